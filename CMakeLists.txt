@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(skiff VERSION 0.1.0 DESCRIPTION "A Kubernetes control plane in one small process" LANGUAGES CXX)
+
+option(SKIFF_TESTS "Build the tests, the lab and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(SKIFF_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+option(SKIFF_UNITY "Compile each folder as one file: quicker from cold, slower after an edit" ON)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+if(SKIFF_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+endif()
+
+# A folder may include only those before it.
+foreach(folder base net proto storage cel api client apiserver controllers containers lessons kubectl-lite dashboard
+               skiff e2e examples packaging)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

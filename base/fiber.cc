@@ -1,0 +1,279 @@
+#include "base/fiber.h"
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
+#include <map>
+#include <thread>
+#include <vector>
+
+namespace skiff {
+
+struct Fiber {
+  Loop::Scheduler& scheduler;
+  std::function<void()> body;
+  boost::context::fiber self;    // Where the fiber stopped, while it is suspended.
+  boost::context::fiber caller;  // Where the scheduler stopped, while the fiber runs.
+};
+
+namespace {
+
+thread_local Fiber* running_fiber = nullptr;
+
+void SuspendRunningFiber() {
+  Fiber* fiber = running_fiber;
+  fiber->caller = std::move(fiber->caller).resume();
+}
+
+// Keeps the stacks of ended fibers, since mapping one costs more than most fibers' whole work.
+class StackPool {
+ public:
+  // What Boost.Context takes by value as a stack allocator.
+  struct Handle {
+    StackPool* pool;
+    boost::context::stack_context allocate() const { return pool->Take(); }
+    void deallocate(boost::context::stack_context& stack) const { pool->Return(stack); }
+  };
+
+  ~StackPool() {
+    for (boost::context::stack_context& stack : spare_) source_.deallocate(stack);
+  }
+
+ private:
+  // Address space, of which a fiber touches a few pages. Parsers limit nesting so that recursion fits.
+  static constexpr size_t kStackBytes = 1 << 20;
+  static constexpr size_t kMostSpare = 256;
+
+  boost::context::stack_context Take() {
+    if (spare_.empty()) return source_.allocate();
+    const boost::context::stack_context stack = spare_.back();
+    spare_.pop_back();
+    return stack;
+  }
+
+  void Return(boost::context::stack_context& stack) {
+    if (spare_.size() < kMostSpare) {
+      spare_.push_back(stack);
+    } else {
+      source_.deallocate(stack);
+    }
+  }
+
+  boost::context::protected_fixedsize_stack source_{kStackBytes};
+  std::vector<boost::context::stack_context> spare_;
+};
+
+}  // namespace
+
+class Loop::Scheduler {
+ public:
+  using Timeouts = std::multimap<Deadline, Signal*>;
+
+  explicit Scheduler(Loop& loop) : loop(loop), thread_([this] { context.run(); }) {}
+
+  ~Scheduler() {
+    std::unique_lock lock(mutex_);
+    all_ended_.wait(lock, [this] { return alive_ == 0; });
+    lock.unlock();
+    context.stop();
+    thread_.join();
+  }
+
+  void Start(std::function<void()> body) {
+    const std::lock_guard lock(mutex_);
+    ++alive_;
+    Enqueue(new Fiber{*this, std::move(body)});
+  }
+
+  void MakeReady(Fiber* fiber) {
+    const std::lock_guard lock(mutex_);
+    Enqueue(fiber);
+  }
+
+  // All waits share one timer, which is moved only for an earlier deadline: most waits then cost no system call.
+  Timeouts::iterator AddTimeout(Deadline deadline, Signal* signal) {
+    if (deadline < armed_for_) Arm(deadline);
+    return timeouts_.emplace(deadline, signal);
+  }
+
+  void RemoveTimeout(Timeouts::iterator timeout) { timeouts_.erase(timeout); }
+
+  Loop& loop;
+  boost::asio::io_context context{1};
+
+ private:
+  void Enqueue(Fiber* fiber) {
+    if (ready_.empty()) boost::asio::post(context, [this] { RunReady(); });
+    ready_.push_back(fiber);
+  }
+
+  void RunReady() {
+    {
+      const std::lock_guard lock(mutex_);
+      turn_.swap(ready_);
+    }
+    for (Fiber* fiber : turn_) Run(fiber);
+    turn_.clear();
+  }
+
+  void Run(Fiber* fiber) {
+    if (!fiber->self) {
+      fiber->self = {std::allocator_arg, StackPool::Handle{&stacks_}, [fiber](boost::context::fiber&& caller) {
+                       fiber->caller = std::move(caller);
+                       fiber->body();
+                       fiber->body = nullptr;  // Its captures' destructors may wait.
+                       return std::move(fiber->caller);
+                     }};
+    }
+    running_fiber = fiber;
+    fiber->self = std::move(fiber->self).resume();
+    running_fiber = nullptr;
+    if (fiber->self) return;
+    delete fiber;
+    const std::lock_guard lock(mutex_);
+    if (--alive_ == 0) all_ended_.notify_all();
+  }
+
+  void Arm(Deadline deadline) {
+    armed_for_ = deadline;
+    timer_.expires_at(deadline);
+    timer_.async_wait([this](boost::system::error_code cancelled) {
+      if (!cancelled) ExpireTimeouts();
+    });
+  }
+
+  void ExpireTimeouts() {
+    const auto pending = timeouts_.upper_bound(std::chrono::steady_clock::now());
+    for (auto due = timeouts_.begin(); due != pending; ++due) {
+      const std::lock_guard lock(due->second->mutex_);
+      due->second->ResumeWaiter();
+    }
+    armed_for_ = kNever;
+    if (pending != timeouts_.end()) Arm(pending->first);
+  }
+
+  std::mutex mutex_;
+  std::condition_variable all_ended_;
+  std::vector<Fiber*> ready_;  // Guarded by mutex_.
+  size_t alive_ = 0;           // Guarded by mutex_.
+
+  // Only the loop's thread touches these.
+  std::vector<Fiber*> turn_;
+  StackPool stacks_;
+  Timeouts timeouts_;
+  boost::asio::steady_timer timer_{context};
+  Deadline armed_for_ = kNever;
+
+  boost::asio::executor_work_guard<boost::asio::io_context::executor_type> keep_running_{context.get_executor()};
+  std::thread thread_;
+};
+
+Loop::Loop() : scheduler_(std::make_unique<Scheduler>(*this)) {}
+
+Loop::~Loop() = default;
+
+void Loop::Spawn(std::function<void()> body) { scheduler_->Start(std::move(body)); }
+
+boost::asio::io_context& Loop::context() { return scheduler_->context; }
+
+Loop* Loop::Current() { return running_fiber != nullptr ? &running_fiber->scheduler.loop : nullptr; }
+
+void Signal::Notify() {
+  const std::lock_guard lock(mutex_);
+  notified_ = true;
+  ResumeWaiter();
+  waiting_thread_.notify_one();
+}
+
+// The fiber may not have suspended yet. That is safe: only its own thread can resume it.
+void Signal::ResumeWaiter() {
+  if (Fiber* fiber = std::exchange(waiting_fiber_, nullptr)) fiber->scheduler.MakeReady(fiber);
+}
+
+bool Signal::Wait(Deadline deadline) {
+  std::unique_lock lock(mutex_);
+  Fiber* fiber = running_fiber;
+  if (fiber == nullptr) {
+    waiting_thread_.wait_until(lock, deadline, [this] { return notified_; });
+  } else if (!notified_) {
+    waiting_fiber_ = fiber;
+    lock.unlock();
+    if (deadline == kNever) {
+      SuspendRunningFiber();
+    } else {
+      const auto timeout = fiber->scheduler.AddTimeout(deadline, this);
+      SuspendRunningFiber();
+      fiber->scheduler.RemoveTimeout(timeout);
+    }
+    lock.lock();
+  }
+  return std::exchange(notified_, false);
+}
+
+void FiberMutex::lock() {
+  std::unique_lock guard(mutex_);
+  if (!std::exchange(held_, true)) return;
+  Signal handed_over;
+  waiters_.push_back(&handed_over);
+  guard.unlock();
+  handed_over.Wait();
+}
+
+void FiberMutex::unlock() {
+  std::unique_lock guard(mutex_);
+  held_ = !waiters_.empty();
+  if (!held_) return;
+  Signal* next = waiters_.front();
+  waiters_.pop_front();
+  guard.unlock();
+  next->Notify();
+}
+
+void TaskGroup::Spawn(Loop& loop, std::function<void()> body) {
+  {
+    const std::lock_guard lock(mutex_);
+    ++running_;
+  }
+  loop.Spawn([this, body = std::move(body)]() mutable {
+    body();
+    body = nullptr;  // What it captured may refer to the group's owner.
+    std::unique_lock lock(mutex_);
+    Signal* joiner = --running_ == 0 ? std::exchange(joiner_, nullptr) : nullptr;
+    lock.unlock();
+    if (joiner != nullptr) joiner->Notify();
+  });
+}
+
+void TaskGroup::Join() {
+  std::unique_lock lock(mutex_);
+  if (running_ == 0) return;
+  Signal all_ended;
+  joiner_ = &all_ended;
+  lock.unlock();
+  all_ended.Wait();
+}
+
+void Yield() {
+  if (running_fiber == nullptr) return;
+  running_fiber->scheduler.MakeReady(running_fiber);
+  SuspendRunningFiber();
+}
+
+void SleepUntil(Deadline deadline) { Signal().Wait(deadline); }
+
+void ForEachConcurrently(size_t count, size_t width, const std::function<void(size_t)>& body) {
+  size_t next = 0;  // The workers share one thread.
+  const auto work = [&] {
+    while (next < count) body(next++);
+  };
+  TaskGroup workers;
+  if (Loop* loop = Loop::Current()) {
+    for (size_t i = 1; i < std::min(count, width); ++i) workers.Spawn(*loop, work);
+  }
+  work();
+}
+
+}  // namespace skiff

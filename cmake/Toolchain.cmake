@@ -1,0 +1,38 @@
+# The language, the optimizer, and the quicker tools where they are installed.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+  find_program(SKIFF_CCACHE ccache)
+  if(SKIFF_CCACHE)
+    # Relative paths let a second checkout reuse the first one's objects.
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${SKIFF_CCACHE} base_dir=${PROJECT_SOURCE_DIR}
+        sloppiness=pch_defines,time_macros,include_file_mtime,include_file_ctime)
+  endif()
+  find_program(SKIFF_MOLD mold)
+  if(SKIFF_MOLD)
+    add_link_options(-fuse-ld=mold)
+  endif()
+
+  # Start-up time and idle memory grow with what is mapped and relocated.
+  add_compile_options(-ffunction-sections -fdata-sections)
+  add_link_options(-no-pie -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
+endif()
+
+set(SKIFF_WARNINGS -Wall -Wextra -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ 12 raises these falsely inside std::string and std::optional once they are inlined.
+  list(APPEND SKIFF_WARNINGS -Wno-restrict -Wno-maybe-uninitialized)
+endif()
+if(SKIFF_WERROR)
+  list(APPEND SKIFF_WARNINGS -Werror)
+endif()
