@@ -1,0 +1,37 @@
+#pragma once
+
+#include <boost/json/array.hpp>
+#include <boost/json/object.hpp>
+#include <boost/json/value.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+
+namespace skiff::api {
+
+using Json = boost::json::value;
+using JsonObject = boost::json::object;
+using JsonArray = boost::json::array;
+
+// What decoding passed over, worded as Kubernetes words it: `unknown field "spec.colour"`, `duplicate field "data.k"`.
+using Lapses = std::vector<std::string>;
+
+// Of repeated keys the last wins. kBadRequest, with the line and column, for bad text or too deep nesting.
+Result<Json> ParseJson(std::string_view text, Lapses* lapses = nullptr);
+
+std::string JsonText(const Json& value);
+// With every object's keys sorted, so that equal values give equal text.
+std::string SortedJsonText(const Json& value);
+// Appends the text as a quoted JSON string.
+void AppendJsonString(std::string& out, std::string_view text);
+
+// What lies at a path of keys such as "spec.replicas"; null, empty or the fallback if nothing of that type does.
+const Json* Find(const Json& root, std::string_view path);
+std::string_view TextAt(const Json& root, std::string_view path);
+int64_t IntegerAt(const Json& root, std::string_view path, int64_t fallback = 0);
+bool FlagAt(const Json& root, std::string_view path, bool fallback = false);
+const JsonArray& ArrayAt(const Json& root, std::string_view path);
+
+}  // namespace skiff::api

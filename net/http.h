@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace skiff::net {
+
+// Names and values in order. A name may repeat.
+using Fields = std::vector<std::pair<std::string, std::string>>;
+
+// The first value of a header, whatever the case of its name. Empty if there is none.
+std::string_view Header(const Fields& headers, std::string_view name);
+// The first value of a query parameter.
+std::optional<std::string_view> Parameter(const Fields& query, std::string_view name);
+
+// The subject of a client certificate that the server has verified.
+struct PeerIdentity {
+  std::string common_name;
+  std::vector<std::string> organizations;
+};
+
+struct HttpRequest {
+  std::string method;
+  std::string target;  // As it was sent.
+  std::string path;    // Decoded.
+  Fields query;        // Decoded.
+  Fields headers;
+  std::string body;
+  std::optional<PeerIdentity> peer;
+};
+
+struct HttpResponse {
+  int status = 200;
+  Fields headers;  // Control characters in a value are escaped on the way out.
+  std::string body;
+};
+
+}  // namespace skiff::net

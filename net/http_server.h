@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/fiber.h"
+#include "base/result.h"
+#include "net/http.h"
+
+namespace skiff::net {
+
+class Stream;
+class TlsContext;
+
+// One request and the means to answer it, once: by Respond, BeginStream or Upgrade.
+class Exchange {
+ public:
+  virtual ~Exchange() = default;
+
+  virtual HttpRequest& request() = 0;
+  virtual void Respond(const HttpResponse& response) = 0;
+
+  // Starts a chunked reply, which ends when the handler returns.
+  virtual void BeginStream(int status, const Fields& headers) = 0;
+  // Waits until the socket has taken the chunk. False if the client is gone, or has stalled for too long.
+  virtual bool Write(std::string_view chunk) = 0;
+  // Has `notify` called once, on this fiber's loop, if the client hangs up or the server stops before the handler
+  // returns. It must not wait.
+  virtual void OnHangUp(std::function<void()> notify) = 0;
+
+  // Answers 101 and lends the connection to the handler.
+  virtual Stream& Upgrade(const Fields& headers) = 0;
+};
+
+struct HttpServerOptions {
+  std::string address = "127.0.0.1";
+  int port = 0;
+  std::shared_ptr<const TlsContext> tls;  // Null for plain HTTP.
+  size_t max_header_bytes = 64 << 10;
+  size_t max_body_bytes = 3 << 20;
+  size_t max_connections = 10000;
+  // Runs on the connection's fiber, and may wait.
+  std::function<void(Exchange&)> handle;
+  // The reply to a request that is malformed or past a limit.
+  std::function<HttpResponse(const Error&)> refuse;
+};
+
+// HTTP/1.1, with a fiber for each connection.
+class HttpServer {
+ public:
+  // Spreads connections over the loops, which must outlive the server. The error names a port that is in use.
+  static Result<std::unique_ptr<HttpServer>> Start(HttpServerOptions options, std::vector<Loop*> loops);
+  // Stops accepting, ends open streams cleanly, and waits for the handlers.
+  virtual ~HttpServer() = default;
+
+  virtual int port() const = 0;
+  virtual size_t connections() const = 0;
+};
+
+}  // namespace skiff::net

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/fiber.h"
+#include "base/result.h"
+
+// Versioned keys and bytes, with watches. The store knows no kind.
+//
+//  - Every commit gets a revision that only rises, across restarts too. Revisions need not be consecutive.
+//  - A write is a compare-and-swap. It is acknowledged, and shown to readers and watchers, only once it is synced.
+//    Concurrent writes share one sync. After a failed sync the store refuses writes and says why.
+//  - Watches are ordered, without gap or repeat, and resumable. All share one history, bounded in bytes: a slow
+//    watcher never holds up a writer, and one that falls off the end gets kExpired.
+//  - Reads are served from memory. Another process may write to the same backend; CatchUp() orders a read after it.
+//
+// All calls are thread-safe, and those that wait do so as base/fiber.h describes.
+namespace skiff::storage {
+
+class Backend;
+
+using Revision = int64_t;
+
+struct Record {
+  std::string key;
+  std::string value;
+  Revision revision = 0;  // Of the commit that wrote this value.
+};
+using RecordPtr = std::shared_ptr<const Record>;
+
+struct Change {
+  Revision revision = 0;
+  RecordPtr before;  // Null for a creation.
+  RecordPtr after;   // Null for a removal.
+  Bytes note;        // The writer's, if it wrote through this store. Kept only as long as the history.
+
+  const std::string& key() const { return (after ? after : before)->key; }
+};
+
+// Holds only while no key under the prefix has been created or replaced after the revision.
+struct Guard {
+  std::string prefix;
+  Revision unchanged_since = 0;
+};
+
+struct Mutation {
+  std::string key;
+  Revision expected = 0;             // The key's current revision, or 0 if it must not exist.
+  std::optional<std::string> value;  // Nothing removes the key.
+  Bytes note;
+  std::optional<Guard> guard;
+};
+
+struct Range {
+  std::string prefix;
+  std::string after_key;  // Where the previous page ended.
+  Revision at = 0;        // 0 for the present.
+  size_t limit = 0;       // Counts accepted records. 0 for no limit.
+  std::function<bool(const Record&)> accept;
+};
+
+struct Page {
+  std::vector<RecordPtr> records;  // In key order.
+  Revision revision = 0;
+  size_t remaining = 0;  // Keys of the range beyond this page, accepted or not.
+};
+
+// One watcher's place in the history. Must not outlive its store. Only Cancel may be called concurrently.
+class Cursor {
+ public:
+  virtual ~Cursor() = default;
+
+  // The next changes, in order and in batches of bounded size; none if the deadline comes first. A deadline that
+  // has passed never waits. kExpired once the place has left the history, kServiceUnavailable once cancelled.
+  virtual Result<std::vector<Change>> Next(Deadline deadline) = 0;
+  // Every change up to this revision has been returned.
+  virtual Revision position() const = 0;
+  virtual void Cancel() = 0;
+};
+
+struct StoreOptions {
+  size_t history_bytes = 64 << 20;
+  // Turns a committed value into the one that readers see, so that a value can carry its own revision.
+  std::function<std::string(std::string_view value, Revision revision)> stamp;
+};
+
+class Store {
+ public:
+  static Result<std::unique_ptr<Store>> Open(std::unique_ptr<Backend> backend, StoreOptions options);
+  virtual ~Store() = default;
+
+  // Of the latest visible commit. At least 1.
+  virtual Revision revision() const = 0;
+  // Waits until every write that anyone has had acknowledged is visible here. Free with a single writer.
+  virtual Result<> CatchUp() = 0;
+
+  // Null if there is no such key.
+  virtual RecordPtr Get(std::string_view key) const = 0;
+  // kExpired if `at` has left the history; kTimeout if it has not been reached.
+  virtual Result<Page> List(const Range& range) const = 0;
+
+  // kConflict if the expectation or the guard fails, by which time the write that broke it is visible.
+  virtual Result<Change> Write(Mutation mutation) = 0;
+
+  // Changes under the prefix that come after the revision, which may lie in the future.
+  virtual std::unique_ptr<Cursor> Watch(std::string prefix, Revision after) = 0;
+  // The earliest revision that a watch may start after.
+  virtual Revision oldest_revision() const = 0;
+  // A number that rises whenever a change under the prefix becomes visible: a cheap test of whether something
+  // derived from those keys is stale. Lives as long as the store.
+  virtual const std::atomic<Revision>& Track(std::string prefix) = 0;
+
+  // Why writes are refused, if they are.
+  virtual Result<> Health() const = 0;
+};
+
+}  // namespace skiff::storage
