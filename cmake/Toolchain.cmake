@@ -15,8 +15,7 @@ if(PROJECT_IS_TOP_LEVEL)
   find_program(SKIFF_CCACHE ccache)
   if(SKIFF_CCACHE)
     # Relative paths let a second checkout reuse the first one's objects.
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${SKIFF_CCACHE} base_dir=${PROJECT_SOURCE_DIR}
-        sloppiness=pch_defines,time_macros,include_file_mtime,include_file_ctime)
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${SKIFF_CCACHE})
   endif()
   find_program(SKIFF_MOLD mold)
   if(SKIFF_MOLD)
