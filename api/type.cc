@@ -1,58 +1,59 @@
 #include "api/type.h"
 
-#include <deque>
+#include <functional>
+#include <map>
 #include <mutex>
-#include <utility>
 
 #include "api/resource.h"
-#include "base/text.h"
 #include "proto/meta/v1/meta.pb.h"
 #include "proto/meta/v1/protocol.pb.h"
 
 namespace skiff::api {
 namespace {
 
-std::string ApiVersionOfPackage(std::string_view package, std::string_view kind) {
-  const std::vector<std::string_view> parts = Split(package, '.');  // skiff, group, version
-  if (parts.size() != 3) return "";
-  const std::string_view group = parts[1];
-  if (group == "core" || (group == "meta" && !kind.starts_with("PartialObject"))) return std::string(parts[2]);
-  constexpr std::string_view kBareGroups[] = {"apps", "autoscaling", "batch", "policy"};
-  const std::string_view suffix = Contains(kBareGroups, group) ? ""
-                                  : group == "rbac"            ? ".authorization.k8s.io"
-                                                               : ".k8s.io";
-  return fmt::format("{}{}/{}", group, suffix, parts[2]);
+const Type* FindBuiltinType(const std::function<bool(const Type&)>& wanted) {
+  static const auto* const protocol = new std::vector<Type>{
+      {"v1", "Status", &meta::v1::Status::default_instance()},
+      {"v1", "DeleteOptions", &meta::v1::DeleteOptions::default_instance()},
+      {"meta.k8s.io/v1", "PartialObjectMetadata", &meta::v1::PartialObjectMetadata::default_instance()},
+  };
+  for (const Type& type : *protocol) {
+    if (wanted(type)) return &type;
+  }
+  for (const Resource& resource : BuiltinResources()) {
+    if (wanted(resource.type)) return &resource.type;
+    for (const Subresource& subresource : resource.subresources) {
+      if (wanted(subresource.type)) return &subresource.type;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace
 
 bool Type::unstructured() const { return prototype == &meta::v1::Unstructured::default_instance(); }
 
+bool Type::Describes(const Message& message) const {
+  const Message& own = *prototype;
+  return !unstructured() && typeid(own) == typeid(message);
+}
+
 const Type& TypeOf(const Message& prototype) {
-  static std::mutex mutex;
-  static auto* const known = new std::deque<Type>;
-  const std::lock_guard lock(mutex);
-  for (const Type& type : *known) {
-    if (typeid(*type.prototype) == typeid(prototype)) return type;
+  if (const Type* builtin = FindBuiltinType([&](const Type& type) { return type.Describes(prototype); })) {
+    return *builtin;
   }
-  const std::string name = prototype.GetTypeName();
-  const size_t dot = name.rfind('.');
-  std::string kind = name.substr(dot + 1);
-  std::string api_version = ApiVersionOfPackage(name.substr(0, dot), kind);
-  const Message* lasting =
-      google::protobuf::MessageFactory::generated_factory()->GetPrototype(prototype.GetDescriptor());
-  return known->emplace_back(Type{std::move(api_version), std::move(kind), lasting});
+  static std::mutex mutex;
+  static auto* const others = new std::map<const google::protobuf::Descriptor*, Type>;
+  const google::protobuf::Descriptor* descriptor = prototype.GetDescriptor();
+  const Message* lasting = google::protobuf::MessageFactory::generated_factory()->GetPrototype(descriptor);
+  const std::lock_guard lock(mutex);
+  return others->try_emplace(descriptor, Type{"", descriptor->name(), lasting}).first->second;
 }
 
 Type TypeNamed(std::string_view api_version, std::string_view kind) {
-  const auto named = [&](const Type& type) { return type.kind == kind && type.api_version == api_version; };
-  for (const Resource& resource : BuiltinResources()) {
-    if (named(resource.type)) return resource.type;
-    for (const Subresource& subresource : resource.subresources) {
-      if (named(subresource.type)) return subresource.type;
-    }
-  }
-  if (named(TypeOf<meta::v1::Status>())) return TypeOf<meta::v1::Status>();
+  const Type* builtin =
+      FindBuiltinType([&](const Type& type) { return type.kind == kind && type.api_version == api_version; });
+  if (builtin != nullptr) return *builtin;
   return {std::string(api_version), std::string(kind), &meta::v1::Unstructured::default_instance()};
 }
 

@@ -21,9 +21,11 @@ struct Type {
   std::shared_ptr<const Schema> custom_schema;  // The structure of such a kind, where it is known.
 
   bool unstructured() const;
+  // Whether the message is of this built-in type.
+  bool Describes(const Message& message) const;
 };
 
-// Named after the message: skiff.apps.v1.Deployment is apps/v1 Deployment.
+// A message that is no API object gets a type without an api_version.
 const Type& TypeOf(const Message& prototype);
 
 template <typename T>

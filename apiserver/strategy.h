@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "api/json.h"
 #include "api/resource.h"
 #include "apiserver/call.h"
 #include "base/bytes.h"
@@ -74,6 +75,7 @@ class Strategy {
 struct Kind {
   api::Resource resource;
   std::shared_ptr<const Strategy> strategy;  // Null for a resource that stores nothing.
+  api::Json openapi_schema;                  // A custom kind's, from its definition.
 };
 using KindPtr = std::shared_ptr<const Kind>;
 

@@ -22,6 +22,9 @@ bool EqualIgnoringCase(std::string_view a, std::string_view b);
 // The text with control characters escaped: safe on one line of a log, a header or a terminal.
 std::string Printable(std::string_view text);
 
+// The text with each byte that is not part of valid UTF-8 replaced by U+FFFD: safe in protobuf and JSON.
+std::string WellFormed(std::string_view text);
+
 std::string EncodeBase64(std::string_view bytes);
 // Skips line breaks. Nothing if the text is not padded, standard base64.
 std::optional<std::string> DecodeBase64(std::string_view text);
