@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/result.h"
+#include "client/client.h"
+#include "client/controls.h"
+#include "client/kubeconfig.h"
+
+namespace skiff::client {
+
+// A skiff in another process, over gRPC. Must outlive its calls, watches and log streams.
+class Connection {
+ public:
+  virtual ~Connection() = default;
+
+  virtual Client& client() = 0;
+  virtual Controls& controls() = 0;
+};
+
+// Dials on the first call, and again whenever the server has gone away; meanwhile calls fail with
+// kServiceUnavailable. `agent` is the default field manager.
+Result<std::unique_ptr<Connection>> Connect(const Kubeconfig& config, std::string agent);
+
+}  // namespace skiff::client

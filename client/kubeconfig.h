@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+
+namespace skiff::client {
+
+// One context of a kubeconfig, with every file that it names read in.
+struct Kubeconfig {
+  std::string server;        // A URL.
+  std::string grpc_address;  // host:port. Empty unless the cluster is a skiff.
+  std::string ca_pem;
+  std::string token;
+  std::string client_certificate_pem;
+  std::string client_key_pem;
+  std::string namespace_name;  // Empty if the context names none.
+  std::string as_user;         // Whom to impersonate, if anyone.
+  std::vector<std::string> as_groups;
+};
+
+// Reads `path`; if that is empty, the files that KUBECONFIG lists, merged as kubectl merges them; without that,
+// the default data folder's. Never ~/.kube/config. An empty `context` means the current one.
+Result<Kubeconfig> LoadKubeconfig(const std::string& path, const std::string& context = "");
+
+// One cluster, one user and one context, with the credentials inline.
+std::string KubeconfigText(const Kubeconfig& config);
+
+// "skiff" in the XDG state folder.
+std::filesystem::path DefaultDataDir();
+
+}  // namespace skiff::client
