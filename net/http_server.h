@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <string>
@@ -27,6 +28,8 @@ class Exchange {
   virtual void BeginStream(int status, const Fields& headers) = 0;
   // Waits until the socket has taken the chunk. False if the client is gone, or has stalled for too long.
   virtual bool Write(std::string_view chunk) = 0;
+  // Has the reply end without its last chunk, so that the client sees a failure.
+  virtual void Abort() {}
   // Has `notify` called once, on this fiber's loop, if the client hangs up or the server stops before the handler
   // returns. It must not wait.
   virtual void OnHangUp(std::function<void()> notify) = 0;
@@ -38,13 +41,17 @@ class Exchange {
 struct HttpServerOptions {
   std::string address = "127.0.0.1";
   int port = 0;
+  std::string unix_socket;                // If set, the server listens here instead.
   std::shared_ptr<const TlsContext> tls;  // Null for plain HTTP.
   size_t max_header_bytes = 64 << 10;
   size_t max_body_bytes = 3 << 20;
-  size_t max_connections = 10000;
+  size_t max_connections = 10000;                                        // Lowered to fit the limit on open files.
+  std::chrono::milliseconds request_timeout = std::chrono::seconds(30);  // For a handshake, a head or a body.
+  std::chrono::milliseconds write_timeout = std::chrono::seconds(30);    // For a client that takes no bytes.
+  std::chrono::milliseconds idle_timeout = std::chrono::minutes(5);      // Between requests.
   // Runs on the connection's fiber, and may wait.
   std::function<void(Exchange&)> handle;
-  // The reply to a request that is malformed or past a limit.
+  // The reply to a request that is malformed or past a limit. Plain text if unset.
   std::function<HttpResponse(const Error&)> refuse;
 };
 
