@@ -1,0 +1,2 @@
+skiff_library(storage skiff::base skiff_deps::rocksdb)
+skiff_tests(storage skiff::storage)

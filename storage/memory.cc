@@ -1,0 +1,38 @@
+#include "storage/memory.h"
+
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "storage/replica.h"
+
+namespace skiff::storage {
+namespace {
+
+class Memory final : public Backend {
+ public:
+  Result<> Start(Replica& replica) override {
+    replica_ = &replica;
+    replica.Reset({}, kFirstRevision);
+    return {};
+  }
+
+  Result<Change> Write(Mutation mutation) override {
+    const std::lock_guard lock(mutex_);
+    SKIFF_TRY(replica_->Check(mutation));
+    const Revision revision = replica_->revision() + 1;
+    std::vector<Commit> commits;
+    commits.push_back({revision, std::move(mutation.key), std::move(mutation.value), std::move(mutation.note)});
+    return std::move(replica_->Publish(std::move(commits), revision).front());
+  }
+
+ private:
+  std::mutex mutex_;
+  Replica* replica_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> MemoryBackend() { return std::make_unique<Memory>(); }
+
+}  // namespace skiff::storage

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/history.h"
+#include "storage/store.h"
+
+namespace skiff::storage {
+
+// The revision of a store that has never been written.
+inline constexpr Revision kFirstRevision = 1;
+
+// A durable write, as a backend reports it.
+struct Commit {
+  Revision revision = 0;
+  std::string key;
+  std::optional<std::string> value;  // Nothing removes the key, which must exist.
+  Bytes note;
+};
+
+// What readers and watchers see: the current records and their recent history, in memory. Thread-safe, but its
+// backend must make one change at a time.
+class Replica {
+ public:
+  explicit Replica(StoreOptions options) : stamp_(std::move(options.stamp)), history_(options.history_bytes) {}
+
+  // For the backend.
+
+  // The record that readers will see for a stored value.
+  RecordPtr MakeRecord(std::string key, std::string_view value, Revision revision) const;
+  // Replaces all contents with records in key order. Watches that have not reached the revision expire.
+  void Reset(std::vector<RecordPtr> records, Revision revision);
+  // Shows the commits all at once, and moves on to `revision`, which is that of the last one or later.
+  std::vector<Change> Publish(std::vector<Commit> commits, Revision revision);
+  // kConflict unless the mutation's expectation and guard hold here.
+  Result<> Check(const Mutation& mutation) const;
+
+  // As the Store's calls of the same names.
+
+  Revision revision() const { return revision_.load(); }
+  Revision oldest_revision() const;
+  RecordPtr Get(std::string_view key) const;
+  Result<Page> List(const Range& range) const;
+  std::unique_ptr<Cursor> Watch(std::string prefix, Revision after);
+  const std::atomic<Revision>& Track(std::string prefix);
+
+ private:
+  class Follower;
+
+  // Everyone who cares about one prefix.
+  struct Topic {
+    std::atomic<Revision> latest = 0;  // Nothing under the prefix has changed since.
+    std::vector<Follower*> followers;
+    bool tracked = false;
+  };
+  using Topics = std::map<std::string, Topic, std::less<>>;
+
+  // These need the lock.
+  Topics::iterator TopicFor(std::string prefix);
+  void Announce(const Change& change);
+  Result<Page> Collect(const Range& range, size_t most) const;
+  Error Expired(Revision revision) const;
+
+  const decltype(StoreOptions::stamp) stamp_;
+
+  mutable std::mutex mutex_;  // Guards all that follows, and every follower. Taken before a Signal's.
+  std::atomic<Revision> revision_ = kFirstRevision;
+  std::map<std::string, RecordPtr, std::less<>> records_;
+  History history_;
+  Topics topics_;
+};
+
+}  // namespace skiff::storage

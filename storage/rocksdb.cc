@@ -1,0 +1,223 @@
+#include "storage/rocksdb.h"
+
+#include <rocksdb/db.h>
+#include <rocksdb/file_system.h>
+#include <rocksdb/table.h>
+#include <rocksdb/write_batch.h>
+
+#include <array>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "base/log.h"
+#include "storage/data_folder.h"
+#include "storage/replica.h"
+#include "storage/write_queue.h"
+
+// Format 1: each key maps to its revision (eight bytes, least significant first) and then its value. The empty key
+// holds the revision of the latest commit, which may have been a removal.
+namespace skiff::storage {
+namespace {
+
+using EncodedRevision = std::array<char, 8>;
+
+EncodedRevision EncodeRevision(Revision revision) {
+  EncodedRevision bytes;
+  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(revision >> (8 * i));
+  return bytes;
+}
+
+Revision DecodeRevision(std::string_view bytes) {
+  uint64_t revision = 0;
+  for (size_t i = 0; i < sizeof(EncodedRevision); ++i) revision |= uint64_t{static_cast<uint8_t>(bytes[i])} << (8 * i);
+  return static_cast<Revision>(revision);
+}
+
+rocksdb::Status PutAt(rocksdb::WriteBatch& batch, rocksdb::Slice key, Revision revision, rocksdb::Slice value) {
+  const EncodedRevision header = EncodeRevision(revision);
+  const rocksdb::Slice parts[] = {{header.data(), header.size()}, value};
+  return batch.Put(rocksdb::SliceParts(&key, 1), rocksdb::SliceParts(parts, 2));
+}
+
+// RocksDB's own log would take longer to start than the database does. What matters comes back as a Status.
+class SilentLogger final : public rocksdb::Logger {
+ public:
+  SilentLogger() : Logger(rocksdb::NUM_INFO_LOG_LEVELS) {}
+  void Logv(const char*, va_list) override {}
+  void Logv(rocksdb::InfoLogLevel, const char*, va_list) override {}
+};
+
+// The database is read once, in order, and after that only written: it needs no cache, filter or statistics.
+rocksdb::Options LogLikeOptions(rocksdb::Env* env) {
+  rocksdb::Options options;
+  options.env = env;
+  options.info_log = std::make_shared<SilentLogger>();
+  options.write_buffer_size = 8 << 20;
+  options.max_write_buffer_number = 3;
+  options.max_manifest_file_size = 1 << 20;
+  options.max_file_opening_threads = 1;
+  options.skip_stats_update_on_db_open = true;
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  options.compression = rocksdb::kLZ4Compression;
+  rocksdb::BlockBasedTableOptions tables;
+  tables.no_block_cache = true;
+  tables.block_size = 64 << 10;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
+  return options;
+}
+
+class RocksDb final : public Backend {
+ public:
+  RocksDb(const std::filesystem::path& folder, const std::shared_ptr<rocksdb::FileSystem>& disk)
+      : folder_(folder), env_(rocksdb::NewCompositeEnv(disk)) {}
+
+  ~RocksDb() override {
+    queue_.Close();
+    if (committer_.joinable()) committer_.join();
+  }
+
+  Result<> Inspect() {
+    exists_ = SKIFF_TRY(folder_.Inspect());
+    return {};
+  }
+
+  // Opening for writing takes several syncs, so the commit thread does it while the rest of the process starts.
+  Result<> Start(Replica& replica) override {
+    replica_ = &replica;
+    replica.Reset({}, kFirstRevision);
+    if (exists_) SKIFF_TRY(Load());
+    committer_ = std::thread([this] {
+      if (const Result<> opened = OpenForWriting(); !opened.ok()) RefuseWrites(opened.error().message);
+      for (auto group = queue_.TakeGroup(); !group.empty(); group = queue_.TakeGroup()) CommitGroup(group);
+    });
+    return {};
+  }
+
+  Result<Change> Write(Mutation mutation) override { return queue_.Submit(std::move(mutation)); }
+
+  Result<> Health() const override {
+    const std::lock_guard lock(health_mutex_);
+    return health_;
+  }
+
+ private:
+  // Read-only, so that a damaged folder stays exactly as it was found.
+  Result<> Load() {
+    rocksdb::DB* opened = nullptr;
+    const rocksdb::Status status = rocksdb::DB::OpenForReadOnly(LogLikeOptions(env_.get()), folder_.path(), &opened);
+    if (!status.ok()) return folder_.Corrupt(status.ToString());
+    const std::unique_ptr<rocksdb::DB> database(opened);
+    const std::unique_ptr<rocksdb::Iterator> entry(database->NewIterator({}));
+
+    std::vector<RecordPtr> records;
+    Revision latest = kFirstRevision;
+    for (entry->SeekToFirst(); entry->Valid(); entry->Next()) {
+      const std::string_view stored = entry->value().ToStringView();
+      if (stored.size() < sizeof(EncodedRevision)) return folder_.Corrupt(entry->key().ToString() + " has no revision");
+      const Revision revision = DecodeRevision(stored);
+      if (entry->key().empty()) {
+        latest = revision;
+      } else {
+        records.push_back(
+            replica_->MakeRecord(entry->key().ToString(), stored.substr(sizeof(EncodedRevision)), revision));
+      }
+    }
+    if (!entry->status().ok()) return folder_.Corrupt(entry->status().ToString());
+    SKIFF_TRY(folder_.CheckComplete(latest));
+    replica_->Reset(std::move(records), latest);
+    return {};
+  }
+
+  Result<> OpenForWriting() {
+    rocksdb::Options options = LogLikeOptions(env_.get());
+    options.create_if_missing = !exists_;
+    rocksdb::DB* opened = nullptr;
+    const rocksdb::Status status = rocksdb::DB::Open(options, folder_.path(), &opened);
+    if (!status.ok()) return Error{.message = status.ToString()};
+    database_.reset(opened);
+    return exists_ ? Result<>() : folder_.Seal();
+  }
+
+  void CommitGroup(const std::vector<PendingWrite*>& group) {
+    const Result<> health = Health();
+    std::vector<PendingWrite*> accepted;
+    std::vector<Commit> commits;
+    Revision revision = replica_->revision();
+    for (PendingWrite* write : group) {
+      Mutation& mutation = write->mutation;
+      if (const Result<> allowed = health.ok() ? replica_->Check(mutation) : health; !allowed.ok()) {
+        write->Answer(allowed.error());
+        continue;
+      }
+      accepted.push_back(write);
+      commits.push_back({++revision, std::move(mutation.key), std::move(mutation.value), std::move(mutation.note)});
+    }
+    if (accepted.empty()) return;
+
+    if (const rocksdb::Status status = Persist(commits); !status.ok()) {
+      RefuseWrites(status.ToString());
+      for (PendingWrite* write : accepted) write->Answer(Health().error());
+      return;
+    }
+    folder_.NoteAcknowledged(revision);
+    std::vector<Change> changes = replica_->Publish(std::move(commits), revision);
+    for (size_t i = 0; i < accepted.size(); ++i) accepted[i]->Answer(std::move(changes[i]));
+  }
+
+  rocksdb::Status Persist(const std::vector<Commit>& commits) {
+    batch_.Clear();
+    for (const Commit& commit : commits) {
+      rocksdb::Status status =
+          commit.value ? PutAt(batch_, commit.key, commit.revision, *commit.value) : batch_.Delete(commit.key);
+      if (!status.ok()) return status;
+    }
+    if (rocksdb::Status status = PutAt(batch_, "", commits.back().revision, ""); !status.ok()) return status;
+    rocksdb::WriteOptions synced;
+    synced.sync = true;
+    return database_->Write(synced, &batch_);
+  }
+
+  // After a failed sync nobody knows what the disk holds, so only a restart, which reads it, can go on safely.
+  void RefuseWrites(std::string_view why) {
+    Error error =
+        Fail(Reason::kServiceUnavailable, "writes are refused until skiff is restarted: cannot write to {}: {}",
+             folder_.path().string(), why);
+    log::Write(log::Level::kError, error.message);
+    const std::lock_guard lock(health_mutex_);
+    health_ = std::move(error);
+  }
+
+  DataFolder folder_;
+  const std::unique_ptr<rocksdb::Env> env_;
+  bool exists_ = false;
+  Replica* replica_ = nullptr;
+  WriteQueue queue_{{.writes = 1024, .bytes = 2 << 20}};
+
+  mutable std::mutex health_mutex_;
+  Result<> health_;
+
+  // Only the commit thread touches these.
+  std::unique_ptr<rocksdb::DB> database_;
+  rocksdb::WriteBatch batch_;
+
+  std::thread committer_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Backend>> OpenRocksDb(const std::filesystem::path& folder) {
+  return OpenRocksDb(folder, rocksdb::FileSystem::Default());
+}
+
+Result<std::unique_ptr<Backend>> OpenRocksDb(const std::filesystem::path& folder,
+                                             const std::shared_ptr<rocksdb::FileSystem>& disk) {
+  auto backend = std::make_unique<RocksDb>(folder, disk);
+  SKIFF_TRY(backend->Inspect());
+  return backend;
+}
+
+}  // namespace skiff::storage

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "base/fiber.h"
+#include "storage/store.h"
+
+namespace skiff::storage {
+
+// A write whose caller waits. It lives on that caller's stack, so it is gone once answered.
+class PendingWrite {
+ public:
+  explicit PendingWrite(Mutation mutation) : mutation(std::move(mutation)) {}
+
+  void Answer(Result<Change> outcome) {
+    outcome_.emplace(std::move(outcome));
+    answered_.Notify();
+  }
+
+  Result<Change> AwaitAnswer() {
+    answered_.Wait();
+    return std::move(*outcome_);
+  }
+
+  Mutation mutation;
+
+ private:
+  std::optional<Result<Change>> outcome_;
+  Signal answered_;
+};
+
+// Hands the writes of many callers to one committer in groups, so that they share a sync. Thread-safe.
+class WriteQueue {
+ public:
+  struct Limits {
+    size_t writes;
+    size_t bytes;  // A larger write travels alone.
+  };
+
+  explicit WriteQueue(Limits limits) : limits_(limits) {}
+
+  // Waits for the committer's answer.
+  Result<Change> Submit(Mutation mutation);
+
+  // Blocks the thread until there are writes, each of which must then be answered. None of them affects the
+  // expectation or guard of a later one, so all can be checked against the same state. Empty once closed and drained.
+  std::vector<PendingWrite*> TakeGroup();
+
+  void Close();
+
+ private:
+  const Limits limits_;
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  std::deque<PendingWrite*> waiting_;
+  bool closed_ = false;
+};
+
+}  // namespace skiff::storage
