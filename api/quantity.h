@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -15,6 +16,11 @@ Result<std::string> CanonicalQuantity(std::string_view text);
 // In thousandths, or in units; rounded up, and capped at what fits. Empty text is 0.
 Result<int64_t> MilliValue(std::string_view text);
 Result<int64_t> WholeValue(std::string_view text);
+
+// Exact, whatever the spelling and size. Text that is no quantity counts as 0.
+std::strong_ordering CompareQuantities(std::string_view a, std::string_view b);
+// Canonical text, rounded up to a whole number of thousandths, as amounts of a resource are. Other text is kept.
+std::string RoundedToMilli(std::string_view text);
 
 // Canonical text, with decimal or with binary suffixes.
 std::string MilliQuantity(int64_t thousandths);
