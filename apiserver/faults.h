@@ -50,6 +50,8 @@ class Faults {
     Strike strike;
   };
 
+  std::optional<Strike> TakeMatching(const Target& target, bool ending_watch);  // With mutex_ held.
+
   mutable std::mutex mutex_;
   std::vector<Armed> armed_;
   std::vector<ExposedWatch*> watches_;

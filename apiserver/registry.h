@@ -11,6 +11,7 @@
 #include "apiserver/call.h"
 #include "apiserver/catalog.h"
 #include "apiserver/faults.h"
+#include "apiserver/request_counts.h"
 #include "apiserver/strategy.h"
 #include "base/random.h"
 #include "client/client.h"
@@ -62,6 +63,8 @@ class Registry {
   // Takes on any impersonated identity, and then checks the request, or else a verb on a path.
   Result<> Authorize(Call& call);
   Result<> Authorize(Call& call, std::string_view verb, std::string_view path);
+  // Whether the call's user could use this verb on what the call is about.
+  Result<> Permits(const Call& call, client::Verb verb) const;
 
   // For handlers and admission: Serve without authorization or faults.
   Result<client::Response> Perform(Call& call);
@@ -80,15 +83,21 @@ class Registry {
   const Options& options() const { return options_; }
   Catalog& catalog() { return catalog_; }
   Faults& faults() { return faults_; }
+  const RequestCounts& counts() const { return counts_; }
   const std::vector<std::shared_ptr<Admission>>& admissions() const { return admissions_; }
 
  private:
+  Result<> TakeOnIdentity(Call& call) const;
+  Result<client::Response> PerformDespiteFaults(Call& call);
+  Result<KindPtr> Resolve(client::Request& request);
+
   storage::Store& store_;
   const Clock& clock_;
   Random& random_;
   const Options options_;
   Catalog catalog_;
   Faults faults_;
+  RequestCounts counts_;
   std::vector<std::shared_ptr<Admission>> admissions_;
   std::map<std::string, Handler, std::less<>> handlers_;
   std::shared_ptr<Authorizer> authorizer_;

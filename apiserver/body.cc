@@ -1,0 +1,106 @@
+#include "apiserver/body.h"
+
+#include "api/codec.h"
+#include "api/patch.h"
+#include "api/status.h"
+#include "api/yaml.h"
+
+namespace skiff::apiserver {
+namespace {
+
+Error Undecodable(const api::Type& type, Error error) {
+  if (error.reason != Reason::kBadRequest) return error;
+  const std::string_view version = std::string_view(type.api_version).substr(type.api_version.rfind('/') + 1);
+  return Within(fmt::format("{0} in version {1:?} cannot be handled as a {0}", type.kind, version), std::move(error));
+}
+
+Result<std::string> DecodeWhole(const client::Request& request, const api::Type& type, api::Lapses& lapses) {
+  switch (request.format) {
+    case client::BodyFormat::kWire:
+      return api::FromWire(type, request.body);
+    case client::BodyFormat::kJson:
+      return api::FromJsonText(type, request.body, &lapses);
+    case client::BodyFormat::kYaml:
+      return api::FromYamlText(type, request.body, &lapses);
+    case client::BodyFormat::kEnvelope:
+      if (type.unstructured()) return Fail(Reason::kUnsupportedMediaType, "send a {} as JSON or YAML", type.kind);
+      return api::FromEnvelope(type, request.body);
+    default:
+      return Fail(Reason::kUnsupportedMediaType, "this request takes a whole {}, not a patch", type.kind);
+  }
+}
+
+Result<api::Json> ApplyPatch(client::BodyFormat format, const api::Type& type, api::Json document,
+                             const api::Json& patch) {
+  if (format == client::BodyFormat::kJsonPatch) return api::ApplyJsonPatch(std::move(document), patch);
+  if (format == client::BodyFormat::kMergePatch) return api::ApplyMergePatch(std::move(document), patch);
+  // Definitions are the one kind without a message that Kubernetes patches strategically.
+  if (type.unstructured() && type.kind != "CustomResourceDefinition") {
+    return Fail(Reason::kUnsupportedMediaType,
+                "the body of the request was in an unknown format - accepted media types include: "
+                "application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml");
+  }
+  return api::ApplyStrategicPatch(type, std::move(document), patch);
+}
+
+}  // namespace
+
+Result<> ReportLapses(Call& call, const api::Type& type, const api::Lapses& lapses) {
+  if (lapses.empty() || call.request.field_validation == client::FieldValidation::kIgnore) return {};
+  if (call.request.field_validation == client::FieldValidation::kStrict) {
+    return Undecodable(type, Fail(Reason::kBadRequest, "strict decoding error: {}", fmt::join(lapses, ", ")));
+  }
+  constexpr size_t kMostWarnings = 100;
+  for (size_t i = 0; i < std::min(lapses.size(), kMostWarnings); ++i) call.Warn(lapses[i]);
+  return {};
+}
+
+Result<std::string> ReadBody(Call& call, const api::Type& type) {
+  api::Lapses lapses;
+  Result<std::string> object = DecodeWhole(call.request, type, lapses);
+  if (!object.ok()) return Undecodable(type, object.error());
+  SKIFF_TRY(ReportLapses(call, type, lapses));
+  return object;
+}
+
+Result<api::Json> ReadPatch(const client::Request& request, api::Lapses& lapses) {
+  const auto invalid_option = [](Cause cause) {
+    return api::Invalid("meta.k8s.io", "PatchOptions", "", {std::move(cause)});
+  };
+  switch (request.format) {
+    case client::BodyFormat::kApply:
+      if (request.field_manager.empty()) {
+        return invalid_option({"FieldValueRequired", "Required value: is required for apply patch", "fieldManager"});
+      }
+      return api::ParseYaml(request.body, &lapses);
+    case client::BodyFormat::kJsonPatch:
+    case client::BodyFormat::kMergePatch:
+    case client::BodyFormat::kStrategicPatch:
+      if (request.force) {
+        return invalid_option({"FieldValueForbidden", "Forbidden: may not be specified for non-apply patch", "force"});
+      }
+      return api::ParseJson(request.body, &lapses);
+    default:
+      return Fail(Reason::kUnsupportedMediaType,
+                  "the body of the request was in an unknown format - accepted media types include: "
+                  "application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml, "
+                  "application/strategic-merge-patch+json");
+  }
+}
+
+Result<std::string> Patched(Call& call, const api::Type& type, std::string_view live, const api::Json& patch) {
+  const api::Json document = SKIFF_TRY(ApplyPatch(call.request.format, type, api::ToJson(type, live), patch));
+  // The patch itself was readable, so Kubernetes calls a result that is not invalid, rather than a bad request.
+  const auto invalid = [](const std::string& why) {
+    return api::Invalid("", "", "", {{"FieldValueInvalid", "Invalid value: " + why, "patch"}});
+  };
+  api::Lapses lapses;
+  Result<std::string> object = api::FromJson(type, document, &lapses);
+  if (!object.ok()) return invalid(object.error().message);
+  if (const Result<> reported = ReportLapses(call, type, lapses); !reported.ok()) {
+    return invalid(reported.error().message);
+  }
+  return object;
+}
+
+}  // namespace skiff::apiserver
