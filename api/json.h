@@ -18,6 +18,10 @@ using JsonArray = boost::json::array;
 // What decoding passed over, worded as Kubernetes words it: `unknown field "spec.colour"`, `duplicate field "data.k"`.
 using Lapses = std::vector<std::string>;
 
+// How deep any text may nest, and how deep an object may: less, which leaves room for lists and reviews around it.
+inline constexpr int kMaxJsonDepth = 256;
+inline constexpr int kMaxObjectDepth = 200;
+
 // Of repeated keys the last wins. kBadRequest, with the line and column, for bad text or too deep nesting.
 Result<Json> ParseJson(std::string_view text, Lapses* lapses = nullptr);
 
@@ -26,6 +30,13 @@ std::string JsonText(const Json& value);
 std::string SortedJsonText(const Json& value);
 // Appends the text as a quoted JSON string.
 void AppendJsonString(std::string& out, std::string_view text);
+
+// As ==, but 1 equals 1.0.
+bool JsonEqual(const Json& a, const Json& b);
+// 0 for a scalar, 1 for an object or list of scalars, and so on.
+int JsonDepth(const Json& value);
+// For messages: "a string", "an object".
+std::string_view DescribeJsonKind(const Json& value);
 
 // What lies at a path of keys such as "spec.replicas"; null, empty or the fallback if nothing of that type does.
 const Json* Find(const Json& root, std::string_view path);

@@ -1,0 +1,247 @@
+#include <algorithm>
+#include <boost/container/small_vector.hpp>
+#include <boost/json/monotonic_resource.hpp>
+
+#include "api/canonical_writer.h"
+#include "api/codec.h"
+#include "api/json_parser.h"
+#include "api/quantity.h"
+#include "api/unicode.h"
+#include "api/yaml.h"
+#include "base/text.h"
+
+namespace skiff::api {
+namespace {
+
+// Whether 2.0 will do for an integer. In a JSON body it won't; patches and YAML pass through floats on Kubernetes.
+enum class WholeFloats { kRefused, kAccepted };
+
+class JsonDecoder {
+ public:
+  JsonDecoder(Lapses* lapses, WholeFloats whole_floats) : lapses_(lapses), whole_floats_(whole_floats) {}
+
+  Result<std::string> Decode(const Type& type, const Json& json) {
+    const Trail root;
+    if (!json.is_object()) return Mismatch(root, "an object", json);
+    typed_ = !type.api_version.empty();
+    if (typed_) {
+      SKIFF_TRY(CheckTypeField(json.get_object(), root, "apiVersion", type.api_version));
+      SKIFF_TRY(CheckTypeField(json.get_object(), root, "kind", type.kind));
+    }
+    SKIFF_TRY(type.unstructured() ? Unstructured(type, json.get_object(), root)
+                                  : Members(SchemaOf(*type.prototype), json.get_object(), root, lapses_));
+    return out_.Finish();
+  }
+
+ private:
+  using Kind = Schema::Kind;
+  using JsonMember = boost::json::key_value_pair;
+
+  static Error Mismatch(const Trail& trail, std::string_view expected, const Json& found) {
+    return trail.Refuse(fmt::format("expected {}, found {}", expected, DescribeJsonKind(found)));
+  }
+
+  static Result<> CheckTypeField(const JsonObject& object, const Trail& root, std::string_view key,
+                                 std::string_view expected) {
+    const Json* given = object.if_contains(key);
+    if (given == nullptr) return {};
+    const std::string_view text = SKIFF_TRY(TextOf(*given, root.Key(key)));
+    if (text.empty() || text == expected) return {};
+    return root.Key(key).Refuse(fmt::format("{} does not match the expected \"{}\"", JsonText(*given), expected));
+  }
+
+  // Null stands for a type's zero value, here and below.
+  static Result<std::string_view> TextOf(const Json& value, const Trail& trail) {
+    if (value.is_null()) return std::string_view();
+    if (!value.is_string()) return Mismatch(trail, "a string", value);
+    if (!IsUtf8(value.get_string())) return trail.Refuse("the string is not valid UTF-8");
+    return std::string_view(value.get_string());
+  }
+
+  template <typename Integer>
+  Result<Integer> IntegerOf(const Json& value, const Trail& trail) const {
+    if (value.is_null()) return 0;
+    if (!value.is_number()) return Mismatch(trail, "an integer", value);
+    boost::json::error_code inexact;
+    const auto integer = value.to_number<Integer>(inexact);
+    if (inexact) return trail.Refuse(fmt::format("{} is not a {}-bit integer", JsonText(value), 8 * sizeof(Integer)));
+    if (value.is_double() && whole_floats_ == WholeFloats::kRefused) {
+      return trail.Refuse("expected an integer, found a number with a fraction or an exponent");
+    }
+    return integer;
+  }
+
+  Result<> Unstructured(const Type& type, const JsonObject& object, const Trail& root) {
+    boost::json::monotonic_resource arena;
+    Json content(boost::json::object_kind, &arena);
+    for (const JsonMember& member : object) {
+      if (member.key() != "metadata") {
+        content.get_object().emplace(member.key(), member.value());
+      } else {
+        SKIFF_TRY(Value(*Schema::Metadata(), 1, member.value(), root.Key("metadata"), Zero::kDropped));
+      }
+    }
+    if (typed_) {
+      content.get_object()["apiVersion"] = type.api_version;
+      content.get_object()["kind"] = type.kind;
+    }
+    return Embedded(2, content, root, kMaxObjectDepth);
+  }
+
+  Result<> Embedded(uint32_t number, const Json& value, const Trail& trail, int max_depth) {
+    if (JsonDepth(value) > max_depth) return trail.Refuse(fmt::format("nested more than {} levels deep", max_depth));
+    const std::string text = SortedJsonText(value);
+    if (!IsUtf8(text)) return trail.Refuse("a string is not valid UTF-8");
+    out_.Text(number, text, Zero::kDropped);
+    return {};
+  }
+
+  // An inline member reads the same JSON object as its parent, which alone reports the `unknown` keys.
+  Result<> Members(const Schema& schema, const JsonObject& object, const Trail& trail, Lapses* unknown) {
+    boost::container::small_vector<std::pair<const Schema::Member*, const Json*>, 24> given;
+    for (const JsonMember& member : object) {
+      if (const Schema::Member* holder = schema.Holder(member.key())) {
+        if (!member.value().is_null()) given.emplace_back(holder, &member.value());
+      } else if (!(typed_ && trail.at_root() && (member.key() == "apiVersion" || member.key() == "kind"))) {
+        trail.Key(member.key()).Note(unknown, "unknown");
+      }
+    }
+    std::sort(given.begin(), given.end());
+    const Schema::Member* previous = nullptr;
+    for (const auto& [member, value] : given) {
+      if (std::exchange(previous, member) == member) continue;
+      if (member->shown != Schema::Shown::kInline) {
+        SKIFF_TRY(Value(*member->schema, member->number, *value, trail.Key(member->name), ZeroOf(*member)));
+        continue;
+      }
+      const auto opened = out_.Open(member->number);
+      SKIFF_TRY(Members(*member->schema, object, trail, nullptr));
+      out_.Close(opened, Zero::kDropped);
+    }
+    return {};
+  }
+
+  Result<> Value(const Schema& schema, uint32_t number, const Json& value, const Trail& trail, Zero zero) {
+    if (schema.repeated()) {
+      return schema.kind == Kind::kList ? List(schema, number, value, trail) : Map(schema, number, value, trail);
+    }
+    switch (schema.kind) {
+      case Kind::kString:
+        out_.Text(number, SKIFF_TRY(TextOf(value, trail)), zero);
+        return {};
+      case Kind::kInt32:
+        out_.Integer(number, SKIFF_TRY(IntegerOf<int32_t>(value, trail)), zero);
+        return {};
+      case Kind::kInt64:
+        out_.Integer(number, SKIFF_TRY(IntegerOf<int64_t>(value, trail)), zero);
+        return {};
+      case Kind::kBool:
+        if (!value.is_bool() && !value.is_null()) return Mismatch(trail, "a boolean", value);
+        out_.Integer(number, value.is_bool() && value.get_bool(), zero);
+        return {};
+      case Kind::kBytes: {
+        const std::optional<std::string> bytes = DecodeBase64(SKIFF_TRY(TextOf(value, trail)));
+        if (!bytes) return trail.Refuse("illegal base64 data");
+        out_.Text(number, *bytes, zero);
+        return {};
+      }
+      default:
+        const auto opened = out_.Open(number);
+        SKIFF_TRY(MessageFields(schema, value, trail, zero));
+        out_.Close(opened, zero);
+        return {};
+    }
+  }
+
+  Result<> MessageFields(const Schema& schema, const Json& value, const Trail& trail, Zero zero) {
+    if (schema.kind == Kind::kQuantity) return Quantity(value, trail, zero);
+    if (value.is_null()) return {};
+    switch (schema.kind) {
+      case Kind::kTime:
+      case Kind::kMicroTime: {
+        const std::optional<Instant> instant = ParseRfc3339(SKIFF_TRY(TextOf(value, trail)));
+        if (!instant) return trail.Refuse("expected a time such as \"2006-01-02T15:04:05Z\"");
+        out_.TimeFields(schema.kind, *instant);
+        return {};
+      }
+      case Kind::kIntOrString:
+        if (value.is_string()) {
+          out_.IntOrStringFields(SKIFF_TRY(TextOf(value, trail)));
+          return {};
+        }
+        if (!value.is_number()) return Mismatch(trail, "an integer or a string", value);
+        out_.IntOrStringFields(SKIFF_TRY(IntegerOf<int32_t>(value, trail)));
+        return {};
+      case Kind::kRawJson:
+      case Kind::kFieldSet:
+        return Embedded(1, value, trail, kMaxEmbeddedDepth);
+      case Kind::kBareList:
+        return List(*schema.members[0].schema, 1, value, trail);
+      default:
+        if (!value.is_object()) return Mismatch(trail, "an object", value);
+        return Members(schema, value.get_object(), trail, lapses_);
+    }
+  }
+
+  Result<> Quantity(const Json& value, const Trail& trail, Zero zero) {
+    if (value.is_structured() || value.is_bool()) return Mismatch(trail, "a quantity", value);
+    const Result<std::string> canonical = value.is_string()
+                                              ? CanonicalQuantity(Trim(value.get_string()))
+                                              : CanonicalQuantity(value.is_null() ? "0" : JsonText(value));
+    if (!canonical.ok()) return trail.Refuse(canonical.error().message);
+    out_.QuantityField(*canonical, zero);
+    return {};
+  }
+
+  Result<> List(const Schema& schema, uint32_t number, const Json& value, const Trail& trail) {
+    if (!value.is_array()) return Mismatch(trail, "a list", value);
+    size_t index = 0;
+    for (const Json& element : value.get_array()) {
+      SKIFF_TRY(Value(*schema.element, number, element, trail.Index(index++), Zero::kKept));
+    }
+    return {};
+  }
+
+  Result<> Map(const Schema& schema, uint32_t number, const Json& value, const Trail& trail) {
+    if (!value.is_object()) return Mismatch(trail, "an object", value);
+    boost::container::small_vector<const JsonMember*, 16> entries;
+    for (const JsonMember& entry : value.get_object()) entries.push_back(&entry);
+    std::sort(entries.begin(), entries.end(), [](auto* a, auto* b) { return a->key() < b->key(); });
+    for (const JsonMember* entry : entries) {
+      if (!IsUtf8(entry->key())) return trail.Refuse("a key is not valid UTF-8");
+      const auto opened = out_.Open(number);
+      out_.Text(1, entry->key(), Zero::kKept);
+      SKIFF_TRY(Value(*schema.element, 2, entry->value(), trail.Key(entry->key()), Zero::kKept));
+      out_.Close(opened, Zero::kKept);
+    }
+    return {};
+  }
+
+  CanonicalWriter out_{1000};
+  Lapses* lapses_;
+  WholeFloats whole_floats_;
+  bool typed_ = false;
+};
+
+}  // namespace
+
+Result<std::string> FromJson(const Type& type, const Json& json, Lapses* lapses) {
+  return JsonDecoder(lapses, WholeFloats::kAccepted).Decode(type, json);
+}
+
+Result<std::string> FromJsonText(const Type& type, std::string_view text, Lapses* lapses) {
+  std::string converted;
+  text = SKIFF_TRY(DecodeSavedText(text, converted));
+  unsigned char scratch[8192];
+  boost::json::monotonic_resource arena(scratch);
+  Json json(&arena);
+  SKIFF_TRY(JsonParser(text, {lapses}).ReadAll(json));
+  return JsonDecoder(lapses, WholeFloats::kRefused).Decode(type, json);
+}
+
+Result<std::string> FromYamlText(const Type& type, std::string_view text, Lapses* lapses) {
+  const Json json = SKIFF_TRY(ParseYaml(text, lapses));
+  return FromJson(type, json, lapses);
+}
+
+}  // namespace skiff::api

@@ -1,0 +1,255 @@
+#include <algorithm>
+#include <boost/container/small_vector.hpp>
+#include <span>
+
+#include "api/canonical_writer.h"
+#include "api/codec.h"
+#include "api/field_set.h"
+#include "api/quantity.h"
+#include "api/trail.h"
+#include "api/unicode.h"
+
+namespace skiff::api {
+namespace {
+
+// Bad values are refused from outside. From this process they are repaired or passed on, for validation to name.
+enum class WireOrigin { kOutside, kThisProcess };
+
+class WireNormalizer {
+ public:
+  WireNormalizer(size_t size, WireOrigin origin) : out_(size), origin_(origin) {}
+
+  Result<std::string> Normalize(const Schema& schema, std::string_view bytes) {
+    SKIFF_TRY(Members(schema, bytes, Trail()));
+    return out_.Finish();
+  }
+
+ private:
+  using Kind = Schema::Kind;
+  using Fields = boost::container::small_vector<wire::Field, 24>;
+  // The occurrences of one field.
+  using Run = std::span<const wire::Field>;
+
+  static bool IsVarint(Kind kind) { return kind == Kind::kBool || kind == Kind::kInt32 || kind == Kind::kInt64; }
+
+  static Result<> Split(std::string_view bytes, const Trail& trail, Fields& fields) {
+    wire::Reader reader(bytes);
+    for (wire::Field field; reader.Next(field);) fields.push_back(field);
+    if (reader.malformed()) return trail.Refuse("malformed protobuf");
+    return {};
+  }
+
+  // The first three fields of a message of scalars, by number. The last occurrence of each wins.
+  using Parts = std::array<wire::Field, 4>;
+
+  static Result<Parts> PartsOf(std::string_view bytes, const Trail& trail) {
+    Parts parts;
+    wire::Reader reader(bytes);
+    for (wire::Field field; reader.Next(field);) {
+      if (field.number < parts.size()) parts[field.number] = field;
+    }
+    if (reader.malformed()) return trail.Refuse("malformed protobuf");
+    return parts;
+  }
+
+  static Result<> CheckEncoding(Kind kind, const wire::Field& field, const Trail& trail) {
+    const wire::Encoding expected = IsVarint(kind) ? wire::Encoding::kVarint : wire::Encoding::kDelimited;
+    if (field.number != 0 && field.encoding != expected) return trail.Refuse("wrong protobuf wire type");
+    return {};
+  }
+
+  Result<> Members(const Schema& schema, std::string_view bytes, const Trail& trail) {
+    Fields fields;
+    SKIFF_TRY(Split(bytes, trail, fields));
+    if (!std::ranges::is_sorted(fields, {}, &wire::Field::number)) {
+      std::ranges::stable_sort(fields, {}, &wire::Field::number);
+    }
+    for (size_t first = 0, end = 0; first < fields.size(); first = end) {
+      while (end < fields.size() && fields[end].number == fields[first].number) ++end;
+      const Schema::Member* member = schema.Numbered(fields[first].number);
+      if (member == nullptr) continue;
+      const Trail here = member->shown == Schema::Shown::kInline ? trail : trail.Key(member->name);
+      SKIFF_TRY(Member(*member, Run(&fields[first], end - first), here));
+    }
+    return {};
+  }
+
+  Result<> Member(const Schema::Member& member, Run run, const Trail& trail) {
+    const Schema& schema = *member.schema;
+    if (schema.kind == Kind::kList) return List(*schema.element, member.number, run, trail);
+    for (const wire::Field& field : run) SKIFF_TRY(CheckEncoding(schema.kind, field, trail));
+    if (schema.repeated()) return Map(*schema.element, member.number, run, trail);
+    // A time that is set but empty shows as null, which reads back as none.
+    const bool time = schema.kind == Kind::kTime || schema.kind == Kind::kMicroTime;
+    const bool embedded = schema.kind == Kind::kRawJson || schema.kind == Kind::kFieldSet;
+    const Zero zero = time || embedded ? Zero::kDropped : ZeroOf(member);
+    if (run.size() == 1 || schema.message_name.empty()) return Value(schema, member.number, run.back(), trail, zero);
+    // A message that occurs more than once is the merger of its occurrences.
+    std::string merged;
+    for (const wire::Field& field : run) merged += field.bytes;
+    return Value(schema, member.number, {.bytes = merged}, trail, zero);
+  }
+
+  Result<> List(const Schema& element, uint32_t number, Run run, const Trail& trail) {
+    size_t index = 0;
+    for (const wire::Field& field : run) {
+      if (IsVarint(element.kind) && field.encoding == wire::Encoding::kDelimited) {
+        SKIFF_TRY(Packed(element, number, field.bytes, trail));
+        continue;
+      }
+      SKIFF_TRY(CheckEncoding(element.kind, field, trail));
+      SKIFF_TRY(Value(element, number, field, trail.Index(index++), Zero::kKept));
+    }
+    return {};
+  }
+
+  Result<> Packed(const Schema& element, uint32_t number, std::string_view bytes, const Trail& trail) {
+    uint64_t integer = 0;
+    int shift = 0;
+    for (const char byte : bytes) {
+      if (shift >= 64) break;
+      integer |= uint64_t{byte & 0x7fU} << shift;
+      shift = (byte & 0x80) != 0 ? shift + 7 : 0;
+      if (shift == 0) SKIFF_TRY(Value(element, number, {.integer = std::exchange(integer, 0)}, trail, Zero::kKept));
+    }
+    if (shift != 0) return trail.Refuse("malformed protobuf");
+    return {};
+  }
+
+  Result<> Map(const Schema& element, uint32_t number, Run run, const Trail& trail) {
+    using Entry = std::pair<std::string_view, wire::Field>;
+    boost::container::small_vector<Entry, 8> entries;
+    for (const wire::Field& field : run) {
+      const Parts parts = SKIFF_TRY(PartsOf(field.bytes, trail));
+      SKIFF_TRY(CheckEncoding(Kind::kString, parts[1], trail));
+      SKIFF_TRY(CheckEncoding(element.kind, parts[2], trail));
+      entries.emplace_back(parts[1].bytes, parts[2]);
+    }
+    if (!std::ranges::is_sorted(entries, {}, &Entry::first)) std::ranges::stable_sort(entries, {}, &Entry::first);
+    for (size_t index = 0; index < entries.size(); ++index) {
+      const auto& [key, value] = entries[index];
+      if (index + 1 < entries.size() && entries[index + 1].first == key) continue;
+      const auto opened = out_.Open(number);
+      SKIFF_TRY(Text(1, key, trail, Zero::kKept));
+      SKIFF_TRY(Value(element, 2, value, trail.Key(key), Zero::kKept));
+      out_.Close(opened, Zero::kKept);
+    }
+    return {};
+  }
+
+  Result<> Value(const Schema& schema, uint32_t number, const wire::Field& field, const Trail& trail, Zero zero) {
+    switch (schema.kind) {
+      case Kind::kString:
+        return Text(number, field.bytes, trail, zero);
+      case Kind::kBytes:
+        out_.Text(number, field.bytes, zero);
+        return {};
+      case Kind::kBool:
+        out_.Integer(number, field.integer != 0, zero);
+        return {};
+      case Kind::kInt32:
+        out_.Integer(number, static_cast<int32_t>(field.integer), zero);
+        return {};
+      case Kind::kInt64:
+        out_.Integer(number, static_cast<int64_t>(field.integer), zero);
+        return {};
+      default:
+        const auto opened = out_.Open(number);
+        const bool plain = schema.kind == Kind::kObject || schema.kind == Kind::kBareList;
+        SKIFF_TRY(plain ? Members(schema, field.bytes, trail) : Special(schema.kind, field.bytes, trail, zero));
+        out_.Close(opened, zero);
+        return {};
+    }
+  }
+
+  Result<> Text(uint32_t number, std::string_view text, const Trail& trail, Zero zero) {
+    if (IsUtf8(text)) {
+      out_.Text(number, text, zero);
+      return {};
+    }
+    if (origin_ == WireOrigin::kOutside) return trail.Refuse("the string is not valid UTF-8");
+    out_.Text(number, RepairUtf8(text), zero);
+    return {};
+  }
+
+  // The fields of a message with a JSON form of its own.
+  Result<> Special(Kind kind, std::string_view bytes, const Trail& trail, Zero zero) {
+    const Parts parts = SKIFF_TRY(PartsOf(bytes, trail));
+    switch (kind) {
+      case Kind::kQuantity:
+        return Quantity(parts[1].bytes.empty() ? "0" : parts[1].bytes, trail, zero);
+      case Kind::kIntOrString:
+        if (parts[1].integer == 0) {
+          out_.IntOrStringFields(static_cast<int32_t>(parts[2].integer));
+          return {};
+        }
+        out_.IntOrStringFields("");
+        return Text(3, parts[3].bytes, trail, Zero::kDropped);
+      case Kind::kRawJson:
+      case Kind::kFieldSet:
+        return Embedded(kind, parts[1].bytes, trail);
+      default:
+        const Instant instant = {static_cast<int64_t>(parts[1].integer), static_cast<int32_t>(parts[2].integer)};
+        if (instant.in_range()) {
+          if (!bytes.empty()) out_.TimeFields(kind, instant);
+        } else if (origin_ == WireOrigin::kOutside) {
+          return trail.Refuse("the time is out of range");
+        }
+        return {};
+    }
+  }
+
+  Result<> Quantity(std::string_view text, const Trail& trail, Zero zero) {
+    const Result<std::string> canonical = CanonicalQuantity(text);
+    if (canonical.ok()) {
+      out_.QuantityField(*canonical, zero);
+      return {};
+    }
+    if (origin_ == WireOrigin::kOutside) return trail.Refuse(canonical.error().message);
+    return Text(1, text, trail, Zero::kKept);
+  }
+
+  // A RawExtension keeps its spelling, since controllers compare those bytes with their own. Only line breaks go, which
+  // would split a watch's one event to a line.
+  Result<> Embedded(Kind kind, std::string_view text, const Trail& trail) {
+    if (text.empty() || origin_ == WireOrigin::kThisProcess || (kind == Kind::kFieldSet && FieldSet::IsValid(text))) {
+      out_.Text(1, text, Zero::kDropped);
+      return {};
+    }
+    const Result<Json> json = ParseJson(text);
+    if (!json.ok()) return trail.Refuse(json.error().message);
+    if (JsonDepth(*json) > kMaxEmbeddedDepth) return trail.Refuse("nested too deeply");
+    if (json->is_null()) return {};
+    const bool respelt = kind == Kind::kFieldSet || text.find_first_of("\r\n") != std::string_view::npos;
+    out_.Text(1, respelt ? std::string_view(SortedJsonText(*json)) : text, Zero::kDropped);
+    return {};
+  }
+
+  CanonicalWriter out_;
+  WireOrigin origin_;
+};
+
+}  // namespace
+
+Result<std::string> FromWire(const Type& type, std::string_view bytes) {
+  std::string object =
+      SKIFF_TRY(WireNormalizer(bytes.size(), WireOrigin::kOutside).Normalize(SchemaOf(*type.prototype), bytes));
+  if (!type.unstructured()) return object;
+  const std::string_view content = wire::Find(object, 2).bytes;
+  const Json json = SKIFF_TRY(ParseJson(content.empty() ? "{}" : content));
+  const std::string checked = SKIFF_TRY(FromJson(type, json));
+  return wire::Replace(object, 2, wire::Find(checked, 2).bytes);
+}
+
+std::string Encode(const Message& message) {
+  const std::string bytes = message.SerializeAsString();
+  return WireNormalizer(bytes.size(), WireOrigin::kThisProcess).Normalize(SchemaOf(message), bytes).value();
+}
+
+void Decode(std::string_view object, Message& into) {
+  if (!into.ParseFromArray(object.data(), static_cast<int>(object.size()))) {
+    Fatal(fmt::format("the bytes of a {} are not canonical", into.GetTypeName()));
+  }
+}
+
+}  // namespace skiff::api

@@ -1,0 +1,192 @@
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+
+#include "api/codec.h"
+#include "api/rfc3339.h"
+#include "api/schema.h"
+#include "api/wire.h"
+#include "base/text.h"
+
+namespace skiff::api {
+namespace {
+
+// Walks canonical bytes beside their schema. Every value is followed by a comma, which Close overwrites.
+class WireJsonWriter {
+ public:
+  explicit WireJsonWriter(std::string& out) : out_(out) {}
+
+  void Object(const Type& type, std::string_view object, TypeFields fields) {
+    out_ += '{';
+    if (type.unstructured()) {
+      Unstructured(object);
+    } else {
+      if (fields == TypeFields::kShown && !type.api_version.empty()) {
+        TextMember("kind", type.kind);
+        TextMember("apiVersion", type.api_version);
+      }
+      Members(SchemaOf(*type.prototype), object);
+    }
+    Close('}');
+  }
+
+ private:
+  using Kind = Schema::Kind;
+  using Shown = Schema::Shown;
+
+  // The next field of a message; one numbered 0 after the last.
+  struct Cursor {
+    explicit Cursor(std::string_view bytes) : reader(bytes) { Advance(); }
+    void Advance() {
+      if (!reader.Next(field)) field.number = 0;
+    }
+
+    wire::Reader reader;
+    wire::Field field;
+  };
+
+  void Close(char bracket) {
+    if (out_.back() == ',') {
+      out_.back() = bracket;
+    } else {
+      out_ += bracket;
+    }
+  }
+
+  void Name(std::string_view name) {
+    out_ += '"';
+    out_ += name;
+    out_ += '"';
+    out_ += ':';
+  }
+
+  void TextMember(std::string_view name, std::string_view text) {
+    Name(name);
+    AppendJsonString(out_, text);
+    out_ += ',';
+  }
+
+  void Unstructured(std::string_view object) {
+    const std::string_view content = wire::Find(object, 2).bytes;
+    if (content.size() > 2) {
+      out_ += content.substr(1);
+      out_.back() = ',';
+    }
+    Name("metadata");
+    Value(*Schema::Metadata(), wire::Find(object, 1));
+  }
+
+  void Members(const Schema& schema, std::string_view bytes) {
+    Cursor cursor(bytes);
+    for (const Schema::Member& member : schema.members) {
+      while (cursor.field.number != 0 && cursor.field.number < member.number) cursor.Advance();
+      const bool present = cursor.field.number == member.number;
+      if (!present && (member.shown == Shown::kIfSet || member.shown == Shown::kIfNonzero)) continue;
+      if (member.shown == Shown::kInline) {
+        Members(*member.schema, present ? cursor.field.bytes : std::string_view());
+        continue;
+      }
+      Name(member.name);
+      if (!present && (member.shown == Shown::kOrNull || member.schema->repeated())) {
+        out_ += "null";
+      } else if (member.schema->repeated()) {
+        Repeated(*member.schema, cursor);
+      } else {
+        Value(*member.schema, present ? cursor.field : wire::Field());
+      }
+      out_ += ',';
+    }
+  }
+
+  void Repeated(const Schema& schema, Cursor& cursor) {
+    const bool list = schema.kind == Kind::kList;
+    out_ += list ? '[' : '{';
+    for (const uint32_t number = cursor.field.number; number != 0 && cursor.field.number == number; cursor.Advance()) {
+      if (list) {
+        Value(*schema.element, cursor.field);
+      } else {
+        AppendJsonString(out_, wire::Find(cursor.field.bytes, 1).bytes);
+        out_ += ':';
+        Value(*schema.element, wire::Find(cursor.field.bytes, 2));
+      }
+      out_ += ',';
+    }
+    Close(list ? ']' : '}');
+  }
+
+  void Value(const Schema& schema, const wire::Field& field) {
+    switch (schema.kind) {
+      case Kind::kString:
+        return AppendJsonString(out_, field.bytes);
+      case Kind::kInt32:
+      case Kind::kInt64:
+        return Integer(field);
+      case Kind::kBool:
+        out_ += field.integer != 0 ? "true" : "false";
+        return;
+      case Kind::kBytes:
+        return AppendJsonString(out_, EncodeBase64(field.bytes));
+      case Kind::kTime:
+      case Kind::kMicroTime:
+        return Timestamp(field.bytes, schema.kind == Kind::kMicroTime);
+      case Kind::kQuantity:
+        return AppendJsonString(out_, FirstFieldOr(field.bytes, "0"));
+      case Kind::kIntOrString:
+        if (wire::Find(field.bytes, 1).integer == 0) return Integer(wire::Find(field.bytes, 2));
+        return AppendJsonString(out_, wire::Find(field.bytes, 3).bytes);
+      case Kind::kRawJson:
+      case Kind::kFieldSet:
+        out_ += FirstFieldOr(field.bytes, "null");
+        return;
+      case Kind::kBareList: {
+        Cursor cursor(field.bytes);
+        return Repeated(*schema.members[0].schema, cursor);
+      }
+      default:
+        out_ += '{';
+        Members(schema, field.bytes);
+        Close('}');
+    }
+  }
+
+  static std::string_view FirstFieldOr(std::string_view message, std::string_view fallback) {
+    const std::string_view bytes = wire::Find(message, 1).bytes;
+    return bytes.empty() ? fallback : bytes;
+  }
+
+  void Integer(const wire::Field& field) {
+    char digits[20];
+    const char* end = std::to_chars(digits, std::end(digits), static_cast<int64_t>(field.integer)).ptr;
+    out_.append(digits, static_cast<size_t>(end - digits));
+  }
+
+  void Timestamp(std::string_view bytes, bool microseconds) {
+    if (bytes.empty()) {
+      out_ += "null";
+      return;
+    }
+    const auto seconds = static_cast<int64_t>(wire::Find(bytes, 1).integer);
+    out_ += '"';
+    AppendRfc3339(out_, {seconds, static_cast<int32_t>(wire::Find(bytes, 2).integer)}, microseconds);
+    out_ += '"';
+  }
+
+  std::string& out_;
+};
+
+}  // namespace
+
+void AppendJson(std::string& out, const Type& type, std::string_view object, TypeFields fields) {
+  WireJsonWriter(out).Object(type, object, fields);
+}
+
+std::string ToJsonText(const Type& type, std::string_view object) {
+  std::string out;
+  out.reserve(2 * object.size() + 200);
+  AppendJson(out, type, object);
+  return out;
+}
+
+Json ToJson(const Type& type, std::string_view object) { return ParseJson(ToJsonText(type, object)).value(); }
+
+}  // namespace skiff::api
