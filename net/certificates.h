@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
+#include "net/http.h"
 
 // A small certificate authority. Keys are ECDSA P-256, and certificates last ten years by the system's clock.
 namespace skiff::net {
@@ -23,5 +25,8 @@ Result<KeyPair> IssueServerCertificate(const KeyPair& authority, const std::vect
 // The user is the common name and the groups are organizations, as Kubernetes reads them.
 Result<KeyPair> IssueClientCertificate(const KeyPair& authority, std::string_view user,
                                        const std::vector<std::string>& groups);
+
+// Whom a certificate names, unverified. Nothing if it is not a certificate, or has no common name.
+std::optional<PeerIdentity> SubjectOf(std::string_view certificate);
 
 }  // namespace skiff::net

@@ -13,6 +13,8 @@ using Fields = std::vector<std::pair<std::string, std::string>>;
 
 // The first value of a header, whatever the case of its name. Empty if there is none.
 std::string_view Header(const Fields& headers, std::string_view name);
+// Whether any header of this name has the token in its comma-separated list, whatever the case of either.
+bool HeaderHasToken(const Fields& headers, std::string_view name, std::string_view token);
 // The first value of a query parameter.
 std::optional<std::string_view> Parameter(const Fields& query, std::string_view name);
 

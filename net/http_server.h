@@ -45,6 +45,7 @@ struct HttpServerOptions {
   std::shared_ptr<const TlsContext> tls;  // Null for plain HTTP.
   size_t max_header_bytes = 64 << 10;
   size_t max_body_bytes = 3 << 20;
+  size_t max_unfinished_body_bytes = 256 << 20;                          // Of all the bodies that are still arriving.
   size_t max_connections = 10000;                                        // Lowered to fit the limit on open files.
   std::chrono::milliseconds request_timeout = std::chrono::seconds(30);  // For a handshake, a head or a body.
   std::chrono::milliseconds write_timeout = std::chrono::seconds(30);    // For a client that takes no bytes.

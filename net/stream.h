@@ -53,6 +53,8 @@ class Listener {
   // Null once the listener has been shut down. One caller at a time.
   std::unique_ptr<Stream> Accept();
   std::unique_ptr<Socket> AcceptSocket();
+  // The same as a non-blocking descriptor, which the caller owns; or -1.
+  int AcceptDescriptor();
   // Thread-safe.
   void Shutdown();
 

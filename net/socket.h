@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "net/stream.h"
+
+namespace skiff::net {
+
+// A non-blocking socket. It waits through the calling fiber's loop, or by poll() on an ordinary thread, and belongs
+// to no loop between waits unless it is pinned.
+class Socket final : public Stream {
+ public:
+  enum class Direction { kRead, kWrite };
+
+  // Takes over the descriptor.
+  explicit Socket(int descriptor);
+  ~Socket() override;
+
+  Result<size_t> Read(std::span<char> into, Deadline deadline) override;
+  Result<> Write(std::string_view bytes, Deadline deadline) override;
+  void CloseWrite() override;
+  void Shutdown() override;
+
+  int descriptor() const { return descriptor_; }
+  bool shut_down() const { return shut_down_; }
+
+  // Like recv() and send(): -1 and errno on failure, EAGAIN included. No SIGPIPE is raised.
+  ptrdiff_t TryRead(std::span<char> into);
+  ptrdiff_t TryWrite(std::string_view bytes) const;
+  // Until another try is worthwhile.
+  Result<> Wait(Direction direction, Deadline deadline);
+
+  // Has reads see an end as soon as they have caught up. Thread-safe.
+  void CloseRead() const;
+
+  // Keeps the socket registered with the calling fiber's loop, which makes reads there cheaper. The loop must
+  // outlive the socket.
+  void Pin();
+  // While set, waits to read on that loop end at once with kTimeout. Call it from that loop.
+  void InterruptReads(bool interrupt);
+
+ private:
+  class Registration;
+
+  const int descriptor_;
+  std::unique_ptr<Registration> pinned_;
+  bool drained_ = false;  // A try would fail, so it can be skipped.
+  std::atomic<bool> shut_down_ = false;
+};
+
+Result<std::unique_ptr<Socket>> ConnectTcpSocket(const std::string& host, int port, Deadline deadline);
+Result<std::unique_ptr<Socket>> ConnectUnixSocket(const std::string& path, Deadline deadline);
+
+// kServiceUnavailable: "what: <the text of errno>".
+Error ConnectionError(std::string_view what);
+
+}  // namespace skiff::net
