@@ -1,0 +1,154 @@
+#include <charconv>
+#include <cmath>
+
+#include "base/text.h"
+#include "cel/library.h"
+#include "cel/time.h"
+#include "cel/unicode.h"
+
+namespace skiff::cel {
+namespace {
+
+Value CannotConvert(const Value& value, Kind kind) {
+  return Value::Failure(fmt::format("type conversion error from '{}' to '{}'", KindName(value.kind()), KindName(kind)));
+}
+
+Value Unchanged(const Arguments& a) { return a[0]; }
+
+std::string_view WithoutPlus(std::string_view number) { return number.substr(number.starts_with('+') ? 1 : 0); }
+
+template <Kind kTo>
+Value ToWhole(const Arguments& a) {
+  switch (a[0].kind()) {
+    case Kind::kDouble:
+      if (!(std::abs(a[0].real()) < 1e20)) return Value::Failure("integer overflow");
+      return Value::Counted(kTo, static_cast<Wide>(a[0].real()));
+    case Kind::kString:
+      if (const auto whole = ParseInteger<int64_t>(WithoutPlus(a.Scan(0)))) return Value::Counted(kTo, *whole);
+      if (const auto whole = ParseInteger<uint64_t>(a[0].text())) return Value::Counted(kTo, *whole);
+      return CannotConvert(a[0], kTo);
+    case Kind::kTimestamp:
+      return Value::Counted(kTo, WholeSeconds(a[0]));
+    default:
+      return Value::Counted(kTo, a[0].count());
+  }
+}
+
+Value ToDouble(const Arguments& a) {
+  if (a[0].kind() != Kind::kString) return Value::Double(static_cast<double>(a[0].count()));
+  const std::string_view text = WithoutPlus(a.Scan(0));
+  double real = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), real);
+  const bool whole_text = failure == std::errc() && end == text.data() + text.size();
+  return whole_text ? Value::Double(real) : CannotConvert(a[0], Kind::kDouble);
+}
+
+Value ToBool(const Arguments& a) {
+  constexpr std::string_view kTrue[] = {"1", "t", "T", "true", "TRUE", "True"};
+  constexpr std::string_view kFalse[] = {"0", "f", "F", "false", "FALSE", "False"};
+  const bool truth = Contains(kTrue, a[0].text());
+  return truth || Contains(kFalse, a[0].text()) ? Value::Bool(truth) : CannotConvert(a[0], Kind::kBool);
+}
+
+Value ToText(const Arguments& a) {
+  if (a[0].kind() == Kind::kBytes && !IsUtf8(a.Scan(0))) return Value::Failure("invalid UTF-8 in bytes");
+  std::string text = *Display(a[0]);
+  a.meter.ChargeScan(text.size());
+  return Value::String(std::move(text));
+}
+
+bool IsZeroValue(const Value& value) {
+  switch (value.kind()) {
+    case Kind::kNull:
+      return true;
+    case Kind::kBool:
+    case Kind::kInt:
+    case Kind::kUint:
+    case Kind::kDuration:
+      return value.count() == 0;
+    case Kind::kDouble:
+      return value.real() == 0;
+    case Kind::kString:
+    case Kind::kBytes:
+      return value.text().empty();
+    default:
+      return (value.kind() == Kind::kList || value.kind() == Kind::kMap) && value.size() == 0;
+  }
+}
+
+Value ValueOfOptional(const Arguments& a) {
+  return a[0].size() == 1 ? a[0].At(0) : Value::Failure("optional.none() dereference");
+}
+
+Value PresentValues(const Arguments& a) {
+  std::vector<Value> present;
+  for (const Value& item : ItemsIn(a[0], a.meter)) {
+    if (item.kind() != Kind::kOptional) return NoOverload();
+    if (item.size() == 1) present.push_back(item.At(0));
+  }
+  return Value::List(std::move(present));
+}
+
+}  // namespace
+
+std::optional<std::string> Display(const Value& value) {
+  switch (value.kind()) {
+    case Kind::kBool:
+      return value.Is(true) ? "true" : "false";
+    case Kind::kInt:
+    case Kind::kUint:
+      return fmt::format("{}", value.count());
+    case Kind::kDouble:
+      return fmt::format("{}", value.real());
+    case Kind::kDuration:
+    case Kind::kTimestamp:
+      return DisplayTime(value);
+    case Kind::kString:
+    case Kind::kBytes:
+    case Kind::kType:
+    case Kind::kIp:
+    case Kind::kCidr:
+      return std::string(value.text());
+    default:
+      return std::nullopt;
+  }
+}
+
+Library ConversionLibrary() {
+  using enum Kind;
+  using enum Form;
+  using A = const Arguments&;
+  Library library = {
+      {kFunction, "dyn", {kAny}, kAny, Unchanged},
+      {kFunction, "type", {kAny}, kType, [](A a) { return Value::Textual(kType, std::string(KindName(a[0].kind()))); }},
+      {kFunction, "bool", {kBool}, kBool, Unchanged},
+      {kFunction, "bool", {kString}, kBool, ToBool},
+      {kFunction, "bytes", {kBytes}, kBytes, Unchanged},
+      {kFunction, "bytes", {kString}, kBytes, [](A a) { return Value::Textual(kBytes, std::string(a.Scan(0))); }},
+      {kFunction, "double", {kDouble}, kDouble, Unchanged},
+      {kFunction, "duration", {kDuration}, kDuration, Unchanged},
+      {kFunction, "timestamp", {kTimestamp}, kTimestamp, Unchanged},
+      {kFunction, "optional.none", {}, kOptional, [](A) { return Value::Optional(std::nullopt); }},
+      {kFunction, "optional.of", {kAny}, kOptional, [](A a) { return Value::Optional(a[0]); }},
+      {kFunction,
+       "optional.ofNonZeroValue",
+       {kAny},
+       kOptional,
+       [](A a) { return Value::Optional(IsZeroValue(a[0]) ? std::nullopt : std::optional(a[0])); }},
+      {kFunction, "optional.unwrap", {kList}, kList, PresentValues},
+      {kMethod, "unwrapOpt", {kList}, kList, PresentValues},
+      {kMethod, "hasValue", {kOptional}, kBool, [](A a) { return Value::Bool(a[0].size() == 1); }},
+      {kMethod, "value", {kOptional}, kAny, ValueOfOptional},
+  };
+  for (const Kind from : {kInt, kUint, kDouble, kString, kTimestamp}) {
+    library.push_back({kFunction, "int", {from}, kInt, ToWhole<kInt>});
+    if (from != kTimestamp) library.push_back({kFunction, "uint", {from}, kUint, ToWhole<kUint>});
+  }
+  for (const Kind from : {kInt, kUint, kString}) library.push_back({kFunction, "double", {from}, kDouble, ToDouble});
+  for (const Kind from : {kBool, kInt, kUint, kDouble, kString, kBytes, kDuration, kTimestamp, kIp, kCidr}) {
+    library.push_back({kFunction, "string", {from}, kString, ToText});
+  }
+  return library;
+}
+
+}  // namespace skiff::cel

@@ -1,0 +1,45 @@
+#include "cel/library.h"
+
+#include <algorithm>
+
+namespace skiff::cel {
+namespace {
+
+bool KindsFit(Kind a, Kind b) { return a == b || a == Kind::kAny || b == Kind::kAny; }
+
+Library WholeLibrary() {
+  Library whole;
+  for (const auto part : {OperatorLibrary, ConversionLibrary, StringLibrary, PatternLibrary, ListLibrary, TimeLibrary,
+                          QuantityLibrary, NetworkLibrary, SemverLibrary, FormatLibrary}) {
+    for (Overload& overload : part()) whole.push_back(std::move(overload));
+  }
+  return whole;
+}
+
+}  // namespace
+
+std::string_view Arguments::Scan(size_t index) const {
+  meter.ChargeScan(values[index].text().size());
+  return values[index].text();
+}
+
+bool Overload::Accepts(std::span<const Kind> kinds) const { return std::ranges::equal(parameters, kinds, KindsFit); }
+
+bool Overload::Accepts(std::span<const Value> values) const {
+  return std::ranges::equal(parameters, values, KindsFit, {}, &Value::kind);
+}
+
+std::vector<const Overload*> FindOverloads(std::string_view name) {
+  static const auto* const library = new Library(WholeLibrary());
+  std::vector<const Overload*> found;
+  for (const Overload& overload : *library) {
+    if (overload.name == name) found.push_back(&overload);
+  }
+  return found;
+}
+
+Value NoOverload() { return Value::Failure("no such overload"); }
+
+Value OverBudget() { return Value::Failure("cost limit exceeded"); }
+
+}  // namespace skiff::cel

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "cel/value.h"
+
+// The Common Expression Language, with the libraries that Kubernetes adds to it.
+namespace skiff::cel {
+
+inline constexpr size_t kLongestExpression = 100'000;
+inline constexpr int kDeepestExpression = 100;
+// What one evaluation may cost.
+inline constexpr int64_t kCostLimit = 1'000'000;
+
+struct Variable {
+  std::string name;
+  ShapePtr shape;  // Null if unknown.
+};
+
+struct Node;
+
+// A compiled expression. Immutable, and so thread-safe.
+class Program {
+ public:
+  // kInvalid, with the line and column, for bad syntax, an unknown name or field, or operands that cannot fit.
+  static Result<Program> Compile(std::string_view source, std::span<const Variable> variables = {});
+
+  // Takes a value for each variable, in their order. A failure if the meter runs out.
+  Value Evaluate(std::vector<Value> variables, Meter& meter) const;
+
+  // kAny if it is not known until run time.
+  Kind result() const { return result_; }
+  bool Uses(std::string_view variable) const;
+  // Functions that it calls and that are not implemented here. Such a call fails when it is reached.
+  const std::vector<std::string>& missing_functions() const { return missing_functions_; }
+
+ private:
+  std::shared_ptr<const Node> root_;
+  Kind result_ = Kind::kAny;
+  std::vector<std::string> used_variables_;
+  std::vector<std::string> missing_functions_;
+};
+
+}  // namespace skiff::cel

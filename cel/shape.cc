@@ -1,0 +1,44 @@
+#include "cel/shape.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+
+namespace skiff::cel {
+
+std::string_view KindName(Kind kind) {
+  // clang-format off
+  static constexpr std::string_view kNames[] = {
+      "dyn", "null_type", "bool", "int", "uint", "double", "string", "bytes", "list", "map",
+      "google.protobuf.Duration", "google.protobuf.Timestamp", "type", "optional_type", "kubernetes.Quantity",
+      "net.IP", "net.CIDR", "kubernetes.URL", "kubernetes.Semver", "kubernetes.NamedFormat", "error"};
+  // clang-format on
+  static_assert(std::size(kNames) == static_cast<size_t>(Kind::kError) + 1);
+  return kNames[static_cast<size_t>(kind)];
+}
+
+ShapePtr ShapeOf(Kind kind, ShapePtr items) { return std::make_shared<const Shape>(Shape{kind, std::move(items)}); }
+
+std::string UnescapeProperty(std::string_view identifier) {
+  static constexpr std::string_view kReserved[] = {
+      "true", "false",  "null", "in",   "as",      "break",     "const",  "continue", "else", "for",  "function",
+      "if",   "import", "let",  "loop", "package", "namespace", "return", "var",      "void", "while"};
+  static constexpr std::pair<std::string_view, std::string_view> kEscapes[] = {
+      {"__underscores__", "__"}, {"__dot__", "."}, {"__dash__", "-"}, {"__slash__", "/"}};
+
+  if (identifier.size() > 4 && identifier.starts_with("__") && identifier.ends_with("__")) {
+    const std::string_view word = identifier.substr(2, identifier.size() - 4);
+    if (Contains(kReserved, word)) return std::string(word);
+  }
+  std::string property;
+  while (!identifier.empty()) {
+    const auto* escape = std::ranges::find_if(kEscapes, [&](const auto& e) { return identifier.starts_with(e.first); });
+    const bool escaped = escape != std::end(kEscapes);
+    property += escaped ? escape->second : identifier.substr(0, 1);
+    identifier.remove_prefix(escaped ? escape->first.size() : 1);
+  }
+  return property;
+}
+
+}  // namespace skiff::cel

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace skiff::cel {
+
+enum class Kind {
+  kAny,  // In a shape or a signature only: not known until run time.
+  kNull,
+  kBool,
+  kInt,
+  kUint,
+  kDouble,
+  kString,
+  kBytes,
+  kList,
+  kMap,
+  kDuration,
+  kTimestamp,
+  kType,
+  kOptional,
+  kQuantity,
+  kIp,
+  kCidr,
+  kUrl,
+  kSemver,
+  kFormat,
+  kError,
+};
+
+// As CEL spells it, such as "int" or "google.protobuf.Duration".
+std::string_view KindName(Kind kind);
+
+struct Shape;
+using ShapePtr = std::shared_ptr<const Shape>;
+
+// What is known of a value beforehand. It lets a mistake be found at compile time, and says how JSON is to be read:
+// whether 1 is an int or a double, whether "5s" is a string or a duration.
+struct Shape {
+  Kind kind = Kind::kAny;
+  ShapePtr items;          // Of a list's items, a map's values, or what an optional holds. Null if unknown.
+  bool unordered = false;  // A list that equals its permutations.
+  bool record = false;     // A map with just these fields, which expressions name in their escaped form.
+  std::map<std::string, ShapePtr, std::less<>> fields;
+};
+
+ShapePtr ShapeOf(Kind kind, ShapePtr items = nullptr);
+
+// The property that an identifier stands for: "a__dash__b" is "a-b", "__in__" is "in".
+std::string UnescapeProperty(std::string_view identifier);
+
+}  // namespace skiff::cel
