@@ -29,9 +29,9 @@ struct GrpcServerOptions {
 class GrpcServer {
  public:
   // Each call runs as a fiber on one of the loops. All that is passed must outlive the server.
-  static Result<std::unique_ptr<GrpcServer>> Start(GrpcServerOptions options, Registry& registry,
+  static Result<std::unique_ptr<GrpcServer>> Start(const GrpcServerOptions& options, Registry& registry,
                                                    Authenticator& authenticator, client::Controls& controls,
-                                                   std::vector<Loop*> loops);
+                                                   const std::vector<Loop*>& loops);
 
   // Ends open streams, and waits for the calls that are inside the registry or the controls. Blocks the thread, so
   // it must not run on one of the loops.

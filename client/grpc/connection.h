@@ -21,6 +21,6 @@ class Connection {
 
 // Dials on the first call, and again whenever the server has gone away; meanwhile calls fail with
 // kServiceUnavailable. `agent` is the default field manager.
-Result<std::unique_ptr<Connection>> Connect(const Kubeconfig& config, std::string agent);
+Result<std::unique_ptr<Connection>> Connect(const Kubeconfig& config, const std::string& agent);
 
 }  // namespace skiff::client

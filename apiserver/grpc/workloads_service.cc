@@ -1,0 +1,107 @@
+#include <utility>
+
+#include "api/object.h"
+#include "api/wire.h"
+#include "apiserver/grpc/services.h"
+#include "client/grpc/messages.h"
+#include "proto/rpc/workloads.pb.h"
+
+// The four services differ only in the messages that their objects have, and objects are already those messages'
+// bytes. So one handler serves all four: the field numbers below are the same in each.
+namespace skiff::apiserver {
+namespace {
+
+api::ResourceId WorkloadResource(std::string_view service) {
+  if (service == "Deployments") return {"apps", "v1", "deployments"};
+  if (service == "ReplicaSets") return {"apps", "v1", "replicasets"};
+  if (service == "Pods") return {"", "v1", "pods"};
+  return {"autoscaling", "v2", "horizontalpodautoscalers"};
+}
+
+// Spells the call as one to Objects, and returns that method's name.
+Result<std::string_view> AsObjectsCall(std::string_view method, const std::string& bytes, v1::ObjectRequest& message) {
+  if (method == "GetScale") {
+    message.set_subresource("scale");
+    return "Get";
+  }
+  if (method == "Scale") {
+    const auto request = SKIFF_TRY(ParseRequest<v1::ScaleRequest>(bytes));
+    if (!request.has_replicas()) return Fail(Reason::kBadRequest, "replicas is required");
+    autoscaling::v1::Scale scale;
+    scale.mutable_metadata()->set_name(request.name());
+    scale.mutable_metadata()->set_resource_version(request.resource_version());
+    scale.mutable_spec()->set_replicas(request.replicas());
+    message.set_object(scale.SerializeAsString());
+    message.set_subresource("scale");
+    return "Update";
+  }
+  if (method == "Rollback") {
+    message.set_name(SKIFF_TRY(ParseRequest<v1::RollbackRequest>(bytes)).rollback().name());
+    message.set_subresource("rollback");
+    return "Create";
+  }
+  if (message.has_object()) {
+    const api::MetaView metadata(message.object());
+    if (method != "Create") message.set_name(std::string(metadata.name()));
+    if (message.namespace_().empty()) message.set_namespace_(std::string(metadata.namespace_name()));
+  }
+  return method;
+}
+
+Result<client::Request> ReadWorkloadRequest(GrpcCall& rpc) {
+  const std::optional<std::string> bytes = rpc.exchange.Read();
+  auto message = SKIFF_TRY(ParseRequest<v1::ObjectRequest>(bytes));
+  const std::string_view method = SKIFF_TRY(AsObjectsCall(rpc.method, *bytes, message));
+  client::Request request = SKIFF_TRY(rpc::FromMessage(method, std::move(message)));
+  request.resource = WorkloadResource(rpc.service);
+  request.impersonate = std::move(rpc.call.request.impersonate);
+  if (request.verb == client::Verb::kList || request.verb == client::Verb::kWatch) return request;
+  if (request.namespace_name.empty()) request.namespace_name = "default";
+  if (request.name.empty() && request.verb != client::Verb::kCreate) {
+    return Fail(Reason::kBadRequest, "{} needs the object's name", rpc.method);
+  }
+  return request;
+}
+
+std::string WorkloadReply(client::Verb verb, const client::Response& response) {
+  if (verb == client::Verb::kDelete) {
+    v1::DeleteReply reply;
+    reply.set_resource_version(std::to_string(response.revision));
+    return reply.SerializeAsString();
+  }
+  if (response.object) return *response.object;
+  std::string bytes;
+  for (const Bytes& item : response.items) api::wire::AppendDelimited(bytes, v1::PodList::kItemsFieldNumber, *item);
+  v1::PodList rest;
+  rest.set_resource_version(std::to_string(response.revision));
+  rest.set_continue_(response.continue_token);
+  rest.AppendToString(&bytes);
+  return bytes;
+}
+
+std::string WorkloadEvent(const client::WatchEvent& event) {
+  v1::PodEvent message;
+  message.set_type(rpc::ToMessage(client::WatchEvent{event.type}, nullptr).type());
+  if (!event.object) message.mutable_object()->mutable_metadata()->set_resource_version(std::to_string(event.revision));
+  std::string bytes = message.SerializeAsString();
+  if (event.object) api::wire::AppendDelimited(bytes, v1::PodEvent::kObjectFieldNumber, *event.object);
+  return bytes;
+}
+
+}  // namespace
+
+Result<> ServeWorkloads(Registry& registry, GrpcCall& rpc) {
+  rpc.call.request = SKIFF_TRY(ReadWorkloadRequest(rpc));
+  const client::Verb verb = rpc.call.request.verb;
+  if (verb != client::Verb::kWatch) {
+    rpc.exchange.Reply(WorkloadReply(verb, SKIFF_TRY(registry.Serve(rpc.call))));
+    return {};
+  }
+  return RelayWatch(registry, rpc, [&rpc](const std::vector<client::WatchEvent>& events) {
+    if (events.empty()) rpc.exchange.SendHeaders();
+    return std::all_of(events.begin(), events.end(),
+                       [&rpc](const client::WatchEvent& event) { return rpc.exchange.Write(WorkloadEvent(event)); });
+  });
+}
+
+}  // namespace skiff::apiserver

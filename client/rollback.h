@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/revisions.h"
+#include "client/client.h"
+
+// A client's side of each way to roll a Deployment back.
+namespace skiff::client {
+
+enum class RollbackDesign {
+  kSubresource,          // The API server restores the template, in that one write.
+  kSpecField,            // Sets spec.rollbackTo for the controller to act on.
+  kSubresourceDeferred,  // The subresource sets spec.rollbackTo.
+  kClient,               // Reads the ReplicaSets and patches, as `kubectl rollout undo` does.
+};
+
+inline constexpr std::array kRollbackDesigns = {RollbackDesign::kSubresource, RollbackDesign::kSpecField,
+                                                RollbackDesign::kSubresourceDeferred, RollbackDesign::kClient};
+
+// "subresource", "spec-field", "subresource-deferred" or "client".
+std::string_view RollbackDesignName(RollbackDesign design);
+Result<RollbackDesign> RollbackDesignNamed(std::string_view name);
+
+// A Deployment with what holds its history.
+struct Rollout {
+  apps::v1::Deployment deployment;
+  std::vector<apps::v1::ReplicaSet> replica_sets;  // Those that it controls.
+  std::optional<apps::v1::ControllerRevision> saved;
+
+  std::vector<api::Revision> History() const;
+};
+
+// Leaves out the saved revision if the caller may not read it.
+Result<Rollout> ReadRollout(Client& client, const std::string& namespace_name, const std::string& name);
+
+struct RollbackOrder {
+  std::string namespace_name = "default";
+  std::string name;
+  int64_t revision = 0;  // 0 for the one before the current one.
+  bool last_healthy = false;
+  std::optional<int64_t> from_revision;  // kConflict unless the current template is this revision's.
+  api::StringMap updated_annotations;
+  bool dry_run = false;
+  std::string field_manager;
+  Identity impersonate;
+};
+
+struct RollbackReceipt {
+  apps::v1::Deployment deployment;  // As the request left it.
+  bool pending = false;             // The controller has yet to act, and may yet fail.
+  std::vector<std::string> warnings;
+};
+
+// Makes the fewest requests that the design allows, and never waits for the controller.
+Result<RollbackReceipt> RequestRollback(Client& client, RollbackDesign design, const RollbackOrder& order);
+
+// Waits for the event in which the controller tells how a pending rollback went, and returns its message. kNotFound
+// if there was no such revision, and kTimeout if there is no word by the deadline.
+Result<std::string> AwaitRollback(Client& client, const RollbackReceipt& receipt, Deadline deadline);
+
+}  // namespace skiff::client
