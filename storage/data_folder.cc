@@ -35,22 +35,14 @@ bool IsScaffolding(const std::filesystem::path& file) {
   std::error_code unreadable;
   if (name.ends_with(".log")) return std::filesystem::file_size(file, unreadable) == 0;
   return name == "CURRENT" || name == "IDENTITY" || name == "LOCK" || name.starts_with("MANIFEST-") ||
-         name.starts_with("OPTIONS-") || name.starts_with(kFormatFile) || name.ends_with(".dbtmp");
+         name.starts_with(kFormatFile) || name.ends_with(".dbtmp");
 }
 
-// Starts every transfer before it waits for the first, so that one journal commit can cover them all.
-Result<> SyncTogether(const std::vector<std::filesystem::path>& paths) {
-  std::vector<int> descriptors;
-  for (const std::filesystem::path& path : paths) {
-    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor >= 0) sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-    if (descriptor >= 0 || errno != ENOENT) descriptors.push_back(descriptor);
-  }
+Result<> SyncPath(const std::filesystem::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   Result<> outcome;
-  for (const int descriptor : descriptors) {
-    if (descriptor < 0 || fsync(descriptor) != 0) outcome = SystemError("cannot sync " + paths.back().string());
-    if (descriptor >= 0) close(descriptor);
-  }
+  if (descriptor < 0 || fsync(descriptor) != 0) outcome = SystemError("cannot sync " + path.string());
+  if (descriptor >= 0) close(descriptor);
   return outcome;
 }
 
@@ -79,14 +71,18 @@ Result<bool> DataFolder::Inspect() const {
     return SystemError("cannot use " + path_.string());
   }
 
+  const std::vector<std::filesystem::path> files = SKIFF_TRY(FilesIn(path_));
   const Result<std::string> format = ReadFile(path_ / kFormatFile);
   if (!format.ok() && !format.Is(Reason::kNotFound)) return format.error();
-  if (format.ok() && !format->empty()) {
+  if (format.ok()) {
     SKIFF_TRY(CheckFormat(path_.string(), *format));
+    // A killed process may have left writes in the log that it never synced, and readers are about to see them.
+    for (const std::filesystem::path& file : files) {
+      if (file.extension() == ".log") SKIFF_TRY(SyncPath(file));
+    }
     return true;
   }
 
-  const std::vector<std::filesystem::path> files = SKIFF_TRY(FilesIn(path_));
   for (const std::filesystem::path& file : files) {
     if (!IsScaffolding(file)) return Corrupt(fmt::format("it has {} but no {}", file.filename().string(), kFormatFile));
   }
@@ -95,10 +91,9 @@ Result<bool> DataFolder::Inspect() const {
 }
 
 Result<> DataFolder::Seal() const {
-  SKIFF_TRY(WritePrivateFile(path_ / kFormatFile, fmt::format("{}\n", kFormatVersion), Durability::kUnsynced));
-  std::vector<std::filesystem::path> paths = SKIFF_TRY(FilesIn(path_));
-  paths.insert(paths.end(), {path_ / "..", path_});
-  return SyncTogether(paths);
+  SKIFF_TRY(WritePrivateFile(path_ / kFormatFile, fmt::format("{}\n", kFormatVersion)));
+  SKIFF_TRY(SyncPath(path_));
+  return SyncPath(path_ / "..");
 }
 
 Result<> DataFolder::CheckComplete(Revision recovered) const {

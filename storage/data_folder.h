@@ -30,7 +30,7 @@ class DataFolder {
 
   // False if there is no store yet, and then the folder is there and ready for one.
   Result<bool> Inspect() const;
-  // Declares a new database a store, and makes all its files durable.
+  // Declares a new database, whose files are synced, a store.
   Result<> Seal() const;
 
   // An error if writes were acknowledged beyond the revision that the database holds.

@@ -14,11 +14,13 @@
 
 #include "base/log.h"
 #include "storage/data_folder.h"
+#include "storage/quick_disk.h"
 #include "storage/replica.h"
 #include "storage/write_queue.h"
 
 // Format 1: each key maps to its revision (eight bytes, least significant first) and then its value. The empty key
-// holds the revision of the latest commit, which may have been a removal.
+// holds the revision of the latest commit, which may have been a removal, and then the sum of all other keys'
+// revisions: that shows if a whole table has gone missing, as RocksDB allows when its manifest is cut short.
 namespace skiff::storage {
 namespace {
 
@@ -58,6 +60,8 @@ rocksdb::Options LogLikeOptions(rocksdb::Env* env) {
   options.write_buffer_size = 8 << 20;
   options.max_write_buffer_number = 3;
   options.max_manifest_file_size = 1 << 20;
+  options.manifest_preallocation_size = 0;
+  options.fail_if_options_file_error = false;
   options.max_file_opening_threads = 1;
   options.skip_stats_update_on_db_open = true;
   options.stats_dump_period_sec = 0;
@@ -73,7 +77,7 @@ rocksdb::Options LogLikeOptions(rocksdb::Env* env) {
 class RocksDb final : public Backend {
  public:
   RocksDb(const std::filesystem::path& folder, const std::shared_ptr<rocksdb::FileSystem>& disk)
-      : folder_(folder), env_(rocksdb::NewCompositeEnv(disk)) {}
+      : folder_(folder), disk_(std::make_shared<QuickDisk>(disk)), env_(rocksdb::NewCompositeEnv(disk_)) {}
 
   ~RocksDb() override {
     queue_.Close();
@@ -115,18 +119,24 @@ class RocksDb final : public Backend {
 
     std::vector<RecordPtr> records;
     Revision latest = kFirstRevision;
+    uint64_t stated_sum = 0;
     for (entry->SeekToFirst(); entry->Valid(); entry->Next()) {
       const std::string_view stored = entry->value().ToStringView();
-      if (stored.size() < sizeof(EncodedRevision)) return folder_.Corrupt(entry->key().ToString() + " has no revision");
+      if (stored.size() < sizeof(EncodedRevision) * (entry->key().empty() ? 2 : 1)) {
+        return folder_.Corrupt(fmt::format("\"{}\" has no revision", entry->key().ToStringView()));
+      }
+      const std::string_view value = stored.substr(sizeof(EncodedRevision));
       const Revision revision = DecodeRevision(stored);
       if (entry->key().empty()) {
         latest = revision;
+        stated_sum = DecodeRevision(value);
       } else {
-        records.push_back(
-            replica_->MakeRecord(entry->key().ToString(), stored.substr(sizeof(EncodedRevision)), revision));
+        records.push_back(replica_->MakeRecord(entry->key().ToString(), value, revision));
+        revision_sum_ += revision;
       }
     }
     if (!entry->status().ok()) return folder_.Corrupt(entry->status().ToString());
+    if (revision_sum_ != stated_sum) return folder_.Corrupt("some records are missing or out of date");
     SKIFF_TRY(folder_.CheckComplete(latest));
     replica_->Reset(std::move(records), latest);
     return {};
@@ -136,9 +146,11 @@ class RocksDb final : public Backend {
     rocksdb::Options options = LogLikeOptions(env_.get());
     options.create_if_missing = !exists_;
     rocksdb::DB* opened = nullptr;
-    const rocksdb::Status status = rocksdb::DB::Open(options, folder_.path(), &opened);
-    if (!status.ok()) return Error{.message = status.ToString()};
+    if (!exists_) disk_->BeginCreation();
+    rocksdb::Status status = rocksdb::DB::Open(options, folder_.path(), &opened);
     database_.reset(opened);
+    if (status.ok() && !exists_) status = disk_->FinishCreation(folder_.path());
+    if (!status.ok()) return Error{.message = status.ToString()};
     return exists_ ? Result<>() : folder_.Seal();
   }
 
@@ -154,7 +166,9 @@ class RocksDb final : public Backend {
         continue;
       }
       accepted.push_back(write);
-      commits.push_back({++revision, std::move(mutation.key), std::move(mutation.value), std::move(mutation.note)});
+      ++revision;
+      revision_sum_ += (mutation.value ? revision : 0) - mutation.expected;
+      commits.push_back({revision, std::move(mutation.key), std::move(mutation.value), std::move(mutation.note)});
     }
     if (accepted.empty()) return;
 
@@ -175,10 +189,11 @@ class RocksDb final : public Backend {
           commit.value ? PutAt(batch_, commit.key, commit.revision, *commit.value) : batch_.Delete(commit.key);
       if (!status.ok()) return status;
     }
-    if (rocksdb::Status status = PutAt(batch_, "", commits.back().revision, ""); !status.ok()) return status;
+    const EncodedRevision sum = EncodeRevision(static_cast<Revision>(revision_sum_));
+    rocksdb::Status status = PutAt(batch_, "", commits.back().revision, {sum.data(), sum.size()});
     rocksdb::WriteOptions synced;
     synced.sync = true;
-    return database_->Write(synced, &batch_);
+    return status.ok() ? database_->Write(synced, &batch_) : status;
   }
 
   // After a failed sync nobody knows what the disk holds, so only a restart, which reads it, can go on safely.
@@ -192,6 +207,7 @@ class RocksDb final : public Backend {
   }
 
   DataFolder folder_;
+  const std::shared_ptr<QuickDisk> disk_;
   const std::unique_ptr<rocksdb::Env> env_;
   bool exists_ = false;
   Replica* replica_ = nullptr;
@@ -200,7 +216,8 @@ class RocksDb final : public Backend {
   mutable std::mutex health_mutex_;
   Result<> health_;
 
-  // Only the commit thread touches these.
+  // Only the commit thread touches these, once it runs.
+  uint64_t revision_sum_ = 0;
   std::unique_ptr<rocksdb::DB> database_;
   rocksdb::WriteBatch batch_;
 
