@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(skiff VERSION 0.1.0 DESCRIPTION "A Kubernetes control plane in one small process" LANGUAGES CXX)
+file(STRINGS base/version.h version_line REGEX kVersion)
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(skiff VERSION ${version} DESCRIPTION "A Kubernetes control plane in one small process" LANGUAGES CXX)
 
 option(SKIFF_TESTS "Build the tests, the lab and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(SKIFF_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})

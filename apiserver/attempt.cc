@@ -12,18 +12,6 @@ namespace {
 // What etcd accepts by default, less room for the key, so that any object can move between backends.
 constexpr size_t kLargestObject = (3 << 19) - 4096;
 
-// What the history cannot work out from the object itself.
-Bytes HistoryNote(const Call& call, Time now) {
-  v1::HistoryItem note;
-  note.set_time(FormatTime(now, 3));
-  note.set_user(WellFormed(call.user.name));
-  note.set_verb(std::string(client::VerbName(call.request.verb)));
-  note.set_subresource(call.request.subresource);
-  note.set_reason(WellFormed(call.request.reason));
-  note.set_manager(ManagerName(call));
-  return Share(note.SerializeAsString());
-}
-
 google::protobuf::ArenaOptions AttemptArena() {
   google::protobuf::ArenaOptions options;
   options.start_block_size = options.max_block_size = 16 << 10;  // Two ordinary objects in one allocation.
@@ -124,13 +112,6 @@ bool FreeToGo(const Kind& kind, const api::Message& object) {
   const meta::v1::ObjectMeta& metadata = api::MetadataOf(object);
   return metadata.has_deletion_timestamp() && metadata.deletion_grace_period_seconds() == 0 &&
          metadata.finalizers().empty() && !kind.strategy->Held(object);
-}
-
-std::string ManagerName(const Call& call) {
-  constexpr size_t kLongestManager = 128;
-  std::string_view name = call.request.field_manager;
-  if (name.empty()) name = Cut(call.agent, '/').first;
-  return name.empty() ? "unknown" : WellFormed(name.substr(0, kLongestManager));
 }
 
 }  // namespace skiff::apiserver

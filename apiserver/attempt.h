@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "apiserver/authorship.h"
 #include "apiserver/registry.h"
 
 namespace skiff::apiserver {
@@ -28,6 +29,7 @@ class Attempt {
   // Reads the object that the call names, if there is one, as the old side of the change.
   Result<> Load();
   bool exists() const { return record_ != nullptr; }
+  bool stored_stale() const { return kind_.strategy->StoredStale(record_->value); }
   // Its bytes in the kind's version. Empty if it does not exist.
   std::string_view live() const { return live_ ? *live_ : std::string_view(); }
 
@@ -57,8 +59,5 @@ class Attempt {
 
 // Whether nothing keeps an object that has been asked to go.
 bool FreeToGo(const Kind& kind, const api::Message& object);
-
-// Who is writing, as managedFields and the history name them.
-std::string ManagerName(const Call& call);
 
 }  // namespace skiff::apiserver

@@ -15,6 +15,7 @@ struct Call {
   client::Request request;
   std::string agent;  // The client's name for itself, which stands in for a missing field manager.
   std::vector<std::string> warnings;
+  bool skips_webhooks = false;  // For the server's own clean-up.
 
   void Warn(std::string warning) {
     if (!Contains(warnings, warning)) warnings.push_back(std::move(warning));

@@ -135,7 +135,8 @@ Attempt::Outcome RunPipeline(Attempt& attempt, api::Message* object, Ownership o
 
   std::string encoded = api::Encode(*object);
   if (attempt.exists() && FreeToGo(attempt.kind(), *object)) return attempt.Remove(encoded);
-  if (attempt.exists() && ChangesNothing(change, encoded, attempt.live())) return attempt.Keep();
+  if (attempt.exists() && ChangesNothing(change, encoded, attempt.live()) && !attempt.stored_stale())
+    return attempt.Keep();
   return attempt.Store(std::move(encoded));
 }
 

@@ -94,7 +94,7 @@ Result<std::unique_ptr<client::Watch>> Registry::ServeWatch(Call& call) {
   if (call.request.resource == client::kEverything) {
     SKIFF_TRY(store_.CatchUp());
   } else {
-    kind = SKIFF_TRY(Resolve(call.request));
+    kind = SKIFF_TRY(Resolve(call));
   }
   std::unique_ptr<client::Watch> watch = SKIFF_TRY(OpenWatch(*this, call.request, std::move(kind)));
   counts_.Record(client::Verb::kWatch, 200, {});
@@ -106,7 +106,7 @@ Result<std::unique_ptr<client::LogStream>> Registry::ServeLog(Call& call, const 
   call.request.resource = {"", "v1", "pods"};
   call.request.subresource = "log";
   SKIFF_TRY(Authorize(call));
-  SKIFF_TRY(Resolve(call.request));
+  SKIFF_TRY(Resolve(call));
   return OpenPodLog(*this, call.request.namespace_name, call.request.name, options);
 }
 
@@ -155,7 +155,8 @@ Result<> Registry::Permits(const Call& call, client::Verb verb) const {
   return authorizer_->Authorize(call.user, intent);
 }
 
-Result<KindPtr> Registry::Resolve(client::Request& request) {
+Result<KindPtr> Registry::Resolve(Call& call) {
+  client::Request& request = call.request;
   KindPtr kind = NeedsLatestState(request) ? nullptr : catalog_.Find(request.resource);
   if (!kind) {
     SKIFF_TRY(store_.CatchUp());
@@ -170,11 +171,12 @@ Result<KindPtr> Registry::Resolve(client::Request& request) {
   }
   if (!resource.namespaced) request.namespace_name.clear();
   SKIFF_TRY(CheckAddress(resource, request));
+  if (!kind->deprecation.empty()) call.Warn(kind->deprecation);
   return kind;
 }
 
 Result<client::Response> Registry::Perform(Call& call) {
-  const KindPtr kind = SKIFF_TRY(Resolve(call.request));
+  const KindPtr kind = SKIFF_TRY(Resolve(call));
   const client::Request& request = call.request;
   const std::string& subresource = request.subresource;
 

@@ -89,7 +89,7 @@ class Registry {
  private:
   Result<> TakeOnIdentity(Call& call) const;
   Result<client::Response> PerformDespiteFaults(Call& call);
-  Result<KindPtr> Resolve(client::Request& request);
+  Result<KindPtr> Resolve(Call& call);
 
   storage::Store& store_;
   const Clock& clock_;

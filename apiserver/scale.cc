@@ -13,18 +13,6 @@ namespace {
 
 using autoscaling::v1::Scale;
 
-Result<std::string> ScaleViewOf(const Kind& kind, const api::Message& object) {
-  Scale scale = SKIFF_TRY(kind.strategy->ReadScale(object));
-  const meta::v1::ObjectMeta& source = api::MetadataOf(object);
-  meta::v1::ObjectMeta& metadata = *scale.mutable_metadata();
-  metadata.set_name(source.name());
-  metadata.set_namespace_(source.namespace_());
-  metadata.set_uid(source.uid());
-  metadata.set_resource_version(source.resource_version());
-  *metadata.mutable_creation_timestamp() = source.creation_timestamp();
-  return api::Encode(scale);
-}
-
 Result<Scale> CheckedScale(const client::Request& request, std::string_view bytes) {
   auto scale = api::Decode<Scale>(bytes);
   SKIFF_TRY(CheckName(request, scale.metadata().name()));
@@ -89,6 +77,18 @@ Result<client::Response> ObjectAfterScaleCall(Registry& registry, Call& call, co
 }
 
 }  // namespace
+
+Result<std::string> ScaleViewOf(const Kind& kind, const api::Message& object) {
+  Scale scale = SKIFF_TRY(kind.strategy->ReadScale(object));
+  const meta::v1::ObjectMeta& source = api::MetadataOf(object);
+  meta::v1::ObjectMeta& metadata = *scale.mutable_metadata();
+  metadata.set_name(source.name());
+  metadata.set_namespace_(source.namespace_());
+  metadata.set_uid(source.uid());
+  metadata.set_resource_version(source.resource_version());
+  *metadata.mutable_creation_timestamp() = source.creation_timestamp();
+  return api::Encode(scale);
+}
 
 Result<client::Response> ServeScale(Registry& registry, Call& call, const Kind& kind) {
   client::Response response = SKIFF_TRY(ObjectAfterScaleCall(registry, call, kind));

@@ -48,6 +48,8 @@ class Strategy {
   // For a resource that is a view of objects stored in another form.
   virtual Result<std::string> ToStored(std::string object) const { return object; }
   virtual Result<Bytes> FromStored(Bytes stored) const { return stored; }
+  // Whether the object would be stored in another form today, so that even a write that changes nothing must be made.
+  virtual bool StoredStale(std::string_view /*stored*/) const { return false; }
 
   // For a resource with a scale subresource. The registry fills in the Scale's metadata.
   virtual Result<autoscaling::v1::Scale> ReadScale(const api::Message& object) const;
@@ -76,6 +78,7 @@ struct Kind {
   api::Resource resource;
   std::shared_ptr<const Strategy> strategy;  // Null for a resource that stores nothing.
   api::Json openapi_schema;                  // A custom kind's, from its definition.
+  std::string deprecation;                   // A warning for everyone who uses this version, if it has one.
 };
 using KindPtr = std::shared_ptr<const Kind>;
 

@@ -1,0 +1,105 @@
+#include "apiserver/bootstrap.h"
+
+#include <arpa/inet.h>
+
+#include "api/codec.h"
+#include "api/object.h"
+#include "apiserver/auth/auth.h"
+#include "apiserver/authorship.h"
+#include "apiserver/keys.h"
+#include "proto/core/v1/config.pb.h"
+#include "proto/core/v1/namespace.pb.h"
+#include "proto/core/v1/service.pb.h"
+
+namespace skiff::apiserver {
+namespace {
+
+using InitialObjects = std::vector<std::pair<const api::Resource*, std::string>>;
+
+template <typename T>
+void AddInitial(InitialObjects& objects, const T& object) {
+  objects.emplace_back(&api::ResourceOf<T>(), api::Encode(object));
+}
+
+void AddInitialNamespace(InitialObjects& objects, const std::string& name) {
+  core::v1::Namespace space;
+  space.mutable_metadata()->set_name(name);
+  (*space.mutable_metadata()->mutable_labels())["kubernetes.io/metadata.name"] = name;
+  space.mutable_spec()->add_finalizers("kubernetes");
+  space.mutable_status()->set_phase("Active");
+  AddInitial(objects, space);
+
+  core::v1::ServiceAccount account;
+  account.mutable_metadata()->set_namespace_(name);
+  account.mutable_metadata()->set_name("default");
+  AddInitial(objects, account);
+}
+
+Result<std::string> FirstAddressIn(std::string_view range) {
+  const auto [network, length] = Cut(range, '/');
+  const int bits = ParseInteger<int>(length).value_or(0);
+  in_addr address{};
+  if (bits < 8 || bits > 30 || inet_pton(AF_INET, std::string(network).c_str(), &address) != 1) {
+    return Fail(Reason::kBadRequest, "the service range {:?} is not an IPv4 range such as 10.96.0.0/16", range);
+  }
+  address.s_addr = htonl((ntohl(address.s_addr) & ~(UINT32_MAX >> bits)) + 1);
+  char text[INET_ADDRSTRLEN];
+  return std::string(inet_ntop(AF_INET, &address, text, sizeof text));
+}
+
+core::v1::Service ApiService(const std::string& address) {
+  core::v1::Service service;
+  meta::v1::ObjectMeta& metadata = *service.mutable_metadata();
+  metadata.set_namespace_("default");
+  metadata.set_name("kubernetes");
+  (*metadata.mutable_labels())["component"] = "apiserver";
+  (*metadata.mutable_labels())["provider"] = "kubernetes";
+  core::v1::ServiceSpec& spec = *service.mutable_spec();
+  spec.set_type("ClusterIP");
+  spec.set_cluster_ip(address);
+  spec.add_cluster_ips(address);
+  spec.add_ip_families("IPv4");
+  spec.set_ip_family_policy("SingleStack");
+  spec.set_session_affinity("None");
+  spec.set_internal_traffic_policy("Cluster");
+  core::v1::ServicePort& https = *spec.add_ports();
+  https.set_name("https");
+  https.set_protocol("TCP");
+  https.set_port(443);
+  https.mutable_target_port()->set_int_val(6443);
+  return service;
+}
+
+}  // namespace
+
+// These go straight into the store: they are known to be valid, and start-up has no time for the whole pipeline.
+Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range) {
+  InitialObjects objects = DefaultAccessObjects();
+  for (const char* name : {"default", "kube-node-lease", "kube-public", "kube-system"})
+    AddInitialNamespace(objects, name);
+  const std::string address = SKIFF_TRY(FirstAddressIn(service_cluster_ip_range));
+  AddInitial(objects, ApiService(address));
+
+  const Time now = registry.clock().Now();
+  const Bytes note = HistoryNote({{"system:apiserver"}, {.verb = client::Verb::kCreate}, "skiff"}, now);
+  std::vector<storage::Mutation> missing;
+  for (const auto& [resource, object] : objects) {
+    const api::MetaView view(object);
+    std::string key = KeyOf(*resource, view.namespace_name(), view.name());
+    if (registry.store().Get(key)) continue;
+    meta::v1::ObjectMeta metadata = view.Decode();
+    metadata.set_uid(registry.random().Uid());
+    *metadata.mutable_creation_timestamp() = api::Timestamp(now);
+    missing.push_back({std::move(key), 0, api::WithMetadata(object, metadata), note});
+  }
+
+  Result<> outcome;
+  ForEachConcurrently(missing.size(), missing.size(), [&](size_t index) {
+    const Result<storage::Change> written = registry.store().Write(std::move(missing[index]));
+    // A conflict is another server that started at the same moment.
+    if (!written.ok() && !written.Is(Reason::kConflict)) outcome = written.error();
+  });
+  return outcome;
+}
+
+}  // namespace skiff::apiserver

@@ -1,0 +1,56 @@
+#include "apiserver/http/front.h"
+
+#include "apiserver/discovery/discovery.h"
+#include "apiserver/http/operations.h"
+#include "apiserver/http/representation.h"
+#include "apiserver/http/resources.h"
+#include "apiserver/http/route.h"
+#include "base/log.h"
+
+namespace skiff::apiserver {
+
+HttpFront::HttpFront(Registry& registry, Authenticator& authenticator, Extension extension)
+    : registry_(registry),
+      authenticator_(authenticator),
+      extension_(std::move(extension)),
+      openapi_(registry.catalog()) {}
+
+void HttpFront::Handle(net::Exchange& exchange) {
+  log::Debug("{} {}", exchange.request().method, exchange.request().path);
+  const Result<> dispatched = Dispatch(exchange);
+  if (!dispatched.ok()) exchange.Respond(ErrorResponse(dispatched.error()));
+}
+
+Result<> HttpFront::Dispatch(net::Exchange& exchange) {
+  const net::HttpRequest& http = exchange.request();
+  if (const std::optional<net::HttpResponse> response = ServePublic(registry_, http)) {
+    exchange.Respond(*response);
+    return {};
+  }
+  Call call;
+  call.user = SKIFF_TRY(authenticator_.Authenticate(net::Header(http.headers, "Authorization"), http.peer));
+  call.agent = net::Header(http.headers, "User-Agent");
+  std::optional<client::Request> request = RequestForPath(http.path);
+  if (request) call.request = *std::move(request);
+  call.request.impersonate = ImpersonatedIn(http.headers);
+  if (request) {
+    ServeResource(registry_, call, exchange);
+    return {};
+  }
+  SKIFF_TRY(registry_.Authorize(call, Lower(http.method), http.path));
+  if (http.path.starts_with("/skiff/")) return extension_(call, exchange);
+  exchange.Respond(SKIFF_TRY(Describe(http)));
+  return {};
+}
+
+Result<net::HttpResponse> HttpFront::Describe(const net::HttpRequest& request) {
+  if (request.method == "GET") {
+    if (request.path == "/metrics") return ServeMetrics(registry_);
+    SKIFF_TRY(registry_.store().CatchUp());
+    if (auto response = ServeDiscovery(registry_.catalog(), request)) return *std::move(response);
+    if (auto response = openapi_.Serve(request)) return *std::move(response);
+  }
+  return Fail(Reason::kNotFound, "the server could not find the requested resource");
+}
+
+}  // namespace skiff::apiserver

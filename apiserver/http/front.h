@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "apiserver/openapi/openapi.h"
+#include "apiserver/registry.h"
+#include "net/http_server.h"
+
+namespace skiff::apiserver {
+
+// The HTTP front: finds out who is asking and for what, and leaves the rest to the registry. Thread-safe.
+class HttpFront {
+ public:
+  // Serves /skiff/, once the call is authorized. An error means that nothing has been sent.
+  using Extension = std::function<Result<>(const Call& call, net::Exchange& exchange)>;
+
+  HttpFront(Registry& registry, Authenticator& authenticator, Extension extension);
+
+  void Handle(net::Exchange& exchange);
+
+ private:
+  Result<> Dispatch(net::Exchange& exchange);
+  Result<net::HttpResponse> Describe(const net::HttpRequest& request);
+
+  Registry& registry_;
+  Authenticator& authenticator_;
+  const Extension extension_;
+  OpenApi openapi_;
+};
+
+}  // namespace skiff::apiserver

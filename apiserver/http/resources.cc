@@ -1,0 +1,172 @@
+#include "apiserver/http/resources.h"
+
+#include "api/codec.h"
+#include "api/status.h"
+#include "apiserver/http/representation.h"
+#include "apiserver/http/route.h"
+#include "client/node_agent.h"
+
+namespace skiff::apiserver {
+namespace {
+
+// Replies are written in pieces of about this size, which stay in the processor's cache.
+constexpr size_t kReplyChunkBytes = 128 << 10;
+
+class ResourceExchange {
+ public:
+  ResourceExchange(Registry& registry, Call& call, net::Exchange& exchange)
+      : registry_(registry), call_(call), exchange_(exchange) {}
+
+  void Run() {
+    const Result<> served = Serve();
+    if (served.ok()) return;
+    net::HttpResponse response = ErrorResponse(served.error(), form_);
+    AddWarnings(response.headers);
+    exchange_.Respond(response);
+  }
+
+ private:
+  // An error means that nothing has been sent.
+  Result<> Serve() {
+    client::Request& request = call_.request;
+    SKIFF_TRY(CompleteRequest(exchange_.request(), request));
+    SKIFF_TRY(FindKind());
+    if (request.resource == api::ResourceOf<core::v1::Pod>().id) {
+      const std::string& part = request.subresource;
+      if (part == "log" && request.verb == client::Verb::kGet) return StreamLog();
+      if (part == "exec" || part == "attach" || part == "portforward") return ConnectToPod();
+    }
+    const bool watch = request.verb == client::Verb::kWatch;
+    form_ = SKIFF_TRY(Representation::Negotiate(exchange_.request(), kind_->resource, watch));
+    if (watch) return StreamWatch();
+
+    const client::Response response = SKIFF_TRY(registry_.Serve(call_));
+    if (response.object) {
+      exchange_.Respond(
+          {response.code, Headers(form_.ContentType()), form_.Object(response.type, *response.object, Now())});
+    } else {
+      SendList(response);
+    }
+    return {};
+  }
+
+  Result<> FindKind() {
+    const client::Request& request = call_.request;
+    kind_ = registry_.catalog().Find(request.resource);
+    if (!kind_ && registry_.store().CatchUp().ok()) kind_ = registry_.catalog().Find(request.resource);
+    if (kind_ && (kind_->resource.namespaced || request.namespace_name.empty())) return {};
+    SKIFF_TRY(registry_.Authorize(call_));
+    return Fail(Reason::kNotFound, "the server could not find the requested resource");
+  }
+
+  void SendList(const client::Response& list) {
+    std::string body;
+    bool streaming = false;
+    form_.AppendList(body, list, Now(), [&] {
+      if (body.size() < kReplyChunkBytes) return true;
+      if (!std::exchange(streaming, true)) exchange_.BeginStream(list.code, Headers(form_.ContentType()));
+      return Flush(body);
+    });
+    if (streaming) {
+      Flush(body);
+    } else {
+      exchange_.Respond({list.code, Headers(form_.ContentType()), std::move(body)});
+    }
+  }
+
+  Result<> StreamWatch() {
+    constexpr int64_t kLongestTimeout = 365 * 24 * 3600;
+    const int64_t seconds = SKIFF_TRY(IntegerParameter(exchange_.request().query, "timeoutSeconds")).value_or(0);
+    const Deadline end = seconds > 0 ? After(std::chrono::seconds(std::min(seconds, kLongestTimeout))) : kNever;
+    const std::shared_ptr<client::Watch> watch = SKIFF_TRY(registry_.ServeWatch(call_));
+    exchange_.OnHangUp([watch] { watch->Cancel(); });
+    exchange_.BeginStream(200, Headers(form_.ContentType(true)));
+    std::string frames;
+    do {
+      const Result<std::vector<client::WatchEvent>> events = watch->Next(end);
+      if (!events.ok()) {
+        if (!events.Is(Reason::kServiceUnavailable)) form_.AppendErrorEvent(frames, events.error());
+        Flush(frames);
+        break;
+      }
+      const Time now = Now();
+      for (const client::WatchEvent& event : *events) {
+        form_.AppendEvent(frames, event, now);
+        if (frames.size() >= kReplyChunkBytes && !Flush(frames)) return {};
+      }
+    } while (Flush(frames) && (end == kNever || After({}) < end));
+    return {};
+  }
+
+  Result<> StreamLog() {
+    const client::LogOptions options = SKIFF_TRY(LogOptionsIn(exchange_.request().query));
+    auto room = static_cast<size_t>(SKIFF_TRY(IntegerParameter(exchange_.request().query, "limitBytes")).value_or(-1));
+    if (net::Parameter(exchange_.request().query, "sinceTime"))
+      call_.Warn("sinceTime is not supported; use sinceSeconds");
+    const std::shared_ptr<client::LogStream> log = SKIFF_TRY(registry_.ServeLog(call_, options));
+    exchange_.OnHangUp([log] { log->Cancel(); });
+    exchange_.BeginStream(200, Headers("text/plain"));
+    while (room > 0) {
+      std::string text = log->Read().value_or("").substr(0, room);
+      room -= text.size();
+      if (text.empty() || !Flush(text)) break;
+    }
+    return {};
+  }
+
+  Result<> ConnectToPod() {
+    client::Request& request = call_.request;
+    request.verb = client::Verb::kCreate;  // A WebSocket opens with GET, but is no mere read.
+    SKIFF_TRY(registry_.Authorize(call_));
+    const Bytes pod = registry_.Read(kind_->resource, request.namespace_name, request.name);
+    if (!pod) return api::NotFound(request.resource, request.name);
+    client::NodeAgent* agent = registry_.options().node_agent;
+    if (agent == nullptr) {
+      return Fail(Reason::kNotImplemented, "{} needs real containers: start skiff with --node containers",
+                  request.subresource);
+    }
+    return agent->Connect(api::Decode<core::v1::Pod>(*pod), request.subresource, exchange_);
+  }
+
+  bool Flush(std::string& pending) {
+    const bool taken = pending.empty() || exchange_.Write(pending);
+    pending.clear();
+    return taken;
+  }
+
+  net::Fields Headers(std::string content_type) const {
+    net::Fields headers{{"Content-Type", std::move(content_type)}};
+    AddWarnings(headers);
+    return headers;
+  }
+
+  void AddWarnings(net::Fields& headers) const {
+    // Python's client refuses a reply with more than 100 headers.
+    constexpr size_t kMostWarnings = 90;
+    constexpr size_t kLongestWarning = 2048;
+    for (size_t i = 0; i < std::min(call_.warnings.size(), kMostWarnings); ++i) {
+      std::string value = "299 - \"";
+      for (const char character : Printable(WellFormed(call_.warnings[i].substr(0, kLongestWarning)))) {
+        if (character == '"' || character == '\\') value += '\\';
+        value += character;
+      }
+      headers.emplace_back("Warning", value + '"');
+    }
+  }
+
+  Time Now() const { return registry_.clock().Now(); }
+
+  Registry& registry_;
+  Call& call_;
+  net::Exchange& exchange_;
+  KindPtr kind_;
+  Representation form_;
+};
+
+}  // namespace
+
+void ServeResource(Registry& registry, Call& call, net::Exchange& exchange) {
+  ResourceExchange(registry, call, exchange).Run();
+}
+
+}  // namespace skiff::apiserver

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "apiserver/registry.h"
+#include "net/http_server.h"
+
+namespace skiff::apiserver {
+
+// Answers a request for a resource's path. The call has its user and that path's part of the request.
+void ServeResource(Registry& registry, Call& call, net::Exchange& exchange);
+
+}  // namespace skiff::apiserver

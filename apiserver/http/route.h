@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "apiserver/call.h"
+#include "base/result.h"
+#include "net/http.h"
+
+// From an HTTP request to the Request that it means.
+namespace skiff::apiserver {
+
+// The resource, namespace, name and subresource in a path. Nothing if the path is not a resource's.
+std::optional<client::Request> RequestForPath(std::string_view path);
+
+// Fills in the verb, the options and the body, which is moved.
+Result<> CompleteRequest(net::HttpRequest& http, client::Request& request);
+
+client::Identity ImpersonatedIn(const net::Fields& headers);
+Result<client::LogOptions> LogOptionsIn(const net::Fields& query);
+Result<std::optional<int64_t>> IntegerParameter(const net::Fields& query, std::string_view name);
+
+}  // namespace skiff::apiserver

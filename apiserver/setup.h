@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "apiserver/registry.h"
+
+namespace skiff::apiserver {
+
+struct SetupOptions {
+  std::string admin_token;
+  std::string signing_key;
+  std::string service_cluster_ip_range;
+};
+
+// Gives a new registry every kind, subresource and admission step. The fronts authenticate with the result.
+std::shared_ptr<Authenticator> SetUp(Registry& registry, const SetupOptions& options);
+
+}  // namespace skiff::apiserver

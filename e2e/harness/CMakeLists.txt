@@ -1,0 +1,1 @@
+skiff_library(harness skiff::server)

@@ -1,0 +1,122 @@
+#include "skiff/control_plane.h"
+
+#include "apiserver/bootstrap.h"
+#include "apiserver/local_client.h"
+#include "apiserver/setup.h"
+#include "net/crypto.h"
+#include "skiff/data_dir.h"
+#include "skiff/fronts.h"
+#include "skiff/manager_options.h"
+#include "skiff/open_store.h"
+
+namespace skiff {
+namespace {
+
+Clock ClockFor(const Options& options) {
+  if (!options.manual_clock) return Clock();
+  if (options.seed) return Clock(std::chrono::sys_days(std::chrono::year(2030) / 1 / 1));
+  return Clock(std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
+}
+
+class WiredControlPlane : public ControlPlane {
+ public:
+  explicit WiredControlPlane(Options options) : options_(std::move(options)), clock_(ClockFor(options_)) {}
+
+  ~WiredControlPlane() override {
+    if (controls_) controls_->Stop();
+    std::error_code ignored;
+    if (fronts_) std::filesystem::remove(data_dir_->kubeconfig(), ignored);
+  }
+
+  Result<> Start() {
+    manager_options_ = SKIFF_TRY(ManagerOptionsFor(options_));
+    SKIFF_TRY(OpenData());
+    const bool fresh = store_->revision() == 1;
+    SetUpApi();
+    SKIFF_TRY(Bootstrap());
+    RestartControllers();
+    if (options_.serve) {
+      fronts_ = SKIFF_TRY(Fronts::Start(options_, credentials_, *registry_, *authenticator_, *controls_));
+    }
+    // So that the first client finds the node there. A cluster with data is served without waiting.
+    if (fresh && manager_) SKIFF_TRY(manager_->Settle(After(client::kDefaultSettleTimeout)));
+    if (!fronts_) return {};
+    return WritePrivateFile(kubeconfig(), client::KubeconfigText(fronts_->kubeconfig()), Durability::kUnsynced);
+  }
+
+  client::Client& client() override { return *admin_; }
+  client::Controls& controls() override { return *controls_; }
+  const Clock& clock() const override { return clock_; }
+  std::filesystem::path kubeconfig() const override { return fronts_ ? data_dir_->kubeconfig() : ""; }
+
+  void RestartControllers() override {
+    manager_.reset();
+    if (options_.controllers) manager_ = controllers::Manager::Start(*system_, clock_, *random_, manager_options_);
+  }
+
+ private:
+  Result<> OpenData() {
+    const bool needs_folder = options_.serve || options_.storage != StorageKind::kMemory;
+    if (needs_folder) {
+      data_dir_ = SKIFF_TRY(DataDir::Lock(options_.data_dir));
+      std::error_code ignored;
+      std::filesystem::remove(data_dir_->kubeconfig(), ignored);  // Its presence says that the cluster serves.
+    }
+    store_ = SKIFF_TRY(OpenStore(options_, needs_folder ? data_dir_->path() : ""));
+    // With the revision mixed in, a seeded cluster that restarts on its data does not repeat its UIDs.
+    random_ = options_.seed ? std::make_unique<Random>(*options_.seed ^ static_cast<uint64_t>(store_->revision()) << 32)
+                            : std::make_unique<Random>();
+    if (!needs_folder) {
+      credentials_ = {.token = net::SecretToken(), .signing_key = net::SecretToken()};
+      return {};
+    }
+    credentials_ = SKIFF_TRY(LoadCredentials(data_dir_->path()));
+    if (options_.storage == StorageKind::kEtcd) {
+      credentials_ = SKIFF_TRY(ShareCredentials(credentials_, data_dir_->path(), *store_, clock_, *random_));
+    }
+    return {};
+  }
+
+  void SetUpApi() {
+    registry_ =
+        std::make_unique<apiserver::Registry>(*store_, clock_, *random_, apiserver::Registry::Options{options_.fixes});
+    authenticator_ =
+        apiserver::SetUp(*registry_, {credentials_.token, credentials_.signing_key, options_.service_cluster_ip_range});
+    const std::vector<std::string> groups{std::string(apiserver::kAdministrators), "system:authenticated"};
+    admin_ = apiserver::LocalClient(*registry_, {"admin", groups}, "harness");
+    system_ = apiserver::LocalClient(*registry_, {"system:controller-manager", groups}, "skiff");
+    controls_ = std::make_unique<LocalControls>(*registry_, manager_);
+  }
+
+  Result<> Bootstrap() {
+    Result<> outcome;
+    Loop().Spawn([&] { outcome = apiserver::Bootstrap(*registry_, options_.service_cluster_ip_range); });
+    return outcome;
+  }
+
+  // Each member may use those before it, and they are destroyed last first.
+  const Options options_;
+  controllers::ManagerOptions manager_options_;
+  Clock clock_;
+  std::unique_ptr<DataDir> data_dir_;
+  std::unique_ptr<storage::Store> store_;
+  std::unique_ptr<Random> random_;
+  Credentials credentials_;
+  std::unique_ptr<apiserver::Registry> registry_;
+  std::shared_ptr<apiserver::Authenticator> authenticator_;
+  std::unique_ptr<client::Client> admin_;
+  std::unique_ptr<client::Client> system_;
+  std::unique_ptr<controllers::Manager> manager_;
+  std::unique_ptr<LocalControls> controls_;
+  std::unique_ptr<Fronts> fronts_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<ControlPlane>> ControlPlane::Start(Options options) {
+  auto plane = std::make_unique<WiredControlPlane>(std::move(options));
+  SKIFF_TRY(plane->Start());
+  return plane;
+}
+
+}  // namespace skiff

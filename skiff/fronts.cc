@@ -1,0 +1,81 @@
+#include "skiff/fronts.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "apiserver/http/representation.h"
+#include "base/file.h"
+#include "net/tls.h"
+#include "net/url.h"
+#include "skiff/control_routes.h"
+
+namespace skiff {
+namespace {
+
+// Beyond this, threads cost an idle cluster more than they give a busy one.
+constexpr unsigned kMostLoops = 8;
+
+// The address that clients are told to use.
+std::string AdvertisedHost(const Options& options) {
+  if (options.bind != "0.0.0.0" && options.bind != "::") return options.bind;
+  return options.tls_names.empty() ? "127.0.0.1" : options.tls_names.front();
+}
+
+Result<net::KeyPair> ServingCertificate(const Options& options, const Credentials& credentials) {
+  if (!options.tls_cert_file.empty()) {
+    net::KeyPair supplied;
+    supplied.certificate = SKIFF_TRY(ReadFile(options.tls_cert_file));
+    supplied.key = SKIFF_TRY(ReadFile(options.tls_key_file));
+    return supplied;
+  }
+  std::vector<std::string> names = options.tls_names;
+  for (const std::string& name : {AdvertisedHost(options), {"localhost"}, {"127.0.0.1"}, {"::1"}}) {
+    if (!Contains(names, name)) names.push_back(name);
+  }
+  return net::IssueServerCertificate(credentials.authority, names);
+}
+
+Result<> ServeSkiffRoute(LocalControls& controls, net::Exchange& exchange) {
+  exchange.Respond(SKIFF_TRY(ServeControl(controls, exchange.request())));
+  return {};
+}
+
+}  // namespace
+
+Fronts::Fronts(apiserver::Registry& registry, apiserver::Authenticator& authenticator, LocalControls& controls)
+    : http_front_(
+          registry, authenticator,
+          [&controls](const apiserver::Call&, net::Exchange& exchange) { return ServeSkiffRoute(controls, exchange); }),
+      loops_(std::clamp(std::thread::hardware_concurrency(), 1U, kMostLoops)) {}
+
+Result<std::unique_ptr<Fronts>> Fronts::Start(const Options& options, const Credentials& credentials,
+                                              apiserver::Registry& registry, apiserver::Authenticator& authenticator,
+                                              LocalControls& controls) {
+  const net::KeyPair serving = SKIFF_TRY(ServingCertificate(options, credentials));
+  std::string client_ca = credentials.authority.certificate;
+  if (!options.client_ca_file.empty()) client_ca += SKIFF_TRY(ReadFile(options.client_ca_file));
+
+  std::unique_ptr<Fronts> fronts(new Fronts(registry, authenticator, controls));
+  std::vector<Loop*> loops;
+  for (Loop& loop : fronts->loops_) loops.push_back(&loop);
+
+  net::HttpServerOptions http;
+  http.address = options.bind;
+  http.port = options.port;
+  http.tls = SKIFF_TRY(net::TlsContext::ForServer(serving.certificate, serving.key, client_ca));
+  http.handle = [front = &fronts->http_front_](net::Exchange& exchange) { front->Handle(exchange); };
+  http.refuse = [](const Error& error) { return apiserver::ErrorResponse(error); };
+  fronts->http_ = SKIFF_TRY(net::HttpServer::Start(std::move(http), loops));
+
+  apiserver::GrpcServerOptions grpc{options.bind, options.grpc_port, serving.certificate, serving.key, client_ca};
+  fronts->grpc_ = SKIFF_TRY(apiserver::GrpcServer::Start(std::move(grpc), registry, authenticator, controls, loops));
+
+  client::Kubeconfig& config = fronts->kubeconfig_;
+  config.server = "https://" + net::HostAndPort(AdvertisedHost(options), fronts->http_->port());
+  config.grpc_address = net::HostAndPort(AdvertisedHost(options), fronts->grpc_->port());
+  config.ca_pem = options.tls_cert_file.empty() ? credentials.authority.certificate : serving.certificate;
+  config.token = credentials.token;
+  return fronts;
+}
+
+}  // namespace skiff

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "apiserver/grpc/server.h"
+#include "apiserver/http/front.h"
+#include "client/kubeconfig.h"
+#include "skiff/credentials.h"
+#include "skiff/local_controls.h"
+#include "skiff/options.h"
+
+namespace skiff {
+
+// The HTTPS and gRPC listeners of a control plane.
+class Fronts {
+ public:
+  // All that is passed must outlive the result.
+  static Result<std::unique_ptr<Fronts>> Start(const Options& options, const Credentials& credentials,
+                                               apiserver::Registry& registry, apiserver::Authenticator& authenticator,
+                                               LocalControls& controls);
+
+  // How an administrator reaches them.
+  const client::Kubeconfig& kubeconfig() const { return kubeconfig_; }
+
+ private:
+  Fronts(apiserver::Registry& registry, apiserver::Authenticator& authenticator, LocalControls& controls);
+
+  apiserver::HttpFront http_front_;
+  std::vector<Loop> loops_;
+  std::unique_ptr<net::HttpServer> http_;
+  std::unique_ptr<apiserver::GrpcServer> grpc_;
+  client::Kubeconfig kubeconfig_;
+};
+
+}  // namespace skiff
