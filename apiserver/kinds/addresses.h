@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// IP addresses as objects spell them.
+namespace skiff::apiserver {
+
+std::optional<uint32_t> ParseIpv4(std::string_view text);
+std::string Ipv4Text(uint32_t address);
+
+struct Ipv4Range {
+  static std::optional<Ipv4Range> Parse(std::string_view cidr);
+
+  uint32_t first = 0;
+  uint32_t last = 0;
+};
+
+// In the manner of api/names.h, for either family.
+std::string_view CheckIpAddress(std::string_view text);
+std::string_view CheckCidr(std::string_view text);
+
+}  // namespace skiff::apiserver

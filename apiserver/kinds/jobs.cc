@@ -1,0 +1,176 @@
+#include "apiserver/kinds/cron.h"
+#include "apiserver/kinds/families.h"
+#include "apiserver/kinds/workload.h"
+#include "proto/batch/v1/batch.pb.h"
+
+namespace skiff::apiserver {
+namespace {
+
+void DefaultJobTemplate(batch::v1::JobSpec& spec) {
+  DefaultPodSpec(*spec.mutable_template_()->mutable_spec());
+  if (!spec.has_pod_failure_policy()) return;
+  for (auto& rule : *spec.mutable_pod_failure_policy()->mutable_rules()) {
+    for (auto& pattern : *rule.mutable_on_pod_conditions()) FillIn(pattern.mutable_status(), "True");
+  }
+}
+
+// Labels that no other Job's pods have, and a selector for them.
+void GenerateJobSelector(batch::v1::Job& job) {
+  api::StringMap& labels = *job.mutable_spec()->mutable_template_()->mutable_metadata()->mutable_labels();
+  const bool labels_follow_template = SameStrings(job.metadata().labels(), labels);
+  for (const std::string prefix : {"", "batch.kubernetes.io/"}) {
+    labels.insert({prefix + "job-name", job.metadata().name()});
+    labels.insert({prefix + "controller-uid", job.metadata().uid()});
+  }
+  job.mutable_spec()->mutable_selector()->mutable_match_labels()->insert(
+      {"batch.kubernetes.io/controller-uid", job.metadata().uid()});
+  if (labels_follow_template) *job.mutable_metadata()->mutable_labels() = labels;
+}
+
+void ValidateJobSpec(const batch::v1::JobSpec& spec, const FieldPath& at) {
+  at("parallelism").AtLeast(spec.parallelism(), 0);
+  at("completions").AtLeast(spec.completions(), 0);
+  at("activeDeadlineSeconds").AtLeast(spec.active_deadline_seconds(), 0);
+  at("backoffLimit").AtLeast(spec.backoff_limit(), 0);
+  at("ttlSecondsAfterFinished").AtLeast(spec.ttl_seconds_after_finished(), 0);
+  at("backoffLimitPerIndex").AtLeast(spec.backoff_limit_per_index(), 0);
+  if (spec.has_completion_mode()) at("completionMode").OneOf(spec.completion_mode(), {"NonIndexed", "Indexed"});
+  if (spec.completion_mode() == "Indexed") {
+    if (!spec.has_completions()) at("completions").Required("when completion mode is Indexed");
+  } else if (spec.has_backoff_limit_per_index()) {
+    at("backoffLimitPerIndex").Invalid(spec.backoff_limit_per_index(), "requires indexed completion mode");
+  }
+  if (spec.has_pod_replacement_policy()) {
+    at("podReplacementPolicy").OneOf(spec.pod_replacement_policy(), {"Failed", "TerminatingOrFailed"});
+  }
+  ValidatePodTemplate(spec.template_(), at("template"));
+  const std::string& restart = spec.template_().spec().restart_policy();
+  if (restart != "OnFailure" && restart != "Never") {
+    at("template.spec.restartPolicy").Required(R"(valid values: "OnFailure", "Never")");
+  } else if (spec.has_pod_failure_policy() && restart != "Never") {
+    at("template.spec.restartPolicy")
+        .Invalid(restart, R"(only "Never" is supported when podFailurePolicy is specified)");
+  }
+}
+
+// A suspended Job that never started may still be told where to run.
+core::v1::PodTemplateSpec WithoutSchedulingDirectives(core::v1::PodTemplateSpec pod) {
+  pod.clear_metadata();
+  pod.mutable_spec()->clear_affinity();
+  pod.mutable_spec()->clear_node_selector();
+  pod.mutable_spec()->clear_tolerations();
+  pod.mutable_spec()->clear_scheduling_gates();
+  return pod;
+}
+
+class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
+  void SetDefaults(Object& job) const override {
+    batch::v1::JobSpec& spec = *job.mutable_spec();
+    DefaultJobTemplate(spec);
+    if (!spec.has_completions() && !spec.has_parallelism()) spec.set_completions(1);
+    if (!spec.has_parallelism()) spec.set_parallelism(1);
+    if (!spec.has_backoff_limit()) spec.set_backoff_limit(spec.has_backoff_limit_per_index() ? INT32_MAX : 6);
+    if (!spec.has_completion_mode()) spec.set_completion_mode("NonIndexed");
+    if (!spec.has_pod_replacement_policy()) {
+      spec.set_pod_replacement_policy(spec.has_pod_failure_policy() ? "Failed" : "TerminatingOrFailed");
+    }
+    spec.set_suspend(spec.suspend());
+    spec.set_manual_selector(spec.manual_selector());
+    if (job.metadata().labels().empty())
+      *job.mutable_metadata()->mutable_labels() = spec.template_().metadata().labels();
+  }
+
+  Result<> PrepareObject(Object& job, const Object* old, Change& change) const override {
+    if (old == nullptr && !job.spec().manual_selector()) GenerateJobSelector(job);
+    return WorkloadStrategy::PrepareObject(job, old, change);
+  }
+
+  void Check(const Object& job, const FieldPath& root) const override {
+    const FieldPath at = root("spec");
+    ValidateJobSpec(job.spec(), at);
+    if (!job.spec().has_selector()) return at("selector").Required();
+    ValidateLabelSelector(job.spec().selector(), at("selector"));
+    const Result<api::LabelSelector> selector = api::LabelSelector::From(job.spec().selector());
+    if (selector.ok() && !selector->Matches(job.spec().template_().metadata().labels())) {
+      at("template.metadata.labels").Invalid("`selector` does not match template `labels`");
+    }
+    const api::StringMap& wanted = job.spec().selector().match_labels();
+    const bool generated = std::all_of(wanted.begin(), wanted.end(), [&](const auto& label) {
+      return label.second == (label.first.ends_with("job-name") ? job.metadata().name() : job.metadata().uid());
+    });
+    if (!job.spec().manual_selector() && !generated) at("selector").Invalid("`selector` not auto-generated");
+  }
+
+  void CheckUpdate(const Object& job, const Object& old, const FieldPath& root) const override {
+    const batch::v1::JobSpec& spec = job.spec();
+    const FieldPath at = root("spec");
+    WorkloadStrategy::CheckUpdate(job, old, root);
+    const bool elastic = spec.completion_mode() == "Indexed" && spec.completions() == spec.parallelism();
+    at("completions").Immutable(elastic || spec.completions() == old.spec().completions());
+    at("completionMode").Immutable(spec.completion_mode() == old.spec().completion_mode());
+    at("podFailurePolicy").Immutable(SameMessage(spec.pod_failure_policy(), old.spec().pod_failure_policy()));
+    at("managedBy").Immutable(spec.managed_by() == old.spec().managed_by());
+    const bool movable = old.spec().suspend() && !old.status().has_start_time();
+    at("template")
+        .Immutable(movable ? SameMessage(WithoutSchedulingDirectives(spec.template_()),
+                                         WithoutSchedulingDirectives(old.spec().template_()))
+                           : SameMessage(spec.template_(), old.spec().template_()));
+  }
+
+  void CheckStatus(const Object& job, const Object& /*old*/, const FieldPath& at) const override {
+    at("active").AtLeast(job.status().active(), 0);
+    at("succeeded").AtLeast(job.status().succeeded(), 0);
+    at("failed").AtLeast(job.status().failed(), 0);
+  }
+
+  void Warn(const Object& job, const Object* old, Call& call) const override {
+    if (old == nullptr) WarnOfNoController("Job", call);
+    WorkloadStrategy::Warn(job, old, call);
+  }
+};
+
+// Leaves room in a label for the 11 characters that each Job's name adds.
+std::string_view CheckCronJobName(std::string_view name) {
+  return name.size() > 52 ? "must be no more than 52 characters" : api::CheckDnsSubdomain(name);
+}
+
+class CronJobStrategy final : public SpecStrategy<batch::v1::CronJob> {
+ public:
+  CronJobStrategy() : SpecStrategy({}, CheckCronJobName) {}
+
+ private:
+  void SetDefaults(Object& cron) const override {
+    batch::v1::CronJobSpec& spec = *cron.mutable_spec();
+    DefaultJobTemplate(*spec.mutable_job_template()->mutable_spec());
+    FillIn(spec.mutable_concurrency_policy(), "Allow");
+    spec.set_suspend(spec.suspend());
+    if (!spec.has_successful_jobs_history_limit()) spec.set_successful_jobs_history_limit(3);
+    if (!spec.has_failed_jobs_history_limit()) spec.set_failed_jobs_history_limit(1);
+  }
+
+  void Check(const Object& cron, const FieldPath& root) const override {
+    const batch::v1::CronJobSpec& spec = cron.spec();
+    const FieldPath at = root("spec");
+    at("schedule").PresentAnd(spec.schedule(), CheckCronSchedule);
+    at("startingDeadlineSeconds").AtLeast(spec.starting_deadline_seconds(), 0);
+    at("concurrencyPolicy").OneOf(spec.concurrency_policy(), {"Allow", "Forbid", "Replace"});
+    at("successfulJobsHistoryLimit").AtLeast(spec.successful_jobs_history_limit(), 0);
+    at("failedJobsHistoryLimit").AtLeast(spec.failed_jobs_history_limit(), 0);
+    ValidateJobSpec(spec.job_template().spec(), at("jobTemplate.spec"));
+    if (spec.job_template().spec().has_selector())
+      at("jobTemplate.spec.selector").Invalid("`selector` will be auto-generated");
+  }
+
+  void Warn(const Object& cron, const Object* old, Call& call) const override {
+    if (old == nullptr) WarnOfNoController("CronJob", call);
+    WarnAboutPodSpec(cron.spec().job_template().spec().template_().spec(), "spec.jobTemplate.spec.template.spec", call);
+  }
+};
+
+}  // namespace
+
+StrategyPtr JobStrategies(const api::Resource& resource) {
+  return StrategyAmong<JobStrategy, CronJobStrategy>(resource);
+}
+
+}  // namespace skiff::apiserver

@@ -1,0 +1,99 @@
+// Namespaces, and the limits that can be set on one.
+
+#include "apiserver/kinds/families.h"
+#include "apiserver/kinds/pod_spec.h"
+#include "base/text.h"
+#include "proto/core/v1/namespace.pb.h"
+
+namespace skiff::apiserver {
+namespace {
+
+class NamespaceStrategy final : public TypedStrategy<core::v1::Namespace> {
+ public:
+  NamespaceStrategy() : TypedStrategy({.delete_returns_object = true}, api::CheckDnsLabel) {}
+
+  void BeginDeletion(api::Message& object, Time /*now*/) const override {
+    Typed(object).mutable_status()->set_phase("Terminating");
+  }
+  bool Held(const api::Message& object) const override { return !Typed(object).spec().finalizers().empty(); }
+
+ private:
+  void SetDefaults(Object& space) const override {
+    FillIn(space.mutable_status()->mutable_phase(), "Active");
+    if (space.metadata().name().empty()) return;
+    (*space.mutable_metadata()->mutable_labels())["kubernetes.io/metadata.name"] = space.metadata().name();
+  }
+
+  Result<> PrepareObject(Object& space, const Object* old, Change& change) const override {
+    SetDefaults(space);  // The name may have been generated since.
+    if (old == nullptr) {
+      if (!Contains(space.spec().finalizers(), "kubernetes")) space.mutable_spec()->add_finalizers("kubernetes");
+    } else if (change.call.request.subresource != "finalize") {
+      *space.mutable_spec() = old->spec();
+    }
+    return {};
+  }
+
+  void Check(const Object& space, const FieldPath& root) const override {
+    for (const std::string& finalizer : space.spec().finalizers()) {
+      if (root("spec.finalizers").Satisfies(finalizer, api::CheckQualifiedName) && finalizer != "kubernetes" &&
+          !Contains(finalizer, '/')) {
+        root("spec.finalizers")
+            .Invalid(finalizer, "name is neither a standard finalizer name nor is it fully qualified");
+      }
+    }
+  }
+
+  void CheckStatus(const Object& space, const Object& /*old*/, const FieldPath& at) const override {
+    const std::string_view phase = space.metadata().has_deletion_timestamp() ? "Terminating" : "Active";
+    if (space.status().phase() == phase) return;
+    at("Phase").Invalid(space.status().phase(), fmt::format("may only be '{}', as `deletionTimestamp` says", phase));
+  }
+};
+
+void WarnOfNoEnforcement(std::string_view kind, Call& call) {
+  call.Warn(fmt::format("skiff stores this {} but does not enforce it", kind));
+}
+
+class LimitRangeStrategy final : public TypedStrategy<core::v1::LimitRange> {
+ public:
+  LimitRangeStrategy() : TypedStrategy({.create_on_update = true}) {}
+
+ private:
+  void SetDefaults(Object& range) const override {
+    for (core::v1::LimitRangeItem& item : *range.mutable_spec()->mutable_limits()) {
+      if (item.type() != "Container") continue;
+      item.mutable_default_()->insert(item.max().begin(), item.max().end());
+      item.mutable_default_request()->insert(item.default_().begin(), item.default_().end());
+      item.mutable_default_request()->insert(item.min().begin(), item.min().end());
+    }
+  }
+
+  void Warn(const Object& /*range*/, const Object* old, Call& call) const override {
+    if (old == nullptr) WarnOfNoEnforcement("LimitRange", call);
+  }
+};
+
+class ResourceQuotaStrategy final : public TypedStrategy<core::v1::ResourceQuota> {
+ public:
+  ResourceQuotaStrategy() : TypedStrategy({.delete_returns_object = true}) {}
+
+ private:
+  void SetDefaults(Object& quota) const override { DefaultResourceList(*quota.mutable_spec()->mutable_hard()); }
+
+  void Check(const Object& quota, const FieldPath& root) const override {
+    ValidateResourceList(quota.spec().hard(), root("spec.hard"));
+  }
+
+  void Warn(const Object& /*quota*/, const Object* old, Call& call) const override {
+    if (old == nullptr) WarnOfNoEnforcement("ResourceQuota", call);
+  }
+};
+
+}  // namespace
+
+StrategyPtr NamespaceStrategies(const api::Resource& resource) {
+  return StrategyAmong<NamespaceStrategy, LimitRangeStrategy, ResourceQuotaStrategy>(resource);
+}
+
+}  // namespace skiff::apiserver

@@ -1,0 +1,236 @@
+#include <algorithm>
+#include <set>
+
+#include "apiserver/kinds/addresses.h"
+#include "apiserver/kinds/families.h"
+#include "apiserver/kinds/pod_spec.h"
+#include "apiserver/kinds/service_addresses.h"
+#include "base/text.h"
+
+namespace skiff::apiserver {
+namespace {
+
+bool ReachableFromOutside(const core::v1::ServiceSpec& spec) {
+  return UsesNodePorts(spec) || (spec.type() == "ClusterIP" && !spec.external_ips().empty());
+}
+
+// An update that leaves out what was allocated keeps it.
+void KeepServiceAddresses(core::v1::ServiceSpec& spec, const core::v1::ServiceSpec& old) {
+  if (spec.type() != "ExternalName") FillIn(spec.mutable_cluster_ip(), old.cluster_ip());
+  if (UsesHealthCheckPort(spec) && spec.health_check_node_port() == 0)
+    spec.set_health_check_node_port(old.health_check_node_port());
+  if (!UsesNodePorts(spec)) return;
+  std::set<int32_t> named;
+  for (const auto& port : spec.ports()) named.insert(port.node_port());
+  for (auto& port : *spec.mutable_ports()) {
+    if (port.node_port() != 0) continue;
+    const auto before = std::ranges::find(old.ports(), port.name(), &core::v1::ServicePort::name);
+    if (before != old.ports().end() && !named.contains(before->node_port())) port.set_node_port(before->node_port());
+  }
+}
+
+// A change of type drops what only the old type needed, unless the same write alters it.
+void DropFieldsOfOldType(core::v1::ServiceSpec& spec, const core::v1::ServiceSpec& old) {
+  if (spec.type() == "ExternalName" && spec.cluster_ip() == old.cluster_ip()) {
+    spec.clear_cluster_ip();
+    spec.clear_cluster_ips();
+    spec.clear_ip_families();
+    spec.clear_ip_family_policy();
+    spec.clear_internal_traffic_policy();
+  }
+  const auto had = [&](const core::v1::ServicePort& port) {
+    return port.node_port() == 0 ||
+           std::ranges::count(old.ports(), port.node_port(), &core::v1::ServicePort::node_port) > 0;
+  };
+  if (!UsesNodePorts(spec) && UsesNodePorts(old) && std::ranges::all_of(spec.ports(), had)) {
+    for (auto& port : *spec.mutable_ports()) port.clear_node_port();
+  }
+  if (!UsesHealthCheckPort(spec) && spec.health_check_node_port() == old.health_check_node_port())
+    spec.clear_health_check_node_port();
+  if (spec.type() != "LoadBalancer" && old.type() == "LoadBalancer") {
+    spec.clear_allocate_load_balancer_node_ports();
+    spec.clear_load_balancer_class();
+  }
+  if (!ReachableFromOutside(spec) && spec.external_traffic_policy() == old.external_traffic_policy())
+    spec.clear_external_traffic_policy();
+}
+
+// clusterIP and the first of clusterIPs are one fact. The cluster has one family, IPv4.
+void AlignClusterIps(core::v1::ServiceSpec& spec, const core::v1::ServiceSpec* old) {
+  const bool list_untouched = old != nullptr && std::ranges::equal(spec.cluster_ips(), old->cluster_ips());
+  if (spec.cluster_ips().empty() || list_untouched) {
+    spec.clear_cluster_ips();
+    if (!spec.cluster_ip().empty()) spec.add_cluster_ips(spec.cluster_ip());
+  }
+  if (spec.type() == "ExternalName") return;
+  // Nothing is allocated or selected for such a Service, so any family will do.
+  const bool only_a_name = spec.cluster_ip() == "None" && spec.selector().empty();
+  if (!spec.has_ip_family_policy()) {
+    const bool inherits = old != nullptr && old->has_ip_family_policy();
+    spec.set_ip_family_policy(inherits ? old->ip_family_policy() : (only_a_name ? "RequireDualStack" : "SingleStack"));
+  }
+  if (spec.ip_families().empty()) spec.add_ip_families("IPv4");
+  if (only_a_name && spec.ip_families_size() == 1 && spec.ip_family_policy() != "SingleStack") {
+    spec.add_ip_families(spec.ip_families(0) == "IPv4" ? "IPv6" : "IPv4");
+  }
+}
+
+void ValidateServicePorts(const core::v1::ServiceSpec& spec, const FieldPath& parent) {
+  if (spec.ports().empty() && spec.cluster_ip() != "None" && spec.type() != "ExternalName") parent("ports").Required();
+  SeenNames names;
+  std::set<std::pair<std::string_view, int32_t>> ports;
+  std::set<std::pair<std::string_view, int32_t>> node_ports;
+  ForEachAt(spec.ports(), parent, "ports", [&](const core::v1::ServicePort& port, const FieldPath& at) {
+    if ((spec.ports_size() > 1 || !port.name().empty()) && at("name").PresentAnd(port.name(), api::CheckDnsLabel)) {
+      names.Unique(port.name(), at("name"));
+    }
+    at("port").Port(port.port());
+    ValidateProtocol(port.protocol(), at("protocol"));
+    ValidatePortOrName(port.target_port(), at("targetPort"));
+    if (port.has_app_protocol()) at("appProtocol").Satisfies(port.app_protocol(), api::CheckQualifiedName);
+    if (!ports.emplace(port.protocol(), port.port()).second)
+      at.Duplicate(fmt::format("{}/{}", port.port(), port.protocol()));
+    if (port.node_port() == 0) return;
+    if (spec.type() == "ClusterIP") at("nodePort").Forbidden("may not be used when `type` is 'ClusterIP'");
+    if (!node_ports.emplace(port.protocol(), port.node_port()).second)
+      at("nodePort").Duplicate(std::to_string(port.node_port()));
+  });
+}
+
+void ValidateClusterIps(const core::v1::ServiceSpec& spec, const FieldPath& at) {
+  if (spec.type() == "ExternalName") {
+    if (!spec.cluster_ips().empty()) at("clusterIPs").Forbidden("may not be set for ExternalName services");
+    std::string_view name = spec.external_name();
+    if (name.ends_with('.')) name.remove_suffix(1);
+    at("externalName").PresentAnd(name, api::CheckDnsSubdomain);
+    return;
+  }
+  if (spec.cluster_ips().empty() || spec.cluster_ips(0) != spec.cluster_ip()) {
+    at("clusterIPs").Invalid("first value must match `clusterIP`");
+  } else if (spec.cluster_ip() != "None") {
+    at("clusterIPs", 0).Satisfies(spec.cluster_ip(), CheckIpAddress);
+  } else if (UsesNodePorts(spec)) {
+    at("clusterIPs", 0).Invalid("None", fmt::format("may not be set to 'None' for {} services", spec.type()));
+  }
+  at("ipFamilyPolicy").OneOf(spec.ip_family_policy(), {"PreferDualStack", "RequireDualStack", "SingleStack"});
+  const bool only_a_name = spec.cluster_ip() == "None" && spec.selector().empty();
+  if (!only_a_name && (spec.ip_family_policy() == "RequireDualStack" || spec.cluster_ips_size() > 1)) {
+    at("ipFamilyPolicy").Invalid(spec.ip_family_policy(), "this cluster is not configured for dual-stack services");
+  }
+  ForEachAt(spec.ip_families(), at, "ipFamilies", [&](const std::string& family, const FieldPath& here) {
+    if (here.OneOf(family, {"IPv4", "IPv6"}) && family == "IPv6" && !only_a_name)
+      here.Invalid(family, "not configured on this cluster");
+  });
+}
+
+void ValidateExternalTraffic(const core::v1::ServiceSpec& spec, const FieldPath& at) {
+  ForEachAt(spec.external_ips(), at, "externalIPs",
+            [](const std::string& address, const FieldPath& here) { here.Satisfies(address, CheckIpAddress); });
+  if (ReachableFromOutside(spec)) {
+    at("externalTrafficPolicy").OneOf(spec.external_traffic_policy(), {"Cluster", "Local"});
+  } else if (!spec.external_traffic_policy().empty()) {
+    at("externalTrafficPolicy")
+        .Invalid(spec.external_traffic_policy(), "may only be set for externally-accessible services");
+  }
+  if (spec.health_check_node_port() != 0 && !UsesHealthCheckPort(spec)) {
+    at("healthCheckNodePort")
+        .Invalid(spec.health_check_node_port(), "needs a LoadBalancer whose `externalTrafficPolicy` is 'Local'");
+  }
+  ForEachAt(spec.load_balancer_source_ranges(), at, "LoadBalancerSourceRanges",
+            [](const std::string& range, const FieldPath& here) { here.Satisfies(Trim(range), CheckCidr); });
+  if (spec.type() == "LoadBalancer") return;
+  constexpr std::string_view kWhy = "may only be used when `type` is 'LoadBalancer'";
+  if (!spec.load_balancer_source_ranges().empty()) at("LoadBalancerSourceRanges").Forbidden(kWhy);
+  if (spec.has_allocate_load_balancer_node_ports()) at("allocateLoadBalancerNodePorts").Forbidden(kWhy);
+  if (spec.has_load_balancer_class()) at("loadBalancerClass").Forbidden(kWhy);
+}
+
+class ServiceStrategy final : public TypedStrategy<core::v1::Service> {
+ public:
+  explicit ServiceStrategy(std::string ip_range)
+      : TypedStrategy({.create_on_update = true, .delete_returns_object = true}, api::CheckDns1035Label),
+        ip_range_(std::move(ip_range)) {}
+
+ private:
+  void SetDefaults(Object& service) const override {
+    core::v1::ServiceSpec& spec = *service.mutable_spec();
+    FillIn(spec.mutable_type(), "ClusterIP");
+    FillIn(spec.mutable_session_affinity(), "None");
+    if (spec.session_affinity() != "ClientIP") {
+      spec.clear_session_affinity_config();
+    } else if (!spec.session_affinity_config().client_ip().has_timeout_seconds()) {
+      spec.mutable_session_affinity_config()->mutable_client_ip()->set_timeout_seconds(10800);
+    }
+    for (core::v1::ServicePort& port : *spec.mutable_ports()) {
+      FillIn(port.mutable_protocol(), "TCP");
+      if (port.target_port().int_val() != 0 || !port.target_port().str_val().empty()) continue;
+      port.clear_target_port();
+      port.mutable_target_port()->set_int_val(port.port());
+    }
+    if (ReachableFromOutside(spec)) FillIn(spec.mutable_external_traffic_policy(), "Cluster");
+    if (spec.type() != "ExternalName" && !spec.has_internal_traffic_policy())
+      spec.set_internal_traffic_policy("Cluster");
+    if (spec.type() != "LoadBalancer") return;
+    if (!spec.has_allocate_load_balancer_node_ports()) spec.set_allocate_load_balancer_node_ports(true);
+    for (auto& ingress : *service.mutable_status()->mutable_load_balancer()->mutable_ingress()) {
+      if (!ingress.ip().empty() && !ingress.has_ip_mode()) ingress.set_ip_mode("VIP");
+    }
+  }
+
+  Result<> PrepareObject(Object& service, const Object* old, Change& change) const override {
+    core::v1::ServiceSpec& spec = *service.mutable_spec();
+    if (old != nullptr) {
+      KeepServiceAddresses(spec, old->spec());
+      DropFieldsOfOldType(spec, old->spec());
+      if (spec.type() != "LoadBalancer") service.mutable_status()->clear_load_balancer();
+    }
+    if (spec.cluster_ip().empty() && !spec.cluster_ips().empty() && spec.type() != "ExternalName") return {};
+    AlignClusterIps(spec, old != nullptr ? &old->spec() : nullptr);
+    return AllocateServiceAddresses(service, old, ip_range_, change);
+  }
+
+  void Check(const Object& service, const FieldPath& root) const override {
+    const core::v1::ServiceSpec& spec = service.spec();
+    const FieldPath at = root("spec");
+    ValidateServicePorts(spec, at);
+    ValidateLabels(spec.selector(), at("selector"));
+    if (at("sessionAffinity").OneOf(spec.session_affinity(), {"ClientIP", "None"}) &&
+        spec.has_session_affinity_config()) {
+      at("sessionAffinityConfig.clientIP.timeoutSeconds")
+          .Between(spec.session_affinity_config().client_ip().timeout_seconds(), 1, 86400);
+    }
+    ValidateClusterIps(spec, at);
+    at("type").OneOf(spec.type(), {"ClusterIP", "ExternalName", "LoadBalancer", "NodePort"});
+    ValidateExternalTraffic(spec, at);
+    if (spec.has_internal_traffic_policy())
+      at("internalTrafficPolicy").OneOf(spec.internal_traffic_policy(), {"Cluster", "Local"});
+  }
+
+  void CheckUpdate(const Object& service, const Object& old, const FieldPath& root) const override {
+    const std::string& address = service.spec().cluster_ip();
+    if (!address.empty() && !old.spec().cluster_ip().empty() && address != old.spec().cluster_ip()) {
+      root("spec.clusterIPs", 0).Invalid(address, "may not change once set");
+    }
+  }
+
+  void CheckStatus(const Object& service, const Object& /*old*/, const FieldPath& at) const override {
+    const auto& ingress = service.status().load_balancer().ingress();
+    if (!ingress.empty() && service.spec().type() != "LoadBalancer") {
+      at("loadBalancer.ingress").Forbidden("may only be used when `spec.type` is 'LoadBalancer'");
+    }
+    ForEachAt(ingress, at, "loadBalancer.ingress",
+              [](const auto& entry, const FieldPath& here) { here("ip").EmptyOr(entry.ip(), CheckIpAddress); });
+  }
+
+  const std::string ip_range_;
+};
+
+}  // namespace
+
+StrategyPtr ServiceStrategies(const api::Resource& resource, const KindOptions& options) {
+  if (resource.type.prototype != &core::v1::Service::default_instance()) return nullptr;
+  const std::string& range = options.service_cluster_ip_range;
+  return std::make_shared<ServiceStrategy>(range.empty() ? "10.96.0.0/12" : range);
+}
+
+}  // namespace skiff::apiserver

@@ -1,0 +1,139 @@
+// StatefulSets and DaemonSets.
+
+#include "proto/apps/v1/sets.pb.h"
+
+#include "apiserver/kinds/families.h"
+#include "apiserver/kinds/workload.h"
+#include "base/text.h"
+
+namespace skiff::apiserver {
+namespace {
+
+// The spec, less what may change.
+apps::v1::StatefulSetSpec FixedPartOf(apps::v1::StatefulSetSpec spec) {
+  spec.clear_replicas();
+  spec.clear_ordinals();
+  spec.clear_template_();
+  spec.clear_update_strategy();
+  spec.clear_revision_history_limit();
+  spec.clear_persistent_volume_claim_retention_policy();
+  spec.clear_min_ready_seconds();
+  return spec;
+}
+
+class StatefulSetStrategy final : public Scalable<WorkloadStrategy<apps::v1::StatefulSet>> {
+ public:
+  StatefulSetStrategy() : Scalable({}, api::CheckDnsLabel) {}
+
+ private:
+  void SetDefaults(Object& set) const override {
+    apps::v1::StatefulSetSpec& spec = *set.mutable_spec();
+    DefaultReplicated(spec);
+    FillIn(spec.mutable_pod_management_policy(), "OrderedReady");
+    apps::v1::StatefulSetUpdateStrategy& strategy = *spec.mutable_update_strategy();
+    if (strategy.type().empty()) {
+      strategy.set_type("RollingUpdate");
+      strategy.mutable_rolling_update();
+    }
+    if (strategy.type() == "RollingUpdate" && strategy.has_rolling_update()) {
+      strategy.mutable_rolling_update()->set_partition(strategy.rolling_update().partition());
+    }
+    FillIn(spec.mutable_persistent_volume_claim_retention_policy()->mutable_when_deleted(), "Retain");
+    FillIn(spec.mutable_persistent_volume_claim_retention_policy()->mutable_when_scaled(), "Retain");
+    if (!spec.has_revision_history_limit()) spec.set_revision_history_limit(10);
+    for (auto& claim : *spec.mutable_volume_claim_templates()) {
+      DefaultClaimSpec(*claim.mutable_spec());
+      FillIn(claim.mutable_status()->mutable_phase(), "Pending");
+    }
+  }
+
+  void Check(const Object& set, const FieldPath& root) const override {
+    const apps::v1::StatefulSetSpec& spec = set.spec();
+    const FieldPath at = root("spec");
+    if (spec.pod_management_policy() != "OrderedReady" && spec.pod_management_policy() != "Parallel") {
+      at("podManagementPolicy").Invalid(spec.pod_management_policy(), "must be 'OrderedReady' or 'Parallel'");
+    }
+    const apps::v1::StatefulSetUpdateStrategy& strategy = spec.update_strategy();
+    if (strategy.type() == "RollingUpdate") {
+      at("updateStrategy.rollingUpdate.partition").AtLeast(strategy.rolling_update().partition(), 0);
+    } else if (strategy.type() != "OnDelete") {
+      at("updateStrategy").Invalid(strategy.type(), "must be 'RollingUpdate' or 'OnDelete'");
+    } else if (strategy.has_rolling_update()) {
+      at("updateStrategy.rollingUpdate").Invalid("only allowed for updateStrategy 'RollingUpdate'");
+    }
+    const auto& retention = spec.persistent_volume_claim_retention_policy();
+    at("persistentVolumeClaimRetentionPolicy.whenDeleted").OneOf(retention.when_deleted(), {"Retain", "Delete"});
+    at("persistentVolumeClaimRetentionPolicy.whenScaled").OneOf(retention.when_scaled(), {"Retain", "Delete"});
+    at("replicas").AtLeast(spec.replicas(), 0);
+    at("ordinals.start").AtLeast(spec.ordinals().start(), 0);
+    at("serviceName").EmptyOr(spec.service_name(), api::CheckDnsLabel);
+    SeenNames claims;
+    ForEachAt(spec.volume_claim_templates(), at, "volumeClaimTemplates", [&](const auto& claim, const FieldPath& here) {
+      claims.Insert(claim.metadata().name());
+      ValidateClaimSpec(claim.spec(), here("spec"));
+    });
+    CheckWorkload(set, at, claims);
+  }
+
+  void CheckUpdate(const Object& set, const Object& old, const FieldPath& root) const override {
+    if (SameMessage(FixedPartOf(set.spec()), FixedPartOf(old.spec()))) return;
+    root("spec").Forbidden(
+        "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', "
+        "'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden");
+  }
+
+  void Warn(const Object& set, const Object* old, Call& call) const override {
+    if (old == nullptr) WarnOfNoController("StatefulSet", call);
+    WorkloadStrategy::Warn(set, old, call);
+  }
+};
+
+class DaemonSetStrategy final : public WorkloadStrategy<apps::v1::DaemonSet> {
+  void SetDefaults(Object& set) const override {
+    apps::v1::DaemonSetSpec& spec = *set.mutable_spec();
+    DefaultPodSpec(*spec.mutable_template_()->mutable_spec());
+    if (!spec.has_revision_history_limit()) spec.set_revision_history_limit(10);
+    FillIn(spec.mutable_update_strategy()->mutable_type(), "RollingUpdate");
+    if (spec.update_strategy().type() != "RollingUpdate") return;
+    apps::v1::RollingUpdateDaemonSet& rolling = *spec.mutable_update_strategy()->mutable_rolling_update();
+    if (!rolling.has_max_unavailable()) rolling.mutable_max_unavailable()->set_int_val(1);
+    rolling.mutable_max_surge();
+  }
+
+  // Kubernetes' controller labels its pods with this count of the templates.
+  Result<> PrepareObject(Object& set, const Object* old, Change& change) const override {
+    const std::string key = "deprecated.daemonset.template.generation";
+    const Object& source = old != nullptr ? *old : set;
+    int64_t count = std::max(ParseInteger<int32_t>(api::ValueOf(source.metadata().annotations(), key)).value_or(1), 1);
+    if (old != nullptr && !SameMessage(set.spec().template_(), old->spec().template_())) ++count;
+    (*set.mutable_metadata()->mutable_annotations())[key] = std::to_string(count);
+    return WorkloadStrategy::PrepareObject(set, old, change);
+  }
+
+  void Check(const Object& set, const FieldPath& root) const override {
+    const FieldPath at = root("spec");
+    CheckWorkload(set, at);
+    at("revisionHistoryLimit").AtLeast(set.spec().revision_history_limit(), 0);
+    const apps::v1::DaemonSetUpdateStrategy& strategy = set.spec().update_strategy();
+    if (!at("updateStrategy").OneOf(strategy.type(), {"RollingUpdate", "OnDelete"}) || strategy.type() == "OnDelete")
+      return;
+    const FieldPath rolling = at("updateStrategy.rollingUpdate");
+    const auto unavailable = ValidateShare(strategy.rolling_update().max_unavailable(), rolling("maxUnavailable"));
+    const auto surge = ValidateShare(strategy.rolling_update().max_surge(), rolling("maxSurge"));
+    if (unavailable > 0 && surge > 0) rolling("maxSurge").Invalid("may not be set when maxUnavailable is non-zero");
+    if (unavailable == 0 && surge == 0) rolling("maxUnavailable").Required("cannot be 0 when maxSurge is 0");
+  }
+
+  void Warn(const Object& set, const Object* old, Call& call) const override {
+    if (old == nullptr) WarnOfNoController("DaemonSet", call);
+    WorkloadStrategy::Warn(set, old, call);
+  }
+};
+
+}  // namespace
+
+StrategyPtr SetStrategies(const api::Resource& resource) {
+  return StrategyAmong<StatefulSetStrategy, DaemonSetStrategy>(resource);
+}
+
+}  // namespace skiff::apiserver

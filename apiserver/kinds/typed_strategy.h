@@ -1,0 +1,104 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "apiserver/kinds/validation.h"
+#include "apiserver/strategy.h"
+
+namespace skiff::apiserver {
+
+// A strategy whose hooks see their own message. Metadata is validated here, and a write to the status subresource,
+// which cannot alter the rest, gets hooks of its own. In each hook `old` is null for a creation.
+template <typename T>
+class TypedStrategy : public Strategy {
+ public:
+  using Object = T;
+
+  explicit TypedStrategy(Traits traits = {}, api::NameCheck name_check = api::CheckDnsSubdomain)
+      : traits_(traits), name_check_(name_check) {}
+
+  Traits traits() const final { return traits_; }
+
+  void Default(api::Message& object) const final { SetDefaults(Typed(object)); }
+
+  Result<> Prepare(Change& change) const final {
+    if (!WritesStatus(change)) return PrepareObject(Typed(*change.object), Old(change), change);
+    PrepareStatus(Typed(*change.object), *Old(change));
+    return {};
+  }
+
+  std::vector<Cause> Validate(const Change& change) const final {
+    std::vector<Cause> causes;
+    const FieldPath root(causes);
+    const T& object = Typed(*change.object);
+    ValidateMetadata(change, name_check_, root);
+    if (WritesStatus(change)) {
+      CheckStatus(object, *Old(change), root("status"));
+      return causes;
+    }
+    Check(object, root);
+    if (change.old == nullptr) {
+      CheckCreate(object, root);
+    } else {
+      CheckUpdate(object, *Old(change), root);
+    }
+    if (causes.empty()) Warn(object, Old(change), change.call);
+    return causes;
+  }
+
+ protected:
+  static T& Typed(api::Message& object) { return static_cast<T&>(object); }
+  static const T& Typed(const api::Message& object) { return static_cast<const T&>(object); }
+
+  virtual void SetDefaults(T& /*object*/) const {}
+  virtual Result<> PrepareObject(T& /*object*/, const T* /*old*/, Change& /*change*/) const { return {}; }
+  virtual void PrepareStatus(T& /*object*/, const T& /*old*/) const {}
+  virtual void Check(const T& /*object*/, const FieldPath& /*root*/) const {}
+  virtual void CheckCreate(const T& /*object*/, const FieldPath& /*root*/) const {}
+  virtual void CheckUpdate(const T& /*object*/, const T& /*old*/, const FieldPath& /*root*/) const {}
+  virtual void CheckStatus(const T& /*object*/, const T& /*old*/, const FieldPath& /*status*/) const {}
+  virtual void Warn(const T& /*object*/, const T* /*old*/, Call& /*call*/) const {}
+
+ private:
+  static const T* Old(const Change& change) { return static_cast<const T*>(change.old); }
+  static bool WritesStatus(const Change& change) {
+    return change.old != nullptr && change.call.request.subresource == "status";
+  }
+
+  const Traits traits_;
+  const api::NameCheck name_check_;
+};
+
+inline void RaiseGeneration(meta::v1::ObjectMeta& metadata) { metadata.set_generation(metadata.generation() + 1); }
+
+// For a kind whose generation counts the changes to its spec.
+template <typename T>
+class SpecStrategy : public TypedStrategy<T> {
+ public:
+  using TypedStrategy<T>::TypedStrategy;
+
+ protected:
+  Result<> PrepareObject(T& object, const T* old, Change& /*change*/) const override {
+    if (old == nullptr || !SameMessage(object.spec(), old->spec())) RaiseGeneration(*object.mutable_metadata());
+    return {};
+  }
+};
+
+// Defaults a string in which empty means unset.
+inline void FillIn(std::string* field, std::string_view value) {
+  if (field->empty()) *field = value;
+}
+
+using StrategyPtr = std::shared_ptr<const Strategy>;
+
+// The one of these strategies that is for the resource's message. Null if none is.
+template <typename First, typename... Rest>
+StrategyPtr StrategyAmong(const api::Resource& resource) {
+  if (resource.type.prototype == &First::Object::default_instance()) return std::make_shared<First>();
+  if constexpr (sizeof...(Rest) > 0) return StrategyAmong<Rest...>(resource);
+  return nullptr;
+}
+
+}  // namespace skiff::apiserver

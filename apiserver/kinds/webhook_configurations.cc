@@ -1,0 +1,129 @@
+#include <algorithm>
+
+#include "apiserver/kinds/families.h"
+#include "base/text.h"
+#include "proto/admissionregistration/v1/webhooks.pb.h"
+
+namespace skiff::apiserver {
+namespace {
+
+std::string_view CheckWebhookUrl(std::string_view url) {
+  constexpr std::string_view kScheme = "https://";
+  if (!url.starts_with(kScheme)) return "'https' is the only allowed URL scheme";
+  const std::string_view host = Cut(url.substr(kScheme.size()), '/').first;
+  if (host.empty()) return "host must be specified";
+  if (Contains(host, '@')) return "user information is not permitted in the URL";
+  return url.find_first_of("?#") != std::string_view::npos ? "queries and fragments are not permitted in the URL" : "";
+}
+
+std::string_view CheckWebhookName(std::string_view name) {
+  if (std::ranges::count(name, '.') < 2) return "should be a domain with at least three segments separated by dots";
+  return api::CheckDnsSubdomain(name);
+}
+
+void ValidateWebhookTarget(const admissionregistration::v1::WebhookClientConfig& config, const FieldPath& at) {
+  if (config.has_url() == config.has_service()) return at.Required("exactly one of url or service is required");
+  if (config.has_url()) {
+    at("url").Satisfies(config.url(), CheckWebhookUrl);
+    return;
+  }
+  at("service.name").Present(config.service().name());
+  at("service.namespace").Present(config.service().namespace_());
+  at("service.port").Port(config.service().port());
+  const std::string& path = config.service().path();
+  if (!path.empty() && !path.starts_with('/')) at("service.path").Invalid(path, "must start with a '/'");
+}
+
+void ValidateWebhookRule(const admissionregistration::v1::RuleWithOperations& rule, const FieldPath& at) {
+  const auto check_list = [&](const auto& list, std::string_view name) {
+    if (list.empty()) at(name).Required();
+    if (list.size() > 1 && Contains(list, "*")) at(name).Invalid("'*' must stand alone");
+  };
+  check_list(rule.operations(), "operations");
+  ForEachAt(rule.operations(), at, "operations", [](const std::string& operation, const FieldPath& here) {
+    here.OneOf(operation, {"*", "CONNECT", "CREATE", "DELETE", "UPDATE"});
+  });
+  check_list(rule.rule().api_groups(), "apiGroups");
+  check_list(rule.rule().api_versions(), "apiVersions");
+  if (rule.rule().resources().empty()) at("resources").Required();
+  at("scope").OneOf(rule.rule().scope(), {"*", "Cluster", "Namespaced"});
+}
+
+void ValidateConfiguredWebhook(const auto& hook, const FieldPath& at) {
+  at("name").PresentAnd(hook.name(), CheckWebhookName);
+  ForEachAt(hook.rules(), at, "rules", ValidateWebhookRule);
+  at("failurePolicy").OneOf(hook.failure_policy(), {"Fail", "Ignore"});
+  at("matchPolicy").OneOf(hook.match_policy(), {"Equivalent", "Exact"});
+  if (at("sideEffects").Present(hook.side_effects()))
+    at("sideEffects").OneOf(hook.side_effects(), {"None", "NoneOnDryRun"});
+  at("timeoutSeconds").Between(hook.timeout_seconds(), 1, 30);
+  ValidateLabelSelector(hook.namespace_selector(), at("namespaceSelector"));
+  ValidateLabelSelector(hook.object_selector(), at("objectSelector"));
+  if constexpr (requires { hook.reinvocation_policy(); })
+    at("reinvocationPolicy").OneOf(hook.reinvocation_policy(), {"IfNeeded", "Never"});
+  ValidateWebhookTarget(hook.client_config(), at("clientConfig"));
+  const auto& versions = hook.admission_review_versions();
+  if (versions.empty()) {
+    at("admissionReviewVersions").Required("must specify one of v1, v1beta1");
+  } else if (!Contains(versions, "v1") && !Contains(versions, "v1beta1")) {
+    at("admissionReviewVersions").Invalid("must include at least one of v1, v1beta1");
+  }
+  at("matchConditions").AtMostItems(hook.match_conditions_size(), 64);
+  SeenNames conditions;
+  ForEachAt(hook.match_conditions(), at, "matchConditions", [&](const auto& condition, const FieldPath& here) {
+    here("expression").Present(Trim(condition.expression()));
+    if (here("name").PresentAnd(condition.name(), api::CheckQualifiedName))
+      conditions.Unique(condition.name(), here("name"));
+  });
+}
+
+template <typename T>
+class WebhookConfigurationStrategy final : public TypedStrategy<T> {
+ public:
+  WebhookConfigurationStrategy() : TypedStrategy<T>({.update_needs_version = true}) {}
+
+ private:
+  void SetDefaults(T& configuration) const override {
+    for (auto& hook : *configuration.mutable_webhooks()) {
+      if (!hook.has_failure_policy()) hook.set_failure_policy("Fail");
+      if (!hook.has_match_policy()) hook.set_match_policy("Equivalent");
+      if (!hook.has_timeout_seconds()) hook.set_timeout_seconds(10);
+      hook.mutable_namespace_selector();
+      hook.mutable_object_selector();
+      if constexpr (requires { hook.reinvocation_policy(); }) {
+        if (!hook.has_reinvocation_policy()) hook.set_reinvocation_policy("Never");
+      }
+      if (hook.client_config().has_service() && !hook.client_config().service().has_port()) {
+        hook.mutable_client_config()->mutable_service()->set_port(443);
+      }
+      for (auto& rule : *hook.mutable_rules()) {
+        if (!rule.rule().has_scope()) rule.mutable_rule()->set_scope("*");
+      }
+    }
+  }
+
+  Result<> PrepareObject(T& configuration, const T* old, Change& /*change*/) const override {
+    if (old == nullptr || !std::ranges::equal(configuration.webhooks(), old->webhooks(), SameMessage)) {
+      RaiseGeneration(*configuration.mutable_metadata());
+    }
+    return {};
+  }
+
+  void Check(const T& configuration, const FieldPath& root) const override {
+    SeenNames names;
+    ForEachAt(configuration.webhooks(), root, "webhooks", [&](const auto& hook, const FieldPath& at) {
+      ValidateConfiguredWebhook(hook, at);
+      names.Unique(hook.name(), at("name"));
+    });
+  }
+};
+
+}  // namespace
+
+StrategyPtr WebhookStrategies(const api::Resource& resource) {
+  return StrategyAmong<WebhookConfigurationStrategy<admissionregistration::v1::MutatingWebhookConfiguration>,
+                       WebhookConfigurationStrategy<admissionregistration::v1::ValidatingWebhookConfiguration>>(
+      resource);
+}
+
+}  // namespace skiff::apiserver
