@@ -195,6 +195,8 @@ class JsonDecoder {
 
   Result<> List(const Schema& schema, uint32_t number, const Json& value, const Trail& trail) {
     if (!value.is_array()) return Mismatch(trail, "a list", value);
+    // An empty list of managers asks to forget them all. Protobuf can say that only as one empty entry.
+    if (value.get_array().empty() && trail.Text() == "metadata.managedFields") out_.Text(number, "", Zero::kKept);
     size_t index = 0;
     for (const Json& element : value.get_array()) {
       SKIFF_TRY(Value(*schema.element, number, element, trail.Index(index++), Zero::kKept));

@@ -24,7 +24,12 @@ void RecordUpdate(const Resource& resource, std::string_view live, std::string_v
                   const FieldManager& manager, meta::v1::ObjectMeta& metadata);
 
 // The object that results, managedFields included and not yet defaulted. kConflict names each field and its owner.
+// A field that the schema lacks is kBadRequest whatever the field validation, since nobody could own it.
 Result<std::string> ServerSideApply(const Resource& resource, std::string_view live, const Json& configuration,
                                     const FieldManager& manager, bool force, Lapses* lapses);
+
+// Whether the object is live but for the times in its managedFields. A write that comes to no more than that, once it
+// has been defaulted and admitted, changes nothing.
+bool SameButForManagerTimes(std::string_view live, std::string_view object);
 
 }  // namespace skiff::api
