@@ -1,0 +1,2 @@
+skiff_library(controllers skiff::client)
+skiff_tests(controllers skiff::controllers)

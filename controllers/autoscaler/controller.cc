@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "api/selector.h"
+#include "controllers/autoscaler/plan.h"
+#include "controllers/roster.h"
+
+namespace skiff::controllers {
+namespace {
+
+using autoscaling::v2::HorizontalPodAutoscaler;
+
+// Looks at each autoscaler when its spec changes, and then once in every period.
+class Autoscaler final : public Controller {
+ public:
+  explicit Autoscaler(const Context& context) : context_(context) {}
+
+  void Notice(const Change& change) override {
+    if (!change.object().Is<HorizontalPodAutoscaler>()) return;
+    if (change.after == nullptr) memories_.erase(change.before->key().path);
+    if (!change.before || !change.after || SpecBytes(*change.before) != SpecBytes(*change.after)) {
+      context_.queue.Add(change.object().key());
+    }
+  }
+
+  Plan Reconcile(const Key& key, Time now) override {
+    const Object* object = context_.cache.Find(key);
+    if (object == nullptr) return {};
+    const auto autoscaler = object->Decode<HorizontalPodAutoscaler>();
+    std::shared_ptr<Memory>& slot = memories_[key.path];
+    if (!slot) slot = std::make_shared<Memory>();
+    const std::shared_ptr<Memory> memory = slot;  // The autoscaler may be deleted while this pass waits.
+
+    Plan plan = PlanAutoscaling(autoscaler, Observe(key, autoscaler, *memory), memory->history, now);
+    plan.again_at = now + context_.options.autoscaler_period;
+    if (plan.on_failure) {
+      plan.on_failure = [memory, report = std::move(plan.on_failure)](const Action& failed, const Error& error) {
+        // A change that may have happened still counts against the policies.
+        if (failed.request.subresource == "scale" && error.reason != Reason::kTimeout)
+          memory->history.changes.pop_back();
+        return report(failed, error);
+      };
+    }
+    return plan;
+  }
+
+ private:
+  struct Memory {
+    ScalingHistory history;
+    api::LabelSelector selector;  // Empty until the target has been read.
+  };
+
+  ScalingObservation Observe(const Key& key, const HorizontalPodAutoscaler& autoscaler, Memory& memory) const {
+    ScalingObservation seen;
+    if (const Result<> read = ReadScale(autoscaler, seen); !read.ok()) {
+      memory.selector = {};
+      seen.obstacle = {"AbleToScale", "FailedGetScale",
+                       "the target's scale could not be read: " + read.error().message};
+      return seen;
+    }
+    const std::string& selector = seen.scale->status().selector();
+    memory.selector = api::LabelSelector::Parse(selector).value_or({});
+    if (memory.selector.empty()) {
+      seen.obstacle = {"ScalingActive", "InvalidSelector", "the target's scale has no usable selector"};
+    } else if (const Result<> read = ReadSample(key, selector, seen.sample); !read.ok()) {
+      seen.obstacle = {"ScalingActive", "FailedGetResourceMetric",
+                       "the pods' usage could not be read: " + read.error().message};
+    } else if (const std::string rival = FindRival(key, seen.sample); !rival.empty()) {
+      seen.obstacle = {"ScalingActive", "AmbiguousSelector",
+                       fmt::format("autoscaler {} also selects pods of {}", rival, selector)};
+    }
+    return seen;
+  }
+
+  Result<> ReadScale(const HorizontalPodAutoscaler& autoscaler, ScalingObservation& seen) const {
+    const auto& target = autoscaler.spec().scale_target_ref();
+    const api::Resource* resource = context_.cache.ResourceOfKind(target.api_version(), target.kind());
+    if (resource == nullptr) {
+      return Fail(Reason::kNotFound, R"(no matches for kind "{}" in version "{}")", target.kind(),
+                  target.api_version());
+    }
+    seen.target = resource->id;
+    // Of a custom resource's versions, perhaps only the one that was named can be scaled.
+    if (resource->FindSubresource("scale") == nullptr)
+      seen.target.version = target.api_version().substr(target.api_version().find('/') + 1);
+    const client::Response response = SKIFF_TRY(context_.read({.resource = seen.target,
+                                                               .namespace_name = autoscaler.metadata().namespace_(),
+                                                               .name = target.name(),
+                                                               .subresource = "scale"}));
+    seen.scale = api::Decode<autoscaling::v1::Scale>(*response.object);
+    return {};
+  }
+
+  Result<> ReadSample(const Key& key, const std::string& selector, PodSample& sample) const {
+    client::Request request{.verb = client::Verb::kList, .namespace_name = std::string(key.namespace_name())};
+    request.list.label_selector = selector;
+    request.resource = api::ResourceOf<core::v1::Pod>().id;
+    const client::Response pods = SKIFF_TRY(context_.read(request));
+    for (const Bytes& pod : pods.items) api::Decode(api::WithoutManagedFields(*pod), sample.pods.emplace_back());
+    request.resource = api::ResourceOf<metrics::v1beta1::PodMetrics>().id;
+    const client::Response readings = SKIFF_TRY(context_.read(std::move(request)));
+    for (const Bytes& usage : readings.items)
+      api::Decode(*usage, sample.usage[std::string(api::MetaView(*usage).name())]);
+    return {};
+  }
+
+  // The name of another autoscaler that is in charge of some of the same pods, or nothing.
+  std::string FindRival(const Key& key, const PodSample& sample) const {
+    const std::string prefix = PathOf(key.namespace_name(), "");
+    for (auto at = memories_.lower_bound(prefix); at != memories_.end() && at->first.starts_with(prefix); ++at) {
+      const api::LabelSelector& selector = at->second->selector;
+      if (at->first == key.path || selector.empty()) continue;
+      const auto selected = [&](const core::v1::Pod& pod) { return selector.Matches(pod.metadata().labels()); };
+      if (std::any_of(sample.pods.begin(), sample.pods.end(), selected)) return at->first.substr(prefix.size());
+    }
+    return "";
+  }
+
+  const Context context_;
+  std::map<std::string, std::shared_ptr<Memory>> memories_;  // By path.
+};
+
+}  // namespace
+
+std::unique_ptr<Controller> MakeAutoscaler(const Context& context) { return std::make_unique<Autoscaler>(context); }
+
+}  // namespace skiff::controllers

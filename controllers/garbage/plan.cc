@@ -1,0 +1,100 @@
+#include "controllers/garbage/plan.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+namespace skiff::controllers {
+namespace {
+
+enum class OwnerFate { kKeeps, kGone, kWaits };
+
+OwnerFate FateOf(const Cache& cache, const Object& dependent, const Owner& reference) {
+  const Object* owner = cache.FindUid(reference.uid);
+  if (owner != nullptr && (owner->namespace_name.empty() || owner->namespace_name == dependent.namespace_name)) {
+    return owner->awaits_dependents ? OwnerFate::kWaits : OwnerFate::kKeeps;
+  }
+  // A reference that cannot be looked up proves nothing.
+  const api::Resource* resource = cache.ResourceOfKind(reference.api_version, reference.kind);
+  const bool resolvable = resource != nullptr && (!resource->namespaced || dependent.resource->namespaced);
+  return resolvable ? OwnerFate::kGone : OwnerFate::kKeeps;
+}
+
+bool Blocks(const Object& dependent, const Object& owner) {
+  return std::any_of(dependent.owners.begin(), dependent.owners.end(),
+                     [&](const Owner& reference) { return reference.uid == owner.uid && reference.blocks_deletion; });
+}
+
+Plan PlanOrphaning(const Cache& cache, const Object& owner) {
+  const std::string why =
+      fmt::format("its owner, {} {}, is deleted with the Orphan policy", owner.resource->type.kind, owner.name);
+  std::vector<Action> releases;
+  for (const Object* dependent : cache.DependentsOf(owner.uid))
+    releases.push_back(RemoveOwner(*dependent, owner.uid, why));
+  if (releases.empty()) return PlanOf(RemoveFinalizer(owner, "orphan", "no object names it as an owner any more"));
+  return {.stages = {std::move(releases)}};
+}
+
+Plan PlanForegroundEnd(const Cache& cache, const Object& owner) {
+  const Cache::Objects& dependents = cache.DependentsOf(owner.uid);
+  const auto blocking = [&](const Object* dependent) { return dependent != &owner && Blocks(*dependent, owner); };
+  if (std::any_of(dependents.begin(), dependents.end(), blocking)) return {};
+  return PlanOf(RemoveFinalizer(owner, "foregroundDeletion", "no dependent blocks its deletion any more"));
+}
+
+// The object's owner waits for it, so it must in turn wait for its own dependents.
+Plan PlanForegroundDeletion(const Cache& cache, const Object& object, const std::string& why) {
+  const Cache::Objects& dependents = cache.DependentsOf(object.uid);
+  const bool blocks =
+      std::any_of(object.owners.begin(), object.owners.end(), [](const Owner& o) { return o.blocks_deletion; });
+  if (blocks &&
+      std::any_of(dependents.begin(), dependents.end(), [](const Object* d) { return d->awaits_dependents; })) {
+    std::vector<meta::v1::OwnerReference> owners = OwnersOf(object);
+    for (meta::v1::OwnerReference& owner : owners) owner.set_block_owner_deletion(false);
+    return PlanOf(SetOwners(object, owners, "its owner and its dependent both wait, perhaps for each other"));
+  }
+  Action deletion = DeleteUnlessChanged(object, why);
+  deletion.request.delete_options.set_propagation_policy("Foreground");
+  return PlanOf(std::move(deletion));
+}
+
+Plan PlanDependent(const Cache& cache, const Object& object) {
+  std::vector<OwnerFate> fates;
+  fates.reserve(object.owners.size());
+  for (const Owner& owner : object.owners) fates.push_back(FateOf(cache, object, owner));
+  const auto keepers = static_cast<size_t>(std::count(fates.begin(), fates.end(), OwnerFate::kKeeps));
+  if (keepers == fates.size()) return {};
+
+  const std::vector<meta::v1::OwnerReference> owners = OwnersOf(object);
+  std::vector<meta::v1::OwnerReference> kept;
+  std::string why;
+  bool awaited = false;
+  for (size_t i = 0; i < fates.size(); ++i) {
+    if (fates[i] == OwnerFate::kKeeps) {
+      kept.push_back(owners[i]);
+    } else if (!awaited) {
+      awaited = fates[i] == OwnerFate::kWaits;
+      why = fmt::format("its owner, {} {}, {}", owners[i].kind(), owners[i].name(),
+                        awaited ? "waits for it to go" : "is gone");
+    }
+  }
+  if (keepers > 0) return PlanOf(SetOwners(object, kept, why + ", but another keeps it"));
+  if (awaited && !cache.DependentsOf(object.uid).empty()) return PlanForegroundDeletion(cache, object, why);
+  return PlanOf(DeleteUnlessChanged(object, why));
+}
+
+}  // namespace
+
+Plan PlanCollection(const Cache& cache, const Object& object) {
+  if (object.orphans_dependents) return PlanOrphaning(cache, object);
+  if (object.awaits_dependents) return PlanForegroundEnd(cache, object);
+  return object.terminating ? Plan() : PlanDependent(cache, object);
+}
+
+bool HasOwnerOfUnknownKind(const Cache& cache, const Object& object) {
+  return std::any_of(object.owners.begin(), object.owners.end(), [&](const Owner& owner) {
+    return cache.FindUid(owner.uid) == nullptr && cache.ResourceOfKind(owner.api_version, owner.kind) == nullptr;
+  });
+}
+
+}  // namespace skiff::controllers

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/simulation.h"
+#include "controllers/runner/plan.h"
+
+namespace skiff::controllers {
+
+// What the containers of one simulated pod share as they are moved on to the present.
+struct PodMoment {
+  const api::PodScript& script;
+  const core::v1::Pod& pod;
+  Time now;
+  // When the node last changed the pod. Timestamps count whole seconds, and this gives the latest its fraction back.
+  std::optional<Time> last_change;
+
+  std::optional<Time> next_change;
+  std::vector<Note> notes;
+
+  // Whether `delay` has passed since the timestamp. If not, next_change allows for it.
+  bool HasPassed(const meta::v1::Time& since, Duration delay);
+};
+
+enum class ContainerRole { kMain, kInit, kSidecar };
+
+// Takes one container one step further, if one is due. `status` is empty at first.
+void AdvanceContainer(const core::v1::Container& container, ContainerRole role, PodMoment& moment,
+                      core::v1::ContainerStatus& status);
+
+void HoldContainer(const core::v1::Container& container, core::v1::ContainerStatus& status);
+void StopContainer(core::v1::ContainerStatus& status, int32_t exit_code, Time now);
+
+}  // namespace skiff::controllers

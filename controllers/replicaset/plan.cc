@@ -1,0 +1,180 @@
+#include "controllers/replicaset/plan.h"
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "api/selector.h"
+#include "controllers/runner/conditions.h"
+
+namespace skiff::controllers {
+namespace {
+
+using apps::v1::ReplicaSet;
+
+// A pass makes no more than this, so that a mistyped count can be corrected before it fills the memory.
+constexpr int64_t kMostPodsPerPass = 500;
+
+// Pods of about the same age are equals, so that it is not always the newest that goes.
+int RoughAge(int64_t since, Time now) {
+  constexpr int64_t kLongestSeconds = int64_t{1} << 32;
+  const int64_t present = api::Timestamp(now).seconds();
+  const int64_t seconds = present - std::clamp(since, present - kLongestSeconds, present);
+  return static_cast<int>(std::bit_width(static_cast<uint64_t>(seconds) * 1'000'000'000));
+}
+
+// The pod that is least missed comes first.
+auto DeletionRank(const Object& object, Time now) {
+  const PodFacts& pod = object.pod;
+  return std::tuple(pod.bound, pod.phase, pod.ready, pod.deletion_cost, pod.ready ? RoughAge(pod.ready_since, now) : 0,
+                    -int64_t{pod.restarts}, RoughAge(object.created, now), -pod.ready_since, object.uid);
+}
+
+std::string_view WhyExpendable(const PodFacts& pod) {
+  if (!pod.bound) return "has no node";
+  if (pod.phase != Phase::kRunning) return "is not running";
+  return pod.ready ? "is among the cheapest and newest" : "is not ready";
+}
+
+// Takes the surplus out of `active`.
+std::vector<Action> DeleteSurplusPods(std::vector<const Object*>& active, size_t wanted, Time now) {
+  const auto kept_end = active.begin() + static_cast<std::ptrdiff_t>(wanted);
+  const auto dearer = [&](const Object* a, const Object* b) { return DeletionRank(*b, now) < DeletionRank(*a, now); };
+  std::nth_element(active.begin(), kept_end, active.end(), dearer);
+  std::sort(kept_end, active.end(), dearer);
+  const std::string surplus =
+      fmt::format("wants {}, has {}", Count(static_cast<int64_t>(wanted), "pod"), active.size());
+  std::vector<Action> deletions;
+  for (; active.size() > wanted; active.pop_back()) {
+    const Object& pod = *active.back();
+    deletions.push_back(Delete(pod, fmt::format("{}: this one {}", surplus, WhyExpendable(pod.pod)))
+                            .Noting(Remark("SuccessfulDelete", fmt::format("Deleted pod: {}", pod.name))));
+  }
+  return deletions;
+}
+
+Action CreatePodFor(const ReplicaSet& set, std::string reason) {
+  const core::v1::PodTemplateSpec& source = set.spec().template_();
+  core::v1::Pod pod;
+  meta::v1::ObjectMeta& metadata = *pod.mutable_metadata();
+  metadata.set_namespace_(set.metadata().namespace_());
+  metadata.set_generate_name(set.metadata().name() + "-");
+  *metadata.mutable_labels() = source.metadata().labels();
+  *metadata.mutable_annotations() = source.metadata().annotations();
+  *metadata.mutable_finalizers() = source.metadata().finalizers();
+  *metadata.add_owner_references() = ControlledBy(set);
+  *pod.mutable_spec() = source.spec();
+  return Create(pod, std::move(reason))
+      .Noting({.reason = "SuccessfulCreate", .message = "Created pod: ", .ends_in_name = true});
+}
+
+void CreateMissingPods(Plan& plan, const ReplicaSet& set, int64_t active) {
+  constexpr int64_t kFewPods = 16;
+  const int64_t wanted = set.spec().replicas();
+  int64_t missing = std::min(wanted - active, kMostPodsPerPass);
+  const Action create =
+      CreatePodFor(set, fmt::format("wants {}, has {}: creating {}", Count(wanted, "pod"), active, missing));
+  // One goes ahead of a crowd, in case all would be refused.
+  if (missing > kFewPods) {
+    plan.Then(create);
+    --missing;
+  }
+  plan.Then(std::vector<Action>(static_cast<size_t>(missing), create));
+}
+
+// Returns when the next ready pod will count as available, if any is yet to.
+std::optional<Time> CountPods(ReplicaSet& set, std::span<const Object* const> active, Time now) {
+  const api::LabelSelector template_labels = api::LabelSelector::Equalities(set.spec().template_().metadata().labels());
+  const int64_t wait = set.spec().min_ready_seconds();
+  const int64_t present = api::Timestamp(now).seconds();
+  std::optional<uint64_t> full_labels;
+  std::optional<int64_t> next_ready_since;
+  int32_t labelled = 0;
+  int32_t ready = 0;
+  int32_t available = 0;
+  for (const Object* object : active) {
+    if (object->labels == full_labels || template_labels.Matches(object->meta())) {
+      full_labels = object->labels;
+      ++labelled;
+    }
+    if (!object->pod.ready) continue;
+    ++ready;
+    const int64_t since = object->pod.ready_since;
+    if (wait == 0 || (since > 0 && since <= present - wait)) {
+      ++available;
+    } else if (since > 0) {
+      // The bound keeps a time from the far future within what a Time can hold.
+      next_ready_since = std::min({since, next_ready_since.value_or(since), present + INT32_MAX});
+    }
+  }
+  apps::v1::ReplicaSetStatus& status = *set.mutable_status();
+  status.set_replicas(static_cast<int32_t>(active.size()));
+  status.set_fully_labeled_replicas(labelled);
+  status.set_ready_replicas(ready);
+  status.set_available_replicas(available);
+  status.set_observed_generation(set.metadata().generation());
+  if (!next_ready_since) return std::nullopt;
+  return Time(std::chrono::seconds(*next_ready_since + wait));
+}
+
+void ReportOnPods(Plan& plan, const ReplicaSet& before, const ReplicaSet& after) {
+  const apps::v1::ReplicaSetStatus& status = after.status();
+  if (api::Encode(before.status()) == api::Encode(status)) return;
+  plan.Then(
+      UpdateStatus(after, fmt::format("{} of {} wanted: {} ready, {} available", Count(status.replicas(), "pod"),
+                                      after.spec().replicas(), status.ready_replicas(), status.available_replicas())));
+}
+
+// `counted` has the status of the pods as they were before the attempt.
+Plan ReportPodFailure(const ReplicaSet& set, ReplicaSet counted, const Action& failed, const Error& error, Time now) {
+  Plan plan;
+  if (IsRace(error) || failed.request.resource.name != "pods") return plan;
+  const bool creating = failed.request.verb == client::Verb::kCreate;
+  const char* reason = creating ? "FailedCreate" : "FailedDelete";
+  if (!Holds(counted.status().conditions(), "ReplicaFailure")) {
+    SetCondition(*counted.mutable_status()->mutable_conditions(), {"ReplicaFailure", "True", reason, error.message},
+                 now);
+  }
+  ReportOnPods(plan, set, counted);
+  plan.notes.push_back(
+      Complaint(reason, fmt::format("Error {}: {}", creating ? "creating" : "deleting", error.message)));
+  return plan;
+}
+
+}  // namespace
+
+Plan PlanReplicaSet(const ReplicaSet& set, std::span<const Object* const> pods, bool may_resize, Time now) {
+  std::vector<const Object*> active;
+  active.reserve(pods.size());
+  std::copy_if(pods.begin(), pods.end(), std::back_inserter(active),
+               [](const Object* pod) { return IsActivePod(*pod); });
+
+  Plan plan;
+  ReplicaSet counted = set;
+  plan.again_at = CountPods(counted, active, now);
+  const int64_t missing = may_resize ? set.spec().replicas() - static_cast<int64_t>(active.size()) : 0;
+  if (missing != 0) {
+    plan.on_failure = [set, counted, now](const Action& failed, const Error& error) {
+      return ReportPodFailure(set, counted, failed, error, now);
+    };
+  }
+  if (missing > 0) {
+    CreateMissingPods(plan, set, static_cast<int64_t>(active.size()));
+    // The new pods will bring another pass, whose report makes this one needless; but not if it has bad news, on
+    // which a rollout's safety depends, or the count is far from complete.
+    if (missing <= kMostPodsPerPass && counted.status().available_replicas() >= set.status().available_replicas()) {
+      return plan;
+    }
+  } else if (missing < 0) {
+    plan.Then(DeleteSurplusPods(active, static_cast<size_t>(set.spec().replicas()), now));
+    plan.again_at = CountPods(counted, active, now);
+  }
+  RemoveCondition(*counted.mutable_status()->mutable_conditions(), "ReplicaFailure");
+  ReportOnPods(plan, set, counted);
+  return plan;
+}
+
+}  // namespace skiff::controllers

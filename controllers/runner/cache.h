@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "client/request.h"
+#include "controllers/runner/object.h"
+
+namespace skiff::controllers {
+
+// One object's change. An object that is replaced by another of the same name is a removal and then an addition.
+struct Change {
+  const Object* before = nullptr;  // Null for an addition.
+  const Object* after = nullptr;   // Null for a removal.
+
+  const Object& object() const { return after != nullptr ? *after : *before; }
+};
+
+// Every object in the cluster, as of one revision. An object keeps its address for as long as it exists. Whatever
+// can be iterated is ordered by name, so decisions made from the cache are repeatable.
+class Cache {
+ public:
+  struct ByName {
+    bool operator()(const Object* a, const Object* b) const;
+  };
+  using Objects = std::set<const Object*, ByName>;
+  // Called once the cache shows the change.
+  using Listener = std::function<void(const Change&)>;
+
+  explicit Cache(Listener listener = [](const Change&) {});
+
+  int64_t revision() const { return revision_; }
+
+  // Null if there is none.
+  const Object* Find(const Key& key) const;
+  const Object* FindUid(std::string_view uid) const;
+  // Null unless the object's controller exists and is a T in its namespace.
+  template <typename T>
+  const Object* ControllerOf(const Object& object) const {
+    const Object* owner = object.controller() ? FindUid(object.controller()->uid) : nullptr;
+    return owner && owner->Is<T>() && owner->namespace_name == object.namespace_name ? owner : nullptr;
+  }
+
+  // The objects that name this UID as an owner.
+  const Objects& DependentsOf(std::string_view uid) const;
+  // Of every kind.
+  std::vector<const Object*> ContentsOf(std::string_view namespace_name) const;
+  bool IsNamespaceTerminating(std::string_view namespace_name) const;
+
+  // A resource that has, or once had, objects of this kind. Null if there is none.
+  const api::Resource* ResourceOfKind(std::string_view api_version, std::string_view kind) const;
+  bool Knows(std::string_view stored_as) const { return collections_.contains(stored_as); }
+
+  // Takes note of the resources that are served now.
+  void Learn(std::span<const api::Resource> served);
+  // Passes over objects of a collection that it does not know.
+  void Apply(const client::WatchEvent& event);
+  // Comes to hold exactly these objects, and reports the difference.
+  void Replace(std::span<const client::WatchEvent> objects, int64_t revision);
+  // Reports every object as an addition.
+  void Replay() const;
+
+ private:
+  struct Collection {
+    const api::Resource* resource = nullptr;
+    std::optional<api::Resource> custom;  // What `resource` points to, unless it is built in.
+    std::map<std::string, Object, std::less<>> objects;
+  };
+
+  struct UidHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  template <typename T>
+  using ByUid = std::unordered_map<std::string, T, UidHash, std::equal_to<>>;
+
+  const Object& Put(Collection& collection, Object object);
+  void Remove(Collection& collection, std::string_view path);
+  void Link(const Object& object);
+  void Unlink(const Object& object);
+
+  Listener listener_;
+  int64_t revision_ = 0;
+  std::map<std::string, Collection, std::less<>> collections_;          // By stored_as.
+  std::map<std::pair<std::string, std::string>, api::Resource> kinds_;  // By group and kind.
+  ByUid<const Object*> by_uid_;
+  ByUid<Objects> dependents_;
+};
+
+}  // namespace skiff::controllers

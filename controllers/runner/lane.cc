@@ -1,0 +1,141 @@
+#include "controllers/runner/lane.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "base/log.h"
+#include "proto/core/v1/namespace.pb.h"
+
+namespace skiff::controllers {
+namespace {
+
+void ReportAction(v1::StepResult& report, const client::Request& request, const Result<client::Response>& response) {
+  v1::Action& action = *report.add_actions();
+  action.set_verb(std::string(client::VerbName(request.verb)));
+  action.set_resource(request.resource.name);
+  action.set_subresource(request.subresource);
+  action.set_namespace_(request.namespace_name);
+  action.set_name(request.name);
+  action.set_reason(request.reason);
+  if (!response.ok()) {
+    action.set_error(response.error().message);
+  } else if (request.name.empty() && response->object) {
+    action.set_name(std::string(api::MetaView(*response->object).name()));
+  }
+}
+
+Outcome OutcomeOfError(const Error& error, std::optional<Time> again_at) {
+  const bool lost_race = error.reason == Reason::kConflict;
+  return {lost_race ? Outcome::Kind::kLostRace : Outcome::Kind::kFailed, again_at, /*uncertain=*/true};
+}
+
+}  // namespace
+
+Lane::Lane(const RosterEntry& entry, Commons& commons)
+    : entry_(entry),
+      commons_(commons),
+      manager_(fmt::format("{}-controller", entry.name)),
+      user_("system:serviceaccount:kube-system:" + manager_) {
+  Forget();
+}
+
+void Lane::Forget() {
+  controller_.reset();
+  queue_ = {};
+  recorder_.emplace(commons_.cache);
+  controller_ = entry_.make(
+      {commons_.cache, commons_.options, queue_, [this](client::Request request) { return Send(std::move(request)); }});
+}
+
+void Lane::Run(const Queue::Turn& turn, v1::StepResult* report) {
+  // Retries cost no cluster time, so only this keeps a write that conflicts for ever from taking a whole core.
+  constexpr int kHastyRetries = 100;
+  if (turn.lost_races > kHastyRetries) SleepUntil(After(std::chrono::milliseconds(5)));
+  const Outcome outcome = Reconcile(turn, report);
+  queue_.Finish(turn.key, outcome, commons_.clock.Now());
+}
+
+Outcome Lane::Reconcile(const Queue::Turn& turn, v1::StepResult* report) {
+  if (turn.uncertain) {
+    const Result<> refreshed = Refresh();
+    if (!refreshed.ok()) return OutcomeOfError(refreshed.error(), std::nullopt);
+  }
+  // The cache may have dropped the object by the time that there is something to say about it.
+  std::optional<Object> subject;
+  if (const Object* found = commons_.cache.Find(turn.key)) subject = *found;
+
+  const Plan plan = controller_->Reconcile(turn.key, commons_.clock.Now());
+  Progress progress{.report = report};
+  Outcome outcome{.again_at = plan.again_at};
+  if (const std::optional<Failure> failure = Execute(plan, progress)) {
+    log::Debug("{} on {}: {}", manager_, turn.key.Text(), failure->error.message);
+    outcome = OutcomeOfError(failure->error, plan.again_at);
+    if (plan.on_failure) Execute(plan.on_failure(*failure->action, failure->error), progress);
+  }
+  if (subject && !progress.notes.empty()) {
+    const std::vector<Action> events =
+        recorder_->Record(ReferenceTo(*subject), progress.notes, entry_.component, commons_.clock.Now());
+    progress.report = nullptr;
+    Execute(events, progress);  // Events are a courtesy: one that fails is not tried again.
+  }
+  if (!commons_.feed.Await(progress.revision)) return {Outcome::Kind::kLostRace, plan.again_at, /*uncertain=*/true};
+  return outcome;
+}
+
+// Brings the cache up to the present, which is after any write of ours that went through.
+Result<> Lane::Refresh() {
+  client::Request request{.verb = client::Verb::kList, .resource = api::ResourceOf<core::v1::Namespace>().id};
+  request.list.limit = 1;
+  const client::Response present = SKIFF_TRY(Send(std::move(request)));
+  if (!commons_.feed.Await(present.revision)) return Fail(Reason::kConflict, "the watch has ended");
+  return {};
+}
+
+std::optional<Lane::Failure> Lane::Execute(const Plan& plan, Progress& progress) {
+  for (const std::vector<Action>& stage : plan.stages) {
+    if (std::optional<Failure> failure = Execute(stage, progress)) return failure;
+  }
+  progress.notes.insert(progress.notes.end(), plan.notes.begin(), plan.notes.end());
+  return std::nullopt;
+}
+
+std::optional<Lane::Failure> Lane::Execute(std::span<const Action> stage, Progress& progress) {
+  constexpr size_t kMostHelpers = 127;
+  constexpr size_t kWritesPerTurn = 64;
+  if (stage.empty()) return std::nullopt;
+  const size_t helpers = std::min({stage.size() - 1, commons_.spare_fibers, kMostHelpers});
+  commons_.spare_fibers -= helpers;
+  std::optional<Failure> failure;
+  ForEachConcurrently(stage.size(), helpers + 1, [&](size_t i) {
+    // Creations are alike, so one's refusal speaks for the rest.
+    if (failure && stage[i].request.verb == client::Verb::kCreate) return;
+    const Result<> done = Perform(stage[i], progress);
+    if (!done.ok() && !failure) failure = Failure{&stage[i], done.error()};
+    // Writes to memory never wait, and so would keep the loop to themselves.
+    if (i % kWritesPerTurn == kWritesPerTurn - 1) Yield();
+  });
+  commons_.spare_fibers += helpers;
+  return failure;
+}
+
+Result<> Lane::Perform(const Action& action, Progress& progress) {
+  const Result<client::Response> response = Send(action.request);
+  if (progress.report != nullptr) ReportAction(*progress.report, action.request, response);
+  if (!response.ok()) return response.error();
+  progress.revision = std::max(progress.revision, response->revision);
+  if (action.note) {
+    Note& note = progress.notes.emplace_back(*action.note);
+    if (note.ends_in_name && response->object) note.message += api::MetaView(*response->object).name();
+  }
+  return {};
+}
+
+Result<client::Response> Lane::Send(client::Request request) {
+  if (commons_.stopping) return Fail(Reason::kServiceUnavailable, "the controllers are stopping");
+  request.impersonate.name = user_;
+  request.field_manager = manager_;
+  return commons_.client.Do(std::move(request));
+}
+
+}  // namespace skiff::controllers

@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <chrono>
+#include <memory>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "controllers/roster.h"
+#include "controllers/runner/conditions.h"
+#include "controllers/runner/recorder.h"
+#include "controllers/scheduler/fit.h"
+
+namespace skiff::controllers {
+namespace {
+
+using core::v1::Node;
+using core::v1::Pod;
+
+Action BindPod(const Pod& pod, const std::string& node) {
+  core::v1::Binding binding;
+  binding.mutable_metadata()->set_namespace_(pod.metadata().namespace_());
+  binding.mutable_metadata()->set_name(pod.metadata().name());
+  binding.mutable_metadata()->set_uid(pod.metadata().uid());
+  binding.mutable_target()->set_kind("Node");
+  binding.mutable_target()->set_name(node);
+  return {{.verb = client::Verb::kCreate,
+           .resource = api::ResourceOf<Pod>().id,
+           .namespace_name = pod.metadata().namespace_(),
+           .name = pod.metadata().name(),
+           .subresource = "binding",
+           .body = binding.SerializeAsString(),
+           .reason = fmt::format("the pod has no node, and {} fits", node)}};
+}
+
+Plan ReportUnschedulable(Pod pod, const std::string& why, Time now) {
+  const auto* reported = FindCondition(pod.status().conditions(), "PodScheduled");
+  if (reported != nullptr && reported->message() == why) return {};
+  SetCondition(*pod.mutable_status()->mutable_conditions(), {"PodScheduled", "False", "Unschedulable", why}, now);
+  return PlanOf(UpdateStatus(pod, why).Noting(Complaint("FailedScheduling", why)));
+}
+
+bool AwaitsNode(const Object* object) { return object != nullptr && !object->pod.bound && IsActivePod(*object); }
+
+class Scheduler final : public Controller {
+ public:
+  explicit Scheduler(const Context& context) : cache_(context.cache), queue_(context.queue) {}
+
+  void Notice(const Change& change) override {
+    if (change.object().Is<Node>()) NoticeNode(change);
+    if (!change.object().Is<Pod>()) return;
+    if (AwaitsNode(change.after)) {
+      queue_.Add(change.after->key());
+    } else if (AwaitsNode(change.before)) {
+      unplaced_.erase(change.before->key());
+    }
+  }
+
+  Plan Reconcile(const Key& key, Time now) override {
+    const Object* object = cache_.Find(key);
+    if (!AwaitsNode(object)) return {};
+    Pod pod = object->Decode<Pod>();
+    if (pod.spec().scheduler_name() != "default-scheduler" || !pod.spec().scheduling_gates().empty()) return {};
+    const Result<std::string> node = ChooseNode(pod, nodes_);
+    if (!node.ok()) {
+      unplaced_.insert(key);
+      return ReportUnschedulable(std::move(pod), node.error().message, now);
+    }
+    Plan plan = PlanOf(BindPod(pod, *node));
+    // An Event for each of thousands of pods would cost as much as binding them.
+    constexpr int kAnnouncedAtOnce = 100;
+    if (announcements_.Take(now, kAnnouncedAtOnce, std::chrono::milliseconds(100))) {
+      plan.notes.push_back(Remark("Scheduled", fmt::format("Successfully assigned {} to {}", key.path, *node)));
+    }
+    if (const std::string demands = UnweighedDemands(pod.spec()); !demands.empty()) {
+      plan.notes.push_back(Complaint("DemandIgnored", "skiff's scheduler does not weigh " + demands));
+    }
+    return plan;
+  }
+
+ private:
+  void NoticeNode(const Change& change) {
+    const auto named_before = [](const Node& node, std::string_view name) { return node.metadata().name() < name; };
+    auto at = std::lower_bound(nodes_.begin(), nodes_.end(), change.object().name, named_before);
+    if (change.before != nullptr) at = nodes_.erase(at);
+    if (change.after != nullptr) nodes_.insert(at, change.after->Decode<Node>());
+    for (const Key& key : unplaced_) queue_.Add(key);
+  }
+
+  const Cache& cache_;
+  Queue& queue_;
+  std::vector<Node> nodes_;  // By name.
+  std::set<Key> unplaced_;
+  Allowance announcements_;
+};
+
+}  // namespace
+
+std::unique_ptr<Controller> MakeScheduler(const Context& context) { return std::make_unique<Scheduler>(context); }
+
+}  // namespace skiff::controllers
