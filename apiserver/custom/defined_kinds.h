@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "apiserver/derived.h"
+#include "apiserver/registry.h"
+
+namespace skiff::apiserver {
+
+// One stored definition, compiled.
+struct CompiledDefinition {
+  storage::Revision revision = 0;
+  bool terminating = false;
+  bool names_accepted = false;
+  Kinds served;
+  KindPtr stored;  // The storage version, served or not. Null until the definition is established.
+};
+
+struct CompiledDefinitions {
+  std::map<std::string, std::shared_ptr<const CompiledDefinition>, std::less<>> by_name;
+  Kinds served;  // By group, and then with the preferred version first.
+
+  // Null if there is none.
+  const CompiledDefinition* Find(std::string_view name) const;
+};
+
+// The definitions as they are now. Only those that have changed are compiled again.
+Derived<CompiledDefinitions> TrackDefinitions(Registry& registry);
+
+}  // namespace skiff::apiserver

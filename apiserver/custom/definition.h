@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+
+#include "api/resource.h"
+#include "apiserver/custom/structure.h"
+
+// What several parts need to know of a CustomResourceDefinition. `content` is all of one but its metadata.
+namespace skiff::apiserver {
+
+inline constexpr std::string_view kDefinitions = "customresourcedefinitions.apiextensions.k8s.io";
+// Keeps a deleted definition until its objects have gone.
+inline constexpr std::string_view kCleanupFinalizer = "customresourcecleanup.apiextensions.k8s.io";
+inline constexpr std::string_view kApprovalAnnotation = "api-approved.kubernetes.io";
+
+const api::Resource& DefinitionResource();
+
+// Whether only the Kubernetes project should define things in it.
+bool IsProtectedGroup(std::string_view group);
+
+bool HasTrueCondition(const api::Json& content, std::string_view type);
+inline bool IsEstablished(const api::Json& content) { return HasTrueCondition(content, "Established"); }
+
+// Of an entry of spec.versions, whose mistakes have been reported already.
+Structure StructureOfVersion(const api::Json& version);
+
+// Kubernetes' order of preference: v2, v1, v1beta2, v1beta1, v1alpha1, then any other names alphabetically.
+bool VersionPrecedes(std::string_view a, std::string_view b);
+
+}  // namespace skiff::apiserver
