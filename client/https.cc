@@ -1,0 +1,32 @@
+#include "client/https.h"
+
+#include <string_view>
+#include <utility>
+
+#include "api/json.h"
+#include "net/tls.h"
+#include "net/url.h"
+
+namespace skiff::client {
+
+Result<net::HttpClientOptions> HttpOptionsFor(const Kubeconfig& config) {
+  const net::Url url = SKIFF_TRY(net::ParseUrl(config.server));
+  if (url.scheme != "https") return Fail(Reason::kBadRequest, "the server {} does not use https", config.server);
+  net::HttpClientOptions options{.host = url.host, .port = url.port};
+  options.tls =
+      SKIFF_TRY(net::TlsContext::ForClient(config.ca_pem, config.client_certificate_pem, config.client_key_pem));
+  if (!config.token.empty()) options.headers.emplace_back("Authorization", "Bearer " + config.token);
+  if (!config.as_user.empty()) options.headers.emplace_back("Impersonate-User", config.as_user);
+  for (const std::string& group : config.as_groups) options.headers.emplace_back("Impersonate-Group", group);
+  return options;
+}
+
+Result<net::HttpResponse> Successful(Result<net::HttpResponse> reply) {
+  if (!reply.ok() || reply->status / 100 == 2) return reply;
+  const api::Json status = api::ParseJson(reply->body).value_or(nullptr);
+  const std::string_view message = api::TextAt(status, "message");
+  if (message.empty()) return Fail(ReasonForHttpStatus(reply->status), "the server answered {}", reply->status);
+  return Fail(ReasonNamed(api::TextAt(status, "reason")), "{}", message);
+}
+
+}  // namespace skiff::client

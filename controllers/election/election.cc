@@ -1,0 +1,53 @@
+#include "controllers/election/election.h"
+
+#include <unistd.h>
+
+#include <climits>
+#include <string>
+#include <utility>
+
+#include "base/log.h"
+#include "base/random.h"
+
+namespace skiff::controllers {
+namespace {
+
+// The host and process are for people; the rest keeps two containers with the same of both apart.
+std::string CandidateIdentity() {
+  char host[HOST_NAME_MAX + 1] = {};
+  gethostname(host, HOST_NAME_MAX);
+  return fmt::format("{}_{}_{}", host, getpid(), Random().Suffix(8));
+}
+
+}  // namespace
+
+Election::Election(client::Client& client, StartManager start_manager)
+    : candidate_(client, CandidateIdentity()), start_manager_(std::move(start_manager)) {}
+
+Election::~Election() {
+  stop_.Notify();
+  thread_.join();
+}
+
+void Election::Campaign() {
+  std::unique_ptr<Manager> manager;
+  bool was_failing = false;
+  do {
+    const Result<> outcome = candidate_.Contend();
+    if (!outcome.ok() && !was_failing) log::Warning("cannot contend for the Lease: {}", outcome.error().message);
+    was_failing = !outcome.ok();
+    if (!manager && candidate_.Leads()) {
+      log::Info("leading");
+      manager = start_manager_(candidate_.fenced_client());
+    } else if (manager && !candidate_.Leads()) {
+      log::Warning("lost the Lease {}/{}; standing by", kLeaseNamespace, kLeaseName);
+      manager.reset();
+    }
+  } while (!stop_.Wait(After(kRenewalPeriod)));
+
+  manager.reset();
+  if (const Result<> freed = candidate_.Resign(); !freed.ok())
+    log::Info("cannot free the Lease: {}", freed.error().message);
+}
+
+}  // namespace skiff::controllers

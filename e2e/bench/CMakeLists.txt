@@ -1,0 +1,3 @@
+skiff_library(bench skiff::grpc_client skiff::net)
+skiff_program(skiff-bench skiff::bench)
+skiff_tests(bench skiff::bench)

@@ -1,0 +1,122 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+#include "e2e/bench/works.h"
+
+namespace skiff::bench {
+namespace {
+
+constexpr const char* kExamples =
+    R"(A command after -- launches the cluster. {dir} in it stands for a new folder, where it must write `kubeconfig`.
+
+  skiff-bench run --json skiff.json -- skiff up --data-dir {dir} --port 0 --grpc-port 0
+  skiff-bench run --json other.json --kubeconfig FILE --pid 1234,1240
+  skiff-bench compare other.json skiff.json)";
+
+struct Plan {
+  BenchOptions options;
+  std::vector<std::string> only;
+  std::string json_file;
+};
+
+void AddPlanFlags(CLI::App& command, std::span<const Work> works, Plan& plan) {
+  std::vector<std::string> names;
+  for (const Work& work : works) names.emplace_back(work.name);
+  BenchOptions& options = plan.options;
+  command.option_defaults()->always_capture_default();
+  command.add_option("--only", plan.only, "Which works to measure")->delimiter(',')->check(CLI::IsMember(names));
+  command.add_option("--json", plan.json_file, "Where to save the figures");
+  command.add_option("--size", options.size, "Scales the counts of objects and requests")
+      ->check(CLI::Range(1e-4, 100.0));
+  command.add_option("--connections", options.connections, "Requests in flight at once")->check(CLI::Range(1, 64));
+  command.add_option("--launches", options.launches, "How many starts a median is taken of")
+      ->check(CLI::Range(1, 1000));
+  command.add_flag("--grpc", options.grpc, "Send the load to a skiff over gRPC");
+  command.add_option("--pid", options.processes.roots, "Processes to count as the server, with their children")
+      ->delimiter(',');
+  command.add_option("--ignore", options.processes.ignored, "Leave out processes whose names start so")->delimiter(',');
+  command.footer(kExamples);
+}
+
+Result<> MeasureAll(Bench& bench, std::span<const Work> works, const std::vector<std::string>& only) {
+  for (const Work& work : works) {
+    if (!only.empty() && !Contains(only, work.name)) continue;
+    if (work.launches && bench.options().command.empty()) {
+      fmt::print(stderr, "Skipping \"{}\", which needs a command that launches the cluster\n", work.name);
+      continue;
+    }
+    if (!work.launches) SKIFF_TRY(bench.Attach());
+    if (const Result<> done = work.run(bench); !done.ok()) return Within(work.name, done.error());
+  }
+  return bench.figures().empty() ? Fail(Reason::kBadRequest, "nothing could be measured (see --help)") : Result<>();
+}
+
+// Figures from before a failure are still shown and saved.
+Result<> RunPlan(const Plan& plan, std::span<const Work> works) {
+  if (!plan.options.command.empty() && !plan.options.kubeconfig.empty()) {
+    return Fail(Reason::kBadRequest, "give either --kubeconfig or a command, not both");
+  }
+  for (const pid_t pid : plan.options.processes.roots) {
+    if (pid <= 0 || UsageOf({{pid}}).resident_mib == 0)
+      return Fail(Reason::kBadRequest, "--pid: there is no process {}", pid);
+  }
+  Bench bench(plan.options);
+  Result<> outcome;
+  Loop().Spawn([&] {
+    outcome = MeasureAll(bench, works, plan.only);
+    bench.Release();
+  });
+  if (bench.figures().empty()) return outcome;
+  fmt::print("{}", FiguresTable(bench.figures()));
+  if (!plan.json_file.empty()) SKIFF_TRY(WritePrivateFile(plan.json_file, FiguresToJson(bench.figures())));
+  return outcome;
+}
+
+Result<Figures> LoadFigures(const std::string& file) {
+  Result<Figures> figures = FiguresFromJson(SKIFF_TRY(ReadFile(file)));
+  if (!figures.ok()) return Within(file, figures.error());
+  return figures;
+}
+
+Result<> Compare(const std::string& baseline_file, const std::string& candidate_file) {
+  const Figures baseline = SKIFF_TRY(LoadFigures(baseline_file));
+  fmt::print("{}", RatioTable(baseline, SKIFF_TRY(LoadFigures(candidate_file))));
+  return {};
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("Measures a Kubernetes control plane.", "skiff-bench");
+  app.require_subcommand(1)->footer(kExamples);
+  Plan plan;
+  CLI::App& run = *app.add_subcommand("run", "Measure any cluster: start-up, requests, watches and a rollout");
+  AddPlanFlags(run, ComparedWorks(), plan);
+  run.add_option("--kubeconfig", plan.options.kubeconfig, "A running cluster; by default $KUBECONFIG");
+  CLI::App& scale = *app.add_subcommand("scale", "Measure skiff alone: size, restarts, churn and the test controls");
+  AddPlanFlags(scale, SkiffWorks(), plan);
+  std::string baseline;
+  std::string candidate;
+  CLI::App& compare = *app.add_subcommand("compare", "Print how many times better one saved run is than another");
+  compare.add_option("baseline", baseline)->required();
+  compare.add_option("candidate", candidate)->required();
+
+  char** const separator = std::find(argv, argv + argc, std::string_view("--"));
+  if (separator != argv + argc) plan.options.command.assign(separator + 1, argv + argc);
+  CLI11_PARSE(app, static_cast<int>(separator - argv), argv);
+
+  const Result<> outcome = compare ? Compare(baseline, candidate) : RunPlan(plan, run ? ComparedWorks() : SkiffWorks());
+  if (!outcome.ok()) fmt::print(stderr, "skiff-bench: {}\n", Printable(outcome.error().message));
+  return outcome.ok() ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace skiff::bench
+
+int main(int argc, char** argv) {
+  std::signal(SIGPIPE, SIG_IGN);
+  return skiff::bench::Main(argc, argv);
+}

@@ -1,0 +1,141 @@
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "e2e/bench/manifests.h"
+#include "e2e/bench/works.h"
+
+namespace skiff::bench {
+namespace {
+
+std::string NumberedDeployment(size_t index) { return fmt::format("web-{}", index); }
+
+Result<> Deploy(Bench& bench, const std::string& place, size_t deployments, size_t replicas) {
+  SKIFF_TRY(bench.SendMany(deployments, bench.options().connections, [&](size_t index) {
+    return Creation(kDeployments, place, DeploymentManifest(NumberedDeployment(index), replicas));
+  }));
+  return bench.https().AwaitRollouts(place, deployments);
+}
+
+Result<> Settle(Bench& bench) { return bench.https().Control("POST", "settle"); }
+
+Result<> Advance(Bench& bench, std::string_view by) {
+  return bench.https().Control("POST", "clock/advance", fmt::format(R"({{"by":"{}"}})", by));
+}
+
+// Fills a new cluster and restarts it. Figures for each pod leave out what an empty cluster takes.
+Result<Figures> MeasureOneSize(Bench& bench, size_t deployments, size_t replicas) {
+  bench.Begin(fmt::format("{} Deployments of {} replicas", deployments, replicas));
+  const double empty_seconds = SKIFF_TRY(bench.LaunchAnew([&] { return Settle(bench); }));
+  const double empty_mib = bench.usage().resident_mib;
+  const Cost cost = SKIFF_TRY(bench.Measure([&] { return Deploy(bench, "default", deployments, replicas); }));
+  bench.Report("wall time", cost.wall_seconds, "s");
+  bench.Report("memory", cost.resident_mib, "MiB");
+  const double restart_seconds = SKIFF_TRY(bench.Restart([&] { return Settle(bench); }));
+  const double restart_mib = bench.usage().resident_mib;
+  SKIFF_TRY(bench.https().AwaitRollouts("default", deployments));
+  bench.Report("restart until settled", restart_seconds, "s");
+  bench.Report("memory after restart", restart_mib, "MiB");
+
+  const auto pods = static_cast<double>(deployments * replicas);
+  const Figures per_pod = {{"", "time per pod", cost.wall_seconds * 1e6 / pods, "us"},
+                           {"", "CPU per pod", cost.cpu_seconds * 1e6 / pods, "us"},
+                           {"", "memory per pod", (cost.resident_mib - empty_mib) * 1024 / pods, "KiB"},
+                           {"", "restart time per pod", (restart_seconds - empty_seconds) * 1e6 / pods, "us"},
+                           {"", "memory per pod after restart", (restart_mib - empty_mib) * 1024 / pods, "KiB"}};
+  for (const Figure& figure : per_pod) bench.Report(figure.measure, figure.value, figure.unit);
+  bench.Release();
+  return per_pod;
+}
+
+void ReportGrowth(Bench& bench, const Figures& tenth, const Figures& whole) {
+  for (size_t i = 0; i < whole.size(); ++i) {
+    if (tenth[i].value > 0)
+      bench.Report(whole[i].measure + ", over that at a tenth", whole[i].value / tenth[i].value, "times");
+  }
+}
+
+Result<> MeasureManyDeployments(Bench& bench) {
+  const Figures tenth = SKIFF_TRY(MeasureOneSize(bench, bench.Sized(1000), 10));
+  ReportGrowth(bench, tenth, SKIFF_TRY(MeasureOneSize(bench, bench.Sized(1000) * 10, 10)));
+  return {};
+}
+
+Result<> MeasureOneDeployment(Bench& bench) {
+  const Figures tenth = SKIFF_TRY(MeasureOneSize(bench, 1, bench.Sized(1000)));
+  ReportGrowth(bench, tenth, SKIFF_TRY(MeasureOneSize(bench, 1, bench.Sized(1000) * 10)));
+  return {};
+}
+
+// Events last an hour, so the first fills the cluster and the later ones should add nothing. Peaks are compared, since
+// the disk's use rises and falls with compaction.
+Result<> MeasureChurn(Bench& bench) {
+  constexpr size_t kHours = 3;
+  const size_t deployments = bench.Sized(20);
+  bench.Begin(fmt::format("Churn: {} Deployments of 10 replicas, each rolled every minute", deployments));
+  SKIFF_TRY(bench.LaunchAnew([&] { return Deploy(bench, "default", deployments, 10); }));
+  for (size_t hour = 0; hour < kHours; ++hour) {
+    double memory_mib = 0;
+    double disk_mib = 0;
+    for (size_t minute = hour * 60; minute < (hour + 1) * 60; ++minute) {
+      SKIFF_TRY(bench.SendMany(deployments, bench.options().connections, [&](size_t index) {
+        return ImageChange("default", NumberedDeployment(index), minute + 2);
+      }));
+      SKIFF_TRY(Advance(bench, "1m"));
+      memory_mib = std::max(memory_mib, bench.usage().resident_mib);
+      disk_mib = std::max(disk_mib, bench.disk_mib());
+    }
+    bench.Report(fmt::format("peak memory in hour {}", hour + 1), memory_mib, "MiB");
+    bench.Report(fmt::format("peak disk in hour {}", hour + 1), disk_mib, "MiB");
+  }
+  bench.Release();
+  return {};
+}
+
+Result<> MeasureAdvance(Bench& bench) {
+  bench.Begin("Advance one hour over an autoscaled Deployment");
+  const std::string place = "default";
+  const std::string name = NumberedDeployment(0);
+  SKIFF_TRY(bench.LaunchAnew([&] { return Deploy(bench, place, 1, 1); }));
+  SKIFF_TRY(bench.driver().Send(Creation(kServices, place, LoadedService(name, "800m"))));
+  SKIFF_TRY(bench.driver().Send(Creation(kAutoscalers, place, AutoscalerManifest(name))));
+  const Cost cost = SKIFF_TRY(bench.Measure([&] { return Advance(bench, "1h"); }));
+  const api::Json deployment = SKIFF_TRY(bench.https().Fetch({client::Verb::kGet, kDeployments, place, name}));
+  if (api::IntegerAt(deployment, "spec.replicas") == 1)
+    return Fail(Reason::kInternalError, "the autoscaler did not act");
+  bench.Report("wall time", cost.wall_seconds * 1e3, "ms");
+  bench.Release();
+  return {};
+}
+
+Result<> MeasureRestore(Bench& bench) {
+  constexpr size_t kChanges = 100;
+  bench.Begin("Restore a snapshot after 100 changes");
+  const double new_cluster_seconds = SKIFF_TRY(TimeToFirstReplica(bench));
+  SKIFF_TRY(bench.https().Control("PUT", "snapshots/bench"));
+  std::vector<double> seconds;
+  while (seconds.size() < bench.options().launches) {
+    SKIFF_TRY(bench.MakePods("default", kChanges));
+    const Cost cost =
+        SKIFF_TRY(bench.Measure([&] { return bench.https().Control("POST", "snapshots/bench/restore"); }));
+    seconds.push_back(cost.wall_seconds);
+  }
+  bench.Report("wall time", Percentile(seconds, 0.5) * 1e3, "ms");
+  bench.Report("a new cluster in the same state", new_cluster_seconds * 1e3, "ms");
+  bench.Release();
+  return {};
+}
+
+constexpr Work kSkiffWorks[] = {
+    {"many-deployments", MeasureManyDeployments, true},
+    {"one-deployment", MeasureOneDeployment, true},
+    {"churn", MeasureChurn, true},
+    {"advance", MeasureAdvance, true},
+    {"restore", MeasureRestore, true},
+};
+
+}  // namespace
+
+std::span<const Work> SkiffWorks() { return kSkiffWorks; }
+
+}  // namespace skiff::bench
