@@ -1,0 +1,4 @@
+# Named one by one, since a recursive search would wander through node_modules.
+skiff_add_library(dashboard skiff::lessons skiff::grpc_client skiff::net)
+skiff_compile(skiff_dashboard endpoints.cc guard.cc server.cc)
+skiff_embed(skiff_dashboard skiff::dashboard::PageFiles page/* lab.json)

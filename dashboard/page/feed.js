@@ -1,0 +1,50 @@
+// Keeps the page's copy of the cluster current: lists once, then follows the history. After any failure it starts
+// over, since the cluster that answers next may be another. It holds one connection, and that only briefly.
+
+import { call, explain } from './api.js';
+import { Cluster } from './cluster.js';
+import { state, update } from './state.js';
+
+/** How far before the page opened its timeline reaches, in resourceVersions. */
+const BACKLOG = 5000;
+const RETRY_MS = 750;
+
+/** @param {() => void} onNews Called when the cluster or its controls have changed. */
+export async function followCluster(onNews) {
+  for (;;) {
+    try {
+      await followUntilGap(onNews);
+    } catch (error) {
+      update({ connection: 'lost', lostBecause: explain(error) });
+      await new Promise((resume) => setTimeout(resume, RETRY_MS));
+    }
+  }
+}
+
+/** @param {() => void} onNews */
+async function followUntilGap(onNews) {
+  const { objects, earliest, latest } = await call('objects');
+  const cluster = new Cluster(objects);
+  let since = Math.max(0, earliest - BACKLOG);
+  for (;;) {
+    const shown = state.cluster === cluster;
+    const { history, controls } = await call(`history?since=${since}&wait=${shown}`);
+    const reached = Number(history.resourceVersion);
+    if (reached < since || (history.truncated && since >= earliest)) return;
+    // Until the history has caught up with the list, the two together are no true picture.
+    const caughtUp = reached >= latest;
+    cluster.record(history.items);
+    since = reached;
+    if (!caughtUp) continue;
+
+    const news = !shown || history.items.length > 0 || !sameControls(controls);
+    if (!shown) update({ cluster, connection: 'live', version: Infinity });
+    update({ controls, namespace: state.namespace || (cluster.busyNamespace() ?? 'default') });
+    if (news) onNews();
+  }
+}
+
+/** @param {import('./state.js').Controls} controls */
+function sameControls({ controllers }) {
+  return JSON.stringify(controllers) === JSON.stringify(state.controls?.controllers);
+}

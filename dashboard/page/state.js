@@ -1,0 +1,53 @@
+// All that the page knows. Views read it; whoever changes it calls update, which draws at most once a frame.
+
+import { Cluster } from './cluster.js';
+
+/** @typedef {{command: string, output: string, warnings: string[], error: string}} Outcome */
+/**
+ * @typedef {{clock: {now: string, mode: string}, controllers: {name: string, paused: boolean, due: number}[],
+ *   snapshots: string[], fixes: boolean}} Controls
+ */
+
+export const state = {
+  cluster: new Cluster(),
+  /** @type {Controls | null} Null until the cluster first answers. */
+  controls: null,
+  /** @type {'connecting' | 'live' | 'lost'} */
+  connection: 'connecting',
+  lostBecause: '',
+  /** @type {'cluster' | 'lessons' | 'lab'} */
+  tab: 'cluster',
+  namespace: '',
+  /** The Deployment that the controls act on. */
+  selected: '',
+  /** The resourceVersion being looked at. Infinity follows the cluster. */
+  version: Infinity,
+  busy: false,
+  /** @type {Outcome[]} What the last control did. */
+  outcomes: [],
+};
+
+let draw = () => {};
+let requested = false;
+
+/** @param {() => void} render */
+export function drawWith(render) {
+  draw = render;
+  update();
+}
+
+/** @param {Partial<typeof state>} changes */
+export function update(changes = {}) {
+  Object.assign(state, changes);
+  if (requested) return;
+  requested = true;
+  requestAnimationFrame(() => {
+    requested = false;
+    draw();
+  });
+}
+
+/** @param {string} namespace */
+export function visit(namespace) {
+  update({ namespace, selected: '', version: Infinity });
+}

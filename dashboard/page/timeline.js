@@ -1,0 +1,119 @@
+// Every write in the namespace: who made it, why, and what it changed. The scrubber moves the page among them.
+
+import { h } from './dom.js';
+import { state, update } from './state.js';
+import { badge, button, counted, icon, iconButton, timeOfDay } from './widgets.js';
+
+/** @import {Change, Deed, Write} from './cluster.js' */
+
+const PAGE = 40;
+const CHANGES_IN_BRIEF = 3;
+const VALUE_IN_BRIEF = 48;
+const CONTROLLERS = ['deployment', 'replicaset', 'autoscaler', 'garbage-collector', 'namespace', 'scheduler', 'node'];
+
+/** @type {{name: string, shown: boolean, covers: (write: Write) => boolean}[]} */
+const filters = [
+  { name: 'Pods', shown: true, covers: (write) => write.resource === 'pods' },
+  { name: 'Status', shown: false, covers: (write) => write.subresource === 'status' },
+  { name: 'Events', shown: false, covers: (write) => write.resource === 'events' },
+];
+let rowsWanted = PAGE;
+
+/** @param {Deed} deed */
+function author({ user, manager }) {
+  const controller = user.startsWith('system:') && CONTROLLERS.find((name) => user.includes(name));
+  if (controller) return h('span.who.controller', { title: user }, controller);
+  return h('span.who.person', { title: user }, manager && manager !== user ? `${user} · ${manager}` : user);
+}
+
+/** @param {Change} change @param {boolean} whole */
+function changeRow({ path, before, after }, whole) {
+  /** @param {string} text */
+  const clip = (text) => (whole || text.length <= VALUE_IN_BRIEF ? text : `${text.slice(0, VALUE_IN_BRIEF)}…`);
+  return h('span.change', {},
+    h('span.path', {}, `${path} `),
+    before && h('del', {}, clip(before)),
+    before && after && ' → ',
+    after && h('ins', {}, before ? '' : '+ ', clip(after)),
+    !after && ' removed');
+}
+
+/**
+ * One write, as a button.
+ * @param {Deed} deed
+ * @param {{key: number, stamp: string, place: 'past' | 'current' | 'future', choose: () => void}} row
+ */
+export function writeRow(deed, { key, stamp, place, choose }) {
+  const current = place === 'current';
+  const changes = deed.changes ?? [];
+  const brief = deed.type === 'ADDED' || deed.type === 'DELETED' ? 0 : CHANGES_IN_BRIEF;
+  const listed = current ? changes : changes.slice(0, brief);
+  const unlisted = brief && changes.length - listed.length;
+  const subject = [deed.resource, deed.name, deed.subresource].filter(Boolean).join('/');
+  return h('li', { key },
+    button({ class: `write ${place}`, 'aria-current': current, onclick: choose },
+      h('span.head', {}, author(deed), h('span.stamp', {}, stamp)),
+      h('span.what', {}, h('b', {}, deed.verb), ` ${subject}`),
+      deed.reason && h('span.why', {}, deed.reason),
+      listed.map((change) => changeRow(change, current)),
+      unlisted > 0 && h('span.change', {}, `and ${unlisted} more`)));
+}
+
+/** @param {Write[]} writes @param {number} place */
+export function timeline(writes, place) {
+  const past = state.version !== Infinity;
+  const now = past ? writes[place] : undefined;
+  const hiding = filters.filter((filter) => !filter.shown);
+  const listed = writes.filter((write) => write === now || !hiding.some((filter) => filter.covers(write)));
+  const end = now ? Math.min(listed.length, listed.indexOf(now) + 1 + PAGE / 2) : listed.length;
+  const start = Math.max(0, end - rowsWanted);
+  return h('aside.timeline', { 'aria-label': 'Timeline' },
+    h('header', {},
+      h('h2', {}, 'Timeline'),
+      h('span.quiet', {},
+        listed.length < writes.length && `${listed.length.toLocaleString('en')} of `, counted(writes.length, 'write')),
+      h('div.filters', { role: 'group', 'aria-label': 'Writes to list' }, filters.map((filter) => {
+        const onclick = () => {
+          filter.shown = !filter.shown;
+          update();
+        };
+        return button({ 'aria-pressed': filter.shown, onclick }, icon(filter.shown ? 'check' : 'dash'), filter.name);
+      }))),
+    h('ol.writes', {}, listed.slice(start, end).reverse().map((write) => writeRow(write, {
+      key: write.version,
+      stamp: `${timeOfDay(write.time)} · ${write.version}`,
+      place: write === now ? 'current' : write.version > state.version ? 'future' : 'past',
+      choose: () => update({ version: write === now ? Infinity : write.version }),
+    })),
+    start > 0 && h('li.more', { key: 'more' }, button({ onclick: showMore }, `Show earlier writes (${start})`)),
+    !writes.length && h('li.more.quiet', { key: 'none' }, 'Each write will appear here, with who made it and why.')));
+}
+
+function showMore() {
+  rowsWanted += PAGE;
+  update();
+}
+
+/** @param {number} by Writes to move: back if negative. Moving past the last returns to the present. */
+export function scrub(by) {
+  const { writes, place } = state.cluster.at(state.namespace, state.version);
+  update({ version: writes[Math.max(0, place + by)]?.version ?? Infinity });
+}
+
+/** @param {Write[]} writes @param {number} place */
+export function scrubber(writes, place) {
+  const past = state.version !== Infinity;
+  const last = Math.max(0, writes.length - 1);
+  const where = past ? `Write ${place + 1} of ${writes.length}, at ${timeOfDay(writes[place]?.time)}` : 'The present';
+  const oninput = (/** @type {any} */ event) => {
+    const chosen = Number(event.target.value);
+    update({ version: chosen < last ? writes[chosen].version : Infinity });
+  };
+  const described = { 'aria-label': 'Scrub', 'aria-valuetext': where };
+  return h('div.scrubber', { class: past ? 'past' : '' },
+    iconButton('back', 'Previous write ( [ )', { onclick: () => scrub(-1), unavailable: place <= 0 }),
+    iconButton('forward', 'Next write ( ] )', { onclick: () => scrub(1), unavailable: !past }),
+    h('input', { type: 'range', min: 0, max: last, value: place, oninput, ...described }),
+    past ? badge('busy', 'clock', where) : h('span.quiet', {}, 'Drag to see the past'),
+    button({ class: past ? 'primary' : '', onclick: () => update({ version: Infinity }), unavailable: !past }, 'Now'));
+}

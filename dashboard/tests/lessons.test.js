@@ -1,0 +1,132 @@
+// Every lesson to its end: by the page's buttons, and by typing the commands that the terminal shows.
+
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, test } from 'node:test';
+import { launchBrowser, openPage, press, printed, Rig, see, settled, stop } from './rig.js';
+
+/** @import {Page} from 'playwright-core' */
+
+const MOST_RUNS = 20;
+const builtin = new URL('../../lessons/builtin/', import.meta.url);
+const names = readdirSync(builtin).map((file) => /^name: (.*)/.exec(readFileSync(new URL(file, builtin), 'utf8'))?.[1]);
+
+const browser = await launchBrowser();
+after(() => browser.close());
+
+/** @param {Page} page @param {string | undefined} name */
+async function begin(page, name) {
+  await page.keyboard.press('2');
+  await page.locator(`[data-lesson=${name}]`).click();
+  await see(page, '.eyebrow', 'Step 1 of');
+}
+
+/**
+ * Quicker than a real click, which waits for the layout to stand still.
+ * @param {Page} page @param {import('playwright-core').Locator} button
+ */
+async function tap(page, button) {
+  await button.dispatchEvent('click');
+  await settled(page);
+  assert.deepEqual(await page.locator('.problem').allTextContents(), []);
+}
+
+/** @param {Page} page */
+async function playStep(page) {
+  const heading = await page.locator('#lesson-heading').innerText();
+  const unmet = page.locator('.goals li:not(.met)');
+  const onward = page.locator('.then + .row button');
+  const hasGoals = (await page.locator('.goals li').count()) > 0;
+  assert.ok(!hasGoals || (await unmet.count()) > 0, `"${heading}" is passed before anything is done`);
+  for (let runs = 0; runs === 0 || (await unmet.count()) > 0; runs++) {
+    assert.ok(runs < MOST_RUNS, `stuck at:\n${await page.locator('.lesson').innerText()}`);
+    await tap(page, page.locator('.lesson button', { hasText: 'Run it' }));
+  }
+  for (const choice of await page.locator('.question button').all()) {
+    if (await onward.isEnabled()) break;
+    await tap(page, choice);
+  }
+  assert.ok(await onward.isEnabled(), `no answer passes "${heading}"`);
+  await tap(page, onward);
+}
+
+/** @param {Rig} rig */
+async function assertNothingIsLeft(rig) {
+  assert.doesNotMatch(await rig.shell('kubectl-lite controller list'), /\bpaused\b/);
+  assert.equal(await rig.shell('kubectl-lite get mutatingwebhookconfigurations -o name'), '');
+}
+
+for (const name of names) {
+  test(`${name}, in the page`, async (t) => {
+    const rig = new Rig(t);
+    const page = await openPage(t, browser, (await rig.up()).url);
+    await begin(page, name);
+    while (await page.locator('.then').count()) await playStep(page);
+    await see(page, '.eyebrow', 'Lesson complete');
+    await assertNothingIsLeft(rig);
+  });
+}
+
+test('a step counts when its command is typed, and a reset starts over', async (t) => {
+  const rig = new Rig(t);
+  const page = await openPage(t, browser, (await rig.up()).url);
+  await begin(page, 'reconcile-loop');
+  await press(page, 'Hint');
+  await see(page, '.hint', 'kubectl get pods -n lesson-reconcile-loop');
+  await rig.shell(await page.locator('.lesson .command pre').innerText());
+  await see(page, '.goals .met', 'asks for 3 replicas');
+  await press(page, 'Three');
+  await see(page, '.feedback', 'Not quite');
+  assert.ok(await page.getByRole('button', { name: 'Next step' }).isDisabled());
+
+  await press(page, 'Reset');
+  await see(page, '.goals li:not(.met)', 'asks for 3 replicas');
+  await see(page, '.empty', 'No Deployment');
+  await press(page, 'Leave');
+  await assertNothingIsLeft(rig);
+});
+
+test('the example in the teaching guide is a lesson', async (t) => {
+  const rig = new Rig(t);
+  const guide = readFileSync(new URL('../../docs/teaching.md', import.meta.url), 'utf8');
+  writeFileSync(join(rig.folder, 'example.yaml'), /```yaml\n(name: [^]*?)\n```/.exec(guide)?.[1] ?? '');
+  const page = await openPage(t, browser, (await rig.up({ flags: ['--lessons', rig.folder] })).url);
+  await begin(page, 'self-healing');
+  await playStep(page);
+  await see(page, '.eyebrow', 'Lesson complete');
+});
+
+test('the terminal', async (t) => {
+  const rig = new Rig(t);
+  await rig.up({ clock: 'real' });
+
+  await t.test('plays every lesson, one after another on a running clock', async () => {
+    const listed = await rig.shell('kubectl-lite learn');
+    for (const name of names) {
+      assert.match(listed, new RegExp(`^${name} `, 'm'));
+      assert.match(await rig.shell(`kubectl-lite learn ${name} --play`), /Lesson complete/);
+    }
+    await assertNothingIsLeft(rig);
+  });
+
+  await t.test('checks, hints and takes answers', async () => {
+    const said = await rig.shell(String.raw`printf '\nh\ns\n1\n2\n' | kubectl-lite learn reconcile-loop`);
+    assert.match(said, /\[ \] The Deployment[^]*kubectl get pods[^]*\[x\] The Deployment[^]*Not quite[^]*Step 2 of 5/);
+    await assertNothingIsLeft(rig);
+  });
+
+  await t.test('cleans up when it is interrupted', async () => {
+    const learner = rig.spawn('kubectl-lite', 'learn', 'admission-loop');
+    await printed(learner, /q: quit/);
+    assert.match(await rig.shell('kubectl-lite controller list'), /\bpaused\b/);
+    await stop(learner);
+    await assertNothingIsLeft(rig);
+  });
+
+  await t.test('leaves alone a namespace that no lesson made', async () => {
+    await rig.shell('kubectl-lite label namespace lesson-resize lessons.skiff/lesson-');
+    await assert.rejects(rig.shell('kubectl-lite learn resize --play'), /is not this lesson's/);
+    assert.match(await rig.shell('kubectl-lite get deployments -n lesson-resize'), /^web /m);
+  });
+});

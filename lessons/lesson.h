@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/json.h"
+
+// A lesson file, read and checked. docs/teaching.md describes the format.
+namespace skiff::lessons {
+
+struct Choice {
+  std::string text;
+  std::string why;  // Shown to whoever picks it.
+  bool right = false;
+};
+
+struct Step {
+  std::string title;
+  std::string text;
+  api::JsonArray prepare;   // Actions done for the learner as the step begins.
+  api::JsonArray remember;  // Queries, each of which then sets a variable.
+  api::JsonArray actions;   // What the learner is to do.
+  api::JsonArray goals;
+  std::vector<std::string> hints;
+  std::string question;
+  std::vector<Choice> choices;
+  std::string then;  // Shown once the step is done.
+};
+
+struct Lesson {
+  std::string name;
+  std::string title;
+  std::string summary;
+  int64_t minutes = 0;
+  std::vector<Step> steps;
+  std::string takeaway;
+
+  std::string Namespace() const { return "lesson-" + name; }
+};
+
+using Variables = std::map<std::string, std::string, std::less<>>;
+
+// Replaces each ${name} that is one of the variables.
+std::string Filled(std::string_view text, const Variables& variables);
+api::Json FilledJson(const api::Json& value, const Variables& variables);
+
+// An error begins with "file:line: field".
+Result<Lesson> ParseLesson(std::string_view file, std::string_view content);
+
+// The built-in lessons, then those of the folder, if one is given, in the order of their files' names. One of the
+// folder's replaces a built-in one of the same name.
+Result<std::vector<Lesson>> LoadLessons(const std::filesystem::path& folder = {});
+
+// kNotFound lists the lessons there are.
+Result<Lesson> FindLesson(const std::vector<Lesson>& lessons, std::string_view name);
+
+}  // namespace skiff::lessons

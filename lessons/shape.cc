@@ -1,0 +1,74 @@
+#include "lessons/shape.h"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/ranges.h>
+
+#include "base/text.h"
+
+namespace skiff::lessons {
+namespace {
+
+// What the value should have been. Empty if it is that.
+std::string_view Unmet(const api::Json& value, Form form) {
+  switch (form) {
+    case Form::kText:
+      return value.is_string() ? "" : "text";
+    case Form::kCount:
+      return value.is_int64() && value.get_int64() >= 0 && value.get_int64() <= std::numeric_limits<int32_t>::max()
+                 ? ""
+                 : "a whole number from 0 to 2147483647";
+    case Form::kFlag:
+      return value.is_bool() ? "" : "true or false";
+    case Form::kMap:
+      return value.is_object() ? "" : "a map";
+    case Form::kList:
+      return value.is_array() ? "" : "a list";
+    case Form::kAny:
+      break;
+  }
+  return "";
+}
+
+}  // namespace
+
+Error Mistake(const std::string& path, std::string_view problem) {
+  Error error = Fail(Reason::kBadRequest, "{}{}{}", path, path.empty() ? "" : ": ", problem);
+  error.details.causes.push_back({"FieldValueInvalid", std::string(problem), path});
+  return error;
+}
+
+std::string Below(const std::string& path, std::string_view name) {
+  return fmt::format("{}{}{}", path, path.empty() ? "" : ".", name);
+}
+
+Result<> CheckShape(const api::Json& value, const std::string& path, const std::vector<Field>& fields) {
+  if (!value.is_object()) return Mistake(path, "must be a map");
+  std::vector<std::string_view> names;
+  for (const Field& field : fields) names.push_back(field.name);
+  for (const auto& entry : value.get_object()) {
+    const std::string_view name = entry.key();
+    if (Contains(names, name)) continue;
+    return Mistake(Below(path, name), fmt::format("no such field; there are {}", fmt::join(names, ", ")));
+  }
+  for (const Field& field : fields) {
+    const api::Json* given = value.get_object().if_contains(field.name);
+    if (!given && field.required) return Mistake(Below(path, field.name), "is required");
+    const std::string_view wanted = given ? Unmet(*given, field.form) : "";
+    if (!wanted.empty()) return Mistake(Below(path, field.name), fmt::format("must be {}", wanted));
+  }
+  return {};
+}
+
+Result<Target> ParseTarget(std::string_view text, const std::string& path) {
+  const auto [kind, name] = Cut(text, '/');
+  for (const api::Resource& resource : api::BuiltinResources()) {
+    if (resource.id.name != kind && resource.singular != kind && !Contains(resource.short_names, kind)) continue;
+    if (!resource.namespaced) return Mistake(path, fmt::format("{} lie outside any namespace", resource.id.name));
+    return Target{&resource, std::string(name)};
+  }
+  return Mistake(path, fmt::format("\"{}\" is no built-in resource", kind));
+}
+
+}  // namespace skiff::lessons

@@ -1,0 +1,225 @@
+#include "lessons/terminal.h"
+
+#include <algorithm>
+#include <csignal>
+#include <istream>
+#include <ostream>
+
+#include "base/text.h"
+#include "lessons/session.h"
+
+namespace skiff::lessons {
+namespace {
+
+constexpr size_t kProseWidth = 88;
+// A step such as "step the controller until…" takes several runs.
+constexpr int kMostRunsOfAStep = 30;
+
+volatile std::sig_atomic_t lesson_interrupted = 0;
+
+// While this lives, a signal to stop only breaks off the wait for input, so that the lesson can clean up.
+class InterruptGuard {
+ public:
+  InterruptGuard() {
+    lesson_interrupted = 0;
+    struct sigaction note = {};
+    note.sa_handler = [](int) { lesson_interrupted = 1; };
+    for (auto& [number, previous] : handlers_) sigaction(number, &note, &previous);
+  }
+  ~InterruptGuard() {
+    for (auto& [number, previous] : handlers_) sigaction(number, &previous, nullptr);
+  }
+
+ private:
+  std::pair<int, struct sigaction> handlers_[4] = {{SIGINT, {}}, {SIGTERM, {}}, {SIGHUP, {}}, {SIGPIPE, {}}};
+};
+
+// Writes a lesson's text and the cluster's, none of which can drive the terminal.
+class Screen {
+ public:
+  enum Style { kPlain = 0, kBold = 1, kFaint = 2, kRed = 31, kGreen = 32, kYellow = 33, kCyan = 36 };
+
+  Screen(std::ostream& out, bool color) : out_(out), color_(color) {}
+
+  void Lines(std::string_view text, Style style = kPlain, std::string_view indent = "") {
+    for (const std::string_view line : Split(text, '\n')) {
+      out_ << indent << (color_ && style ? fmt::format("\x1b[{}m{}\x1b[0m", +style, Printable(line)) : Printable(line))
+           << '\n';
+    }
+  }
+
+  void Prose(std::string text, Style style = kPlain) {
+    for (size_t at = text.find("**"); at != std::string::npos; at = text.find("**", at)) text.erase(at, 2);
+    std::string line;
+    const auto end_line = [&] { Lines(std::exchange(line, ""), style); };
+    for (const std::string_view written : Split(text, '\n')) {
+      if (Trim(written).empty()) {
+        end_line();
+        Gap();
+      }
+      for (const std::string_view word : Split(Trim(written), ' ')) {
+        if (line.size() + word.size() >= kProseWidth) end_line();
+        line.append(line.empty() ? "" : " ").append(word);
+      }
+    }
+    end_line();
+    Gap();
+  }
+
+  void Gap() { out_ << '\n'; }
+  void Prompt(std::string_view text) { out_ << text << "\n> " << std::flush; }
+
+ private:
+  std::ostream& out_;
+  const bool color_;
+};
+
+class Tutor {
+ public:
+  Tutor(Lesson lesson, client::Client& client, client::Controls& controls, Screen& screen)
+      : lesson_(std::move(lesson)), client_(client), controls_(controls), screen_(screen) {}
+
+  Result<> Restart() {
+    session_.reset();
+    session_ = SKIFF_TRY(Session::Start(lesson_, client_, controls_));
+    screen_.Lines(lesson_.title, Screen::kBold);
+    screen_.Prose(fmt::format("In the namespace {}. Type the commands in another terminal, or have them run for you.",
+                              lesson_.Namespace()),
+                  Screen::kFaint);
+    ShowStep();
+    return {};
+  }
+
+  Result<> Converse(std::istream& in) {
+    while (!now().finished && !lesson_interrupted) {
+      const bool asking = now().reached && !now().answered();
+      screen_.Prompt(fmt::format("{}: {}   s: run it for me   h: hint   r: reset   q: quit",
+                                 asking ? "number" : "Enter", asking ? "answer" : "check"));
+      std::string line;
+      const bool heard = static_cast<bool>(std::getline(in, line));
+      screen_.Gap();
+      if (!heard || Trim(line) == "q") break;
+      SKIFF_TRY(Obey(Trim(line)));
+    }
+    return {};
+  }
+
+  Result<> Play() {
+    while (!now().finished && !lesson_interrupted) {
+      const size_t step = now().step;
+      for (int runs = 0; now().step == step && (runs == 0 || !now().reached); ++runs) {
+        if (runs == kMostRunsOfAStep) {
+          return Fail(Reason::kTimeout, "the actions of step {} do not reach its goals", step + 1);
+        }
+        SKIFF_TRY(Obey("s"));
+      }
+      if (now().step != step) continue;
+      const auto right = std::ranges::find(now().choices, true, &Choice::right);
+      SKIFF_TRY(Obey(std::to_string(right - now().choices.begin() + 1)));
+    }
+    return {};
+  }
+
+ private:
+  const Progress& now() const { return session_->progress(); }
+
+  Result<> Obey(std::string_view word) {
+    if (word == "r") return Restart();
+    if (word == "h") {
+      const std::vector<std::string>& hints = now().hints;
+      screen_.Prose(hints.empty() ? "This step has no hint." : hints[hints_shown_++ % hints.size()], Screen::kYellow);
+      return {};
+    }
+    if (word == "s") {
+      SKIFF_TRY(session_->Solve());
+      ShowOutcomes();
+    } else if (const auto number = ParseInteger<size_t>(word); number && session_->Answer(*number - 1).ok()) {
+      const Choice& choice = now().choices[*number - 1];
+      screen_.Prose((choice.right ? "Right. " : "Not quite. ") + choice.why,
+                    choice.right ? Screen::kGreen : Screen::kRed);
+      return now().done() ? MoveOn() : Result<>();
+    } else if (!word.empty()) {
+      screen_.Prose(fmt::format("\"{}\" is not on offer here. Commands go in another terminal.", word), Screen::kRed);
+      return {};
+    }
+    SKIFF_TRY(session_->Check());
+    ShowGoalsAndQuestion();
+    return now().done() ? MoveOn() : Result<>();
+  }
+
+  Result<> MoveOn() {
+    if (!now().then.empty()) screen_.Prose(now().then, Screen::kGreen);
+    SKIFF_TRY(session_->Next());
+    ShowStep();
+    return {};
+  }
+
+  void ShowStep() {
+    hints_shown_ = 0;
+    const std::string place =
+        now().finished ? "Lesson complete" : fmt::format("Step {} of {}", now().step + 1, lesson_.steps.size());
+    screen_.Lines(fmt::format("{}: {}", place, now().heading), Screen::kBold);
+    screen_.Prose(now().text);
+    // Not indented, so that a here-document can be pasted as it stands.
+    for (const std::string& command : now().commands) screen_.Lines(command, Screen::kCyan);
+    if (!now().commands.empty()) screen_.Gap();
+    ShowGoalsAndQuestion();
+  }
+
+  void ShowGoalsAndQuestion() {
+    for (const GoalState& goal : now().goals) {
+      screen_.Lines((goal.met ? "[x] " : "[ ] ") + goal.says, goal.met ? Screen::kGreen : Screen::kPlain, "  ");
+    }
+    if (!now().goals.empty()) screen_.Gap();
+    if (!now().reached || now().answered()) return;
+    screen_.Prose(now().question, Screen::kBold);
+    for (size_t i = 0; i < now().choices.size(); ++i)
+      screen_.Lines(fmt::format("  {}. {}", i + 1, now().choices[i].text));
+    screen_.Gap();
+  }
+
+  void ShowOutcomes() {
+    for (const Outcome& outcome : now().outcomes) {
+      screen_.Lines(fmt::format("$ {}", Cut(outcome.command, '\n').first), Screen::kFaint);
+      for (const std::string& warning : outcome.warnings) screen_.Lines("Warning: " + warning, Screen::kYellow);
+      screen_.Lines(outcome.output);
+      if (!outcome.error.empty()) screen_.Lines("Error: " + outcome.error, Screen::kRed);
+    }
+    screen_.Gap();
+  }
+
+  const Lesson lesson_;
+  client::Client& client_;
+  client::Controls& controls_;
+  Screen& screen_;
+  std::unique_ptr<Session> session_;
+  size_t hints_shown_ = 0;
+};
+
+}  // namespace
+
+Result<> ListLessons(const TerminalOptions& options, std::ostream& out) {
+  const std::vector<Lesson> lessons = SKIFF_TRY(LoadLessons(options.lessons_dir));
+  size_t width = 0;
+  for (const Lesson& lesson : lessons) width = std::max(width, lesson.name.size());
+  Screen screen(out, options.color);
+  screen.Lines(fmt::format("{:{}}   MINUTES   TITLE", "NAME", width));
+  for (const Lesson& each : lessons)
+    screen.Lines(fmt::format("{:{}}   {:<7}   {}", each.name, width, each.minutes, each.title));
+  screen.Gap();
+  screen.Lines("Start one with: kubectl-lite learn NAME", Screen::kFaint);
+  return {};
+}
+
+Result<> RunInTerminal(const TerminalOptions& options, client::Client& client, client::Controls& controls,
+                       std::istream& in, std::ostream& out) {
+  const std::vector<Lesson> lessons = SKIFF_TRY(LoadLessons(options.lessons_dir));
+  Lesson lesson = SKIFF_TRY(FindLesson(lessons, options.lesson));
+  const InterruptGuard guard;
+  Screen screen(out, options.color);
+  Tutor tutor(std::move(lesson), client, controls, screen);
+  SKIFF_TRY(tutor.Restart());
+  return options.play ? tutor.Play() : tutor.Converse(in);
+}
+
+}  // namespace skiff::lessons
