@@ -12,8 +12,9 @@ namespace skiff::api {
 using ManagerEntry = meta::v1::ManagedFieldsEntry;
 using ManagerEntries = google::protobuf::RepeatedPtrField<ManagerEntry>;
 
-// Where client-side apply keeps what it applied.
+// Where client-side apply keeps what it applied, and the name that it writes under.
 inline constexpr char kLastAppliedKey[] = "kubectl.kubernetes.io/last-applied-configuration";
+inline constexpr std::string_view kClientSideApplier = "kubectl-client-side-apply";
 
 inline constexpr std::string_view kApplyOperation = "Apply";
 inline constexpr std::string_view kUpdateOperation = "Update";
