@@ -1,0 +1,178 @@
+// Kubernetes' user-facing roles, and one for each of skiff's controllers.
+
+#include "api/codec.h"
+#include "apiserver/auth/auth.h"
+#include "apiserver/auth/identities.h"
+#include "apiserver/auth/policy.h"
+
+namespace skiff::apiserver {
+namespace {
+
+// Lists are separated by spaces. A rule without a group is for URLs.
+struct RuleSketch {
+  std::string_view verbs;
+  std::optional<std::string_view> group;
+  std::string_view targets;
+};
+
+constexpr std::string_view kReadVerbs = "get list watch";
+constexpr std::string_view kWriteVerbs = "create delete deletecollection patch update";
+constexpr std::string_view kEveryVerb = "create delete deletecollection get list patch update watch";
+constexpr RuleSketch kRecordEvents = {"create get patch update", "", "events"};
+
+class DefaultRoles {
+ public:
+  rbac::v1::ClusterRole& Add(std::string_view name, std::initializer_list<RuleSketch> rules) {
+    rbac::v1::ClusterRole& role = roles_.emplace_back();
+    Name(*role.mutable_metadata(), name);
+    for (const RuleSketch& sketch : rules) {
+      rbac::v1::PolicyRule& rule = *role.add_rules();
+      for (const std::string_view verb : Split(sketch.verbs, ' ')) rule.add_verbs(std::string(verb));
+      if (sketch.group) rule.add_api_groups(std::string(*sketch.group));
+      for (const std::string_view target : Split(sketch.targets, ' ')) {
+        *(sketch.group ? rule.add_resources() : rule.add_non_resource_urls()) = target;
+      }
+    }
+    return role;
+  }
+
+  void AddForGroup(std::string_view name, std::string_view group, std::initializer_list<RuleSketch> rules) {
+    Add(name, rules);
+    Bind(name, "Group", group).set_api_group(std::string(kRbacGroup));
+  }
+
+  void AddForController(std::string_view controller, std::initializer_list<RuleSketch> rules) {
+    const std::string account = fmt::format("{}-controller", controller);
+    const std::string name = "system:controller:" + account;
+    Add(name, rules);
+    Bind(name, "ServiceAccount", account).set_namespace_("kube-system");
+  }
+
+  // A role that anyone can extend with a label, and the role that gives it its first rules.
+  void AddAggregated(std::string_view name, std::string_view part_of, std::initializer_list<RuleSketch> rules) {
+    const auto label = [](std::string_view role) { return fmt::format("{}/aggregate-to-{}", kRbacGroup, role); };
+    (*Add(fmt::format("system:aggregate-to-{}", name), rules).mutable_metadata()->mutable_labels())[label(name)] =
+        "true";
+    rbac::v1::ClusterRole& role = Add(name, {});
+    (*role.mutable_aggregation_rule()->add_cluster_role_selectors()->mutable_match_labels())[label(name)] = "true";
+    if (!part_of.empty()) (*role.mutable_metadata()->mutable_labels())[label(part_of)] = "true";
+    *role.mutable_rules() = EffectiveRules(role, roles_);
+  }
+
+  std::vector<std::pair<const api::Resource*, std::string>> Encoded() const {
+    std::vector<std::pair<const api::Resource*, std::string>> objects;
+    for (const auto& role : roles_) objects.emplace_back(&api::ResourceOf<rbac::v1::ClusterRole>(), api::Encode(role));
+    for (const auto& binding : bindings_)
+      objects.emplace_back(&api::ResourceOf<rbac::v1::ClusterRoleBinding>(), api::Encode(binding));
+    return objects;
+  }
+
+ private:
+  static void Name(meta::v1::ObjectMeta& metadata, std::string_view name) {
+    metadata.set_name(std::string(name));
+    (*metadata.mutable_labels())["kubernetes.io/bootstrapping"] = "rbac-defaults";
+  }
+
+  rbac::v1::Subject& Bind(std::string_view role, std::string_view subject_kind, std::string_view subject_name) {
+    rbac::v1::ClusterRoleBinding& binding = bindings_.emplace_back();
+    Name(*binding.mutable_metadata(), role);
+    binding.mutable_role_ref()->set_api_group(std::string(kRbacGroup));
+    binding.mutable_role_ref()->set_kind("ClusterRole");
+    binding.mutable_role_ref()->set_name(std::string(role));
+    rbac::v1::Subject& subject = *binding.add_subjects();
+    subject.set_kind(std::string(subject_kind));
+    subject.set_name(std::string(subject_name));
+    return subject;
+  }
+
+  std::vector<rbac::v1::ClusterRole> roles_;
+  std::vector<rbac::v1::ClusterRoleBinding> bindings_;
+};
+
+// clang-format off
+void AddUserRoles(DefaultRoles& roles) {
+  roles.AddForGroup("cluster-admin", kAdministrators, {{"*", "*", "*"}, {"*", std::nullopt, "*"}});
+  roles.AddForGroup("system:discovery", kAuthenticatedGroup, {
+      {"get", std::nullopt, "/api /api/* /apis /apis/* /healthz /livez /openapi /openapi/* /readyz /version /version/"}});
+  roles.AddForGroup("system:basic-user", kAuthenticatedGroup, {
+      {"create", "authorization.k8s.io", "selfsubjectaccessreviews selfsubjectrulesreviews"},
+      {"create", "authentication.k8s.io", "selfsubjectreviews"}});
+  roles.Add("system:auth-delegator", {
+      {"create", "authentication.k8s.io", "tokenreviews"},
+      {"create", "authorization.k8s.io", "subjectaccessreviews"}});
+  roles.AddAggregated("view", "edit", {
+      {kReadVerbs, "", "bindings configmaps endpoints events limitranges namespaces namespaces/status "
+                       "persistentvolumeclaims persistentvolumeclaims/status pods pods/log pods/status "
+                       "replicationcontrollers replicationcontrollers/scale replicationcontrollers/status "
+                       "resourcequotas resourcequotas/status serviceaccounts services services/status"},
+      {kReadVerbs, "apps", "controllerrevisions daemonsets daemonsets/status deployments deployments/scale "
+                           "deployments/status replicasets replicasets/scale replicasets/status statefulsets "
+                           "statefulsets/scale statefulsets/status"},
+      {kReadVerbs, "autoscaling", "horizontalpodautoscalers horizontalpodautoscalers/status"},
+      {kReadVerbs, "batch", "cronjobs cronjobs/status jobs jobs/status"},
+      {kReadVerbs, "discovery.k8s.io", "endpointslices"},
+      {kReadVerbs, "metrics.k8s.io", "nodes pods"},
+      {kReadVerbs, "networking.k8s.io", "ingresses ingresses/status networkpolicies"},
+      {kReadVerbs, "policy", "poddisruptionbudgets poddisruptionbudgets/status"},
+      {kReadVerbs, "resource.k8s.io", "resourceclaims resourceclaims/status"}});
+  roles.AddAggregated("edit", "admin", {
+      {kEveryVerb, "", "pods/attach pods/exec pods/portforward secrets"},
+      {kWriteVerbs, "", "configmaps events persistentvolumeclaims pods replicationcontrollers "
+                        "replicationcontrollers/scale serviceaccounts services"},
+      {"create", "", "pods/eviction serviceaccounts/token"},
+      {"impersonate", "", "serviceaccounts"},
+      {kWriteVerbs, "apps", "daemonsets deployments deployments/rollback deployments/scale replicasets "
+                            "replicasets/scale statefulsets statefulsets/scale"},
+      {kWriteVerbs, "autoscaling", "horizontalpodautoscalers"},
+      {kWriteVerbs, "batch", "cronjobs jobs"},
+      {kEveryVerb, "coordination.k8s.io", "leases"},
+      {kWriteVerbs, "networking.k8s.io", "ingresses networkpolicies"},
+      {kWriteVerbs, "policy", "poddisruptionbudgets"},
+      {kWriteVerbs, "resource.k8s.io", "resourceclaims"}});
+  roles.AddAggregated("admin", "", {
+      {"create", "authorization.k8s.io", "localsubjectaccessreviews"},
+      {kEveryVerb, kRbacGroup, "rolebindings roles"}});
+}
+
+void AddControllerRoles(DefaultRoles& roles) {
+  roles.AddForController("deployment", {
+      {"get list watch patch update", "apps", "deployments deployments/status"},
+      {"create delete get list patch update watch", "apps", "controllerrevisions replicasets"},
+      {kReadVerbs, "", "pods"}, kRecordEvents});
+  roles.AddForController("replicaset", {
+      {"get list watch patch update", "apps", "replicasets replicasets/status"},
+      {"create delete get list patch update watch", "", "pods"}, kRecordEvents});
+  roles.AddForController("autoscaler", {
+      {kReadVerbs, "autoscaling", "horizontalpodautoscalers"},
+      {"patch update", "autoscaling", "horizontalpodautoscalers/status"},
+      {"get patch update", "*", "*/scale"},
+      {"get list", "metrics.k8s.io", "pods"},
+      {kReadVerbs, "", "pods"}, kRecordEvents});
+  roles.AddForController("garbage-collector", {{"delete get list patch update watch", "*", "*"}, kRecordEvents});
+  roles.AddForController("namespace", {
+      {"delete deletecollection get list watch", "*", "*"},
+      {"patch update", "", "namespaces/finalize namespaces/status"}, kRecordEvents});
+  roles.AddForController("scheduler", {
+      {kReadVerbs, "", "nodes pods"},
+      {"create", "", "bindings pods/binding"},
+      {"patch update", "", "pods/status"}, kRecordEvents});
+  roles.AddForController("node", {
+      {"create get list patch update watch", "", "nodes nodes/status"},
+      {"delete get list watch", "", "pods"},
+      {"patch update", "", "pods/status"},
+      {kReadVerbs, "", "configmaps secrets services"},
+      {"create get patch update", "coordination.k8s.io", "leases"}, kRecordEvents});
+  roles.AddForController("event-expiry", {{"delete get list watch", "", "events"}});
+}
+// clang-format on
+
+}  // namespace
+
+std::vector<std::pair<const api::Resource*, std::string>> DefaultAccessObjects() {
+  DefaultRoles roles;
+  AddUserRoles(roles);
+  AddControllerRoles(roles);
+  return roles.Encoded();
+}
+
+}  // namespace skiff::apiserver

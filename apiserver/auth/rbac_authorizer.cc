@@ -1,0 +1,69 @@
+#include "apiserver/auth/rbac_authorizer.h"
+
+#include "api/status.h"
+#include "apiserver/auth/identities.h"
+#include "apiserver/keys.h"
+
+namespace skiff::apiserver {
+namespace {
+
+std::vector<std::string> RbacPrefixes() {
+  return {KeyPrefix(api::ResourceOf<rbac::v1::ClusterRole>()),
+          KeyPrefix(api::ResourceOf<rbac::v1::ClusterRoleBinding>()), KeyPrefix(api::ResourceOf<rbac::v1::Role>()),
+          KeyPrefix(api::ResourceOf<rbac::v1::RoleBinding>())};
+}
+
+RbacPolicy StoredPolicy(const Registry& registry) {
+  return RbacPolicy({DecodeAllStored<rbac::v1::ClusterRole>(registry),
+                     DecodeAllStored<rbac::v1::ClusterRoleBinding>(registry), DecodeAllStored<rbac::v1::Role>(registry),
+                     DecodeAllStored<rbac::v1::RoleBinding>(registry)});
+}
+
+Error AccessRefusal(const client::Identity& user, const Intent& intent) {
+  if (!intent.path.empty()) {
+    return Fail(Reason::kForbidden, "forbidden: User {:?} cannot {} path {:?}", user.name, intent.verb, intent.path);
+  }
+  std::string resource(intent.resource);
+  if (!intent.subresource.empty()) resource.append("/").append(intent.subresource);
+  const std::string scope = intent.namespace_name.empty() ? "at the cluster scope"
+                                                          : fmt::format("in the namespace {:?}", intent.namespace_name);
+  return api::Forbidden({std::string(intent.group), "", std::string(intent.resource)}, intent.name,
+                        fmt::format("User {:?} cannot {} resource {:?} in API group {:?} {}", user.name, intent.verb,
+                                    resource, intent.group, scope));
+}
+
+}  // namespace
+
+RbacAuthorizer::RbacAuthorizer(Registry& registry)
+    : store_(registry.store()), policy_(store_, RbacPrefixes(), [&registry] { return StoredPolicy(registry); }) {}
+
+Result<> RbacAuthorizer::Authorize(const client::Identity& user, const Intent& intent) {
+  if (IsAdministrator(user) || policy()->Allowing(user, intent) != nullptr) return {};
+  // The grant may have been written through another server a moment ago.
+  SKIFF_TRY(store_.CatchUp());
+  if (policy()->Allowing(user, intent) != nullptr) return {};
+  return AccessRefusal(user, intent);
+}
+
+Result<client::Identity> RbacAuthorizer::Impersonate(const client::Identity& user, const client::Identity& wanted) {
+  constexpr std::string_view kVerb = "impersonate";
+  constexpr std::string_view kDetails = "authentication.k8s.io";
+  const std::optional<ServiceAccountName> account = ServiceAccountName::OfUser(wanted.name);
+  const Intent to_be = account ? Intent{kVerb, "", "serviceaccounts", "", account->namespace_name, account->name}
+                               : Intent{kVerb, "", "users", "", "", wanted.name};
+  SKIFF_TRY(Authorize(user, to_be));
+  for (const std::string& group : wanted.groups) SKIFF_TRY(Authorize(user, {kVerb, "", "groups", "", "", group}));
+  for (const auto& [key, value] : wanted.extra)
+    SKIFF_TRY(Authorize(user, {kVerb, kDetails, "userextras", key, "", value}));
+  if (!wanted.uid.empty()) SKIFF_TRY(Authorize(user, {kVerb, kDetails, "uids", "", "", wanted.uid}));
+
+  client::Identity identity = wanted;
+  if (account && identity.groups.empty()) identity.groups = account->Groups();
+  constexpr std::string_view kStrangers = "system:unauthenticated";
+  if (!Contains(identity.groups, kAuthenticatedGroup) && !Contains(identity.groups, kStrangers)) {
+    identity.groups.emplace_back(identity.name == "system:anonymous" ? kStrangers : kAuthenticatedGroup);
+  }
+  return identity;
+}
+
+}  // namespace skiff::apiserver
