@@ -4,9 +4,12 @@
 #include "api/patch.h"
 #include "api/status.h"
 #include "api/yaml.h"
+#include "apiserver/custom/custom.h"
 
 namespace skiff::apiserver {
 namespace {
+
+bool IsDefinitionType(const api::Type& type) { return type.api_version == "apiextensions.k8s.io/v1"; }
 
 Error Undecodable(const api::Type& type, Error error) {
   if (error.reason != Reason::kBadRequest) return error;
@@ -23,6 +26,7 @@ Result<std::string> DecodeWhole(const client::Request& request, const api::Type&
     case client::BodyFormat::kYaml:
       return api::FromYamlText(type, request.body, &lapses);
     case client::BodyFormat::kEnvelope:
+      if (IsDefinitionType(type)) return DefinitionFromEnvelope(type, request.body);
       if (type.unstructured()) return Fail(Reason::kUnsupportedMediaType, "send a {} as JSON or YAML", type.kind);
       return api::FromEnvelope(type, request.body);
     default:
@@ -35,7 +39,7 @@ Result<api::Json> ApplyPatch(client::BodyFormat format, const api::Type& type, a
   if (format == client::BodyFormat::kJsonPatch) return api::ApplyJsonPatch(std::move(document), patch);
   if (format == client::BodyFormat::kMergePatch) return api::ApplyMergePatch(std::move(document), patch);
   // Definitions are the one kind without a message that Kubernetes patches strategically.
-  if (type.unstructured() && type.kind != "CustomResourceDefinition") {
+  if (type.unstructured() && !IsDefinitionType(type)) {
     return Fail(Reason::kUnsupportedMediaType,
                 "the body of the request was in an unknown format - accepted media types include: "
                 "application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml");

@@ -1,7 +1,5 @@
 #include "apiserver/pipeline.h"
 
-#include <algorithm>
-
 #include "api/codec.h"
 #include "api/object.h"
 #include "api/ownership.h"
@@ -80,20 +78,6 @@ std::vector<Cause> CarryOverSystemFields(const ObjectMeta& old, ObjectMeta& meta
   return causes;
 }
 
-// A write that changes only when a manager last wrote changes nothing.
-bool ChangesNothing(const Change& change, std::string_view object, std::string_view live) {
-  if (object.size() != live.size()) return false;
-  if (object == live) return true;
-  const auto same_but_for_time = [](const meta::v1::ManagedFieldsEntry& a, const meta::v1::ManagedFieldsEntry& b) {
-    return a.manager() == b.manager() && a.operation() == b.operation() && a.subresource() == b.subresource() &&
-           a.api_version() == b.api_version() && a.fields_v1().raw() == b.fields_v1().raw();
-  };
-  const auto& entries = api::MetadataOf(*change.object).managed_fields();
-  const auto& old_entries = api::MetadataOf(*change.old).managed_fields();
-  return api::WithoutManagedFields(object) == api::WithoutManagedFields(live) &&
-         std::is_permutation(entries.begin(), entries.end(), old_entries.begin(), old_entries.end(), same_but_for_time);
-}
-
 Result<> PrepareAndValidate(Attempt& attempt) {
   Change& change = attempt.change();
   ObjectMeta& metadata = api::MutableMetadataOf(*change.object);
@@ -135,7 +119,7 @@ Attempt::Outcome RunPipeline(Attempt& attempt, api::Message* object, Ownership o
 
   std::string encoded = api::Encode(*object);
   if (attempt.exists() && FreeToGo(attempt.kind(), *object)) return attempt.Remove(encoded);
-  if (attempt.exists() && ChangesNothing(change, encoded, attempt.live()) && !attempt.stored_stale())
+  if (attempt.exists() && api::SameButForManagerTimes(attempt.live(), encoded) && !attempt.stored_stale())
     return attempt.Keep();
   return attempt.Store(std::move(encoded));
 }

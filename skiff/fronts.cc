@@ -35,17 +35,19 @@ Result<net::KeyPair> ServingCertificate(const Options& options, const Credential
   return net::IssueServerCertificate(credentials.authority, names);
 }
 
-Result<> ServeSkiffRoute(LocalControls& controls, net::Exchange& exchange) {
-  exchange.Respond(SKIFF_TRY(ServeControl(controls, exchange.request())));
+Result<> ServeSkiffRoute(BackupRoutes& backups, LocalControls& controls, net::Exchange& exchange) {
+  const net::HttpRequest& request = exchange.request();
+  exchange.Respond(SKIFF_TRY(BackupRoutes::Serves(request) ? backups.Serve(request) : ServeControl(controls, request)));
   return {};
 }
 
 }  // namespace
 
 Fronts::Fronts(apiserver::Registry& registry, apiserver::Authenticator& authenticator, LocalControls& controls)
-    : http_front_(
-          registry, authenticator,
-          [&controls](const apiserver::Call&, net::Exchange& exchange) { return ServeSkiffRoute(controls, exchange); }),
+    : backups_(registry.store(),
+               [&controls](const Records& records) { return controls.Restore(records, "restoring a backup"); }),
+      http_front_(registry, authenticator,
+                  [this, &controls](net::Exchange& exchange) { return ServeSkiffRoute(backups_, controls, exchange); }),
       loops_(std::clamp(std::thread::hardware_concurrency(), 1U, kMostLoops)) {}
 
 Result<std::unique_ptr<Fronts>> Fronts::Start(const Options& options, const Credentials& credentials,

@@ -6,6 +6,7 @@
 #include "apiserver/grpc/server.h"
 #include "apiserver/http/front.h"
 #include "client/kubeconfig.h"
+#include "skiff/backup_routes.h"
 #include "skiff/credentials.h"
 #include "skiff/local_controls.h"
 #include "skiff/options.h"
@@ -26,6 +27,7 @@ class Fronts {
  private:
   Fronts(apiserver::Registry& registry, apiserver::Authenticator& authenticator, LocalControls& controls);
 
+  BackupRoutes backups_;
   apiserver::HttpFront http_front_;
   std::vector<Loop> loops_;
   std::unique_ptr<net::HttpServer> http_;

@@ -6,6 +6,8 @@
 #include "base/log.h"
 #include "base/version.h"
 #include "client/kubeconfig.h"
+#include "skiff/backup.h"
+#include "skiff/envtest.h"
 #include "skiff/lend.h"
 #include "skiff/serve.h"
 
@@ -125,6 +127,12 @@ void AddUiFlags(CLI::App& command, const std::string& port_flag, UiOptions& ui) 
   command.add_option("--lessons", ui.lessons_dir, "A folder of further lessons")->check(CLI::ExistingDirectory);
 }
 
+int Report(const Result<std::string>& line) {
+  if (!line.ok()) return ExitStatusOf(line.error());
+  fmt::print("{}\n", *line);
+  return 0;
+}
+
 // Reads the command line, and runs the one command that it names.
 class CommandLine {
  public:
@@ -138,6 +146,7 @@ class CommandLine {
     throwaway_.storage = StorageKind::kMemory;
     AddClusterCommands();
     AddPartCommands();
+    AddToolCommands();
   }
 
   int Run(int argc, char** argv) {
@@ -216,6 +225,24 @@ class CommandLine {
         "--port", ui_);
   }
 
+  void AddToolCommands() {
+    WithKubeconfig(Add("backup", "Save a running cluster's objects to a file",
+                       [this] { return Report(BackUpCluster(kubeconfig_, path_)); }))
+        .add_option("FILE", path_)
+        ->required();
+    WithKubeconfig(Add("restore", "Replace a running cluster's objects with a backup's",
+                       [this] { return Report(RestoreCluster(kubeconfig_, path_)); }))
+        .add_option("FILE", path_)
+        ->required();
+    Add("envtest", "Fill a folder with stand-ins for controller-runtime's envtest",
+        [this] {
+          if (const Result<> installed = InstallEnvtest(path_); !installed.ok()) return ExitStatusOf(installed);
+          return Report(ExportLine("KUBEBUILDER_ASSETS", std::filesystem::absolute(path_)));
+        })
+        .add_option("DIR", path_)
+        ->required();
+  }
+
   CLI::App app_{"A Kubernetes control plane in one small process.", "skiff"};
   std::map<const CLI::App*, std::function<int()>> actions_;
   Options lasting_;
@@ -224,6 +251,7 @@ class CommandLine {
   bool with_ui_ = false;
   bool leader_elect_ = true;
   std::string kubeconfig_;
+  std::string path_;
   std::vector<std::string> command_;
 };
 
@@ -232,5 +260,6 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
+  if (const std::optional<int> status = skiff::RunAsEnvtestProgram(argc, argv)) return *status;
   return skiff::CommandLine().Run(argc, argv);
 }

@@ -24,6 +24,9 @@ int RunControllerManager(const Options& options, const std::string& kubeconfig, 
 // `skiff ui`.
 int RunUi(const std::string& kubeconfig, const UiOptions& ui);
 
+// A line that a shell can evaluate, whatever the value holds.
+std::string ExportLine(std::string_view variable, const std::string& value);
+
 // Prints a failure as one line. 0 or 1.
 int ExitStatusOf(const Result<>& outcome);
 

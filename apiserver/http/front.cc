@@ -38,7 +38,7 @@ Result<> HttpFront::Dispatch(net::Exchange& exchange) {
     return {};
   }
   SKIFF_TRY(registry_.Authorize(call, Lower(http.method), http.path));
-  if (http.path.starts_with("/skiff/")) return extension_(call, exchange);
+  if (http.path.starts_with("/skiff/")) return extension_(exchange);
   exchange.Respond(SKIFF_TRY(Describe(http)));
   return {};
 }

@@ -13,7 +13,7 @@ namespace skiff::apiserver {
 class HttpFront {
  public:
   // Serves /skiff/, once the call is authorized. An error means that nothing has been sent.
-  using Extension = std::function<Result<>(const Call& call, net::Exchange& exchange)>;
+  using Extension = std::function<Result<>(net::Exchange& exchange)>;
 
   HttpFront(Registry& registry, Authenticator& authenticator, Extension extension);
 

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "e2e/lab/scenario.h"
+
+namespace skiff::lab {
+
+// What was observed of one design in one scenario. All but the two counts of interleavings describe one run: the first
+// that ended badly, or else the first, in which the caller goes ahead of everyone.
+struct Cell {
+  Verdict verdict;
+  // Whether the reply itself said what became of the template. Nothing where nobody called.
+  std::optional<bool> caller_learned;
+  std::vector<std::string> spec_writers;  // Of the Deployment, in the order of their first writes.
+  int requests = 0;                       // The caller's.
+  int writes = 0;                         // Everyone's, to the Deployment, its ReplicaSets and their pods.
+  int64_t generations = 0;
+  Duration latency{};
+  int interleavings = 0;
+  int bad_interleavings = 0;
+
+  std::vector<apps::v1::ReplicaSet> first_sets;
+  v1::History history;
+};
+
+// Plays the scenario once for each order in which its steps can fall, each time on a fresh cluster.
+Cell Observe(const Scenario& scenario, const Design& design, bool fixes);
+
+struct Row {
+  const Scenario* scenario;
+  std::vector<Cell> cells;  // One for each design.
+};
+
+struct Matrix {
+  std::vector<Design> designs;
+  std::vector<Row> rows;
+};
+
+Matrix ObserveAll(std::span<const Scenario> scenarios, std::span<const Design> designs, bool fixes);
+
+}  // namespace skiff::lab

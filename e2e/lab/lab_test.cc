@@ -1,0 +1,39 @@
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "base/file.h"
+#include "e2e/lab/record.h"
+
+namespace skiff::lab {
+namespace {
+
+TEST(Choices, WalksEveryInterleavingOnce) {
+  std::vector<std::string> orders;
+  Choices choices;
+  do {
+    std::string order;
+    for (int a = 2, b = 3; a + b > 0;) {
+      const bool takes_a = b == 0 || (a > 0 && choices.Choose(2) == 0);
+      order += takes_a ? 'a' : 'b';
+      --(takes_a ? a : b);
+    }
+    orders.push_back(order);
+  } while (choices.NextPath());
+  EXPECT_EQ(orders.front(), "aabbb");
+  EXPECT_EQ(orders.size(), 10U);
+  EXPECT_EQ(std::set(orders.begin(), orders.end()).size(), 10U);
+}
+
+TEST(Lab, TheRecordedMatrixIsWhatIsObserved) {
+  const auto files =
+      Recordings(".", ObserveAll(Scenarios(), Designs(), true), ObserveAll(Scenarios(), Designs(), false));
+  ASSERT_TRUE(files.ok()) << files.error().message;
+  for (const RecordedFile& file : *files) {
+    EXPECT_TRUE(ReadFile(file.path).value_or("") == file.text)
+        << file.path << " is out of date: run skiff-lab --record .";
+  }
+}
+
+}  // namespace
+}  // namespace skiff::lab

@@ -1,0 +1,27 @@
+#include "e2e/lab/scenario.h"
+
+namespace skiff::lab {
+namespace {
+
+Verdict PlayApplyAfterUndo(Run& run) {
+  const Manifest newer{"app:2", "bar"};
+  for (const Manifest& manifest : {Manifest{"app:1", "foo"}, newer}) {
+    run.Apply(manifest).value();
+    run.ControllerTurn();
+  }
+  std::ignore = run.RollBack();
+  run.Finish();
+  if (!run.Restored()) return {false, "nothing was undone"};
+  if (!run.Apply(newer).ok()) return {false, "the apply conflicts"};
+  run.ControllerTurn();
+  return {run.SettledOn("app:2"), run.Serving()};
+}
+
+const Registered kApplyAfterUndo(
+    {90, "apply-after-undo", "Apply after undo",
+     "Container foo is applied, then container bar in its place; after the undo, bar is applied again. Good: no "
+     "conflict, and bar alone runs.",
+     PlayApplyAfterUndo});
+
+}  // namespace
+}  // namespace skiff::lab
