@@ -81,10 +81,10 @@ void ShortenCauses(std::vector<Cause>& causes, size_t room) {
 
 }  // namespace
 
-std::string EscapeValue(std::string_view text) {
+std::string EscapeValue(std::string_view text, std::string_view also) {
   std::string value;
   for (const char c : text) {
-    const bool plain = c >= ' ' && c <= '~' && c != '%';
+    const bool plain = c >= ' ' && c <= '~' && c != '%' && !Contains(also, c);
     value += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   }
   return value;
@@ -108,7 +108,7 @@ void AddImpersonation(const client::Identity& identity, Metadata& metadata) {
   if (!identity.uid.empty()) metadata.emplace_back("impersonate-uid", EscapeValue(identity.uid));
   for (const std::string& group : identity.groups) metadata.emplace_back("impersonate-group", EscapeValue(group));
   for (const auto& [key, value] : identity.extra) {
-    metadata.emplace_back("impersonate-extra", fmt::format("{}={}", EscapeValue(key), EscapeValue(value)));
+    metadata.emplace_back("impersonate-extra", fmt::format("{}={}", EscapeValue(key, "="), EscapeValue(value)));
   }
 }
 

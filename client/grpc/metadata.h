@@ -23,8 +23,8 @@ inline constexpr std::string_view kLongTrailersKey = "skiff-long-trailers";
 inline constexpr size_t kShortTrailerBytes = 8 << 10;
 inline constexpr size_t kLongTrailerBytes = 1 << 20;
 
-// Metadata is ASCII, so all else in a value is written as %XX.
-std::string EscapeValue(std::string_view text);
+// Metadata is ASCII, so all else in a value, and any character of `also`, is written as %XX.
+std::string EscapeValue(std::string_view text, std::string_view also = "");
 std::string UnescapeValue(std::string_view value);
 
 void AddImpersonation(const client::Identity& identity, Metadata& metadata);
