@@ -197,7 +197,8 @@ apps::v1::ControllerRevision SaveRevision(const apps::v1::Deployment& deployment
   for (const auto& [key, value] : revision.annotations) {
     if (BelongsToRevision(key) || IsBookkeeping(key)) (*metadata.mutable_annotations())[key] = value;
   }
-  saved.mutable_data()->set_raw(ToJsonText(SavedTemplateType(), Encode(revision.pod_template)));
+  // Sorted, as a patch of the metadata would leave it, which must not count as a change of the data.
+  saved.mutable_data()->set_raw(SortedJsonText(ToJson(SavedTemplateType(), Encode(revision.pod_template))));
   saved.set_revision(revision.number);
   return saved;
 }

@@ -40,21 +40,6 @@ Result<DeploymentRollback> ReadRollback(Registry& registry, Call& call, const Ki
   return rollback;
 }
 
-std::vector<api::Revision> StoredHistoryOf(const Registry& registry, const Deployment& deployment) {
-  const meta::v1::ObjectMeta& metadata = deployment.metadata();
-  std::vector<apps::v1::ReplicaSet> sets;
-  for (const Bytes& set : registry.ReadAll(api::ResourceOf<apps::v1::ReplicaSet>(), metadata.namespace_())) {
-    // Searching spares the parsing of other Deployments' ReplicaSets.
-    if (api::MetaView(*set).bytes().find(metadata.uid()) != std::string_view::npos)
-      api::Decode(*set, sets.emplace_back());
-  }
-  const Bytes stored = registry.Read(api::ResourceOf<apps::v1::ControllerRevision>(), metadata.namespace_(),
-                                     api::SavedRevisionName(metadata.name()));
-  if (!stored || !registry.options().fixes || !api::FixesApply(metadata)) return api::RevisionHistory(deployment, sets);
-  const auto saved = api::Decode<apps::v1::ControllerRevision>(*stored);
-  return api::RevisionHistory(deployment, sets, &saved);
-}
-
 Result<> CheckFromRevision(const Call& call, int64_t from, const std::vector<api::Revision>& history) {
   std::string actual = "has no revision yet";
   for (const api::Revision& revision : history) {
@@ -153,6 +138,21 @@ Result<client::Response> RollBackNow(Registry& registry, Call& call, const Kind&
 }
 
 }  // namespace
+
+std::vector<api::Revision> StoredHistoryOf(const Registry& registry, const Deployment& deployment) {
+  const meta::v1::ObjectMeta& metadata = deployment.metadata();
+  std::vector<apps::v1::ReplicaSet> sets;
+  for (const Bytes& set : registry.ReadAll(api::ResourceOf<apps::v1::ReplicaSet>(), metadata.namespace_())) {
+    // Searching spares the parsing of other Deployments' ReplicaSets.
+    if (api::MetaView(*set).bytes().find(metadata.uid()) != std::string_view::npos)
+      api::Decode(*set, sets.emplace_back());
+  }
+  const Bytes stored = registry.Read(api::ResourceOf<apps::v1::ControllerRevision>(), metadata.namespace_(),
+                                     api::SavedRevisionName(metadata.name()));
+  if (!stored || !registry.options().fixes || !api::FixesApply(metadata)) return api::RevisionHistory(deployment, sets);
+  const auto saved = api::Decode<apps::v1::ControllerRevision>(*stored);
+  return api::RevisionHistory(deployment, sets, &saved);
+}
 
 Result<client::Response> ServeRollback(Registry& registry, Call& call, const Kind& kind) {
   const DeploymentRollback rollback = SKIFF_TRY(ReadRollback(registry, call, kind));

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "api/apply_record.h"
 #include "api/selector.h"
 #include "base/text.h"
 #include "controllers/deployment/rollout.h"
@@ -85,6 +86,18 @@ void AdoptSavedRevision(const DeploymentState& state, Plan& plan) {
   }
 }
 
+// Making a record costs more than all the rest of a pass, so passes that only count pods go without.
+void UpdateApplyRecord(const Rollout& rollout, DraftSet& current) {
+  const apps::v1::Deployment& found = rollout.state.deployment;
+  const bool edited = found.status().observed_generation() != found.metadata().generation();
+  if (!edited && !current.is_new() && api::Encode(found.status()) != api::Encode(rollout.deployment.status())) return;
+  const std::string record = api::MakeApplyRecord(found.metadata());
+  const bool changed =
+      record.empty() ? current.set.mutable_metadata()->mutable_annotations()->erase(api::kApplyRecordAnnotation) > 0
+                     : current.Annotate(api::kApplyRecordAnnotation, record);
+  if (changed && current.reasons.empty()) current.reasons.emplace_back("records who applied what to this revision");
+}
+
 }  // namespace
 
 void NumberCurrentSet(Rollout& rollout) {
@@ -139,6 +152,7 @@ bool DraftCurrentSet(Rollout& rollout) {
 void KeepBooks(Rollout& rollout) {
   if (!rollout.state.fixes || rollout.current == nullptr) return;
   DraftSet& current = *rollout.current;
+  UpdateApplyRecord(rollout, current);
   // A rollout of no pods proves nothing.
   if (IsComplete(rollout) && rollout.wanted() > 0 && current.Annotate(api::kHealthyAnnotation, "true")) {
     current.reasons.push_back(fmt::format("revision {} rolled out completely, with {} available: marked healthy",

@@ -59,7 +59,10 @@ void Lane::Run(const Queue::Turn& turn, v1::StepResult* report) {
 Outcome Lane::Reconcile(const Queue::Turn& turn, v1::StepResult* report) {
   if (turn.uncertain) {
     const Result<> refreshed = Refresh();
-    if (!refreshed.ok()) return OutcomeOfError(refreshed.error(), std::nullopt);
+    if (!refreshed.ok()) {
+      log::Info("{} cannot catch up on {}: {}", manager_, turn.key.Text(), refreshed.error().message);
+      return OutcomeOfError(refreshed.error(), std::nullopt);
+    }
   }
   // The cache may have dropped the object by the time that there is something to say about it.
   std::optional<Object> subject;
@@ -83,11 +86,12 @@ Outcome Lane::Reconcile(const Queue::Turn& turn, v1::StepResult* report) {
   return outcome;
 }
 
-// Brings the cache up to the present, which is after any write of ours that went through.
+// Brings the cache up to the present, which is after any write of ours that went through. It asks as whoever feeds
+// the cache, since a controller may read only its own kinds.
 Result<> Lane::Refresh() {
   client::Request request{.verb = client::Verb::kList, .resource = api::ResourceOf<core::v1::Namespace>().id};
   request.list.limit = 1;
-  const client::Response present = SKIFF_TRY(Send(std::move(request)));
+  const client::Response present = SKIFF_TRY(commons_.client.Do(std::move(request)));
   if (!commons_.feed.Await(present.revision)) return Fail(Reason::kConflict, "the watch has ended");
   return {};
 }

@@ -1,0 +1,126 @@
+#include <gmock/gmock.h>
+
+#include "controllers/manager.h"
+#include "controllers/runner/cache.h"
+#include "controllers/runner/queue.h"
+#include "controllers/runner/recorder.h"
+#include "controllers/testing/objects.h"
+#include "proto/core/v1/pod.pb.h"
+
+namespace skiff::controllers {
+namespace {
+
+using namespace std::chrono_literals;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::SizeIs;
+
+TEST(SelectControllersTest, TakesNamesAStarAndExceptions) {
+  EXPECT_THAT(SelectControllers("*").value(), SizeIs(7));
+  EXPECT_THAT(SelectControllers("node, deployment").value(), ElementsAre("deployment", "node"));
+  EXPECT_THAT(SelectControllers("-autoscaler,*").value(), ::testing::Not(::testing::Contains("autoscaler")));
+  EXPECT_THAT(SelectControllers("").value(), IsEmpty());
+  EXPECT_THAT(SelectControllers("*,-nobody").error().message, HasSubstr("garbage-collector"));
+}
+
+TEST(QueueTest, AKeyAddedDuringItsTurnComesBackOnceAfterIt) {
+  Queue queue;
+  const Key key = KeyFor<core::v1::Pod>("default", "a");
+  queue.Add(key);
+  queue.Add(key);
+  ASSERT_TRUE(queue.Take());
+  queue.Add(key);
+  queue.Add(key);
+  EXPECT_FALSE(queue.Take());
+  queue.Finish(key, {}, kNoon);
+  EXPECT_EQ(queue.due(), 1U);
+}
+
+TEST(QueueTest, FailuresBackOffByTheClockAndLostRacesDoNot) {
+  Queue queue;
+  const Key key = KeyFor<core::v1::Pod>("default", "a");
+  Time now = kNoon;
+  queue.Add(key);
+  for (const Duration pause : {5ms, 10ms, 20ms}) {
+    ASSERT_TRUE(queue.Take());
+    queue.Finish(key, {.kind = Outcome::Kind::kFailed, .uncertain = true}, now);
+    EXPECT_EQ(queue.NextTimer(), now + pause);
+    queue.Expire(now + pause - 1ns);
+    EXPECT_EQ(queue.due(), 0U);
+    queue.Expire(now += pause);
+  }
+  EXPECT_TRUE(queue.Take().value().uncertain);
+  queue.Finish(key, {.kind = Outcome::Kind::kLostRace}, now);
+  EXPECT_EQ(queue.due(), 1U);
+  EXPECT_EQ(queue.NextTimer(), std::nullopt);
+}
+
+client::WatchEvent PodEvent(std::string_view name, std::string_view uid, int version, std::string_view owner) {
+  const auto pod = FromYaml<core::v1::Pod>(fmt::format(
+      "metadata: {{name: {}, namespace: default, uid: {}, resourceVersion: '{}', ownerReferences: [{{uid: {}}}]}}",
+      name, uid, version, owner));
+  return {.revision = version, .object = Share(api::Encode(pod)), .stored_as = "pods"};
+}
+
+TEST(CacheTest, ANewListIsReportedAsItsDifferenceAndKeepsTheIndexTrue) {
+  std::vector<std::string> changes;
+  Cache cache([&](const Change& change) {
+    changes.push_back(
+        fmt::format("{}>{}", change.before ? change.before->uid : "", change.after ? change.after->uid : ""));
+  });
+  cache.Replace(std::vector{PodEvent("same", "s", 1, "x"), PodEvent("moved", "m", 2, "x"),
+                            PodEvent("reborn", "r", 3, "x"), PodEvent("gone", "g", 4, "x")},
+                4);
+  changes.clear();
+  cache.Replace(
+      std::vector{PodEvent("same", "s", 1, "x"), PodEvent("moved", "m", 5, "z"), PodEvent("reborn", "r2", 7, "z")}, 9);
+  EXPECT_THAT(changes, ElementsAre("m>m", "r>", ">r2", "g>"));
+  EXPECT_EQ(cache.revision(), 9);
+  EXPECT_THAT(cache.DependentsOf("x"), ElementsAre(cache.FindUid("s")));
+  EXPECT_THAT(cache.DependentsOf("z"), ElementsAre(cache.FindUid("m"), cache.FindUid("r2")));
+  EXPECT_EQ(cache.FindUid("r"), nullptr);
+}
+
+class RecorderTest : public ::testing::Test {
+ protected:
+  std::vector<core::v1::Event> Record(const std::vector<Note>& notes, Time now) {
+    std::vector<core::v1::Event> events;
+    for (const Action& action : recorder_.Record(subject_, notes, "test", now)) {
+      core::v1::Event& event = events.emplace_back(api::Decode<core::v1::Event>(action.request.body));
+      event.mutable_metadata()->set_uid(event.metadata().name());
+      event.mutable_metadata()->set_resource_version(std::to_string(cache_.revision() + 1));
+      cache_.Apply({.revision = cache_.revision() + 1, .object = Share(api::Encode(event)), .stored_as = "events"});
+    }
+    return events;
+  }
+
+  Cache cache_;
+  Recorder recorder_{cache_};
+  const core::v1::ObjectReference subject_ =
+      FromYaml<core::v1::ObjectReference>("{name: web, namespace: default, uid: w}");
+};
+
+TEST_F(RecorderTest, ARepeatRaisesTheCountOfItsEvent) {
+  const core::v1::Event first = Record({Complaint("BackOff", "again")}, kNoon).at(0);
+  const core::v1::Event second = Record({Complaint("BackOff", "again")}, kNoon + 1min).at(0);
+  EXPECT_EQ(second.metadata().name(), first.metadata().name());
+  EXPECT_EQ(second.count(), 2);
+  EXPECT_EQ(api::TimeOf(second.first_timestamp()), kNoon);
+  EXPECT_EQ(api::TimeOf(second.last_timestamp()), kNoon + 1min);
+}
+
+TEST_F(RecorderTest, AFloodIsCombinedAndThenDroppedWithoutSilencingOtherReasons) {
+  std::vector<Note> flood(1000);
+  for (size_t i = 0; i < flood.size(); ++i) flood[i] = Remark("Created", std::to_string(i));
+  const std::vector<core::v1::Event> events = Record(flood, kNoon);
+  ASSERT_THAT(events, SizeIs(10));
+  EXPECT_EQ(events.back().message(), "(combined from similar events): 24");
+  EXPECT_EQ(events.back().count(), 16);
+  EXPECT_THAT(Record(flood, kNoon + 4min), IsEmpty());
+  EXPECT_THAT(Record({Remark("Deleted", "one")}, kNoon + 4min), SizeIs(1));
+  EXPECT_EQ(Record(flood, kNoon + 5min).size(), 1U);
+}
+
+}  // namespace
+}  // namespace skiff::controllers

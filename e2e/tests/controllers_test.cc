@@ -1,0 +1,249 @@
+// The runner and the smaller controllers, in a whole cluster.
+
+#include <gmock/gmock.h>
+
+#include "api/object.h"
+#include "e2e/tests/testing/rollouts.h"
+#include "proto/core/v1/config.pb.h"
+#include "proto/core/v1/event.pb.h"
+#include "proto/core/v1/namespace.pb.h"
+#include "proto/core/v1/node.pb.h"
+
+namespace skiff::e2e {
+namespace {
+
+using namespace std::chrono_literals;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Pair;
+using ::testing::SizeIs;
+
+class ControllersTest : public ::testing::Test {
+ protected:
+  void Settle() { cluster_.controls().Settle().value(); }
+  void Advance(Duration by) { cluster_.controls().Advance(by, 1min).value(); }
+
+  void DeleteWeb(const std::string& policy) {
+    client::Request request = cluster_.deployments().About(client::Verb::kDelete, "web");
+    request.delete_options.set_propagation_policy(policy);
+    cluster_.client().Do(request).value();
+    Settle();
+  }
+
+  void Strike(const std::string& verb, const std::string& resource, const std::string& effect, int times) {
+    v1::Fault fault;
+    fault.set_verb(verb);
+    fault.set_resource(resource);
+    fault.set_effect(effect);
+    fault.set_times(times);
+    cluster_.controls().AddFault(fault).value();
+  }
+
+  static apps::v1::Deployment Scripted(int replicas, const std::string& annotation, const std::string& value) {
+    apps::v1::Deployment web = DeploymentOf("web", replicas);
+    (*web.mutable_spec()->mutable_template_()->mutable_metadata()->mutable_annotations())[annotation] = value;
+    return web;
+  }
+
+  harness::Cluster cluster_;
+};
+
+TEST_F(ControllersTest, ALostReplyCreatesNoSecondPod) {
+  Strike("create", "pods", "lost-reply", 1);
+  ReleaseInTurn(cluster_, DeploymentOf("web", 3));
+  EXPECT_THAT(cluster_.pods().List().value(), SizeIs(3));
+  EXPECT_THAT(EventMessages(cluster_, "SuccessfulDelete"), IsEmpty());
+}
+
+TEST_F(ControllersTest, RefusedPodsAreReportedAndTriedAgainByTheClock) {
+  Strike("create", "pods", "error", 0);
+  ReleaseInTurn(cluster_, DeploymentOf("web", 1));
+  EXPECT_THAT(cluster_.deployments().Get("web")->status().DebugString(), HasSubstr("FailedCreate"));
+  cluster_.controls().ClearFaults().value();
+  Settle();
+  EXPECT_THAT(ServingImages(cluster_), IsEmpty());
+  Advance(1s);
+  EXPECT_THAT(ServingImages(cluster_), ElementsAre(Pair("app:1", 1)));
+  EXPECT_THAT(cluster_.deployments().Get("web")->status().DebugString(), ::testing::Not(HasSubstr("FailedCreate")));
+}
+
+TEST_F(ControllersTest, AHotLoopMakesSettleNameWhoIsBusy) {
+  Settle();
+  Strike("create", "replicasets", "conflict", 0);
+  cluster_.deployments().Create(DeploymentOf("web", 1)).value();
+  const Result<> settled = cluster_.controls().Settle(300ms);
+  ASSERT_TRUE(settled.Is(Reason::kTimeout));
+  EXPECT_THAT(settled.error().message, HasSubstr("deployment is busy with deployments/default/web"));
+}
+
+TEST_F(ControllersTest, TheCacheCatchesUpAfterItsWatchEnds) {
+  ReleaseInTurn(cluster_, DeploymentOf("web", 2));
+  Strike("watch", "", "end-watch", 0);
+  cluster_.deployments().Delete("web").value();
+  cluster_.deployments().Create(DeploymentOf("web", 1, "app:2")).value();
+  cluster_.controls().ClearFaults().value();
+  Settle();
+  EXPECT_THAT(ServingImages(cluster_), ElementsAre(Pair("app:2", 1)));
+}
+
+TEST(ConcurrentControllersTest, AWriteThatIsHeldUpDelaysNoOtherKey) {
+  Options options = harness::Deterministic();
+  options.lockstep = false;
+  harness::Cluster cluster(options);
+  cluster.controls().Settle().value();
+  v1::Fault held;
+  held.set_verb("create");
+  held.set_resource("replicasets");
+  held.set_effect("delay");
+  held.set_delay("2s");
+  held.set_times(1);
+  cluster.controls().AddFault(held).value();
+  const auto watch = cluster.client().OpenWatch(cluster.replica_sets().About(client::Verb::kWatch)).value();
+  cluster.deployments().Create(DeploymentOf("first", 1)).value();
+  cluster.deployments().Create(DeploymentOf("second", 1)).value();
+  const std::vector<client::WatchEvent> events = watch->Next(After(1min)).value();
+  EXPECT_THAT(std::string(api::MetaView(*events.at(0).object).name()), ::testing::StartsWith("second-"));
+}
+
+TEST_F(ControllersTest, ManyPodsMakeFewEventsWhichGoAfterAnHour) {
+  ReleaseInTurn(cluster_, DeploymentOf("web", 40));
+  EXPECT_THAT(EventMessages(cluster_, "SuccessfulCreate"), SizeIs(10));
+  Advance(59min);
+  EXPECT_THAT(EventMessages(cluster_, "ScalingReplicaSet"), ElementsAre(HasSubstr("from 0 to 40")));
+  Advance(1min);
+  EXPECT_THAT(cluster_.Objects<core::v1::Event>().List().value(), IsEmpty());
+}
+
+TEST_F(ControllersTest, AForegroundDeletionWaitsForThePodsToStop) {
+  ReleaseInTurn(cluster_, Scripted(2, "sim.skiff/stop-after", "5s"));
+  DeleteWeb("Foreground");
+  Advance(4s);
+  EXPECT_TRUE(cluster_.deployments().Get("web").ok());
+  Advance(1s);
+  EXPECT_TRUE(cluster_.deployments().Get("web").Is(Reason::kNotFound));
+  EXPECT_THAT(cluster_.pods().List().value(), IsEmpty());
+}
+
+TEST_F(ControllersTest, AnOrphanedHistoryIsAdoptedWithoutRestartingPods) {
+  apps::v1::Deployment web = DeploymentOf("web", 1);
+  web.mutable_spec()->set_revision_history_limit(0);
+  ReleaseInTurn(cluster_, web, {"app:2"});
+  const std::string pod = cluster_.pods().List()->at(0).metadata().name();
+  DeleteWeb("Orphan");
+  EXPECT_THAT(cluster_.replica_sets().List()->at(0).metadata().owner_references(), IsEmpty());
+  ReleaseInTurn(cluster_, DeploymentOf("web", 1, "app:2"));
+  EXPECT_EQ(cluster_.pods().List()->at(0).metadata().name(), pod);
+  ASSERT_TRUE(Ok(PostRollback(cluster_, RollbackRequestFor("web"))));
+  EXPECT_EQ(ImageWantedBy(cluster_, "web"), "app:1");
+}
+
+TEST_F(ControllersTest, ObjectsThatOwnEachOtherStillGoInTheForeground) {
+  const auto maps = cluster_.Objects<core::v1::ConfigMap>();
+  std::vector<core::v1::ConfigMap> pair(2);
+  for (size_t i = 0; i < 2; ++i) {
+    pair[i].mutable_metadata()->set_name(fmt::format("map-{}", i));
+    pair[i] = maps.Create(pair[i]).value();
+  }
+  for (size_t i = 0; i < 2; ++i) {
+    meta::v1::OwnerReference& owner = *pair[i].mutable_metadata()->add_owner_references();
+    owner.set_api_version("v1");
+    owner.set_kind("ConfigMap");
+    owner.set_name(pair[1 - i].metadata().name());
+    owner.set_uid(pair[1 - i].metadata().uid());
+    owner.set_block_owner_deletion(true);
+    maps.Update(pair[i]).value();
+  }
+  client::Request request = maps.About(client::Verb::kDelete, "map-0");
+  request.delete_options.set_propagation_policy("Foreground");
+  cluster_.client().Do(request).value();
+  Settle();
+  EXPECT_THAT(maps.List().value(), IsEmpty());
+}
+
+TEST_F(ControllersTest, ANamespaceGoesOnceItsPodsAndThenAllElseHave) {
+  cluster_.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}").value();
+  const auto deployments = cluster_.Objects<apps::v1::Deployment>("shop");
+  const auto namespaces = cluster_.Objects<core::v1::Namespace>();
+  deployments.Create(Scripted(2, "sim.skiff/stop-after", "5s")).value();
+  Settle();
+  namespaces.Delete("shop").value();
+  Settle();
+  EXPECT_THAT(namespaces.Get("shop")->status().DebugString(), HasSubstr("pods. has 2 resource instances"));
+  EXPECT_TRUE(deployments.Get("web").ok());
+  Advance(5s);
+  EXPECT_TRUE(namespaces.Get("shop").Is(Reason::kNotFound));
+  EXPECT_THAT(deployments.List().value(), IsEmpty());
+}
+
+TEST_F(ControllersTest, APodWaitsForANodeThatFitsAndTheNodeComesBack) {
+  const auto nodes = cluster_.Objects<core::v1::Node>();
+  apps::v1::Deployment web = DeploymentOf("web", 1);
+  (*web.mutable_spec()->mutable_template_()->mutable_spec()->mutable_node_selector())["disk"] = "fast";
+  ReleaseInTurn(cluster_, web);
+  nodes.Delete("node-1").value();
+  Settle();
+  EXPECT_THAT(cluster_.pods().List()->at(0).status().DebugString(), HasSubstr("0/1 nodes are available"));
+  nodes.Patch("node-1", R"({"metadata":{"labels":{"disk":"fast"}}})").value();
+  Settle();
+  EXPECT_THAT(ServingImages(cluster_), ElementsAre(Pair("app:1", 1)));
+}
+
+TEST_F(ControllersTest, TheAutoscalerFollowsSharedLoadUpAndAfterItsWindowDown) {
+  ReleaseInTurn(cluster_, Metered(DeploymentOf("web", 1)));
+  const auto replicas = [&] { return cluster_.deployments().Get("web")->spec().replicas(); };
+  AutoscaleUnderLoad(cluster_, "web", 30, "500m");
+  for (const int expected : {4, 8, 10, 10}) {
+    Settle();
+    EXPECT_EQ(replicas(), expected);
+    Advance(15s);
+  }
+  SetServiceLoad(cluster_, "web", "100m");
+  Advance(4min + 45s);
+  EXPECT_EQ(replicas(), 10);
+  Advance(30s);
+  EXPECT_EQ(replicas(), 2);
+}
+
+TEST_F(ControllersTest, TheAutoscalerScalesACustomResource) {
+  cluster_
+      .Apply(R"(
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: fleets.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {plural: fleets, kind: Fleet}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+    subresources:
+      scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}
+)")
+      .value();
+  cluster_.Apply("{apiVersion: example.com/v1, kind: Fleet, metadata: {name: boats}, spec: {size: 1}}").value();
+  cluster_
+      .Apply(R"(
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: boats}
+spec:
+  scaleTargetRef: {apiVersion: example.com/v1, kind: Fleet, name: boats}
+  minReplicas: 3
+  maxReplicas: 5
+)")
+      .value();
+  Settle();
+  const client::Response fleet =
+      cluster_.client()
+          .Do({.resource = {"example.com", "v1", "fleets"}, .namespace_name = "default", .name = "boats"})
+          .value();
+  EXPECT_EQ(api::IntegerAt(api::ToJson(fleet.type, *fleet.object), "spec.size"), 3);
+}
+
+}  // namespace
+}  // namespace skiff::e2e
