@@ -1,12 +1,11 @@
 #include "apiserver/bootstrap.h"
 
-#include <arpa/inet.h>
-
 #include "api/codec.h"
 #include "api/object.h"
 #include "apiserver/auth/auth.h"
 #include "apiserver/authorship.h"
 #include "apiserver/keys.h"
+#include "apiserver/kinds/addresses.h"
 #include "proto/core/v1/config.pb.h"
 #include "proto/core/v1/namespace.pb.h"
 #include "proto/core/v1/service.pb.h"
@@ -35,16 +34,10 @@ void AddInitialNamespace(InitialObjects& objects, const std::string& name) {
   AddInitial(objects, account);
 }
 
-Result<std::string> FirstAddressIn(std::string_view range) {
-  const auto [network, length] = Cut(range, '/');
-  const int bits = ParseInteger<int>(length).value_or(0);
-  in_addr address{};
-  if (bits < 8 || bits > 30 || inet_pton(AF_INET, std::string(network).c_str(), &address) != 1) {
-    return Fail(Reason::kBadRequest, "the service range {:?} is not an IPv4 range such as 10.96.0.0/16", range);
-  }
-  address.s_addr = htonl((ntohl(address.s_addr) & ~(UINT32_MAX >> bits)) + 1);
-  char text[INET_ADDRSTRLEN];
-  return std::string(inet_ntop(AF_INET, &address, text, sizeof text));
+Result<std::string> FirstAddressIn(std::string_view cidr) {
+  const std::optional<Ipv4Range> range = Ipv4Range::Parse(cidr);
+  if (range && range->last - range->first >= 3) return Ipv4Text(range->first + 1);
+  return Fail(Reason::kBadRequest, "the service range {:?} is not an IPv4 range such as 10.96.0.0/16", cidr);
 }
 
 core::v1::Service ApiService(const std::string& address) {

@@ -31,6 +31,8 @@ set(SKIFF_WARNINGS -Wall -Wextra -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 raises these falsely inside std::string and std::optional once they are inlined.
   list(APPEND SKIFF_WARNINGS -Wno-restrict -Wno-maybe-uninitialized)
+  # This one takes a source file for a header once a unity build has included it.
+  list(APPEND SKIFF_WARNINGS -Wno-subobject-linkage)
 endif()
 if(SKIFF_WERROR)
   list(APPEND SKIFF_WARNINGS -Werror)
