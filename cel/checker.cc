@@ -13,11 +13,16 @@ Kind KindOf(const ShapePtr& shape) { return shape ? shape->kind : Kind::kAny; }
 ShapePtr ItemsOf(const ShapePtr& shape) { return shape ? shape->items : nullptr; }
 bool MayBe(const ShapePtr& shape, Kind kind) { return KindOf(shape) == Kind::kAny || shape->kind == kind; }
 
-// Whether values of these two shapes could be of one kind. Null goes with any.
+bool MayBeNull(const Shape& shape) { return shape.kind < Kind::kBool || shape.kind > Kind::kBytes; }
+
+// Whether values of these two shapes could be of one kind.
 bool Compatible(const ShapePtr& a, const ShapePtr& b) {
-  const auto open = [](const ShapePtr& shape) { return KindOf(shape) == Kind::kAny || shape->kind == Kind::kNull; };
-  return open(a) || open(b) || (a->kind == b->kind && Compatible(a->items, b->items));
+  if (KindOf(a) == Kind::kAny || KindOf(b) == Kind::kAny) return true;
+  if (a->kind == Kind::kNull || b->kind == Kind::kNull) return MayBeNull(*a) && MayBeNull(*b);
+  return a->kind == b->kind && Compatible(a->items, b->items);
 }
+
+double MaxSizeOf(const ShapePtr& shape) { return shape ? shape->max_size : 0; }
 
 // What is known of a value that has either shape.
 ShapePtr Either(const ShapePtr& a, const ShapePtr& b) {
@@ -70,8 +75,13 @@ class Checker {
     return std::nullopt;
   }
 
-  ShapePtr Visit(Node& node) {
-    if (NameType(node) || node.op == Op::kConstant) return ShapeOf(node.constant.kind());
+  ShapePtr Visit(Node& node) { return node.shape = Infer(node); }
+
+  ShapePtr Infer(Node& node) {
+    if (NameType(node) || node.op == Op::kConstant) {
+      const Kind kind = node.constant.kind();
+      return ShapeOf(kind, nullptr, kind == Kind::kString ? static_cast<double>(node.constant.text().size()) : 0);
+    }
     switch (node.op) {
       case Op::kVariable:
         return VisitVariable(node);
@@ -168,21 +178,36 @@ class Checker {
     }
     std::vector<ShapePtr> shapes;
     std::vector<Kind> kinds;
+    formats_ += node.name == "format";
     for (Node& operand : node.operands) kinds.push_back(KindOf(shapes.emplace_back(Visit(operand))));
+    formats_ -= node.name == "format";
     std::erase_if(node.overloads, [&](const Overload* overload) {
       return (overload->form == Form::kMethod) != node.method || !overload->Accepts(kinds);
     });
     if (node.overloads.empty() || !OperandsAgree(node, shapes)) return RefuseOperands(node, shapes);
     const Overload& first = *node.overloads[0];
-    if (first.takes_pattern && node.operands[1].constant.kind() == Kind::kString) {
-      Result<std::shared_ptr<const re2::RE2>> pattern = CompilePattern(node.operands[1].constant.text());
-      if (!pattern.ok()) return Refuse(node.operands[1], pattern.error().message);
-      node.pattern = std::move(*pattern);
-    }
+    ReadLiteralArgument(node, first);
     if (node.name == "value") return ItemsOf(shapes[0]);
     const bool certain =
         std::ranges::all_of(node.overloads, [&](auto* other) { return other->result == first.result; });
     return certain ? ShapeOf(first.result) : nullptr;
+  }
+
+  // A constant pattern, duration or timestamp is read now, so that a bad one is found now.
+  void ReadLiteralArgument(Node& node, const Overload& overload) {
+    const bool is_time = node.name == "duration" || node.name == "timestamp";
+    if (!is_time && !overload.takes_pattern) return;
+    const Node& literal = node.operands[is_time ? 0 : 1];
+    if (literal.constant.kind() != Kind::kString) return;
+    if (is_time) {
+      Meter meter(kCostLimit);
+      if (overload.call({{&literal.constant, 1}, meter, nullptr}).failed())
+        Refuse(literal, fmt::format("invalid {} argument", node.name));
+      return;
+    }
+    const Result<std::shared_ptr<const re2::RE2>> pattern = CompilePattern(literal.constant.text());
+    if (!pattern.ok()) Refuse(literal, pattern.error().message);
+    node.pattern = pattern.value_or(nullptr);
   }
 
   // What a signature cannot say: that two operands are of one kind.
@@ -203,9 +228,15 @@ class Checker {
     ShapePtr items;
     for (size_t i = 0; i < node.operands.size(); ++i) {
       const ShapePtr shape = Visit(node.operands[i]);
-      if (i % stride == stride - 1) items = i < stride ? shape : Either(items, shape);
+      if (i % stride != stride - 1) continue;
+      if (formats_ == 0 && !Compatible(items, shape)) {
+        Refuse(node.operands[i],
+               fmt::format("expected type '{}' but found '{}'", KindName(items->kind), KindName(shape->kind)));
+      }
+      items = i < stride ? shape : Either(items, shape);
     }
-    return ShapeOf(node.op == Op::kMap ? Kind::kMap : Kind::kList, items);
+    const size_t size = node.operands.size() / stride;
+    return ShapeOf(node.op == Op::kMap ? Kind::kMap : Kind::kList, items, static_cast<double>(size));
   }
 
   ShapePtr VisitFallback(Node& node) {
@@ -227,21 +258,21 @@ class Checker {
     if (node.bound.size() == 2) scope_.push_back({node.bound[0], nullptr});
     scope_.push_back({node.bound.back(), last});
     if (node.operands.size() == 3) Require(node.operands[1], Kind::kBool);
-    ShapePtr result = VisitBody(node.macro, node.operands.back(), last);
+    ShapePtr result = VisitBody(node.macro, node.operands.back(), last, MaxSizeOf(range));
     scope_.resize(scope_.size() - node.bound.size());
     return result;
   }
 
-  ShapePtr VisitBody(Macro macro, Node& body, const ShapePtr& item) {
+  ShapePtr VisitBody(Macro macro, Node& body, const ShapePtr& item, double size) {
     switch (macro) {
       case Macro::kFilter:
         Require(body, Kind::kBool);
-        return ShapeOf(Kind::kList, item);
+        return ShapeOf(Kind::kList, item, size);
       case Macro::kSortBy:
         Visit(body);
-        return ShapeOf(Kind::kList, item);
+        return ShapeOf(Kind::kList, item, size);
       case Macro::kMapToList:
-        return ShapeOf(Kind::kList, Visit(body));
+        return ShapeOf(Kind::kList, Visit(body), size);
       case Macro::kMapValues:
         return ShapeOf(Kind::kMap, Visit(body));
       case Macro::kMapEntries:
@@ -259,6 +290,7 @@ class Checker {
   const std::string_view source_;
   std::vector<Variable> scope_;
   const size_t declared_;
+  int formats_ = 0;  // How many calls of format() enclose this node: only there may a list mix kinds.
   Findings findings_;
   std::optional<Error> mistake_;
 };

@@ -26,6 +26,8 @@ Value Program::Evaluate(std::vector<Value> variables, Meter& meter) const {
   return meter.exhausted() ? Value::Failure("operation cancelled: actual cost limit exceeded") : result;
 }
 
+double Program::estimated_cost() const { return EstimateCost(*root_); }
+
 bool Program::Uses(std::string_view variable) const { return Contains(used_variables_, variable); }
 
 }  // namespace skiff::cel

@@ -36,6 +36,8 @@ class Program {
 
   // kAny if it is not known until run time.
   Kind result() const { return result_; }
+  // What it could cost on the largest values that the shapes allow. Where a size is unknown this errs low.
+  double estimated_cost() const;
   bool Uses(std::string_view variable) const;
   // Functions that it calls and that are not implemented here. Such a call fails when it is reached.
   const std::vector<std::string>& missing_functions() const { return missing_functions_; }

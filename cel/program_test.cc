@@ -170,7 +170,8 @@ TEST(Cel, RefusesMistakesWithTheirPlace) {
   EXPECT_EQ(Outcome("self.sises", "{}", shape), "ERROR: <input>:1:6: undefined field 'sises'");
   EXPECT_THAT(Outcome("self.sizes.all(n, n == 'big')", "{}", shape), HasSubstr("'==' applied to '(int, string)'"));
   for (const char* bad : {"", "'open", "1 2", "slef", "has(self)", "[1].all(1, true)", "9223372036854775808", "'\\q'",
-                          "1 + 1.0", "1 && true", "'a'.matches('(')", "'a'.size(1)", "[1,,]", "self.", "a ? b"}) {
+                          "1 + 1.0", "1 && true", "'a'.matches('(')", "'a'.size(1)", "[1,,]", "self.", "a ? b",
+                          "[1, 'a']", "'a' == null", "duration('soon')"}) {
     EXPECT_THAT(Outcome(bad), StartsWith("ERROR")) << bad;
   }
 }
@@ -182,6 +183,14 @@ TEST(Cel, ReportsWhatItUsesAndLacks) {
   EXPECT_THAT(program.missing_functions(), ElementsAre("shout", "math.sqrt"));
   EXPECT_FALSE(program.Uses("oldSelf"));
   EXPECT_TRUE(Program::Compile("self == oldSelf", variables)->Uses("oldSelf"));
+}
+
+TEST(Cel, EstimatesCostFromSizes) {
+  const Variable variables[] = {{"self", ShapeOf(Kind::kList, ShapeOf(Kind::kString, nullptr, 1000), 50)}};
+  const auto estimate = [&](std::string_view source) { return Program::Compile(source, variables)->estimated_cost(); };
+  EXPECT_EQ(estimate("size(self) > 1"), 3);
+  EXPECT_EQ(estimate("self.all(a, a.matches('^[a-z]+$'))"), 1 + 50 * (1 + 101 * 2 + 1));
+  EXPECT_GT(estimate("self.all(a, self.exists_one(b, a == b))"), 50 * 50 * 100);
 }
 
 TEST(Cel, StopsAtItsLimits) {
@@ -248,7 +257,7 @@ TEST(CelProperty, EveryFunctionReturnsItsDeclaredKindOrFails) {
                                "b'\\xff'",
                                "[]",
                                "[2, 1]",
-                               "[[1], 'a', 0.5]",
+                               "[dyn([1]), 'a', 0.5]",
                                "{'a': 1}",
                                "duration('-1h')",
                                "timestamp(0)",

@@ -18,7 +18,9 @@ std::string_view KindName(Kind kind) {
   return kNames[static_cast<size_t>(kind)];
 }
 
-ShapePtr ShapeOf(Kind kind, ShapePtr items) { return std::make_shared<const Shape>(Shape{kind, std::move(items)}); }
+ShapePtr ShapeOf(Kind kind, ShapePtr items, double max_size) {
+  return std::make_shared<const Shape>(Shape{.kind = kind, .items = std::move(items), .max_size = max_size});
+}
 
 std::string UnescapeProperty(std::string_view identifier) {
   static constexpr std::string_view kReserved[] = {

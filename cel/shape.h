@@ -46,9 +46,11 @@ struct Shape {
   bool unordered = false;  // A list that equals its permutations.
   bool record = false;     // A map with just these fields, which expressions name in their escaped form.
   std::map<std::string, ShapePtr, std::less<>> fields;
+  // The most bytes, items or entries that it can have; 0 if that is not known. Only for estimates.
+  double max_size = 0;
 };
 
-ShapePtr ShapeOf(Kind kind, ShapePtr items = nullptr);
+ShapePtr ShapeOf(Kind kind, ShapePtr items = nullptr, double max_size = 0);
 
 // The property that an identifier stands for: "a__dash__b" is "a-b", "__in__" is "in".
 std::string UnescapeProperty(std::string_view identifier);

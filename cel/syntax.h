@@ -9,7 +9,7 @@
 #include "cel/library.h"
 #include "cel/program.h"
 
-// An expression as a tree, and the three passes over it.
+// An expression as a tree, and the passes over it.
 namespace skiff::cel {
 
 enum class Op {
@@ -55,6 +55,7 @@ struct Node {
   int depth = 1;
 
   // Filled in by Check.
+  ShapePtr shape;
   size_t slot = 0;       // A variable's place among those in scope.
   std::string property;  // The name, unescaped.
   std::vector<const Overload*> overloads;
@@ -70,6 +71,7 @@ struct Findings {
 Result<Node> Parse(std::string_view source);
 // Binds names to variables and functions, and refuses what could not work whatever the values.
 Result<Findings> Check(std::string_view source, Node& root, std::span<const Variable> variables);
+double EstimateCost(const Node& root);
 Value Run(const Node& root, std::vector<Value> variables, Meter& meter);
 
 }  // namespace skiff::cel

@@ -25,9 +25,7 @@ std::string_view OpenApiTypeOf(const api::Json& value) {
 
 // What the value should have been, or nothing if it is that.
 std::string_view WantedType(const Structure& structure, const api::Json& value) {
-  constexpr std::string_view kNames[] = {"",        "object", "array",   "string",
-                                         "integer", "number", "boolean", "integer,string"};
-  const std::string_view wanted = kNames[static_cast<int>(structure.type)];
+  const std::string_view wanted = structure.TypeName();
   const std::string_view actual = OpenApiTypeOf(value);
   const bool fits = value.is_null()
                         ? structure.nullable
@@ -118,10 +116,6 @@ class ConstraintChecker {
     }
     bound(s.minimum, -1, "greater than");
     bound(s.maximum, 1, "less than");
-    if (s.type == Structure::Type::kInteger && s.format == "int32" && (number < INT32_MIN || number > INT32_MAX)) {
-      causes_.push_back(InvalidCause(FieldOrNil(""), Quoted(""),
-                                     "Checked value must be of type integer with format int32 in " + d.at.Text()));
-    }
   }
 
   void CheckCount(const Described& d, const Structure::Span& span, size_t size, std::string_view things) {
@@ -176,12 +170,14 @@ class ConstraintChecker {
   struct Trial {
     size_t passed = 0;
     std::vector<Cause> closest;  // Of the alternative that failed by the least.
+    std::vector<Cause> every;
   };
 
   static Trial Try(const Described& d, const std::vector<Structure>& alternatives) {
     Trial trial;
     for (const Structure& alternative : alternatives) {
       std::vector<Cause> causes = Run({alternative, d.value, nullptr, d.at});
+      trial.every.insert(trial.every.end(), causes.begin(), causes.end());
       if (causes.empty()) {
         ++trial.passed;
       } else if (trial.closest.empty() || causes.size() < trial.closest.size()) {
@@ -207,7 +203,7 @@ class ConstraintChecker {
     }
     if (const Trial all = Try(d, s.all_of); all.passed < s.all_of.size()) {
       must(all.passed == 0 ? "validate all the schemas (allOf). None validated" : "validate all the schemas (allOf)",
-           all.closest);
+           all.every);
     }
     if (Try(d, s.none_of).passed > 0) must("not validate the schema (not)", {});
   }

@@ -118,6 +118,11 @@ void CheckVersionSchemas(const api::JsonArray& versions, const FieldPath& spec, 
     const api::Json* schema = api::Find(version, "schema.openAPIV3Schema");
     if (schema == nullptr) return;
     CheckStructural(*schema, at("openAPIV3Schema"));
+    for (const std::string_view keyword : {"allOf", "anyOf", "oneOf", "not"}) {
+      if (api::Find(*schema, keyword) == nullptr || api::Find(version, "subresources.status") == nullptr) continue;
+      at("openAPIV3Schema")
+          .Invalid(fmt::format("{} is not allowed at the root if the status subresource is enabled", keyword));
+    }
     std::vector<std::string> warnings;
     CheckDefaults(CompileStructure(*schema, at("openAPIV3Schema"), warnings), at("openAPIV3Schema"));
     for (std::string& warning : warnings) call.Warn(std::move(warning));

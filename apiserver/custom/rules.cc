@@ -8,6 +8,8 @@
 namespace skiff::apiserver {
 namespace {
 
+constexpr double kLargestRuledRequest = 3 << 20;
+
 cel::Kind RuleKindOf(const Structure& structure) {
   using enum cel::Kind;
   constexpr cel::Kind kByType[] = {kAny, kMap, kList, kString, kInt, kDouble, kBool, kAny};
@@ -25,6 +27,46 @@ void AddResourceHeader(cel::Shape& resource) {
   cel::Shape metadata = declared && declared->record ? *declared : cel::Shape{.kind = cel::Kind::kMap, .record = true};
   metadata.fields["name"] = metadata.fields["generateName"] = text;
   declared = std::make_shared<const cel::Shape>(std::move(metadata));
+}
+
+double ShortestTextOf(const Structure& structure) {
+  const cel::Kind kind = RuleKindOf(structure);
+  if (kind == cel::Kind::kTimestamp) return structure.format == "date" ? 12 : 21;
+  if (kind == cel::Kind::kBool || kind == cel::Kind::kDuration) return 4;
+  double length = kind == cel::Kind::kInt || kind == cel::Kind::kDouble ? 1 : 2;
+  for (const std::string& name : structure.required) {
+    const Structure* member = structure.Member(name);
+    if (member != nullptr && !member->fallback) length += static_cast<double>(name.size()) + member->shortest_text + 4;
+  }
+  return length;
+}
+
+// What the schema leaves unbounded, the size of a request bounds.
+double LargestSizeOf(const Structure& structure) {
+  const auto bound = [](const Structure::Span& span, double scale, double unbounded) {
+    return span.most ? scale * static_cast<double>(*span.most) : unbounded;
+  };
+  if (structure.items)
+    return bound(structure.item_count, 1, kLargestRuledRequest / (structure.items->shortest_text + 1));
+  if (structure.additional) {
+    return bound(structure.property_count, 1, kLargestRuledRequest / (structure.additional->shortest_text + 7));
+  }
+  if (RuleKindOf(structure) != cel::Kind::kString) return 0;
+  constexpr double kBytesPerCharacter = 4;
+  return bound(structure.length, kBytesPerCharacter, structure.allowed.empty() ? kLargestRuledRequest : 1);
+}
+
+cel::ShapePtr RuleShapeOf(const Structure& structure) {
+  cel::Shape shape{.kind = RuleKindOf(structure)};
+  if (const Structure* element = structure.items ? structure.items.get() : structure.additional.get()) {
+    shape.items = element->shape;
+  }
+  shape.unordered = structure.list_type != Structure::ListType::kAtomic;
+  shape.record = shape.kind == cel::Kind::kMap && !structure.additional;
+  for (const auto& [name, property] : structure.properties) shape.fields.emplace(name, property->shape);
+  shape.max_size = LargestSizeOf(structure);
+  if (structure.resource) AddResourceHeader(shape);
+  return std::make_shared<const cel::Shape>(std::move(shape));
 }
 
 // Nothing if it has a mistake, or needs a function that is missing.
@@ -47,6 +89,9 @@ std::optional<cel::Program> CompileRulePart(std::string_view source, std::span<c
 void ReadRuleReport(const api::Json& written, const FieldPath& at, const Structure& structure, ValidationRule& rule) {
   rule.message = Trim(api::TextAt(written, "message"));
   if (rule.message.find('\n') != std::string::npos) at("message").Invalid(rule.message, "must not contain line breaks");
+  if (Contains(rule.source, '\n') && rule.message.empty() && api::TextAt(written, "messageExpression").empty()) {
+    at("message").Required("message must be specified if rule contains line breaks");
+  }
   rule.reason = api::TextAt(written, "reason");
   if (api::Find(written, "reason") != nullptr) {
     at("reason").OneOf(rule.reason,
@@ -131,7 +176,7 @@ class RuleChecker {
             ? "validation failed due to running out of cost budget, no further validation rules will be run"
             : fmt::format("'{}': no further validation rules will be run due to call cost exceeds limit for rule: {}",
                           result.text(), name);
-    return InvalidCause(FieldOrNil(d.at.Text()), d.value.is_structured() ? "" : ShownJson(d.value), why);
+    return InvalidCause(FieldOrNil(d.at.Text()), Quoted(d.structure.TypeName()), why);
   }
 
   // A message expression that fails, or gives no single line of text, is passed over.
@@ -146,7 +191,7 @@ class RuleChecker {
   static Cause Broken(const ValidationRule& rule, const Described& d, std::string_view message) {
     std::string field = d.at.Text() + rule.field_path;
     field = FieldOrNil(field.starts_with('.') ? field.substr(1) : field);
-    const std::string shown = d.value.is_structured() ? "" : ShownJson(d.value);
+    const std::string shown = Quoted(d.structure.TypeName());
     if (rule.reason == "FieldValueForbidden") return ForbiddenCause(field, message);
     if (rule.reason == "FieldValueRequired") return RequiredCause(field, message);
     if (rule.reason == "FieldValueDuplicate") return DuplicateCause(field, shown);
@@ -168,26 +213,28 @@ bool BlocksRules(const Cause& cause) {
 
 }  // namespace
 
-cel::ShapePtr RuleShapeOf(const Structure& structure) {
-  cel::Shape shape{.kind = RuleKindOf(structure)};
-  if (const Structure* element = structure.items ? structure.items.get() : structure.additional.get()) {
-    shape.items = element->shape;
-  }
-  shape.unordered = structure.list_type != Structure::ListType::kAtomic;
-  shape.record = shape.kind == cel::Kind::kMap && !structure.additional;
-  for (const auto& [name, property] : structure.properties) shape.fields.emplace(name, property->shape);
-  if (structure.resource) AddResourceHeader(shape);
-  return std::make_shared<const cel::Shape>(std::move(shape));
+RuleSetting RuleSetting::Within(const Structure::Span& count) const {
+  if (!occurrences || !count.most) return {unpaired, std::nullopt};
+  return {unpaired, *occurrences * static_cast<double>(*count.most)};
 }
 
-void CompileRules(const api::JsonArray& rules, const FieldPath& at, const FieldPath* unpaired, Structure& structure,
+void CompileRules(const api::JsonArray& rules, const FieldPath& at, const RuleSetting& setting, Structure& structure,
                   std::vector<std::string>& warnings) {
+  structure.shortest_text = ShortestTextOf(structure);
+  structure.shape = RuleShapeOf(structure);
+  const double occurrences = setting.occurrences.value_or(kLargestRuledRequest / (structure.shortest_text + 1));
   ForEachJsonItem(rules, at, [&](const api::Json& written, const FieldPath& path) {
     std::optional<ValidationRule> rule = CompileRule(written, path, structure, warnings);
     if (!rule) return;
-    if (rule->transition && unpaired != nullptr) {
+    if (rule->transition && setting.unpaired != nullptr) {
       path("rule").Invalid(rule->source, "oldSelf cannot be used on the uncorrelatable portion of the schema within " +
-                                             unpaired->Text());
+                                             setting.unpaired->Text());
+    }
+    if (const double factor = rule->program.estimated_cost() * occurrences / kRuleBudget; factor > 1) {
+      path("rule").Forbidden(
+          fmt::format("estimated rule cost exceeds budget by factor of {:.1f}x or more (simplify the rule, or bound "
+                      "what it reads with maxItems, maxProperties and maxLength)",
+                      std::min(factor, 100.0)));
     }
     structure.rules.push_back(std::move(*rule));
   });

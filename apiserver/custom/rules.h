@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,11 +12,19 @@ namespace skiff::apiserver {
 // What all the rules may cost together, for one write.
 inline constexpr int64_t kRuleBudget = 10'000'000;
 
-// How rules see values of this structure. Those below it must have their shapes already.
-cel::ShapePtr RuleShapeOf(const Structure& structure);
+// What the lists and maps around a value mean for its rules.
+struct RuleSetting {
+  // The outermost list whose items cannot be paired with their old selves, if any.
+  const FieldPath* unpaired = nullptr;
+  // How often the value can occur in one object. Nothing if only the size of a request bounds that.
+  std::optional<double> occurrences = 1;
 
-// Gives the structure its rules. `unpaired` is the path of a list above it whose items have no old selves, or null.
-void CompileRules(const api::JsonArray& rules, const FieldPath& at, const FieldPath* unpaired, Structure& structure,
+  // The setting of the items or entries of a collection with these bounds.
+  RuleSetting Within(const Structure::Span& count) const;
+};
+
+// Gives the structure its shape and its rules. Those below it must have their shapes already.
+void CompileRules(const api::JsonArray& rules, const FieldPath& at, const RuleSetting& setting, Structure& structure,
                   std::vector<std::string>& warnings);
 
 // Adds the rules that the value breaks to `causes`, which holds what CheckConstraints found. Where the write leaves a

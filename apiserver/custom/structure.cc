@@ -10,16 +10,15 @@
 namespace skiff::apiserver {
 namespace {
 
+// In the order of Structure::Type.
+constexpr std::string_view kStructureTypeNames[] = {"",        "object", "array",   "string",
+                                                    "integer", "number", "boolean", "integer,string"};
+
 Structure::Type StructureTypeOf(const api::Json& schema) {
-  using enum Structure::Type;
-  if (api::FlagAt(schema, "x-kubernetes-int-or-string")) return kIntOrString;
-  constexpr std::pair<std::string_view, Structure::Type> kTypes[] = {{"object", kObject}, {"array", kArray},
-                                                                     {"string", kString}, {"integer", kInteger},
-                                                                     {"number", kNumber}, {"boolean", kBoolean}};
-  for (const auto& [name, type] : kTypes) {
-    if (api::TextAt(schema, "type") == name) return type;
-  }
-  return kAny;
+  if (api::FlagAt(schema, "x-kubernetes-int-or-string")) return Structure::Type::kIntOrString;
+  const auto* found = std::ranges::find(kStructureTypeNames, api::TextAt(schema, "type"));
+  return found == std::end(kStructureTypeNames) ? Structure::Type::kAny
+                                                : static_cast<Structure::Type>(found - kStructureTypeNames);
 }
 
 template <typename Number>
@@ -57,8 +56,7 @@ class StructureCompiler {
  public:
   explicit StructureCompiler(std::vector<std::string>& warnings) : warnings_(warnings) {}
 
-  // `unpaired` is the path of the outermost list above whose items cannot be paired with their old selves, if any.
-  Structure Compile(const api::Json& schema, const FieldPath& at, const FieldPath* unpaired, bool root = false) {
+  Structure Compile(const api::Json& schema, const FieldPath& at, const RuleSetting& setting, bool root = false) {
     Structure node;
     node.type = StructureTypeOf(schema);
     node.nullable = api::FlagAt(schema, "nullable");
@@ -71,10 +69,13 @@ class StructureCompiler {
     node.list_keys = TextsAt(schema, "x-kubernetes-list-map-keys");
     if (const api::Json* fallback = api::Find(schema, "default")) node.fallback.emplace(*fallback);
     ReadConstraints(schema, at, node);
-    ReadChildren(schema, at, unpaired, node);
+    if (node.type == Structure::Type::kString && !node.format.empty() && node.format_test == nullptr &&
+        node.format != "password") {
+      warnings_.push_back("unrecognized format " + Quoted(node.format));
+    }
+    ReadChildren(schema, at, setting, node);
     ReadAlternatives(schema, at, node);
-    node.shape = RuleShapeOf(node);
-    CompileRules(api::ArrayAt(schema, "x-kubernetes-validations"), at("x-kubernetes-validations"), unpaired, node,
+    CompileRules(api::ArrayAt(schema, "x-kubernetes-validations"), at("x-kubernetes-validations"), setting, node,
                  warnings_);
     node.has_defaults |= node.fallback.has_value();
     node.has_rules |= !node.rules.empty();
@@ -82,27 +83,28 @@ class StructureCompiler {
   }
 
  private:
-  std::unique_ptr<Structure> Child(const api::Json& schema, const FieldPath& at, const FieldPath* unpaired,
+  std::unique_ptr<Structure> Child(const api::Json& schema, const FieldPath& at, const RuleSetting& setting,
                                    Structure& parent) {
-    auto child = std::make_unique<Structure>(Compile(schema, at, unpaired));
+    auto child = std::make_unique<Structure>(Compile(schema, at, setting));
     parent.has_defaults |= child->has_defaults;
     parent.has_rules |= child->has_rules;
     return child;
   }
 
-  void ReadChildren(const api::Json& schema, const FieldPath& at, const FieldPath* unpaired, Structure& node) {
+  void ReadChildren(const api::Json& schema, const FieldPath& at, const RuleSetting& setting, Structure& node) {
     for (const auto& property : MembersAt(schema, "properties")) {
       node.properties.emplace(property.key(),
-                              Child(property.value(), at("properties").Key(property.key()), unpaired, node));
+                              Child(property.value(), at("properties").Key(property.key()), setting, node));
     }
     if (const api::Json& additional = JsonAt(schema, "additionalProperties"); additional.is_object()) {
-      node.additional = Child(additional, at("additionalProperties"), unpaired, node);
+      node.additional = Child(additional, at("additionalProperties"), setting.Within(node.property_count), node);
     } else if (additional == true) {
-      node.additional = Child(api::JsonObject{{"nullable", true}}, at, unpaired, node);
+      node.additional = Child(api::JsonObject{{"nullable", true}}, at, setting, node);
     }
     if (const api::Json& items = JsonAt(schema, "items"); items.is_object()) {
-      if (unpaired == nullptr && node.list_type != Structure::ListType::kMap) unpaired = &at;
-      node.items = Child(items, at("items"), unpaired, node);
+      RuleSetting inner = setting.Within(node.item_count);
+      if (inner.unpaired == nullptr && node.list_type != Structure::ListType::kMap) inner.unpaired = &at;
+      node.items = Child(items, at("items"), inner, node);
     }
   }
 
@@ -111,11 +113,10 @@ class StructureCompiler {
          {std::pair{"allOf", &node.all_of}, {"anyOf", &node.any_of}, {"oneOf", &node.one_of}}) {
       std::vector<Structure>& into = *list;
       ForEachJsonItem(api::ArrayAt(schema, key), at(key), [&](const api::Json& alternative, const FieldPath& path) {
-        into.push_back(Compile(alternative, path, nullptr));
+        into.push_back(Compile(alternative, path, {}));
       });
     }
-    if (const api::Json* negated = api::Find(schema, "not"))
-      node.none_of.push_back(Compile(*negated, at("not"), nullptr));
+    if (const api::Json* negated = api::Find(schema, "not")) node.none_of.push_back(Compile(*negated, at("not"), {}));
   }
 
   std::vector<std::string>& warnings_;
@@ -156,6 +157,8 @@ api::SchemaPtr OwnershipOfObject(const Structure& object) {
 
 }  // namespace
 
+std::string_view Structure::TypeName() const { return kStructureTypeNames[static_cast<int>(type)]; }
+
 const Structure* Structure::Member(std::string_view name) const {
   const auto found = properties.find(name);
   return found != properties.end() ? found->second.get() : additional.get();
@@ -171,7 +174,7 @@ std::string Structure::IdentityOf(const api::Json& item) const {
 }
 
 Structure CompileStructure(const api::Json& schema, const FieldPath& at, std::vector<std::string>& warnings) {
-  return StructureCompiler(warnings).Compile(schema, at, nullptr, true);
+  return StructureCompiler(warnings).Compile(schema, at, {}, true);
 }
 
 api::SchemaPtr OwnershipSchemaOf(const Structure& structure) {

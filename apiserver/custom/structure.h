@@ -47,6 +47,8 @@ struct Structure {
     bool exclusive = false;
   };
 
+  // As the schema spells it. Empty for kAny.
+  std::string_view TypeName() const;
   // What describes this member of an object, or null.
   const Structure* Member(std::string_view name) const;
   // What makes an item of a set or a map differ from the others, as text.
@@ -81,6 +83,7 @@ struct Structure {
   std::vector<Structure> none_of;  // `not`.
 
   cel::ShapePtr shape;
+  double shortest_text = 1;  // In bytes of JSON, which bounds how many fit in a request.
   std::vector<ValidationRule> rules;
 
   // Here or anywhere below.
