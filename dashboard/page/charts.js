@@ -12,6 +12,7 @@ import { menu, timeOfDay } from './widgets.js';
 
 const WIDTH = 640;
 const MARGIN = { left: 42, right: 104, top: 10, bottom: 22 };
+const CAPTION = { width: 34, height: 13 };
 
 /** A rollout can be over in a millisecond, so by default each change gets the same width. */
 let spacing = 'change';
@@ -26,7 +27,6 @@ class Plot {
     this.tick = magnitude * ([1, 2, 5].find((factor) => most <= 5 * factor * magnitude) ?? 10);
     this.top = Math.max(1, most) * 1.08;
     const times = [...samples.map((sample) => sample.time), Math.max(now, samples[samples.length - 1].time + 1000)];
-    this.times = times;
     const places = spacing === 'time' ? times.map((time) => time - times[0]) : times.map((_, place) => place);
     const span = WIDTH - MARGIN.left - MARGIN.right;
     this.edges = places.map((place) => MARGIN.left + (span * place) / places[samples.length]);
@@ -46,6 +46,21 @@ class Plot {
   /** @param {string} style @param {number[]} low @param {number[]} high */
   band(style, low, high) {
     return h('path', { class: style, d: `M${[...this.corners(high), ...this.corners(low).reverse()].join('L')}z` });
+  }
+
+  /**
+   * Names a band in the middle of its roomiest stretch, if there is room.
+   * @param {string} text @param {number[]} low @param {number[]} high
+   */
+  caption(text, low, high) {
+    let best = { width: CAPTION.width, x: 0, y: 0 };
+    for (let first = 0, last = 0; first < low.length; first = last = last + 1) {
+      while (low[last + 1] === low[first] && high[last + 1] >= high[first]) last++;
+      const width = this.edges[last + 1] - this.edges[first];
+      if (width < best.width || this.y(low[first]) - this.y(high[first]) < CAPTION.height) continue;
+      best = { width, x: this.edges[first] + width / 2, y: this.y(low[first]) - 4 };
+    }
+    return best.x > 0 && h('text.caption', { x: best.x, y: best.y }, text);
   }
 
   /** @param {string} style @param {(number | null)[]} values Null leaves a gap. */
@@ -91,7 +106,7 @@ class Plot {
       stamps.map((edge) => {
         const anchor = { 0: 'start', [last]: 'end' }[edge] ?? 'middle';
         const place = { x: this.edges[edge], y: this.height - 5, 'text-anchor': anchor };
-        return h('text', place, timeOfDay(this.times[edge]));
+        return h('text', place, edge === last ? 'now' : timeOfDay(this.samples[edge].time));
       }),
       ...marks,
       version !== Infinity && shown >= 0 && h('path.cursor', { d: `M${cursor} 0V${this.y(0)}` }));
@@ -116,7 +131,7 @@ function replicaChart(samples, now, version) {
       const then = sample.sets.find(({ uid }) => uid === set.uid);
       return low[place] + (then ? size(then) : 0);
     });
-    return { style: `${style} ${colourOf(set)}`, low, high: level };
+    return { style: `${style} ${colourOf(set)}`, name: `rev ${set.revision}`, low, high: level };
   });
   const solid = stack('available', (set) => Math.min(set.available, set.replicas));
   const pale = stack('unavailable', (set) => Math.max(0, set.replicas - set.available));
@@ -139,6 +154,7 @@ function replicaChart(samples, now, version) {
         h('path.hatch', { d: 'M3 0v6' })),
       [...solid, ...pale].map(({ style, low, high }) => plot.band(style, low, high)),
       pale.length > 0 && plot.band('hatching', pale[0].low, level),
+      solid.map(({ name, low, high }) => plot.caption(name, low, high)),
       plot.line('ceiling', ceilings),
       plot.line('floor', samples.map((sample) => sample.deployment.floor)),
       plot.labels([['ceiling', ceiling, `surge limit ${ceiling}`], ['floor', floor, `min available ${floor}`]])));

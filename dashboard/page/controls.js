@@ -31,8 +31,8 @@ function field(name, label, props = {}) {
   return h('input', { 'aria-label': label, value: form[name], oninput, autocomplete: 'off', ...props });
 }
 
-/** @param {string} title @param {(offer: Offer) => Child[]} body */
-function group(title, body) {
+/** @param {string} title @param {number} lines Room for the command. @param {(offer: Offer) => Child[]} body */
+function group(title, lines, body) {
   /** @type {Map<string, Action[]>} */
   const offered = new Map();
   const rows = body((id, actions, label = id, props = {}) => {
@@ -46,7 +46,7 @@ function group(title, body) {
     return button({ onclick, onfocus: point, onmouseenter: point, unavailable, ...props }, label);
   });
   const shown = offered.get(pointedAt.get(title) ?? '') ?? [...offered.values()][0] ?? [];
-  return h('section.control', { key: title, 'aria-label': title },
+  return h('section.control', { key: title, 'aria-label': title, vars: { lines } },
     h('h3', {}, title), ...rows, shown.length > 0 && command(commandFor(shown)));
 }
 
@@ -65,7 +65,7 @@ function release(workload) {
   const { name, containers } = workload.deployment;
   /** @param {string} image */
   const ship = (image) => [{ ship: `deployment/${name}`, container: containers[0].name, image }];
-  return group('Ship a version', (offer) => [row(
+  return group('Ship a version', 3, (offer) => [row(
     offer('good', ship(nextImage(workload)), [icon('check'), 'Good'], { class: 'primary wide' }),
     offer('broken', ship(`${nextImage(workload)}-crash-loop`), [icon('cross'), 'Broken'], { class: 'wide' }))]);
 }
@@ -92,7 +92,7 @@ function rollback(workload) {
   const targets = [['0', 'Previous revision'], ['healthy', 'Last healthy']];
   for (const { revision } of workload.sets.slice(1)) targets.push([String(revision), `Revision ${revision}`]);
   const target = targets.some(([value]) => value === form.target) ? form.target : '0';
-  return group('Roll back', (offer) => [
+  return group('Roll back', 3, (offer) => [
     row(menu('Rollback design', DESIGNS.map((name) => [name, `Design: ${name}`]), form.design, setter('design'))),
     row(menu('Rollback target', targets, target, setter('target')),
       offer('Roll back', rollbackActions(workload, target))),
@@ -108,7 +108,7 @@ function size({ deployment, service, autoscaler }) {
     : { apply: loadedService(name, labels, load) };
   const scaling = form.replicas ? [{ scale: `deployment/${name}`, replicas: Number(form.replicas) }] : [];
   const autoscaling = [{ apply: autoscalerFor(name, replicas) }];
-  return group('Size and load', (offer) => [
+  return group('Size and load', 3, (offer) => [
     row(field('replicas', 'Replicas', { type: 'number', min: 0 }), h('span.unit', {}, 'replicas'),
       offer('Scale', scaling)),
     row(field('load', 'Load in millicores', { type: 'number', min: 0, step: 100 }), h('span.unit', {}, 'millicores'),
@@ -119,7 +119,7 @@ function size({ deployment, service, autoscaler }) {
 
 /** @param {Controls} controls */
 function controllers(controls) {
-  return group('Controllers', (offer) => controls.controllers.map(({ name, paused, due }) => {
+  return group('Controllers', 2, (offer) => controls.controllers.map(({ name, paused, due }) => {
     const verb = paused ? 'Resume' : 'Pause';
     const named = (/** @type {string} */ label) => ({ class: 'square', 'aria-label': label, title: label });
     return h('div.row.controller-row', { key: name },
@@ -130,17 +130,19 @@ function controllers(controls) {
   }));
 }
 
-function clock() {
+/** @param {Controls} controls */
+function clock(controls) {
   /** @type {[string, string][]} */
   const spans = [['5s', '5 seconds'], ['15s', '15 seconds'], ['1m', '1 minute'], ['5m', '5 minutes'], ['1h', '1 hour']];
-  return group('Clock', (offer) => [
+  return group('Clock', 1, (offer) => [
     row(menu('Time to advance', spans, form.by, setter('by')), offer('Advance', [{ advance: form.by }])),
+    controls.clock.mode === 'manual' && h('p.quiet', {}, 'It stands still until you advance it.'),
   ]);
 }
 
 /** @param {Controls} controls */
 function snapshots(controls) {
-  return group('Snapshots', (offer) => [
+  return group('Snapshots', 2, (offer) => [
     row(field('snapshot', 'Snapshot name'), offer('Save', form.snapshot ? [{ snapshot: form.snapshot }] : [])),
     ...controls.snapshots.map((name) => row(
       h('span.name', {}, name),
@@ -153,5 +155,5 @@ export function controlsPanel(workload) {
   return h('div.panel', { key: 'controls' },
     h('h2', {}, 'Controls', workload && h('small', {}, ` for ${workload.deployment.name}`)),
     workload && [release(workload), rollback(workload), size(workload)],
-    state.controls && [clock(), controllers(state.controls), snapshots(state.controls)]);
+    state.controls && [clock(state.controls), controllers(state.controls), snapshots(state.controls)]);
 }

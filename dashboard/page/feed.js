@@ -29,6 +29,10 @@ async function followUntilGap(onNews) {
   for (;;) {
     const shown = state.cluster === cluster;
     const { history, controls } = await call(`history?since=${since}&wait=${shown}`);
+    // The API writes an empty list as null.
+    history.items ??= [];
+    controls.controllers ??= [];
+    controls.snapshots ??= [];
     const reached = Number(history.resourceVersion);
     if (reached < since || (history.truncated && since >= earliest)) return;
     // Until the history has caught up with the list, the two together are no true picture.

@@ -32,6 +32,17 @@ function show(latest) {
   update();
 }
 
+/** Asks each time, since a teacher's folder can change. */
+export async function listLessons() {
+  try {
+    listings = await call('lessons');
+    problem = '';
+  } catch (error) {
+    problem = explain(error);
+  }
+  update();
+}
+
 /** Has the server check the current step again. */
 export function checkLesson() {
   if (checkQueued) return;
@@ -39,7 +50,7 @@ export function checkLesson() {
   queue = queue.then(async () => {
     checkQueued = false;
     try {
-      if (!listings.length) listings = await call('lessons');
+      if (!listings.length && state.tab === 'lessons') listLessons();
       show(await call('lesson'));
     } catch {
       // The feed reports a lost connection, and checks again once it is back.

@@ -3,7 +3,7 @@
 import { h, mount } from './dom.js';
 import { followCluster } from './feed.js';
 import { labPage } from './lab.js';
-import { catalogue, checkLesson, lessonNamespace, lessonPanel } from './lessons.js';
+import { catalogue, checkLesson, lessonNamespace, lessonPanel, listLessons } from './lessons.js';
 import { stage } from './stage.js';
 import { drawWith, state, update, visit } from './state.js';
 import { scrub } from './timeline.js';
@@ -16,6 +16,7 @@ const TABS = [['cluster', 'Cluster'], ['lessons', 'Lessons'], ['lab', 'Lab']];
 function openTab(tab) {
   const namespace = lessonNamespace();
   if (tab === 'lessons' && namespace) visit(namespace);
+  if (tab === 'lessons') listLessons();
   update({ tab });
 }
 
@@ -49,7 +50,7 @@ function masthead() {
       controls && h('span.clock', { title: 'The cluster’s clock, in UTC' }, icon('clock'),
         timeOfDay(Date.parse(controls.clock.now)), controls.clock.mode === 'manual' && ' manual'),
       h('span', { role: 'status' }, connectionBadge()),
-      iconButton('contrast', 'Switch between light and dark', { onclick: switchTheme })));
+      iconButton('moon', 'Switch between light and dark', { onclick: switchTheme })));
 }
 
 function lostBanner() {

@@ -12,11 +12,10 @@ import { state, update, visit } from './state.js';
 import { scrubber, timeline } from './timeline.js';
 import { button, command, iconButton, transcript } from './widgets.js';
 
-/** @import {Things} from './cluster.js' */
 /** @import {View} from './dom.js' */
 
-/** @param {Things} things @param {boolean} inLesson */
-function emptyView(things, inLesson) {
+/** @param {boolean} inLesson */
+function emptyView(inLesson) {
   if (!state.controls) return h('div.empty', {}, h('h2', {}, 'Looking for the cluster…'));
   if (state.version !== Infinity) return h('div.empty', {}, h('h2', {}, 'No Deployment existed at this point'));
   if (inLesson) {
@@ -28,8 +27,7 @@ function emptyView(things, inLesson) {
   return h('div.empty', {},
     h('img', { src: 'icon.svg', alt: '' }),
     h('h2', {}, `No Deployment in “${state.namespace}” yet`),
-    h('p', {}, things.size > 0 && 'Other kinds appear only in the timeline. ',
-      'Create one and watch the controllers build it. What you do in a terminal shows here at once.'),
+    h('p', {}, 'Create one and watch the controllers build it. What you do in a terminal shows here at once.'),
     h('div.row', {},
       button({ class: 'primary', onclick: () => perform(actions) }, 'Create a sample'),
       button({ onclick: () => update({ tab: 'lessons' }) }, 'Take a lesson'),
@@ -66,7 +64,7 @@ export function stage(lesson) {
     h('aside.sidebar', { 'aria-label': lesson ? 'Lesson' : 'Controls', 'aria-busy': state.busy },
       lesson ?? controlsPanel(selected(current))),
     h('main', { id: 'main', tabindex: -1 },
-      h('div.cards', {}, cards.length ? [...cards, podKey()] : emptyView(shown.things, lesson !== null)),
+      h('div.cards', {}, cards.length ? [...cards, podKey()] : emptyView(lesson !== null)),
       !lesson && consoleView(),
       scrubber(shown.writes, shown.place)),
     timeline(shown.writes, shown.place));

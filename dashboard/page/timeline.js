@@ -7,31 +7,37 @@ import { badge, button, counted, icon, iconButton, timeOfDay } from './widgets.j
 /** @import {Change, Deed, Write} from './cluster.js' */
 
 const PAGE = 40;
-const CHANGES_IN_BRIEF = 3;
-const VALUE_IN_BRIEF = 48;
-const CONTROLLERS = ['deployment', 'replicaset', 'autoscaler', 'garbage-collector', 'namespace', 'scheduler', 'node'];
+const CHANGES_IN_BRIEF = 2;
+const VALUE_IN_BRIEF = 32;
+const SYSTEM_USER = /^system:(?:serviceaccount:kube-system:)?([^:]+?)(?:-controller)?$/;
+
+/** @param {Deed} deed */
+const isPerson = ({ user }) => !SYSTEM_USER.test(user);
 
 /** @type {{name: string, shown: boolean, covers: (write: Write) => boolean}[]} */
 const filters = [
-  { name: 'Pods', shown: true, covers: (write) => write.resource === 'pods' },
+  { name: 'Pods', shown: false, covers: (write) => write.resource === 'pods' && !isPerson(write) },
   { name: 'Status', shown: false, covers: (write) => write.subresource === 'status' },
   { name: 'Events', shown: false, covers: (write) => write.resource === 'events' },
 ];
 let rowsWanted = PAGE;
 
 /** @param {Deed} deed */
-function author({ user, manager }) {
-  const controller = user.startsWith('system:') && CONTROLLERS.find((name) => user.includes(name));
-  if (controller) return h('span.who.controller', { title: user }, controller);
+function author({ user = 'unknown', manager }) {
+  const [, part] = SYSTEM_USER.exec(user) ?? [];
+  if (part) return h('span.who.controller', { title: user }, part);
   return h('span.who.person', { title: user }, manager && manager !== user ? `${user} · ${manager}` : user);
 }
+
+/** @param {Change} change */
+const isBookkeeping = ({ path }) => Number(path.startsWith('metadata.'));
 
 /** @param {Change} change @param {boolean} whole */
 function changeRow({ path, before, after }, whole) {
   /** @param {string} text */
   const clip = (text) => (whole || text.length <= VALUE_IN_BRIEF ? text : `${text.slice(0, VALUE_IN_BRIEF)}…`);
   return h('span.change', {},
-    h('span.path', {}, `${path} `),
+    `${path} `,
     before && h('del', {}, clip(before)),
     before && after && ' → ',
     after && h('ins', {}, before ? '' : '+ ', clip(after)),
@@ -45,16 +51,15 @@ function changeRow({ path, before, after }, whole) {
  */
 export function writeRow(deed, { key, stamp, place, choose }) {
   const current = place === 'current';
-  const changes = deed.changes ?? [];
-  const brief = deed.type === 'ADDED' || deed.type === 'DELETED' ? 0 : CHANGES_IN_BRIEF;
-  const listed = current ? changes : changes.slice(0, brief);
-  const unlisted = brief && changes.length - listed.length;
+  const changes = (deed.changes ?? []).toSorted((a, b) => isBookkeeping(a) - isBookkeeping(b));
+  const listed = current ? changes : changes.slice(0, CHANGES_IN_BRIEF);
+  const unlisted = changes.length - listed.length;
   const subject = [deed.resource, deed.name, deed.subresource].filter(Boolean).join('/');
   return h('li', { key },
     button({ class: `write ${place}`, 'aria-current': current, onclick: choose },
       h('span.head', {}, author(deed), h('span.stamp', {}, stamp)),
       h('span.what', {}, h('b', {}, deed.verb), ` ${subject}`),
-      deed.reason && h('span.why', {}, deed.reason),
+      deed.reason && h('span.why', {}, deed.reason.replaceAll(' → ', '\u00a0→\u00a0')),
       listed.map((change) => changeRow(change, current)),
       unlisted > 0 && h('span.change', {}, `and ${unlisted} more`)));
 }

@@ -22,7 +22,7 @@ const ICONS = {
   clock: 'M8 2a6 6 0 100 12A6 6 0 008 2m0 3v3l2 1.5',
   gauge: 'M2.8 12a6 6 0 1110.4 0M8 9.5L10.5 6',
   copy: 'M6 6h7v7H6zM3.5 10H3V3h7v.5',
-  contrast: 'M8 2a6 6 0 100 12A6 6 0 008 2m0 0v12M8 5h4.5M8 8h6m-6 3h4.5',
+  moon: 'M13.5 9.5A5.8 5.8 0 016.5 2.5a5.8 5.8 0 107 7z',
 };
 
 /** @typedef {keyof typeof ICONS} Icon */

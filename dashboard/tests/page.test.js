@@ -84,7 +84,7 @@ test('load, the autoscaler, snapshots and stepping', async (t) => {
   await press(page, 'Pause deployment');
   await press(page, 'Scale');
   await press(page, 'Step deployment');
-  await see(page, '.console', 'reconciled default/web');
+  await see(page, '.console', 'reconciled deployments/default/web');
   await running(page, 'app:1', 6);
 });
 
