@@ -96,7 +96,7 @@ void AddCoreResources(std::vector<Resource>& all) {
   ResourceGroup g{all, ""};
   g.Add<core::v1::Pod>("Pod", "pods").Short("po").In("all").Status()
       .Fields("spec.nodeName,spec.restartPolicy,spec.schedulerName,spec.serviceAccountName,spec.hostNetwork,"
-              "status.phase,status.podIP,status.nominatedNodeName")
+              "status.phase,status.podIP,status.podIPs,status.nominatedNodeName")
       .Sub("binding", "create", NamedType<core::v1::Binding>("v1", "Binding"))
       .Sub("eviction", "create", NamedType<policy::v1::Eviction>("policy/v1", "Eviction"))
       .Sub("ephemeralcontainers", "get,patch,update").Sub("resize", "get,patch,update")
@@ -143,7 +143,7 @@ void AddWorkloadResources(std::vector<Resource>& all) {
 
   g.group = "batch";
   g.Add<batch::v1::CronJob>("CronJob", "cronjobs").Short("cj").In("all").Status();
-  g.Add<batch::v1::Job>("Job", "jobs").In("all").Status();
+  g.Add<batch::v1::Job>("Job", "jobs").In("all").Status().Fields("status.successful");
 
   g.group = "policy";
   g.Add<policy::v1::PodDisruptionBudget>("PodDisruptionBudget", "poddisruptionbudgets").Short("pdb").Status();

@@ -17,7 +17,18 @@ Error Undecodable(const api::Type& type, Error error) {
   return Within(fmt::format("{0} in version {1:?} cannot be handled as a {0}", type.kind, version), std::move(error));
 }
 
+// Unlike a built-in object, a custom one must say what it is.
+Result<std::string> DecodeCustomObject(const client::Request& request, const api::Type& type, api::Lapses& lapses) {
+  const api::Json document = SKIFF_TRY(api::ParseYaml(request.body, &lapses));
+  for (const std::string_view field : {"kind", "apiVersion"}) {
+    if (api::TextAt(document, field).empty()) return Fail(Reason::kBadRequest, "{} is missing", field);
+  }
+  return api::FromJson(type, document, &lapses);
+}
+
 Result<std::string> DecodeWhole(const client::Request& request, const api::Type& type, api::Lapses& lapses) {
+  const bool text = request.format == client::BodyFormat::kJson || request.format == client::BodyFormat::kYaml;
+  if (text && type.unstructured() && !IsDefinitionType(type)) return DecodeCustomObject(request, type, lapses);
   switch (request.format) {
     case client::BodyFormat::kWire:
       return api::FromWire(type, request.body);

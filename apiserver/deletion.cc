@@ -122,6 +122,11 @@ Result<client::Response> DeleteObject(Registry& registry, Call& call, const Kind
     call.request.dry_run = true;
   }
   const Propagation propagation = SKIFF_TRY(PropagationOf(options, kind.resource));
+  if (propagation == Propagation::kOrphan && !options.has_propagation_policy() && !options.has_orphan_dependents()) {
+    call.Warn(fmt::format(
+        "child pods are preserved by default when {} are deleted; set propagationPolicy=Background to remove them",
+        kind.resource.id.name));
+  }
   return Attempt::UntilCommitted(registry, call, kind,
                                  [&](Attempt& attempt) { return AttemptDeletion(attempt, propagation); });
 }

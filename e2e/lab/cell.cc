@@ -16,7 +16,9 @@ std::string WriterOf(const v1::HistoryItem& write) {
 Cell MeasureRun(Run& run, Verdict verdict) {
   const Run::Tally& tally = run.tally();
   Cell cell{std::move(verdict)};
-  if (tally.requests > 0) cell.caller_learned = tally.reply == (run.Restored() ? Reply::kDone : Reply::kRefused);
+  if (tally.requests > 0) {
+    cell.caller_learned = !tally.reply_lost && tally.reply == (run.Restored() ? Reply::kDone : Reply::kRefused);
+  }
   cell.requests = tally.requests;
   cell.generations = run.Deployment().metadata().generation() - tally.first_generation;
   cell.latency = tally.latency;

@@ -147,6 +147,7 @@ Result<client::RollbackReceipt> Run::RollBack(client::RollbackOrder order) {
     tally_.reply = receipt->pending ? Reply::kAccepted : Reply::kDone;
   } else {
     tally_.reply = receipt.error().HttpStatus() < 500 ? Reply::kRefused : Reply::kNone;
+    tally_.reply_lost |= tally_.reply == Reply::kNone;
   }
   return receipt;
 }

@@ -67,6 +67,7 @@ class Run {
 
   struct Tally {
     Reply reply = Reply::kNone;
+    bool reply_lost = false;  // To an earlier try, which leaves the caller unsure what a later reply is about.
     int requests = 0;
     int64_t first_generation = 0;
     Duration latency{};    // Real time inside the caller's requests and the controller's turns.
