@@ -1,7 +1,6 @@
 #include "controllers/node/plan.h"
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
 #include "base/text.h"
@@ -132,9 +131,10 @@ Plan PlanPodStop(const Pod& pod, const api::PodScript& script, PodMemory& memory
   const Time deadline = api::TimeOf(metadata.deletion_timestamp());
   const int64_t grace = metadata.deletion_grace_period_seconds();
   if (!memory.deletion_seen) {
-    // The deletion timestamp is when the grace period ends. A deletion from before a restart is dated by it.
-    const bool recent = api::Timestamp(now).seconds() - 1 <= metadata.deletion_timestamp().seconds() - grace;
-    memory.deletion_seen = recent ? now : Time(std::chrono::seconds(metadata.deletion_timestamp().seconds() - grace));
+    // The deletion timestamp is when the grace period ends. That dates a deletion from before a restart.
+    meta::v1::Time asked;
+    asked.set_seconds(metadata.deletion_timestamp().seconds() - grace);
+    memory.deletion_seen = asked.seconds() >= api::Timestamp(now).seconds() - 1 ? now : api::TimeOf(asked);
   }
   const Time stop = std::min(*memory.deletion_seen + script.stop_after, deadline);
   if (now < stop && !HasEnded(pod.status())) return {.again_at = stop};

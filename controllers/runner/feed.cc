@@ -24,10 +24,9 @@ void Feed::Run() {
     if (std::exchange(live_, false)) pause = kFirstPause;
     progress_.WakeAll();
     if (ended.ok() || stopped_) continue;
-    if (pause == kLongestPause && trouble_ != ended.error().message) {
-      log::Warning("the controllers cannot watch the cluster: {}", ended.error().message);
-    }
-    if (pause == kFirstPause || pause == kLongestPause) trouble_ = ended.error().message;
+    trouble_ = ended.error().message;
+    const bool lasting = pause < kLongestPause && 2 * pause >= kLongestPause;
+    if (lasting) log::Warning("the controllers cannot watch the cluster, and keep trying: {}", trouble_);
     progress_.Until([this] { return stopped_; }, After(pause));
     pause = std::min(2 * pause, kLongestPause);
   }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "api/object.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "e2e/tests/testing/rollout_checker.h"
