@@ -155,7 +155,6 @@ Result<std::string> Endpoints::Objects() {
 }
 
 void Endpoints::FollowKubeconfig() {
-  if (options_.kubeconfig_path.empty()) return;
   const std::lock_guard lock(session_mutex_);
   const Result<client::Kubeconfig> latest = client::LoadKubeconfig(options_.kubeconfig_path);
   if (!latest.ok() || client::KubeconfigText(*latest) == client::KubeconfigText(kubeconfig_)) return;

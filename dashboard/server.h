@@ -18,7 +18,7 @@ inline constexpr int kDefaultPort = 6445;
 struct Options {
   int port = 0;                           // 0 picks a free one.
   std::filesystem::path lessons_dir;      // A teacher's own lessons, beside the built-in ones.
-  std::filesystem::path kubeconfig_path;  // If given, read again whenever the cluster is lost, in case it has moved.
+  std::filesystem::path kubeconfig_path;  // For LoadKubeconfig, whenever the cluster is lost: it may have moved.
 };
 
 // Serves the page on loopback, on a thread of its own, as a client of the cluster's public API.

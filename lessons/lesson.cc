@@ -105,12 +105,14 @@ Result<Lesson> ParseLessonObject(const api::Json& source) {
   static const std::vector<Field> kFields = {
       {"name", Form::kText, true},     {"title", Form::kText, true}, {"summary", Form::kText, true},
       {"minutes", Form::kCount, true}, {"steps", Form::kList, true}, {"takeaway", Form::kText, true},
+      {"needsFixes", Form::kFlag},
   };
   SKIFF_TRY(CheckShape(source, "", kFields));
   Lesson lesson{.name = ProseAt(source, "name"),
                 .title = ProseAt(source, "title"),
                 .summary = ProseAt(source, "summary"),
                 .minutes = api::IntegerAt(source, "minutes"),
+                .needs_fixes = api::FlagAt(source, "needsFixes"),
                 .takeaway = ProseAt(source, "takeaway")};
   if (const std::string_view problem = api::CheckDnsLabel(lesson.Namespace()); !problem.empty()) {
     return Mistake("name", fmt::format("gives the namespace \"{}\": {}", lesson.Namespace(), problem));

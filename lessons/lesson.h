@@ -35,6 +35,7 @@ struct Lesson {
   std::string title;
   std::string summary;
   int64_t minutes = 0;
+  bool needs_fixes = false;
   std::vector<Step> steps;
   std::string takeaway;
 

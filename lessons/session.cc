@@ -30,6 +30,9 @@ void LetControllersAct(client::Controls& controls) {
 Result<std::unique_ptr<Session>> Session::Start(Lesson lesson, client::Client& client, client::Controls& controls) {
   auto session = std::make_unique<Session>(std::move(lesson), client, controls);
   const v1::ControlState state = SKIFF_TRY(controls.State());
+  if (session->lesson_.needs_fixes && !state.fixes()) {
+    return Fail(Reason::kConflict, "this lesson relies on skiff's fixes, and the cluster runs with --fixes off");
+  }
   for (const v1::ControllerState& controller : state.controllers()) {
     if (controller.paused()) {
       return Fail(Reason::kConflict, "a lesson needs every controller running, and {} is paused; resume it with: {}",

@@ -20,6 +20,7 @@ using client::BodyFormat;
 
 // A learner who types a step's command must be the same field manager as the button that does it.
 constexpr char kLearnerManager[] = "kubectl-lite";
+constexpr char kApplyingManager[] = "kubectl";
 
 std::string ShellWord(std::string_view word) {
   const auto plain = [](unsigned char c) { return std::isalnum(c) || Contains(std::string_view("-_./:=,@%"), c); };
@@ -32,9 +33,9 @@ std::string ShellLine(std::string program, const std::vector<std::string>& words
   return program;
 }
 
-std::string Namespaced(const Order& order, std::vector<std::string> words, std::string program = "kubectl-lite") {
+std::string Namespaced(const Order& order, std::vector<std::string> words) {
   words.insert(words.end(), {"-n", order.namespace_name});
-  return ShellLine(std::move(program), words);
+  return ShellLine("kubectl-lite", words);
 }
 
 client::Request RequestFor(const Order& order, client::Verb verb) {
@@ -75,6 +76,7 @@ std::string ApplyCommand(const Order& order) {
 
 Result<> DoApply(const Order& order, Stage& stage, Outcome& outcome) {
   client::Request request = PatchFor(order, BodyFormat::kApply, *api::Find(order.action, "apply"));
+  request.field_manager = kApplyingManager;
   request.force = api::FlagAt(order.action, "force");
   return SendAndReport(order, std::move(request), "applied", stage, outcome);
 }
@@ -175,8 +177,7 @@ Result<> DoUndo(const Order& order, Stage& stage, Outcome& outcome) {
 }
 
 std::string GetCommand(const Order& order) {
-  return Namespaced(order, {"get", order.subject, "-o", fmt::format("jsonpath={{.{}}}", order.Text("field"))},
-                    "kubectl");
+  return Namespaced(order, {"get", order.subject, "-o", fmt::format("jsonpath={{.{}}}", order.Text("field"))});
 }
 
 Result<> DoGet(const Order& order, Stage& stage, Outcome& outcome) {

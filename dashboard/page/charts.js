@@ -11,7 +11,7 @@ import { menu, timeOfDay } from './widgets.js';
 /** @import {ReplicaSet} from './things.js' */
 
 const WIDTH = 640;
-const MARGIN = { left: 42, right: 104, top: 10, bottom: 22 };
+const MARGIN = { left: 42, right: 112, top: 10, bottom: 22 };
 const CAPTION = { width: 34, height: 13 };
 
 /** A rollout can be over in a millisecond, so by default each change gets the same width. */
@@ -53,11 +53,13 @@ class Plot {
    * @param {string} text @param {number[]} low @param {number[]} high
    */
   caption(text, low, high) {
+    const roomy = (/** @type {number} */ place) => this.y(low[place]) - this.y(high[place]) >= CAPTION.height;
     let best = { width: CAPTION.width, x: 0, y: 0 };
     for (let first = 0, last = 0; first < low.length; first = last = last + 1) {
-      while (low[last + 1] === low[first] && high[last + 1] >= high[first]) last++;
+      if (!roomy(first)) continue;
+      while (low[last + 1] === low[first] && roomy(last + 1)) last++;
       const width = this.edges[last + 1] - this.edges[first];
-      if (width < best.width || this.y(low[first]) - this.y(high[first]) < CAPTION.height) continue;
+      if (width < best.width) continue;
       best = { width, x: this.edges[first] + width / 2, y: this.y(low[first]) - 4 };
     }
     return best.x > 0 && h('text.caption', { x: best.x, y: best.y }, text);

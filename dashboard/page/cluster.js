@@ -17,14 +17,32 @@ import { toThing } from './things.js';
  *   service: Service | undefined}} Workload
  */
 /** @typedef {Map<string, Thing>} Things By UID. */
+/** @typedef {{namespace: string, things: Things, writes: Write[]}} Present */
 
 const KEPT_WRITES = 20000;
+
+/**
+ * Every write gets the same fields, which keeps passes over thousands of them quick.
+ * @param {any} item @returns {Write}
+ */
+function toWrite(item) {
+  const { user, manager, verb, type, resource, subresource, namespace = '', name, uid, reason, changes } = item;
+  return {
+    user, manager, verb, type, resource, subresource, namespace, name, uid, reason, changes,
+    version: Number(item.resourceVersion),
+    time: Date.parse(item.time),
+    before: toThing(item.previous),
+    after: toThing(item.object),
+  };
+}
 
 export class Cluster {
   /** @type {Things} */
   things = new Map();
   /** @type {Write[]} Oldest first. */
   writes = [];
+  /** @type {Present | null} */
+  #present = null;
 
   /** @param {any[]} objects */
   constructor(objects = []) {
@@ -33,18 +51,10 @@ export class Cluster {
 
   /** @param {any[]} items From the history, in order. They may begin before the objects were listed. */
   record(items) {
-    for (const { object, previous, resourceVersion, time, ...rest } of items) {
-      const gone = rest.type === 'DELETED';
-      const write = {
-        namespace: '',
-        ...rest,
-        version: Number(resourceVersion),
-        time: Date.parse(time),
-        before: toThing(gone ? (previous ?? object) : previous),
-        after: gone ? null : toThing(object),
-      };
+    for (const write of items.map(toWrite)) {
       put(this.things, write.uid, write.after);
       this.writes.push(write);
+      this.#present = null;
     }
     this.writes.splice(0, this.writes.length - KEPT_WRITES);
   }
@@ -60,16 +70,29 @@ export class Cluster {
   }
 
   /**
-   * A namespace just after one write, and all its writes since it was last created.
-   * @param {string} namespace
-   * @param {number} version
+   * A namespace now, and all its writes since it was last created. The same object, until the next write.
+   * @param {string} namespace @returns {Present}
    */
-  at(namespace, version = Infinity) {
+  present(namespace) {
+    if (this.#present?.namespace === namespace) return this.#present;
     const birth = this.writes.findLastIndex(
       (write) => write.resource === 'namespaces' && write.name === namespace && write.type === 'ADDED',
     );
-    const writes = this.writes.filter((write, place) => place > birth && write.namespace === namespace);
-    const things = new Map([...this.things].filter(([, thing]) => thing.namespace === namespace));
+    this.#present = {
+      namespace,
+      writes: this.writes.filter((write, place) => place > birth && write.namespace === namespace),
+      things: new Map([...this.things].filter(([, thing]) => thing.namespace === namespace)),
+    };
+    return this.#present;
+  }
+
+  /**
+   * A namespace just after one write, and that write's place among them all.
+   * @param {string} namespace @param {number} version
+   */
+  at(namespace, version) {
+    const { writes, things: latest } = this.present(namespace);
+    const things = new Map(latest);
     let place = writes.length - 1;
     for (; place >= 0 && writes[place].version > version; place--) put(things, writes[place].uid, writes[place].before);
     return { things, writes, place };

@@ -5,13 +5,13 @@ import { h } from './dom.js';
 import { figure, podTile } from './picture.js';
 import { update } from './state.js';
 import { writeRow } from './timeline.js';
-import { badge, button, counted, icon, iconButton, menu } from './widgets.js';
+import { badge, button, icon, iconButton, menu } from './widgets.js';
 
 /** @typedef {{revision: number, image: string, replicas: number, ready: number}} SetSize */
 /**
- * @typedef {{outcome: string, good: boolean, callerLearned: boolean, lostUpdates: number, specWriters: string[],
- *   requests: number, writes: number, generations: number, interleavings: number, badInterleavings: number,
- *   trace: (import('./cluster.js').Deed & {sets: SetSize[]})[]}} Cell
+ * @typedef {{outcome: string, good: boolean, callerLearned: boolean | null, lostUpdates: number,
+ *   specWriters: string[], requests: number, writes: number, generations: number, interleavings: number,
+ *   badInterleavings: number, trace: (import('./cluster.js').Deed & {sets: SetSize[]})[]}} Cell
  */
 /** @typedef {{name: string, title: string, about: string, cells: Record<string, Cell | undefined>}} Scenario */
 /** @typedef {{scenario: Scenario, designs: string[], place: number}} Run */
@@ -73,12 +73,13 @@ const cellId = (scenario, design) => `cell-${scenario.name}-${design}`;
 function cellView(scenario, design) {
   const cell = scenario.cells[design];
   if (!cell) return h('td.quiet', {}, 'Does not apply');
-  const odds = `${cell.badInterleavings} of ${counted(cell.interleavings, 'order')} end badly`;
+  const odds = `${cell.badInterleavings} of ${cell.interleavings} orders end badly`;
   const onclick = () => open({ scenario, designs: [design, ''], place: 0 }, '#run-heading');
   return h('td', {}, button({ id: cellId(scenario, design), class: cell.good ? 'cell good' : 'cell bad', onclick },
     icon(cell.good ? 'check' : 'cross'),
-    h('span', {}, h('span.unseen', {}, cell.good ? 'Good: ' : 'Bad: '), cell.outcome,
-      cell.badInterleavings > 0 && h('small', {}, odds))));
+    h('span', {}, h('span.unseen', {}, cell.good ? 'Good: ' : 'Bad: '),
+      cell.outcome.replaceAll(' × ', '\u00a0×\u00a0'),
+      cell.badInterleavings > 0 && cell.interleavings > 1 && h('small', {}, odds))));
 }
 
 /** @param {NonNullable<typeof lab>} results */
@@ -117,7 +118,7 @@ function setsView(sets, images) {
 function replay(cell, wanted, images) {
   const place = Math.min(wanted, cell.trace.length - 1);
   const facts = {
-    'caller learned': cell.callerLearned ? 'yes' : 'no',
+    'caller learned': { true: 'yes', false: 'no', null: 'n/a' }[`${cell.callerLearned}`],
     'lost updates': cell.lostUpdates,
     requests: cell.requests,
     writes: cell.writes,
@@ -126,7 +127,7 @@ function replay(cell, wanted, images) {
   return [
     h('p', {}, badge(cell.good ? 'good' : 'bad', cell.good ? 'check' : 'cross', cell.outcome)),
     h('dl.figures', {}, Object.entries(facts).map(([label, value]) => figure(label, value))),
-    h('p.quiet', {}, `The spec was written by ${cell.specWriters.join(' and ') || 'nobody'}.`),
+    h('p.quiet', {}, `Wrote the spec: ${cell.specWriters.join(', ') || 'nobody'}`),
     setsView(cell.trace[place]?.sets ?? [], images),
     h('ol.writes', {}, cell.trace.map((deed, step) => writeRow(deed, {
       key: step,
@@ -163,7 +164,7 @@ function comparison({ scenario, designs, place }) {
         designs[side] = name;
         seek(place);
       };
-      return h('section.card.side', { 'aria-label': design || 'No second design' },
+      return h('section.card.side', { 'aria-label': design || 'Nothing to compare with' },
         side === 0 && menu('First design', choices, design, choose),
         side === 1 && menu('Second design', [['', 'Compare with…'], ...choices], design, choose),
         cell ? replay(cell, place, images) : h('p.more.quiet', {}, 'Choose a design to play beside the first.'));

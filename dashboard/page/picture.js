@@ -73,7 +73,7 @@ function replicaSetRow(set, pods, current) {
     h('span.revision', {}, h('small', {}, 'rev '), set.revision || '?'),
     h('div.about', {},
       h('span.images', {}, set.images.join(' + ')),
-      h('span.name', {}, set.name, current && h('b', {}, ' · current'), set.healthy && ' · was healthy')),
+      h('span.name', {}, set.name, current && h('b', {}, ' · current'), set.healthy && ' · was\u00a0healthy')),
     podsView(pods),
     h('span.count', {}, h('b', {}, set.ready), ` / ${set.replicas}`, h('small', {}, ' ready')));
 }

@@ -2,23 +2,31 @@
 
 import { put, workloadOf } from './cluster.js';
 
-/** @import {Things, Workload, Write} from './cluster.js' */
+/** @import {Present, Workload} from './cluster.js' */
 /** @import {Thing} from './things.js' */
 /** @typedef {Workload & {version: number, time: number}} Sample */
 
 const MOST_SAMPLES = 400;
 
+/** @type {{uid: string, present: Present, samples: Sample[]} | undefined} Scrubbing asks for the same again. */
+let last;
+
 /**
  * The workload after each write that changed what the charts show, oldest first.
  * @param {string} uid The Deployment's.
- * @param {Things} present
- * @param {Write[]} writes All of the namespace's, up to the present.
+ * @param {Present} present
  */
-export function samplesOf(uid, present, writes) {
+export function samplesOf(uid, present) {
+  if (last?.uid !== uid || last.present !== present) last = { uid, present, samples: rewind(uid, present) };
+  return last.samples;
+}
+
+/** @param {string} uid @param {Present} present */
+function rewind(uid, { things: latest, writes }) {
   /** @param {Thing | null} thing */
   const matters = (thing) => thing?.uid === uid || thing?.owner === uid || thing?.kind === 'Service'
     || thing?.kind === 'HorizontalPodAutoscaler';
-  const things = new Map([...present].filter(([, thing]) => matters(thing)));
+  const things = new Map([...latest].filter(([, thing]) => matters(thing)));
   /** @type {Sample[]} */
   const samples = [];
   let later = '';

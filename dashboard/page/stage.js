@@ -44,10 +44,10 @@ function consoleView() {
 
 /** @param {View | null} lesson Shown in place of the controls. */
 export function stage(lesson) {
-  const present = state.cluster.at(state.namespace);
-  const shown = state.version === Infinity ? present : state.cluster.at(state.namespace, state.version);
+  const present = state.cluster.present(state.namespace);
+  const shown = state.cluster.at(state.namespace, state.version);
   const workloads = workloadsIn(shown.things);
-  const current = shown === present ? workloads : workloadsIn(present.things);
+  const current = state.version === Infinity ? workloads : workloadsIn(present.things);
   /** @param {typeof workloads} among */
   const selected = (among) => among.find(({ deployment }) => deployment.name === state.selected) ?? among[0];
   const pods = podsByOwner(shown.things);
@@ -56,8 +56,8 @@ export function stage(lesson) {
   const cards = workloads.map((workload) => {
     const { uid, name } = workload.deployment;
     if (workload !== selected(workloads)) return deploymentCard(workload, pods, () => update({ selected: name }), null);
-    const samples = samplesOf(uid, present.things, present.writes);
-    if (!samples.length) samples.push({ ...workload, version: 0, time: now });
+    const past = samplesOf(uid, present);
+    const samples = past.length ? past : [{ ...workload, version: 0, time: now }];
     return deploymentCard(workload, pods, null, charts(samples, now, state.version));
   });
   return h('div.stage', { class: lesson ? 'teaching' : '' },

@@ -97,6 +97,14 @@ test('the example in the teaching guide is a lesson', async (t) => {
   await see(page, '.eyebrow', 'Lesson complete');
 });
 
+test('a lesson that could not be finished says so at once', async (t) => {
+  const rig = new Rig(t);
+  await rig.up({ flags: ['--fixes', 'off'] });
+  await assert.rejects(rig.shell('kubectl-lite learn admission-loop --play'), /--fixes off/);
+  await rig.shell('kubectl-lite controller pause node');
+  await assert.rejects(rig.shell('kubectl-lite learn versions --play'), /controller resume node/);
+});
+
 test('the terminal', async (t) => {
   const rig = new Rig(t);
   await rig.up({ clock: 'real' });

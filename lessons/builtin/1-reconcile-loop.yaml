@@ -34,7 +34,7 @@ steps:
 
   - title: One turn of the deployment controller
     text: |
-      A controller repeats three things: read what is wanted, read what exists, and make one write that brings
+      A controller repeats three things: read what is wanted, read what exists, and write whatever brings
       them closer. That is a **reconcile**.
 
       Let the deployment controller do just one.
@@ -57,8 +57,8 @@ steps:
     hints:
       - Step again if the first turn was spent on something else.
     then: |
-      Two more loops did the rest, unpaused: the scheduler gave each pod a node, and the node started it. The
-      timeline names each of them.
+      Two more loops did the rest, unpaused: the scheduler gave each pod a node, and the node started it. In the page,
+      switch on **Pods** in the timeline to see their writes.
 
   - title: Break something
     remember:
@@ -72,8 +72,8 @@ steps:
       - Any one of the three will do.
     question: What must the controller be told, to repair this?
     choices:
-      - {text: Which pod was deleted, why: "It has no need of that. It will count 2, and it wants 3."}
       - {text: Only to look again, right: true, why: "An event is a nudge. The decision comes from the state."}
+      - {text: Which pod was deleted, why: "It has no need of that. It will count 2, and it wants 3."}
 
   - title: Change your mind twice
     text: While both controllers are still paused, ask for 10 replicas and then for 5. Then let them run.
@@ -86,7 +86,7 @@ steps:
       - {says: You asked for 10, in: writes, match: {resource: deployments, object: {spec: {replicas: 10}}}}
       - {says: 5 pods are ready, in: deployment/web, match: {spec: {replicas: 5}, status: {readyReplicas: 5}}}
     hints:
-      - Count the pods that the timeline shows being created after the two requests.
+      - "`kubectl-lite why deployment/web -n ${namespace}` lists every pod that was created."
     question: There were 2 pods. How many did the controller create?
     choices:
       - {text: "8, and then it deleted 5", why: "That is what a queue of commands would do. Nobody ever acted on the 10."}

@@ -32,9 +32,9 @@ steps:
       - The ceiling is replicas plus maxSurge. The floor is replicas minus maxUnavailable.
     question: Which bounds must the controller keep?
     choices:
+      - {text: "At most 8 pods, at least 4 available", why: "That would be maxSurge 100% with maxUnavailable 0."}
       - {text: Always exactly 4 pods, why: "Then it could neither add a new pod first nor remove an old one first."}
       - {text: "At most 5 pods, at least 3 available", right: true, why: "Those are the two lines on the chart."}
-      - {text: "At most 8 pods, at least 4 available", why: "That would be maxSurge 100% with maxUnavailable 0."}
 
   - title: Surge
     text: |

@@ -2,6 +2,7 @@ name: stuck-rollout
 title: A stuck rollout
 summary: Ship a broken version, see what Kubernetes does not do about it, and find out where undo really lands.
 minutes: 9
+needsFixes: true
 steps:
   - title: Ship a typo
     prepare:
@@ -66,8 +67,8 @@ steps:
       - "`kubectl-lite rollout history deployment/web -n ${namespace}` lists the revisions."
     question: You are back on the typo. Where would a second undo take you?
     choices:
-      - {text: "To `app:1`", why: "The undo gave the typo the highest number, so the one before it is now the crash."}
       - {text: To the version that crashes, right: true, why: "Undo means previous, not working. It flips between the two for ever."}
+      - {text: "To `app:1`", why: "The undo gave the typo the highest number, so the one before it is now the crash."}
 
   - title: Go back to what worked
     text: |

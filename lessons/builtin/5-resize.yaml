@@ -2,6 +2,7 @@ name: resize
 title: Why resizing ReplicaSets is no rollback
 summary: Scale the old ReplicaSet up and the new one down, as deployment tools have tried, and lose to the controller.
 minutes: 6
+needsFixes: true
 steps:
   - title: The tempting shortcut
     prepare:

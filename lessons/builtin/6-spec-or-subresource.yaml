@@ -30,8 +30,8 @@ steps:
       - Look at the image in the Deployment's template.
     question: The reply was a success. What does it promise?
     choices:
-      - {text: The template has been restored, why: "The template still says `app:2`."}
       - {text: A note has been left, right: true, why: "Someone may read it later."}
+      - {text: The template has been restored, why: "The template still says `app:2`."}
 
   - title: The controller edits your spec
     text: Bring the controller back, and watch the generation.
@@ -58,8 +58,8 @@ steps:
       - "`kubectl get events -n ${namespace}` lists the events."
     question: A script sent that patch. What exit status did it see?
     choices:
-      - {text: A failure, why: "The patch was valid, and it was stored. The failure came later."}
       - {text: Success, right: true, why: "The only trace is an event, which the script would have to go looking for."}
+      - {text: A failure, why: "The patch was valid, and it was stored. The failure came later."}
 
   - title: The same mistake, by subresource
     text: |

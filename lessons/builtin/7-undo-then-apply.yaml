@@ -2,6 +2,7 @@ name: undo-then-apply
 title: Undo, and then apply
 summary: Three everyday commands leave a container running that is in no manifest. Find out why, then see it cured.
 minutes: 8
+needsFixes: true
 steps:
   - title: Replace a container
     prepare:
@@ -37,8 +38,8 @@ steps:
       - "`kubectl get deployment/stock -n ${namespace} -o yaml --show-managed-fields` shows what apply remembers."
     question: The manifest never said to delete `foo`. Why did it go?
     choices:
-      - {text: Apply replaces the whole object, why: "It merges, so that what other tools added survives."}
       - {text: Apply remembered having added it, right: true, why: "It removes what it set before and no longer sets."}
+      - {text: Apply replaces the whole object, why: "It merges, so that what other tools added survives."}
 
   - title: Undo
     text: The release misbehaves, so you roll it back.

@@ -2,6 +2,7 @@ name: autoscaler
 title: The autoscaler during a rollout
 summary: Two controllers change one Deployment at once without a fight, until a manifest joins in.
 minutes: 10
+needsFixes: true
 steps:
   - title: Turn up the load
     prepare:
@@ -42,8 +43,8 @@ steps:
       - The autoscaler looks every 15 seconds, and limits how fast it grows. Advance the clock again if need be.
     question: Which field did the autoscaler write?
     choices:
-      - {text: The ReplicaSet's replicas, why: "The deployment controller would undo that."}
       - {text: The Deployment's replicas, right: true, why: "Through its `scale` subresource, which can change nothing else."}
+      - {text: The ReplicaSet's replicas, why: "The deployment controller would undo that."}
 
   - title: Get stuck in a rollout
     text: Ship a version that never becomes ready. The rollout will stop halfway, with two ReplicaSets in use.

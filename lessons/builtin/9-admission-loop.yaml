@@ -2,6 +2,7 @@ name: admission-loop
 title: The admission hot loop
 summary: A webhook alters a ReplicaSet, and the controller no longer knows its own work. Watch it run away, then cured.
 minutes: 8
+needsFixes: true
 steps:
   - title: A helpful webhook
     prepare:
@@ -33,8 +34,8 @@ steps:
       - The controller finds its current ReplicaSet by looking for one whose template equals the Deployment's.
     question: What will the controller conclude on its next turn?
     choices:
-      - {text: The rollout is under way, why: "It has no memory of making that ReplicaSet. It only compares templates."}
       - {text: No ReplicaSet runs this template, right: true, why: "The only one has a container too many, so it must be an old revision."}
+      - {text: The rollout is under way, why: "It has no memory of making that ReplicaSet. It only compares templates."}
 
   - title: And again, and again
     text: |
