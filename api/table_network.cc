@@ -41,9 +41,9 @@ JsonArray ServiceCells(const core::v1::Service& service, Time now) {
 JsonArray EndpointsCells(const core::v1::Endpoints& endpoints, Time now) {
   std::vector<std::string> addresses;
   for (const core::v1::EndpointSubset& subset : endpoints.subsets()) {
-    for (const core::v1::EndpointAddress& address : subset.addresses()) {
-      if (subset.ports().empty()) addresses.push_back(address.ip());
-      for (const auto& port : subset.ports()) addresses.push_back(fmt::format("{}:{}", address.ip(), port.port()));
+    for (int i = 0; i < std::max(subset.ports_size(), 1); ++i) {
+      const std::string port = subset.ports().empty() ? "" : fmt::format(":{}", subset.ports(i).port());
+      for (const core::v1::EndpointAddress& address : subset.addresses()) addresses.push_back(address.ip() + port);
     }
   }
   return {endpoints.metadata().name(), FirstFewCell(std::move(addresses), "<none>"), AgeCell(endpoints, now)};

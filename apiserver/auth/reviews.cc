@@ -109,6 +109,7 @@ void InstallReviews(Registry& registry, const std::shared_ptr<RbacAuthorizer>& a
     if (review.spec().resource_attributes().namespace_() != call.request.namespace_name) {
       return InvalidReview(review, "spec.resourceAttributes.namespace", "must match metadata.namespace");
     }
+    review.mutable_metadata()->set_namespace_(call.request.namespace_name);
     return AnswerSubjectReview(*authorizer, review);
   });
   AddReview<authorization::v1::SelfSubjectRulesReview>(

@@ -1,7 +1,10 @@
+#include <algorithm>
+
 #include "api/codec.h"
 #include "api/quantity.h"
 #include "apiserver/kinds/autoscaler_view.h"
 #include "apiserver/kinds/families.h"
+#include "base/text.h"
 #include "proto/autoscaling/v2/autoscaling.pb.h"
 
 namespace skiff::apiserver {
@@ -112,7 +115,17 @@ void ValidateAutoscalerSpec(const autoscaling::v2::HorizontalPodAutoscalerSpec& 
   if (spec.max_replicas() < spec.min_replicas()) {
     at("maxReplicas").Invalid(spec.max_replicas(), "must be greater than or equal to `minReplicas`");
   }
-  ValidateScaledReference(spec.scale_target_ref(), at("scaleTargetRef"));
+  const autoscaling::v2::CrossVersionObjectReference& target = spec.scale_target_ref();
+  ValidateScaledReference(target, at("scaleTargetRef"));
+  if (!Contains(target.api_version(), '/') && target.kind() != "ReplicationController") {
+    at("scaleTargetRef.apiVersion").Invalid(target.api_version(), "apiVersion must specify API group");
+  }
+  const auto outside_pods = [](const autoscaling::v2::MetricSpec& metric) {
+    return metric.has_object() || metric.has_external();
+  };
+  if (spec.min_replicas() == 0 && std::ranges::none_of(spec.metrics(), outside_pods)) {
+    at("metrics").Forbidden("scaling to zero needs an Object or External metric");
+  }
   ForEachAt(spec.metrics(), at, "metrics", ValidateMetricSpec);
   if (!spec.has_behavior()) return;
   ValidateScalingRules(spec.behavior().scale_up(), at("behavior.scaleUp"));

@@ -267,6 +267,12 @@ void ValidateResourceList(const ResourceList& resources, const FieldPath& at) {
 
 void ValidateFieldRef(const core::v1::ObjectFieldSelector& selector, std::initializer_list<std::string_view> supported,
                       const FieldPath& at) {
+  static constexpr std::string_view kPodFields[] = {
+      "metadata.annotations", "metadata.labels",    "metadata.name",
+      "metadata.namespace",   "metadata.uid",       "spec.nodeName",
+      "spec.restartPolicy",   "spec.schedulerName", "spec.serviceAccountName",
+      "status.hostIP",        "status.hostIPs",     "status.phase",
+      "status.podIP",         "status.podIPs"};
   const std::string_view path = selector.field_path();
   if (!at("fieldPath").Present(path)) return;
   if (selector.api_version() != "v1")
@@ -275,7 +281,9 @@ void ValidateFieldRef(const core::v1::ObjectFieldSelector& selector, std::initia
   if ((map == "metadata.labels" || map == "metadata.annotations") && subscript.size() >= 3 &&
       subscript.starts_with('\'') && subscript.ends_with("']")) {
     at.Satisfies(Lower(subscript.substr(1, subscript.size() - 3)), api::CheckQualifiedName);
-  } else if (path != "spec.host") {
+  } else if (!Contains(kPodFields, path)) {
+    at("fieldPath").Invalid(path, "field label not supported");
+  } else {
     at("fieldPath").OneOf(path, supported);
   }
 }
@@ -297,7 +305,6 @@ void ValidateContainers(const core::v1::PodSpec& spec, const FieldPath& at, cons
     ValidateContainer(container, here, volumes);
     names.Unique(container.name(), here("name"));
     ValidateProbesAndHooks(container, grace_period, here);
-    if (container.has_restart_policy()) here("restartPolicy").Forbidden("may not be set for non-init containers");
   });
   ForEachAt(
       spec.init_containers(), at, "initContainers", [&](const core::v1::Container& container, const FieldPath& here) {

@@ -59,7 +59,8 @@ std::string RenumberEvent(std::string_view event, uint32_t EventFieldPair::* fro
 
 // What an event with an eventTime must say, through either API.
 void ValidateEventReport(const auto& event, std::string_view controller, std::string_view note, const FieldPath& root) {
-  root("reportingComponent").PresentAnd(controller, api::CheckQualifiedName);
+  root("reportingComponent").Present(controller);
+  root("reportingComponent").Satisfies(controller, api::CheckQualifiedName);
   const auto brief = [](std::string_view text, const FieldPath& at) {
     if (at.Present(text) && text.size() > 128) at.Invalid("", "can have at most 128 characters");
   };

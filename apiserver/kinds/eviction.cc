@@ -140,6 +140,7 @@ Result<> Evict(Registry& registry, Call& call, const Kind& pods) {
   SKIFF_TRY(CheckBudgets(registry, call, *pod));
 
   Call deletion{call.user, call.request, call.agent};
+  deletion.skips_webhooks = true;  // Webhooks on deleting pods do not hear of evictions.
   deletion.request.verb = client::Verb::kDelete;
   deletion.request.subresource.clear();
   deletion.request.body.clear();

@@ -88,10 +88,11 @@ class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
   void Check(const Object& job, const FieldPath& root) const override {
     const FieldPath at = root("spec");
     ValidateJobSpec(job.spec(), at);
-    if (!job.spec().has_selector()) return at("selector").Required();
+    if (!job.spec().has_selector()) at("selector").Required();
     ValidateLabelSelector(job.spec().selector(), at("selector"));
     const Result<api::LabelSelector> selector = api::LabelSelector::From(job.spec().selector());
-    if (selector.ok() && !selector->Matches(job.spec().template_().metadata().labels())) {
+    if (!job.spec().has_selector() ||
+        (selector.ok() && !selector->Matches(job.spec().template_().metadata().labels()))) {
       at("template.metadata.labels").Invalid("`selector` does not match template `labels`");
     }
     const api::StringMap& wanted = job.spec().selector().match_labels();

@@ -36,11 +36,8 @@ class NamespaceStrategy final : public TypedStrategy<core::v1::Namespace> {
 
   void Check(const Object& space, const FieldPath& root) const override {
     for (const std::string& finalizer : space.spec().finalizers()) {
-      if (root("spec.finalizers").Satisfies(finalizer, api::CheckQualifiedName) && finalizer != "kubernetes" &&
-          !Contains(finalizer, '/')) {
-        root("spec.finalizers")
-            .Invalid(finalizer, "name is neither a standard finalizer name nor is it fully qualified");
-      }
+      root("spec.finalizers").Satisfies(finalizer, api::CheckQualifiedName);
+      root("spec.finalizers").Satisfies(finalizer, CheckFinalizerDomain);
     }
   }
 

@@ -52,7 +52,8 @@ void ValidatePodTerm(const core::v1::PodAffinityTerm& term, const FieldPath& at)
   ValidateLabelSelector(term.label_selector(), at("labelSelector"));
   ValidateLabelSelector(term.namespace_selector(), at("namespaceSelector"));
   for (const std::string& name : term.namespaces()) at("namespace").Satisfies(name, api::CheckDnsLabel);
-  at("topologyKey").PresentAnd(term.topology_key(), api::CheckQualifiedName);
+  at("topologyKey").Present(term.topology_key());
+  at("topologyKey").Satisfies(term.topology_key(), api::CheckQualifiedName);
 }
 
 void ValidatePodAffinity(const auto& affinity, const FieldPath& at) {

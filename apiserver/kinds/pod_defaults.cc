@@ -141,7 +141,10 @@ void DefaultPodSpec(core::v1::PodSpec& spec) {
   } else if (!spec.service_account().empty()) {
     spec.set_service_account_name(spec.service_account());
   }
-  for (auto& container : *spec.mutable_containers()) DefaultContainer(container);
+  for (auto& container : *spec.mutable_containers()) {
+    DefaultContainer(container);
+    container.clear_restart_policy();  // Only an init container has its own.
+  }
   for (auto& container : *spec.mutable_init_containers()) DefaultContainer(container);
   for (auto& debugger : *spec.mutable_ephemeral_containers())
     DefaultContainer(*debugger.mutable_ephemeral_container_common());

@@ -1,5 +1,7 @@
 #include "apiserver/kinds/pod_spec.h"
 
+#include <set>
+
 #include "apiserver/kinds/addresses.h"
 
 namespace skiff::apiserver {
@@ -53,6 +55,16 @@ void WarnAboutVariables(const core::v1::Container& container, std::string_view p
   }
 }
 
+void WarnAboutPorts(const core::v1::Container& container, std::string_view path, std::string_view list, int index,
+                    Call& call) {
+  if (container.ports_size() < 2) return;
+  std::set<std::pair<int32_t, std::string_view>> seen;
+  for (int i = 0; i < container.ports_size(); ++i) {
+    if (seen.emplace(container.ports(i).container_port(), container.ports(i).protocol()).second) continue;
+    call.Warn(fmt::format("{}.{}[{}].ports[{}]: duplicate port definition", path, list, index, i));
+  }
+}
+
 void WarnAboutFractionalBytes(const ResourceList& amounts, std::string_view path, std::string_view list, int index,
                               std::string_view part, Call& call) {
   for (const auto& [name, amount] : amounts) {
@@ -96,6 +108,7 @@ void WarnAboutPodSpec(const core::v1::PodSpec& spec, std::string_view path, Call
   const auto look_at = [&](const auto& containers, std::string_view list) {
     for (int i = 0; i < containers.size(); ++i) {
       WarnAboutVariables(containers[i], path, list, i, call);
+      WarnAboutPorts(containers[i], path, list, i, call);
       WarnAboutFractionalBytes(containers[i].resources().limits(), path, list, i, "limits", call);
       WarnAboutFractionalBytes(containers[i].resources().requests(), path, list, i, "requests", call);
     }

@@ -112,7 +112,8 @@ void ValidateClusterIps(const core::v1::ServiceSpec& spec, const FieldPath& at) 
   } else if (UsesNodePorts(spec)) {
     at("clusterIPs", 0).Invalid("None", fmt::format("may not be set to 'None' for {} services", spec.type()));
   }
-  at("ipFamilyPolicy").OneOf(spec.ip_family_policy(), {"PreferDualStack", "RequireDualStack", "SingleStack"});
+  if (spec.has_ip_family_policy())
+    at("ipFamilyPolicy").OneOf(spec.ip_family_policy(), {"PreferDualStack", "RequireDualStack", "SingleStack"});
   const bool only_a_name = spec.cluster_ip() == "None" && spec.selector().empty();
   if (!only_a_name && (spec.ip_family_policy() == "RequireDualStack" || spec.cluster_ips_size() > 1)) {
     at("ipFamilyPolicy").Invalid(spec.ip_family_policy(), "this cluster is not configured for dual-stack services");

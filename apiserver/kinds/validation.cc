@@ -253,6 +253,18 @@ void ValidateMetadata(const Change& change, api::NameCheck name_check, const Fie
   ValidateAnnotations(metadata.annotations(), at("annotations"));
   ValidateOwnerReferences(metadata, at("ownerReferences"));
   ValidateFinalizers(metadata, at("finalizers"));
+  const std::string& group = change.resource.id.group;
+  if (change.resource.type.unstructured() || group == "admissionregistration.k8s.io" || group == "coordination.k8s.io")
+    return;
+  ForEachAt(metadata.finalizers(), at, "finalizers", [](const std::string& finalizer, const FieldPath& here) {
+    here.Satisfies(finalizer, CheckFinalizerDomain);
+  });
+}
+
+std::string_view CheckFinalizerDomain(std::string_view finalizer) {
+  const bool standard = finalizer == "kubernetes" || finalizer == "orphan" || finalizer == "foregroundDeletion";
+  return standard || Contains(finalizer, '/') ? ""
+                                              : "name is neither a standard finalizer name nor is it fully qualified";
 }
 
 bool SameMessage(const api::Message& a, const api::Message& b) { return api::Encode(a) == api::Encode(b); }

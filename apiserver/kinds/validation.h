@@ -109,6 +109,9 @@ void ValidateConditions(const google::protobuf::RepeatedPtrField<meta::v1::Condi
 // The metadata of the change's object. `root` is the path of the object itself.
 void ValidateMetadata(const Change& change, api::NameCheck name_check, const FieldPath& root);
 
+// Most built-in kinds refuse a finalizer without a domain, but for Kubernetes' own.
+std::string_view CheckFinalizerDomain(std::string_view finalizer);
+
 // Whether two messages of one type mean the same.
 bool SameMessage(const api::Message& a, const api::Message& b);
 bool SameStrings(const api::StringMap& a, const api::StringMap& b);

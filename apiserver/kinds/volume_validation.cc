@@ -94,9 +94,10 @@ void ValidateDiskSources(const core::v1::VolumeSource& source, const FieldPath& 
     if (at("hostPath.path").Present(path) && Contains(Split(path, '/'), "..")) {
       at("hostPath.path").Invalid(path, "must not contain '..'");
     }
-    at("hostPath.type")
-        .OneOf(source.host_path().type(),
-               {"", "BlockDevice", "CharDevice", "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket"});
+    if (!path.empty())
+      at("hostPath.type")
+          .OneOf(source.host_path().type(),
+                 {"", "BlockDevice", "CharDevice", "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket"});
   }
   if (source.has_nfs()) {
     at("nfs.server").Present(source.nfs().server());

@@ -124,10 +124,22 @@ class CsiDriverStrategy final : public TypedStrategy<storage::v1::CSIDriver> {
   }
 };
 
+// For the kinds in which a storage driver keeps its own books.
+template <typename T>
+class DriverRecordStrategy final : public TypedStrategy<T> {
+ public:
+  DriverRecordStrategy()
+      : TypedStrategy<T>({.update_needs_version = true,
+                          .delete_returns_object = !std::is_same_v<T, storage::v1::CSIStorageCapacity>}) {}
+};
+
 }  // namespace
 
 StrategyPtr VolumeStrategies(const api::Resource& resource) {
-  return StrategyAmong<ClaimStrategy, PersistentVolumeStrategy, StorageClassStrategy, CsiDriverStrategy>(resource);
+  return StrategyAmong<ClaimStrategy, PersistentVolumeStrategy, StorageClassStrategy, CsiDriverStrategy,
+                       DriverRecordStrategy<storage::v1::CSINode>,
+                       DriverRecordStrategy<storage::v1::CSIStorageCapacity>,
+                       DriverRecordStrategy<storage::v1::VolumeAttachment>>(resource);
 }
 
 }  // namespace skiff::apiserver

@@ -36,7 +36,7 @@ class WorkloadStrategy : public SpecStrategy<T> {
     if (!object.spec().has_selector()) {
       spec("selector").Required();
       spec("template.metadata.labels").Invalid("`selector` does not match template `labels`");
-      return;
+      return ValidatePodTemplate(object.spec().template_(), spec("template"), claimed_volumes);
     }
     ValidateSelectedTemplate(object.spec().selector(), object.spec().template_(), spec, claimed_volumes);
   }
