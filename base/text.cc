@@ -94,8 +94,8 @@ std::string Printable(std::string_view text) {
 }
 
 std::string WellFormed(std::string_view text) {
+  if (std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; })) return std::string(text);
   std::string result;
-  result.reserve(text.size());
   while (!text.empty()) {
     const size_t length = CharacterLength(text);
     result += length > 0 ? text.substr(0, length) : "\uFFFD";

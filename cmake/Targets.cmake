@@ -88,8 +88,13 @@ function(skiff_generate target)
     add_custom_command(OUTPUT ${outputs} DEPENDS ${proto} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
                        COMMAND ${SKIFF_PROTOC} -I. ${flags} ${folder}/${proto} VERBATIM)
     target_sources(${target} PRIVATE ${outputs})
-    # Generated files reuse the same static names, and gain little from -O2 for what it costs.
+    # -O2 is worth its build time only for the messages that every rollout parses.
+    set(level -O1)
+    if(proto MATCHES "/(scalars|meta|pod|container|deployment)\\.proto$")
+      set(level -O2)
+    endif()
+    # Generated files reuse the same static names.
     set_source_files_properties(${outputs} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-                                COMPILE_OPTIONS "-w;$<$<CONFIG:Release>:-O1>")
+                                COMPILE_OPTIONS "-w;$<$<CONFIG:Release>:${level}>")
   endforeach()
 endfunction()

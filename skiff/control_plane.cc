@@ -1,5 +1,7 @@
 #include "skiff/control_plane.h"
 
+#include <future>
+
 #include "apiserver/bootstrap.h"
 #include "apiserver/local_client.h"
 #include "apiserver/setup.h"
@@ -31,12 +33,16 @@ class WiredControlPlane : public ControlPlane {
   Result<> Start() {
     manager_options_ = SKIFF_TRY(ManagerOptionsFor(options_));
     SKIFF_TRY(OpenData());
+    std::future<Result<ServingTls>> preparing;
+    if (options_.serve)
+      preparing = std::async(std::launch::async, [this] { return ServingTls::Prepare(options_, credentials_); });
     const bool fresh = store_->revision() == 1;
     SetUpApi();
     SKIFF_TRY(Bootstrap());
     RestartControllers();
     if (options_.serve) {
-      fronts_ = SKIFF_TRY(Fronts::Start(options_, credentials_, *registry_, *authenticator_, *controls_));
+      const ServingTls tls = SKIFF_TRY(preparing.get());
+      fronts_ = SKIFF_TRY(Fronts::Start(options_, credentials_, tls, *registry_, *authenticator_, *controls_));
     }
     // So that the first client finds the node there. A cluster with data is served without waiting.
     if (fresh && manager_) SKIFF_TRY(manager_->Settle(After(client::kDefaultSettleTimeout)));

@@ -43,6 +43,15 @@ Result<> ServeSkiffRoute(BackupRoutes& backups, LocalControls& controls, net::Ex
 
 }  // namespace
 
+Result<ServingTls> ServingTls::Prepare(const Options& options, const Credentials& credentials) {
+  ServingTls tls;
+  tls.serving = SKIFF_TRY(ServingCertificate(options, credentials));
+  tls.client_ca = credentials.authority.certificate;
+  if (!options.client_ca_file.empty()) tls.client_ca += SKIFF_TRY(ReadFile(options.client_ca_file));
+  tls.context = SKIFF_TRY(net::TlsContext::ForServer(tls.serving.certificate, tls.serving.key, tls.client_ca));
+  return tls;
+}
+
 Fronts::Fronts(apiserver::Registry& registry, apiserver::Authenticator& authenticator, LocalControls& controls)
     : backups_(registry.store(),
                [&controls](const Records& records) { return controls.Restore(records, "restoring a backup"); }),
@@ -51,12 +60,8 @@ Fronts::Fronts(apiserver::Registry& registry, apiserver::Authenticator& authenti
       loops_(std::clamp(std::thread::hardware_concurrency(), 1U, kMostLoops)) {}
 
 Result<std::unique_ptr<Fronts>> Fronts::Start(const Options& options, const Credentials& credentials,
-                                              apiserver::Registry& registry, apiserver::Authenticator& authenticator,
-                                              LocalControls& controls) {
-  const net::KeyPair serving = SKIFF_TRY(ServingCertificate(options, credentials));
-  std::string client_ca = credentials.authority.certificate;
-  if (!options.client_ca_file.empty()) client_ca += SKIFF_TRY(ReadFile(options.client_ca_file));
-
+                                              const ServingTls& tls, apiserver::Registry& registry,
+                                              apiserver::Authenticator& authenticator, LocalControls& controls) {
   std::unique_ptr<Fronts> fronts(new Fronts(registry, authenticator, controls));
   std::vector<Loop*> loops;
   for (Loop& loop : fronts->loops_) loops.push_back(&loop);
@@ -64,18 +69,19 @@ Result<std::unique_ptr<Fronts>> Fronts::Start(const Options& options, const Cred
   net::HttpServerOptions http;
   http.address = options.bind;
   http.port = options.port;
-  http.tls = SKIFF_TRY(net::TlsContext::ForServer(serving.certificate, serving.key, client_ca));
+  http.tls = tls.context;
   http.handle = [front = &fronts->http_front_](net::Exchange& exchange) { front->Handle(exchange); };
   http.refuse = [](const Error& error) { return apiserver::ErrorResponse(error); };
   fronts->http_ = SKIFF_TRY(net::HttpServer::Start(std::move(http), loops));
 
-  apiserver::GrpcServerOptions grpc{options.bind, options.grpc_port, serving.certificate, serving.key, client_ca};
+  apiserver::GrpcServerOptions grpc{options.bind, options.grpc_port, tls.serving.certificate, tls.serving.key,
+                                    tls.client_ca};
   fronts->grpc_ = SKIFF_TRY(apiserver::GrpcServer::Start(std::move(grpc), registry, authenticator, controls, loops));
 
   client::Kubeconfig& config = fronts->kubeconfig_;
   config.server = "https://" + net::HostAndPort(AdvertisedHost(options), fronts->http_->port());
   config.grpc_address = net::HostAndPort(AdvertisedHost(options), fronts->grpc_->port());
-  config.ca_pem = options.tls_cert_file.empty() ? credentials.authority.certificate : serving.certificate;
+  config.ca_pem = options.tls_cert_file.empty() ? credentials.authority.certificate : tls.serving.certificate;
   config.token = credentials.token;
   return fronts;
 }

@@ -13,13 +13,22 @@
 
 namespace skiff {
 
+// What both listeners need for TLS. Making it takes milliseconds, which start-up overlaps with other work.
+struct ServingTls {
+  static Result<ServingTls> Prepare(const Options& options, const Credentials& credentials);
+
+  net::KeyPair serving;
+  std::string client_ca;
+  std::shared_ptr<const net::TlsContext> context;
+};
+
 // The HTTPS and gRPC listeners of a control plane.
 class Fronts {
  public:
   // All that is passed must outlive the result.
   static Result<std::unique_ptr<Fronts>> Start(const Options& options, const Credentials& credentials,
-                                               apiserver::Registry& registry, apiserver::Authenticator& authenticator,
-                                               LocalControls& controls);
+                                               const ServingTls& tls, apiserver::Registry& registry,
+                                               apiserver::Authenticator& authenticator, LocalControls& controls);
 
   // How an administrator reaches them.
   const client::Kubeconfig& kubeconfig() const { return kubeconfig_; }

@@ -12,6 +12,26 @@ namespace {
 // Replies are written in pieces of about this size, which stay in the processor's cache.
 constexpr size_t kReplyChunkBytes = 128 << 10;
 
+// A write to a socket costs as much as a dozen events, so a watcher that has just been written to waits for more to
+// gather. The pause grows with the number of watchers on its loop: none to speak of for a few, and 20 ms for a crowd.
+// An event that follows a quiet spell is never held back.
+class WatchPacer {
+ public:
+  WatchPacer() { ++watchers_; }
+  WatchPacer(const WatchPacer&) = delete;
+  ~WatchPacer() { --watchers_; }
+
+  void Pause() const {
+    constexpr std::chrono::microseconds kPerWatcher(200);
+    constexpr int kFew = 8;
+    constexpr int kCrowd = 100;
+    if (watchers_ > kFew) SleepUntil(After(kPerWatcher * std::min(watchers_, kCrowd)));
+  }
+
+ private:
+  static inline thread_local int watchers_ = 0;
+};
+
 class ResourceExchange {
  public:
   ResourceExchange(Registry& registry, Call& call, net::Exchange& exchange)
@@ -81,6 +101,7 @@ class ResourceExchange {
     const std::shared_ptr<client::Watch> watch = SKIFF_TRY(registry_.ServeWatch(call_));
     exchange_.OnHangUp([watch] { watch->Cancel(); });
     exchange_.BeginStream(200, Headers(form_.ContentType(true)));
+    const WatchPacer pacer;
     std::string frames;
     do {
       const Result<std::vector<client::WatchEvent>> events = watch->Next(end);
@@ -94,7 +115,10 @@ class ResourceExchange {
         form_.AppendEvent(frames, event, now);
         if (frames.size() >= kReplyChunkBytes && !Flush(frames)) return {};
       }
-    } while (Flush(frames) && (end == kNever || After({}) < end));
+      if (!Flush(frames)) break;
+      constexpr size_t kBacklog = 64;  // A batch this large suggests that more is waiting already.
+      if (events->size() < kBacklog) pacer.Pause();
+    } while (end == kNever || After({}) < end);
     return {};
   }
 
