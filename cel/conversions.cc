@@ -57,6 +57,14 @@ Value ToText(const Arguments& a) {
   return Value::String(std::move(text));
 }
 
+// As Go's %g: the fewest digits that read back the same, with an exponent from a million up.
+std::string DisplayReal(double real) {
+  if (!std::isfinite(real)) return std::isnan(real) ? "NaN" : real > 0 ? "+Inf" : "-Inf";
+  if (std::abs(real) < 1e6) return fmt::format("{}", real);
+  char text[32];
+  return {text, std::to_chars(text, text + sizeof text, real, std::chars_format::scientific).ptr};
+}
+
 bool IsZeroValue(const Value& value) {
   switch (value.kind()) {
     case Kind::kNull:
@@ -99,7 +107,7 @@ std::optional<std::string> Display(const Value& value) {
     case Kind::kUint:
       return fmt::format("{}", value.count());
     case Kind::kDouble:
-      return fmt::format("{}", value.real());
+      return DisplayReal(value.real());
     case Kind::kDuration:
     case Kind::kTimestamp:
       return DisplayTime(value);

@@ -52,6 +52,7 @@ TEST(Cel, ReadsLiteralsAndOperators) {
     [1] + [2,] == [1, 2] && {'a': 1, 'b': 2} == {'b': 2, 'a': 1} && {1: 'x'}[1] == 'x' && {'a': 1}.a == 1
     2 in [1, 2] && 'a' in {'a': 0} && !('b' in ['a']) && (false ? 1 : true ? 2 : 3) == 2
     type(1) == int && type('') == string && type(null) == null_type && type(duration('1s')) == google.protobuf.Duration
+    string(1500000.0) == '1.5e+06' && string(100.0) == '100' && string(-1.0 / 0.0) == '-Inf'
     int('-3') == -3 && int(2.9) == 2 && double('1.5') == 1.5 && uint(1) == 1u && string(1.5) == '1.5' && bool('true')
   )cel");
 }

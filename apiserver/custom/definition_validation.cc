@@ -183,6 +183,7 @@ void CheckConversionClient(const api::Json& client, const FieldPath& at, const C
 }
 
 void CheckDefinedConversion(const api::Json& conversion, const FieldPath& at, const Change& change) {
+  if (conversion.is_null()) return;
   const std::string_view strategy = api::TextAt(conversion, "strategy");
   if (at("strategy").Present(strategy)) at("strategy").OneOf(strategy, {"None", "Webhook"});
   const api::Json* client = api::Find(conversion, "webhook.clientConfig");

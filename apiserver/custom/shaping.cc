@@ -62,11 +62,42 @@ class Pruner {
   bool changed_ = false;
 };
 
-bool FillSlot(const Structure& structure, api::Json& value) {
-  const bool unset = value.is_null() && !structure.nullable && structure.fallback;
-  if (unset) value = *structure.fallback;
-  return FillDefaults(structure, value) || unset;
-}
+// Defaults within defaults multiply, so this stops once the object is too large to be stored anyway.
+class Defaulter {
+ public:
+  bool changed() const { return added_ > 0; }
+
+  void Fill(const Structure& structure, api::Json& value) {
+    if (!structure.has_defaults) return;
+    if (value.is_array() && structure.items) {
+      for (api::Json& item : value.get_array()) FillSlot(*structure.items, item);
+    }
+    if (!value.is_object()) return;
+    api::JsonObject& object = value.get_object();
+    for (const auto& [name, property] : structure.properties) {
+      if (property->fallback && !object.contains(name) && Afford(*property)) object.emplace(name, *property->fallback);
+    }
+    for (auto& member : object) {
+      if (const Structure* described = structure.Member(member.key())) FillSlot(*described, member.value());
+    }
+  }
+
+ private:
+  static constexpr size_t kMostBytes = 3 << 20;
+
+  bool Afford(const Structure& structure) {
+    if (added_ > kMostBytes) return false;
+    added_ += structure.fallback_bytes;
+    return true;
+  }
+
+  void FillSlot(const Structure& structure, api::Json& value) {
+    if (value.is_null() && !structure.nullable && structure.fallback && Afford(structure)) value = *structure.fallback;
+    Fill(structure, value);
+  }
+
+  size_t added_ = 0;
+};
 
 }  // namespace
 
@@ -78,19 +109,9 @@ bool PruneToStructure(const Structure& structure, api::Json& value, api::Lapses&
 }
 
 bool FillDefaults(const Structure& structure, api::Json& value) {
-  if (!structure.has_defaults) return false;
-  bool changed = false;
-  if (value.is_array() && structure.items) {
-    for (api::Json& item : value.get_array()) changed |= FillSlot(*structure.items, item);
-  }
-  if (!value.is_object()) return changed;
-  for (const auto& [name, property] : structure.properties) {
-    if (property->fallback) changed |= value.get_object().emplace(name, *property->fallback).second;
-  }
-  for (auto& member : value.get_object()) {
-    if (const Structure* described = structure.Member(member.key())) changed |= FillSlot(*described, member.value());
-  }
-  return changed;
+  Defaulter defaulter;
+  defaulter.Fill(structure, value);
+  return defaulter.changed();
 }
 
 }  // namespace skiff::apiserver

@@ -67,7 +67,10 @@ class StructureCompiler {
     if (list_type == "set") node.list_type = Structure::ListType::kSet;
     if (list_type == "map") node.list_type = Structure::ListType::kMap;
     node.list_keys = TextsAt(schema, "x-kubernetes-list-map-keys");
-    if (const api::Json* fallback = api::Find(schema, "default")) node.fallback.emplace(*fallback);
+    if (const api::Json* fallback = api::Find(schema, "default")) {
+      node.fallback.emplace(*fallback);
+      node.fallback_bytes = api::JsonText(*fallback).size();
+    }
     ReadConstraints(schema, at, node);
     if (node.type == Structure::Type::kString && !node.format.empty() && node.format_test == nullptr &&
         node.format != "password") {

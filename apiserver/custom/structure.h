@@ -65,6 +65,7 @@ struct Structure {
   ListType list_type = ListType::kAtomic;
   std::vector<std::string> list_keys;
   std::optional<api::Json> fallback;  // The default.
+  size_t fallback_bytes = 0;
 
   std::vector<std::string> required;
   api::JsonArray allowed;
