@@ -119,7 +119,10 @@ Result<> Mirror::Receive(const etcdserverpb::WatchResponse& response) {
 Result<> Mirror::Apply(std::span<const etcdserverpb::Event* const> events) {
   const EtcdRevision revision = events.front()->kv().mod_revision();
   Result<Transaction> transaction = layout_.Decode(events);
-  if (!transaction.ok() || (!transaction->receipt && !transaction->commits.empty())) {
+  const auto is_foreign = [&](const Commit& commit) {
+    return !transaction->receipt || (!commit.value && !replica_.Get(commit.key));
+  };
+  if (!transaction.ok() || std::any_of(transaction->commits.begin(), transaction->commits.end(), is_foreign)) {
     return Fail(Reason::kExpired, "something other than skiff changed {} in revision {}", layout_.data(), revision);
   }
   std::vector<Change> changes;

@@ -1,0 +1,106 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <filesystem>
+
+#include "e2e/bench/manifests.h"
+#include "e2e/crash/testing/processes.h"
+
+namespace skiff::crash {
+namespace {
+
+using testing::HasSubstr;
+
+class BackupTest : public testing::Test {
+ protected:
+  static Finished Run(const std::string& command, Server& server, const std::string& file) {
+    return RunSkiff({command, "--kubeconfig", server.launch().kubeconfig(), file});
+  }
+
+  void Move(Server& from, Server& to) {
+    ASSERT_EQ(Run("backup", from, file_).status, 0);
+    const Finished restored = Run("restore", to, file_);
+    ASSERT_EQ(restored.status, 0) << restored.output;
+    for (const api::ResourceId& resource : {kConfigMaps, bench::kDeployments, bench::kPods}) {
+      EXPECT_EQ(Listed(to, resource, "metadata.uid"), Listed(from, resource, "metadata.uid"));
+    }
+    EXPECT_TRUE(Listed(to, kConfigMaps, "data.text") == Listed(from, kConfigMaps, "data.text"));
+  }
+
+  const TemporaryFolder folder_ = *TemporaryFolder::Create();
+  const std::string file_ = folder_.path() / "cluster.backup";
+};
+
+TEST_F(BackupTest, MovesAClusterLargerThanOneRequestToEtcdAndBack) {
+  const storage::EtcdCluster etcd(1);
+  Server local("up");
+  for (int i = 0; i < 5; ++i) local.api().Send(ConfigMapCreation(std::to_string(i), 900'000)).value();
+  local.api().Send(bench::Creation(bench::kDeployments, "default", bench::DeploymentManifest("web", 3))).value();
+  local.api().AwaitRollouts("default", 1).value();
+
+  Server shared("up", EtcdFlags(etcd));
+  shared.api().Send(ConfigMapCreation("not-in-the-backup")).value();
+  Move(local, shared);
+  shared.launch().Restart(SIGTERM).value();  // It must still have its own credentials.
+  shared.api().Send(bench::ImageChange("default", "web", 2)).value();
+  shared.api().AwaitRollouts("default", 1).value();
+  shared.api().Control("POST", "settle").value();
+  Move(shared, local);
+}
+
+TEST_F(BackupTest, ABadFileIsNamedAndChangesNothing) {
+  Server server("up");
+  ASSERT_EQ(Run("backup", server, file_).status, 0);
+  server.api().Send(ConfigMapCreation("kept")).value();
+  const std::string whole = *ReadFile(file_);
+  for (const std::string& bad : {std::string(), std::string("kind: List"), whole.substr(0, whole.size() / 2)}) {
+    WritePrivateFile(file_, bad).value();
+    const Finished refused = Run("restore", server, file_);
+    EXPECT_EQ(refused.status, 1);
+    EXPECT_THAT(refused.output, HasSubstr(file_));
+  }
+  EXPECT_TRUE(Listed(server, kConfigMaps, "metadata.uid").contains("kept"));
+
+  WritePrivateFile(file_, whole).value();
+  server.launch().process().Stop(SIGTERM);
+  EXPECT_EQ(Run("backup", server, file_).status, 1);
+  EXPECT_EQ(*ReadFile(file_), whole);
+}
+
+// Every later release must pass these two. The files in format-1 are never to be made again.
+class FormatOneTest : public BackupTest {
+ protected:
+  static void ExpectItsObjects(Server& server) {
+    EXPECT_EQ(Listed(server, kConfigMaps, "data.colour").at("settings"), "blue");
+    EXPECT_EQ(Listed(server, {"example.com", "v1", "widgets"}, "spec.size").at("first"), "large");
+    const auto pods = Listed(server, bench::kPods, "metadata.uid");
+    EXPECT_EQ(pods.size(), 2U);
+    server.api().Control("POST", "settle").value();
+    EXPECT_EQ(Listed(server, bench::kPods, "metadata.uid"), pods);
+
+    client::Request undo = bench::Creation(bench::kDeployments, "default", R"({"name":"web"})");
+    undo.name = "web";
+    undo.subresource = "rollback";
+    EXPECT_THAT(api::JsonText(*server.api().Fetch(undo)), HasSubstr(R"("image":"web:1")"));
+    server.api().AwaitRollouts("default", 1).value();
+  }
+
+  const std::filesystem::path stored_ = "e2e/crash/format-1";
+  Server server_{"up"};
+};
+
+TEST_F(FormatOneTest, AFolderOpens) {
+  server_.launch().process().Stop(SIGTERM);
+  std::filesystem::remove_all(server_.launch().data() / "store");
+  std::filesystem::copy(stored_ / "store", server_.launch().data() / "store");
+  server_.launch().Restart(SIGTERM).value();
+  ExpectItsObjects(server_);
+}
+
+TEST_F(FormatOneTest, ABackupIsRestored) {
+  ASSERT_EQ(Run("restore", server_, stored_ / "backup").status, 0);
+  ExpectItsObjects(server_);
+}
+
+}  // namespace
+}  // namespace skiff::crash

@@ -1,0 +1,84 @@
+#include "controllers/election/candidate.h"
+
+#include <gtest/gtest.h>
+
+#include <chrono>
+
+#include "e2e/harness/cluster.h"
+
+namespace skiff::controllers {
+namespace {
+
+class ElectionTest : public testing::Test {
+ protected:
+  static bool Wins(Candidate& candidate) { return candidate.Contend().ok() && candidate.Leads(); }
+
+  static bool CanWrite(client::Client& client) {
+    core::v1::Namespace created;
+    created.mutable_metadata()->set_generate_name("written-");
+    return client::Typed<core::v1::Namespace>(client, "").Create(created).ok();
+  }
+
+  coordination::v1::LeaseSpec Lease() {
+    return cluster_.Objects<coordination::v1::Lease>("kube-system").Get(std::string(kLeaseName))->spec();
+  }
+
+  harness::Cluster cluster_;
+  Deadline now_;
+  Candidate first_{cluster_.client(), "first", [this] { return now_; }};
+  Candidate second_{cluster_.client(), "second", [this] { return now_; }};
+};
+
+TEST_F(ElectionTest, ALeaderThatRenewsKeepsTheLease) {
+  for (int round = 0; round < 20; ++round, now_ += kRenewalPeriod) {
+    EXPECT_TRUE(Wins(first_));
+    EXPECT_FALSE(Wins(second_));
+  }
+  EXPECT_TRUE(CanWrite(first_.fenced_client()));
+  EXPECT_FALSE(CanWrite(second_.fenced_client()));
+  EXPECT_EQ(Lease().lease_transitions(), 0);
+}
+
+TEST_F(ElectionTest, ASilentLeaderStopsWritingBeforeItsRivalStarts) {
+  EXPECT_TRUE(Wins(first_));
+  EXPECT_FALSE(Wins(second_));
+  now_ += kActingDuration;
+  EXPECT_FALSE(CanWrite(first_.fenced_client()));
+  EXPECT_FALSE(Wins(second_));
+  now_ += kLeaseDuration - kActingDuration;
+  EXPECT_TRUE(Wins(second_));
+  EXPECT_FALSE(Wins(first_));
+  EXPECT_EQ(Lease().holder_identity(), "second");
+  EXPECT_EQ(Lease().lease_transitions(), 1);
+}
+
+TEST_F(ElectionTest, ALeaderStopsAtOnceIfTheLeaseIsGivenAway) {
+  EXPECT_TRUE(Wins(first_));
+  cluster_.Objects<coordination::v1::Lease>("kube-system")
+      .Patch(std::string(kLeaseName), R"({"spec":{"holderIdentity":"other"}})")
+      .value();
+  EXPECT_FALSE(Wins(first_));
+}
+
+TEST_F(ElectionTest, ARenewalWhoseReplyIsLostDoesNotCount) {
+  EXPECT_TRUE(Wins(first_));
+  v1::Fault fault;
+  fault.set_verb("update");
+  fault.set_effect("lost-reply");
+  fault.set_times(1);
+  cluster_.controls().AddFault(fault).value();
+  now_ += kActingDuration;
+  EXPECT_FALSE(first_.Contend().ok());
+  EXPECT_FALSE(first_.Leads());
+  EXPECT_TRUE(Wins(first_));
+}
+
+TEST_F(ElectionTest, ResigningHandsOverAtOnce) {
+  EXPECT_TRUE(Wins(first_));
+  first_.Resign().value();
+  EXPECT_FALSE(first_.Leads());
+  EXPECT_TRUE(Wins(second_));
+}
+
+}  // namespace
+}  // namespace skiff::controllers
