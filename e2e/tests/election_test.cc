@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "e2e/harness/cluster.h"
+#include "proto/core/v1/namespace.pb.h"
 
 namespace skiff::controllers {
 namespace {
