@@ -21,7 +21,9 @@ class StoreWatch : public client::Watch {
     cursor_ = registry_.store().Watch(selection_.prefix, revision);
   }
 
-  Result<> StartWithState(bool closing_bookmark) {
+  // As on Kubernetes, a version that has not been reached is reported inside the stream.
+  Result<> StartWithState(storage::Revision at_least, bool closing_bookmark) {
+    reached_ = CheckReached(registry_.store(), at_least);
     storage::Page page = SKIFF_TRY(registry_.store().List({.prefix = selection_.prefix}));
     initial_.assign(std::make_move_iterator(page.records.rbegin()), std::make_move_iterator(page.records.rend()));
     closing_bookmark_due_ = closing_bookmark && bookmarks_;
@@ -30,6 +32,7 @@ class StoreWatch : public client::Watch {
   }
 
   Result<WatchEvents> Next(Deadline deadline) override {
+    SKIFF_TRY(reached_);
     WatchEvents events;
     SKIFF_TRY(TakeInitial(events));
     while (events.empty()) {
@@ -107,6 +110,7 @@ class StoreWatch : public client::Watch {
   KindPtr kind_;
   const Selection selection_;
   const bool bookmarks_;
+  Result<> reached_;
   std::vector<storage::RecordPtr> initial_;  // Last first.
   bool closing_bookmark_due_ = false;
   storage::Revision reported_ = 0;
@@ -133,8 +137,7 @@ Result<std::unique_ptr<client::Watch>> OpenWatch(Registry& registry, const clien
   auto watch =
       std::make_unique<StoreWatch>(registry, std::move(kind), std::move(selection), options.allow_watch_bookmarks);
   if (options.send_initial_events.value_or(revision == 0)) {
-    SKIFF_TRY(CheckReached(registry.store(), revision));
-    SKIFF_TRY(watch->StartWithState(options.send_initial_events.has_value()));
+    SKIFF_TRY(watch->StartWithState(revision, options.send_initial_events.has_value()));
   } else {
     watch->StartAfter(revision != 0 ? revision : registry.store().revision());
   }

@@ -56,7 +56,8 @@ std::optional<net::HttpResponse> ServePublic(const Registry& registry, const net
   std::string_view path = request.path;
   if (path.ends_with('/')) path.remove_suffix(1);
   if (path == "/version") return VersionResponse();
-  if (path == "/livez") return PlainText(200, "ok");
+  if (path == "/livez" || path == "/livez/ping" || path == "/healthz/ping" || path == "/readyz/ping")
+    return PlainText(200, "ok");
   if (path != "/healthz" && path != "/readyz") return std::nullopt;
   // The reason can name paths and servers, so it goes only to those whose writes are refused.
   if (!registry.store().Health().ok()) return PlainText(500, "[-]storage failed: writes are being refused\n");

@@ -74,7 +74,8 @@ class ResourceExchange {
     const client::Request& request = call_.request;
     kind_ = registry_.catalog().Find(request.resource);
     if (!kind_ && registry_.store().CatchUp().ok()) kind_ = registry_.catalog().Find(request.resource);
-    if (kind_ && (kind_->resource.namespaced || request.namespace_name.empty())) return {};
+    const bool in_namespace = !request.namespace_name.empty();
+    if (kind_ && (kind_->resource.namespaced ? in_namespace || request.name.empty() : !in_namespace)) return {};
     SKIFF_TRY(registry_.Authorize(call_));
     return Fail(Reason::kNotFound, "the server could not find the requested resource");
   }
