@@ -102,8 +102,8 @@ class HttpClient::Pool {
 
   Result<std::unique_ptr<ClientConnection>> Connect(Deadline deadline) const {
     std::unique_ptr<Socket> socket =
-        SKIFF_TRY(options.unix_socket.empty() ? ConnectTcpSocket(options.host, options.port, deadline)
-                                              : ConnectUnixSocket(options.unix_socket, deadline));
+        SKIFF_TRY(options.unix_socket.empty() ? ConnectTcpSocket(options.host, options.port, deadline, options.dial)
+                                              : ConnectUnixSocket(options.unix_socket, deadline, options.dial));
     const Socket& raw = *socket;
     if (options.tls == nullptr) return std::make_unique<ClientConnection>(raw, std::move(socket));
     auto tls = std::make_unique<TlsStream>(*options.tls, std::move(socket));

@@ -24,6 +24,7 @@ struct HttpClientOptions {
   Fields headers;                         // Sent with each request that has no header of the same name.
   size_t max_body_bytes = 1 << 30;        // Bounds Send, ReadAll and ReadLine.
   size_t max_idle_connections = 64;
+  DialOptions dial;
 };
 
 // A reply whose body is still to be read, by one reader at a time. It may outlive its client.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/file.h"
+#include "net/socket_group.h"
 #include "net/testing/served.h"
 #include "net/url.h"
 
@@ -186,6 +187,17 @@ TEST(HttpClient, ReplacesAConnectionThatTheServerClosed) {
     EXPECT_TRUE(client.Send({.method = "POST"}, Eventually()).ok());
     std::filesystem::remove(path);
   }
+}
+
+TEST(HttpClient, ARequestEndsWithItsSocketGroup) {
+  const auto silent = Listener::OnTcp("127.0.0.1", 0).value();
+  const auto group = std::make_shared<SocketGroup>();
+  const HttpClient client({.port = silent->port(), .dial = {.group = group}});
+  Loop loop;
+  loop.Spawn([&] { EXPECT_TRUE(client.Send({}, Eventually()).Is(Reason::kServiceUnavailable)); });
+  const auto accepted = silent->Accept();
+  group->Shutdown();
+  EXPECT_THAT(client.Send({}, Eventually()).error().message, HasSubstr("cancelled"));
 }
 
 TEST(HttpClient, KeepsToItsDeadlineAndItsLimit) {

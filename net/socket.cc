@@ -9,6 +9,9 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <cerrno>
+#include <utility>
+
+#include "net/socket_group.h"
 
 namespace skiff::net {
 namespace {
@@ -83,6 +86,7 @@ Error ConnectionError(std::string_view what) {
 Socket::Socket(int descriptor) : descriptor_(descriptor) {}
 
 Socket::~Socket() {
+  if (group_) group_->Remove(*this);
   pinned_.reset();
   close(descriptor_);
 }
@@ -143,6 +147,11 @@ Result<> Socket::Wait(Direction direction, Deadline deadline) {
   if (copy < 0) return ConnectionError("cannot wait for a socket");
   const Socket owner(copy);
   return Registration(*loop, copy).Wait(direction, deadline);
+}
+
+void Socket::Join(std::shared_ptr<SocketGroup> group) {
+  group_ = std::move(group);
+  if (group_) group_->Add(*this);
 }
 
 void Socket::Pin() { pinned_ = std::make_unique<Registration>(*Loop::Current(), descriptor_); }

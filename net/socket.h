@@ -31,6 +31,9 @@ class Socket final : public Stream {
   // Until another try is worthwhile.
   Result<> Wait(Direction direction, Deadline deadline);
 
+  // For the rest of the socket's life. Null does nothing.
+  void Join(std::shared_ptr<SocketGroup> group);
+
   // Has reads see an end as soon as they have caught up. Thread-safe.
   void CloseRead() const;
 
@@ -45,12 +48,15 @@ class Socket final : public Stream {
 
   const int descriptor_;
   std::unique_ptr<Registration> pinned_;
+  std::shared_ptr<SocketGroup> group_;
   bool drained_ = false;  // A try would fail, so it can be skipped.
   std::atomic<bool> shut_down_ = false;
 };
 
-Result<std::unique_ptr<Socket>> ConnectTcpSocket(const std::string& host, int port, Deadline deadline);
-Result<std::unique_ptr<Socket>> ConnectUnixSocket(const std::string& path, Deadline deadline);
+Result<std::unique_ptr<Socket>> ConnectTcpSocket(const std::string& host, int port, Deadline deadline,
+                                                 const DialOptions& options);
+Result<std::unique_ptr<Socket>> ConnectUnixSocket(const std::string& path, Deadline deadline,
+                                                  const DialOptions& options);
 
 // kServiceUnavailable: "what: <the text of errno>".
 Error ConnectionError(std::string_view what);

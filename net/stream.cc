@@ -18,6 +18,7 @@ namespace {
 
 // For shortages that the system gives no notice of the end of.
 constexpr auto kShortagePause = std::chrono::milliseconds(10);
+constexpr auto kListenPatience = std::chrono::seconds(10);
 
 void EnableSocketOption(const Socket& socket, int level, int option) {
   const int on = 1;
@@ -25,8 +26,9 @@ void EnableSocketOption(const Socket& socket, int level, int option) {
 }
 
 // Sockets accepted from a listener inherit its options.
-Result<std::unique_ptr<Socket>> OpenSocket(const Address& address) {
-  const int descriptor = ::socket(address.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+Result<std::unique_ptr<Socket>> OpenSocket(const Address& address, const SocketSource& source, Deadline deadline) {
+  const int descriptor =
+      source ? SKIFF_TRY(source(deadline)) : ::socket(address.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (descriptor < 0) return ConnectionError("cannot open a socket");
   auto socket = std::make_unique<Socket>(descriptor);
   if (address.family() != AF_UNIX) {
@@ -36,8 +38,11 @@ Result<std::unique_ptr<Socket>> OpenSocket(const Address& address) {
   return socket;
 }
 
-Result<std::unique_ptr<Socket>> ConnectTo(const Address& address, std::string_view name, Deadline deadline) {
-  std::unique_ptr<Socket> socket = SKIFF_TRY(OpenSocket(address));
+Result<std::unique_ptr<Socket>> ConnectTo(const Address& address, std::string_view name, Deadline deadline,
+                                          const DialOptions& options) {
+  std::unique_ptr<Socket> socket = SKIFF_TRY(OpenSocket(address, options.source, deadline));
+  socket->Join(options.group);
+  if (socket->shut_down()) return Fail(Reason::kServiceUnavailable, "the request was cancelled");
   int failure = 0;
   while (true) {
     failure = connect(socket->descriptor(), address.native(), address.size) == 0 ? 0 : errno;
@@ -56,9 +61,10 @@ Result<std::unique_ptr<Socket>> ConnectTo(const Address& address, std::string_vi
   return ConnectionError(context);
 }
 
-Result<std::unique_ptr<Socket>> ListenAt(const Address& address, std::string_view name) {
+Result<std::unique_ptr<Socket>> ListenAt(const Address& address, std::string_view name,
+                                         const SocketSource& source = {}) {
   const std::string context = fmt::format("cannot listen on {}", Printable(name));
-  std::unique_ptr<Socket> socket = SKIFF_TRY(OpenSocket(address));
+  std::unique_ptr<Socket> socket = SKIFF_TRY(OpenSocket(address, source, After(kListenPatience)));
   EnableSocketOption(*socket, SOL_SOCKET, SO_REUSEADDR);
   if (bind(socket->descriptor(), address.native(), address.size) != 0 || listen(socket->descriptor(), SOMAXCONN) != 0) {
     return ConnectionError(context);
@@ -97,31 +103,34 @@ void Splice(Stream& a, Stream& b) {
   CopyOneWay(a, b);
 }
 
-Result<std::unique_ptr<Socket>> ConnectTcpSocket(const std::string& host, int port, Deadline deadline) {
+Result<std::unique_ptr<Socket>> ConnectTcpSocket(const std::string& host, int port, Deadline deadline,
+                                                 const DialOptions& options) {
   const std::vector<Address> addresses = SKIFF_TRY(Resolve(host, port, deadline));
   const std::string name = HostAndPort(host, port);
-  Result<std::unique_ptr<Socket>> first = ConnectTo(addresses.front(), name, deadline);
+  Result<std::unique_ptr<Socket>> first = ConnectTo(addresses.front(), name, deadline, options);
   for (size_t i = 1; i < addresses.size() && !first.ok(); ++i) {
-    if (auto other = ConnectTo(addresses[i], name, deadline); other.ok()) return other;
+    if (auto other = ConnectTo(addresses[i], name, deadline, options); other.ok()) return other;
   }
   return first;
 }
 
-Result<std::unique_ptr<Socket>> ConnectUnixSocket(const std::string& path, Deadline deadline) {
-  return ConnectTo(SKIFF_TRY(UnixAddress(path)), path, deadline);
+Result<std::unique_ptr<Socket>> ConnectUnixSocket(const std::string& path, Deadline deadline,
+                                                  const DialOptions& options) {
+  return ConnectTo(SKIFF_TRY(UnixAddress(path)), path, deadline, options);
 }
 
-Result<std::unique_ptr<Stream>> ConnectTcp(const std::string& host, int port, Deadline deadline) {
-  return SKIFF_TRY(ConnectTcpSocket(host, port, deadline));
+Result<std::unique_ptr<Stream>> ConnectTcp(const std::string& host, int port, Deadline deadline,
+                                           const DialOptions& options) {
+  return SKIFF_TRY(ConnectTcpSocket(host, port, deadline, options));
 }
 
-Result<std::unique_ptr<Stream>> ConnectUnix(const std::string& path, Deadline deadline) {
-  return SKIFF_TRY(ConnectUnixSocket(path, deadline));
+Result<std::unique_ptr<Stream>> ConnectUnix(const std::string& path, Deadline deadline, const DialOptions& options) {
+  return SKIFF_TRY(ConnectUnixSocket(path, deadline, options));
 }
 
-Result<std::unique_ptr<Listener>> Listener::OnTcp(const std::string& address, int port) {
-  const Address wanted = SKIFF_TRY(Resolve(address, port, After(std::chrono::seconds(10)))).front();
-  std::unique_ptr<Socket> socket = SKIFF_TRY(ListenAt(wanted, HostAndPort(address, port)));
+Result<std::unique_ptr<Listener>> Listener::OnTcp(const std::string& address, int port, const SocketSource& source) {
+  const Address wanted = SKIFF_TRY(Resolve(address, port, After(kListenPatience))).front();
+  std::unique_ptr<Socket> socket = SKIFF_TRY(ListenAt(wanted, HostAndPort(address, port), source));
   sockaddr_in6 bound{};  // The port is at the same place in both families.
   socklen_t size = sizeof bound;
   getsockname(socket->descriptor(), reinterpret_cast<sockaddr*>(&bound), &size);

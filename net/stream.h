@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -34,9 +35,21 @@ Result<std::string> ReadExactly(Stream& stream, size_t count, Deadline deadline 
 // Copies both ways until both have ended, or either fails. Call it on a fiber.
 void Splice(Stream& a, Stream& b);
 
+class SocketGroup;
+
+// Gives the descriptor of a new non-blocking IPv4 TCP socket, which may belong to another network namespace.
+using SocketSource = std::function<Result<int>(Deadline)>;
+
+struct DialOptions {
+  SocketSource source;                 // By default, this process makes the socket.
+  std::shared_ptr<SocketGroup> group;  // For the socket to join, if any.
+};
+
 // `host` is an address or a name.
-Result<std::unique_ptr<Stream>> ConnectTcp(const std::string& host, int port, Deadline deadline);
-Result<std::unique_ptr<Stream>> ConnectUnix(const std::string& path, Deadline deadline);
+Result<std::unique_ptr<Stream>> ConnectTcp(const std::string& host, int port, Deadline deadline,
+                                           const DialOptions& options = {});
+Result<std::unique_ptr<Stream>> ConnectUnix(const std::string& path, Deadline deadline,
+                                            const DialOptions& options = {});
 
 class Socket;
 
@@ -44,7 +57,7 @@ class Socket;
 class Listener {
  public:
   // Port 0 picks a free one. The error names a port that is in use.
-  static Result<std::unique_ptr<Listener>> OnTcp(const std::string& address, int port);
+  static Result<std::unique_ptr<Listener>> OnTcp(const std::string& address, int port, const SocketSource& source = {});
   static Result<std::unique_ptr<Listener>> OnUnix(const std::string& path);
   ~Listener();
 
