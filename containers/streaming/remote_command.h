@@ -1,0 +1,11 @@
+#pragma once
+
+#include "containers/site.h"
+#include "net/http_server.h"
+
+namespace skiff::containers {
+
+// Serves `exec`, or else `attach`, to its end. An error means that nothing has been sent.
+Result<> ServeRemoteCommand(const Site& site, const core::v1::Pod& pod, bool attach, net::Exchange& exchange);
+
+}  // namespace skiff::containers
