@@ -6,6 +6,7 @@
 #include "apiserver/local_client.h"
 #include "apiserver/setup.h"
 #include "net/crypto.h"
+#include "skiff/container_node.h"
 #include "skiff/data_dir.h"
 #include "skiff/fronts.h"
 #include "skiff/manager_options.h"
@@ -25,6 +26,7 @@ class WiredControlPlane : public ControlPlane {
   explicit WiredControlPlane(Options options) : options_(std::move(options)), clock_(ClockFor(options_)) {}
 
   ~WiredControlPlane() override {
+    if (node_) node_->Stop();
     if (controls_) controls_->Stop();
     std::error_code ignored;
     if (fronts_) std::filesystem::remove(data_dir_->kubeconfig(), ignored);
@@ -37,6 +39,7 @@ class WiredControlPlane : public ControlPlane {
     if (options_.serve)
       preparing = std::async(std::launch::async, [this] { return ServingTls::Prepare(options_, credentials_); });
     const bool fresh = store_->revision() == 1;
+    if (options_.node == NodeKind::kContainers) node_ = SKIFF_TRY(CreateContainerNode(options_, data_dir_->path()));
     SetUpApi();
     SKIFF_TRY(Bootstrap());
     RestartControllers();
@@ -44,6 +47,7 @@ class WiredControlPlane : public ControlPlane {
       const ServingTls tls = SKIFF_TRY(preparing.get());
       fronts_ = SKIFF_TRY(Fronts::Start(options_, credentials_, tls, *registry_, *authenticator_, *controls_));
     }
+    if (node_) node_->Start(*system_, clock_);
     // So that the first client finds the node there. A cluster with data is served without waiting.
     if (fresh && manager_) SKIFF_TRY(manager_->Settle(After(client::kDefaultSettleTimeout)));
     if (!fronts_) return {};
@@ -62,7 +66,8 @@ class WiredControlPlane : public ControlPlane {
 
  private:
   Result<> OpenData() {
-    const bool needs_folder = options_.serve || options_.storage != StorageKind::kMemory;
+    const bool needs_folder =
+        options_.serve || options_.storage != StorageKind::kMemory || options_.node == NodeKind::kContainers;
     if (needs_folder) {
       data_dir_ = SKIFF_TRY(DataDir::Lock(options_.data_dir));
       std::error_code ignored;
@@ -84,8 +89,8 @@ class WiredControlPlane : public ControlPlane {
   }
 
   void SetUpApi() {
-    registry_ =
-        std::make_unique<apiserver::Registry>(*store_, clock_, *random_, apiserver::Registry::Options{options_.fixes});
+    registry_ = std::make_unique<apiserver::Registry>(*store_, clock_, *random_,
+                                                      apiserver::Registry::Options{options_.fixes, node_.get()});
     authenticator_ =
         apiserver::SetUp(*registry_, {credentials_.token, credentials_.signing_key, options_.service_cluster_ip_range});
     const std::vector<std::string> groups{std::string(apiserver::kAdministrators), "system:authenticated"};
@@ -108,6 +113,7 @@ class WiredControlPlane : public ControlPlane {
   std::unique_ptr<storage::Store> store_;
   std::unique_ptr<Random> random_;
   Credentials credentials_;
+  std::unique_ptr<containers::Node> node_;
   std::unique_ptr<apiserver::Registry> registry_;
   std::shared_ptr<apiserver::Authenticator> authenticator_;
   std::unique_ptr<client::Client> admin_;

@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "client/kubeconfig.h"
 #include "skiff/backup.h"
+#include "skiff/container_node.h"
 #include "skiff/envtest.h"
 #include "skiff/lend.h"
 #include "skiff/serve.h"
@@ -195,6 +196,11 @@ class CommandLine {
     AddClusterFlags(up, lasting_);
     up.add_flag("--ui", with_ui_, "Serve the dashboard too");
     AddUiFlags(up, "--ui-port", ui_);
+
+    CLI::App& down = Add("down", "Stop a cluster and remove its containers; its data stays",
+                         [this] { return Report(TakeDown(lasting_)); });
+    down.add_option("--data-dir", lasting_.data_dir, "The cluster's data folder");
+    down.add_option("--container-host", lasting_.container_host, "The engine's socket, if it has moved");
 
     CLI::App& run = Add("run", "Run a command with a throwaway cluster: skiff run [FLAGS] -- COMMAND", [this] {
       if (!command_.empty()) return LendCluster(throwaway_, command_);

@@ -1,0 +1,69 @@
+#include "skiff/container_node.h"
+
+#include <cerrno>
+#include <csignal>
+
+#include "base/fiber.h"
+#include "base/text.h"
+#include "net/crypto.h"
+#include "skiff/data_dir.h"
+
+namespace skiff {
+namespace {
+
+// Two lines: the id that marks this cluster's containers, and the engine's socket.
+constexpr char kContainersFileName[] = "containers";
+
+// The cluster_id is empty if the folder has never had containers.
+Result<containers::NodeOptions> RememberedNode(const Options& options, const std::filesystem::path& data_dir) {
+  containers::NodeOptions node{options.container_host, "", data_dir, options.service_cluster_ip_range};
+  const Result<std::string> noted = ReadFile(data_dir / kContainersFileName);
+  if (noted.Is(Reason::kNotFound)) return node;
+  if (!noted.ok()) return noted.error();
+  const auto [id, host] = Cut(*noted, '\n');
+  node.cluster_id = id;
+  if (node.container_host.empty()) node.container_host = Trim(host);
+  return node;
+}
+
+// Whether a server was running.
+Result<bool> StopHolder(const std::filesystem::path& data_dir) {
+  const std::optional<pid_t> holder = DataDir::Holder(data_dir);
+  if (!holder) return false;
+  if (kill(*holder, SIGTERM) != 0 && errno != ESRCH) return SystemError(fmt::format("cannot stop process {}", *holder));
+  const Deadline give_up = After(std::chrono::minutes(1));
+  while (DataDir::Holder(data_dir)) {
+    if (After({}) > give_up) return Fail(Reason::kTimeout, "process {} has not stopped after a minute", *holder);
+    SleepUntil(After(std::chrono::milliseconds(10)));
+  }
+  return true;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<containers::Node>> CreateContainerNode(const Options& options,
+                                                              const std::filesystem::path& data_dir) {
+  containers::NodeOptions node = SKIFF_TRY(RememberedNode(options, data_dir));
+  if (node.cluster_id.empty()) node.cluster_id = net::SecretToken().substr(0, 16);
+  node.remove_on_exit = options.data_dir.empty();
+  const std::string note = fmt::format("{}\n{}\n", node.cluster_id, node.container_host);
+  std::unique_ptr<containers::Node> created = SKIFF_TRY(containers::Node::Create(std::move(node)));
+  SKIFF_TRY(WritePrivateFile(data_dir / kContainersFileName, note));
+  return created;
+}
+
+Result<std::string> TakeDown(const Options& options) {
+  std::error_code failure;
+  const std::filesystem::path data_dir = std::filesystem::absolute(options.data_dir, failure);
+  if (!std::filesystem::is_directory(data_dir, failure)) {
+    return Fail(Reason::kNotFound, "there is no data folder {}", options.data_dir);
+  }
+  const bool stopped = SKIFF_TRY(StopHolder(data_dir));
+  const std::string report = stopped ? "Stopped the cluster" : "The cluster was not running";
+  const containers::NodeOptions node = SKIFF_TRY(RememberedNode(options, data_dir));
+  if (node.cluster_id.empty()) return report;
+  const int removed = SKIFF_TRY(containers::RemoveContainers(node));
+  return fmt::format("{}; containers removed: {}", report, removed);
+}
+
+}  // namespace skiff

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "containers/node.h"
+#include "skiff/options.h"
+
+namespace skiff {
+
+// The node for --node containers. Notes in the data folder which containers are this cluster's, and on what engine.
+Result<std::unique_ptr<containers::Node>> CreateContainerNode(const Options& options,
+                                                              const std::filesystem::path& data_dir);
+
+// `skiff down`: stops the cluster that holds the data folder and removes its containers. Returns the line to print.
+Result<std::string> TakeDown(const Options& options);
+
+}  // namespace skiff
