@@ -148,7 +148,8 @@ Result<api::JsonObject> ContainerConfig(const core::v1::Pod& pod, const core::v1
                          {"StdinOnce", container.stdin_once()}};
   config["Entrypoint"] = api::JsonArray(line.begin(), line.begin() + 1);
   config["Cmd"] = api::JsonArray(line.begin() + 1, line.end());
-  config["Healthcheck"] = api::JsonObject{{"Test", api::JsonArray{"NONE"}}};
+  // Kubernetes ignores an image's health check. Podman would take this for a check to run.
+  if (!plan.podman) config["Healthcheck"] = api::JsonObject{{"Test", api::JsonArray{"NONE"}}};
   // Docker gives a container the name of the one whose network it joins, and refuses another. Podman does neither.
   if (plan.podman) config["Hostname"] = HostnameOf(pod);
   if (container.lifecycle().has_stop_signal()) config["StopSignal"] = container.lifecycle().stop_signal();
