@@ -140,6 +140,16 @@ TEST_F(DeploymentPlanTest, MarksAndSavesBeforeItTrimsAndReportsLast) {
   EXPECT_EQ(plan.again_at, std::nullopt);
 }
 
+TEST_F(DeploymentPlanTest, ARolloutWhoseStartWentUnreportedStillGetsADeadline) {
+  Want(2, "1", "0");
+  Have("old", 2, 2);
+  Have("new", 1, 0);
+  *state_.deployment.mutable_status() = FromYaml<apps::v1::DeploymentStatus>(
+      "{replicas: 2, updatedReplicas: 2, availableReplicas: 2, conditions: [{type: Progressing, reason: "
+      "NewReplicaSetAvailable}]}");
+  EXPECT_EQ(PlanDeployment(state_, kNoon).again_at, kNoon + 601s);
+}
+
 TEST_F(DeploymentPlanTest, ARolloutOfNoPodsIsNotMarkedHealthy) {
   Want(0, "1", "0");
   Have("new", 0, 0);

@@ -122,7 +122,8 @@ void ReportProgress(Rollout& rollout) {
   const std::optional<Time> deadline = ProgressDeadline(rollout.deployment);
   if (IsComplete(rollout)) {
     SetProgress(rollout, "True", kRolledOut, subject + " has successfully progressed.");
-  } else if (HasMoved(rollout.state.deployment.status(), status)) {
+  } else if (HasMoved(rollout.state.deployment.status(), status) || ProgressReason(rollout.deployment) == kRolledOut) {
+    // The second case is a rollout whose start went unreported, as when that write lost a race.
     SetProgress(rollout, "True", "ReplicaSetUpdated", subject + " is progressing.");
   } else if (deadline && rollout.now >= *deadline) {
     SetProgress(rollout, "False", "ProgressDeadlineExceeded", subject + " has timed out progressing.");

@@ -8,13 +8,26 @@
 namespace skiff::controllers {
 namespace {
 
+// A pass looks at all of a ReplicaSet's pods, so it is not made for a binding or for the end of a pod that was leaving.
+bool LeavesPodCountsAlone(const Change& change) {
+  const Object* before = change.before;
+  const Object* after = change.after;
+  if (before == nullptr || !before->Is<core::v1::Pod>() || before->controller() == nullptr) return false;
+  if (after == nullptr) return before->terminating;
+  return before->owners == after->owners && before->labels == after->labels &&
+         IsActivePod(*before) == IsActivePod(*after) && before->pod.ready == after->pod.ready &&
+         before->pod.ready_since == after->pod.ready_since;
+}
+
 class ReplicaSetController final : public Controller {
  public:
   explicit ReplicaSetController(const Context& context)
       : cache_(context.cache),
         claims_(context, api::ResourceOf<apps::v1::ReplicaSet>(), api::ResourceOf<core::v1::Pod>()) {}
 
-  void Notice(const Change& change) override { claims_.Notice(change); }
+  void Notice(const Change& change) override {
+    if (!LeavesPodCountsAlone(change)) claims_.Notice(change);
+  }
 
   Plan Reconcile(const Key& key, Time now) override {
     const Object* object = cache_.Find(key);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <iterator>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -41,10 +42,11 @@ std::string_view WhyExpendable(const PodFacts& pod) {
 
 // Takes the surplus out of `active`.
 std::vector<Action> DeleteSurplusPods(std::vector<const Object*>& active, size_t wanted, Time now) {
-  const auto kept_end = active.begin() + static_cast<std::ptrdiff_t>(wanted);
-  const auto dearer = [&](const Object* a, const Object* b) { return DeletionRank(*b, now) < DeletionRank(*a, now); };
-  std::nth_element(active.begin(), kept_end, active.end(), dearer);
-  std::sort(kept_end, active.end(), dearer);
+  std::vector<std::pair<decltype(DeletionRank(*active.front(), now)), const Object*>> ranked;
+  ranked.reserve(active.size());
+  for (const Object* pod : active) ranked.emplace_back(DeletionRank(*pod, now), pod);
+  std::partial_sort(ranked.begin(), ranked.end() - static_cast<std::ptrdiff_t>(wanted), ranked.end());
+  std::transform(ranked.rbegin(), ranked.rend(), active.begin(), [](const auto& entry) { return entry.second; });
   const std::string surplus =
       fmt::format("wants {}, has {}", Count(static_cast<int64_t>(wanted), "pod"), active.size());
   std::vector<Action> deletions;

@@ -69,7 +69,7 @@ void RolloutChecker::SeeDeployment(const apps::v1::Deployment& deployment) {
 
 void RolloutChecker::SeeReplicaSet(const apps::v1::ReplicaSet& set) {
   const std::string owner = ControllerUidIn(set.metadata());
-  const int secure_before = SecureReadyPods(owner);
+  const int secure_before = SecurePods(owner);
   const apps::v1::ReplicaSet before = std::exchange(sets_[set.metadata().uid()], set);
   const auto deployment = deployments_.find(owner);
   if (deployment == deployments_.end()) return;
@@ -86,11 +86,12 @@ void RolloutChecker::SeeReplicaSet(const apps::v1::ReplicaSet& set) {
   const bool scaling =
       spec.paused() ||
       api::ValueOf(before.metadata().annotations(), api::kDesiredReplicasAnnotation) != std::to_string(spec.replicas());
-  const int secure = SecureReadyPods(owner);
-  if (!scaling && spec.strategy().type() == "RollingUpdate" && secure < secure_before &&
+  const int secure = SecurePods(owner);
+  const bool shrunk = set.spec().replicas() < before.spec().replicas();
+  if (shrunk && !scaling && spec.strategy().type() == "RollingUpdate" && secure < secure_before &&
       secure < FewestPodsAllowed(spec)) {
     violations_.push_back(
-        fmt::format("availability: {}, leaving {} ready pods of {} needed", what, secure, FewestPodsAllowed(spec)));
+        fmt::format("availability: {}, leaving {} available pods of {} needed", what, secure, FewestPodsAllowed(spec)));
   }
 }
 
@@ -165,10 +166,11 @@ std::vector<const apps::v1::ReplicaSet*> RolloutChecker::SetsOf(const std::strin
   return found;
 }
 
-int RolloutChecker::SecureReadyPods(const std::string& deployment) const {
+int RolloutChecker::SecurePods(const std::string& deployment) const {
   int secure = 0;
   for (const apps::v1::ReplicaSet* set : SetsOf(deployment)) {
-    secure += std::min(set->spec().replicas(), CountPods(set->metadata().uid(), &PodSummary::ready));
+    secure += std::min({set->spec().replicas(), set->status().available_replicas(),
+                        CountPods(set->metadata().uid(), &PodSummary::ready)});
   }
   return secure;
 }

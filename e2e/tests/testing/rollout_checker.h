@@ -14,7 +14,7 @@ namespace skiff::e2e {
 // It shares no code with the controllers.
 //
 //   surge         no ReplicaSet grows so that its Deployment has more pods than replicas + maxSurge
-//   availability  no step of a rolling update gives up ready pods below replicas - maxUnavailable
+//   availability  no step of a rolling update gives up available pods below replicas - maxUnavailable
 //   excess        no pod is created for a ReplicaSet that has enough
 //   scale         no write changes a Deployment's replicas together with anything else in its spec
 class RolloutChecker {
@@ -39,8 +39,8 @@ class RolloutChecker {
   void FindUnconverged(const apps::v1::Deployment& deployment, std::vector<std::string>& faults) const;
   int CountPods(const std::string& set, bool PodSummary::* quality) const;
   std::vector<const apps::v1::ReplicaSet*> SetsOf(const std::string& deployment) const;
-  // The ready pods that will remain once each ReplicaSet has its size.
-  int SecureReadyPods(const std::string& deployment) const;
+  // The pods that have been reported available, are in fact ready, and will remain once each ReplicaSet has its size.
+  int SecurePods(const std::string& deployment) const;
 
   std::unique_ptr<client::Watch> watch_;
   // By UID.
