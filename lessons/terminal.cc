@@ -1,5 +1,8 @@
 #include "lessons/terminal.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <istream>
@@ -23,7 +26,10 @@ class InterruptGuard {
   InterruptGuard() {
     lesson_interrupted = 0;
     struct sigaction note = {};
-    note.sa_handler = [](int) { lesson_interrupted = 1; };
+    note.sa_handler = [](int) {
+      lesson_interrupted = 1;
+      dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);  // For a read that has not quite begun.
+    };
     for (auto& [number, previous] : handlers_) sigaction(number, &note, &previous);
   }
   ~InterruptGuard() {
@@ -117,6 +123,7 @@ class Tutor {
       const auto right = std::ranges::find(now().choices, true, &Choice::right);
       SKIFF_TRY(Obey(std::to_string(right - now().choices.begin() + 1)));
     }
+    if (!now().finished) return Fail(Reason::kServiceUnavailable, "interrupted at step {}", now().step + 1);
     return {};
   }
 

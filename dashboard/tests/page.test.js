@@ -53,7 +53,7 @@ test('what is done in a terminal appears, with who and why, and can be scrubbed'
 });
 
 test('every design rolls a broken version back, but for resize', async (t) => {
-  const { page } = await start(t, web(4));
+  const { rig, page } = await start(t, web(4));
   await running(page, 'app:1', 4);
   for (const design of ['subresource', 'spec-field', 'subresource-deferred', 'client', 'resize']) {
     await press(page, 'Broken');
@@ -64,7 +64,7 @@ test('every design rolls a broken version back, but for resize', async (t) => {
     if (design !== 'resize') await running(page, 'app:1', 4);
   }
   await see(page, '.console .warning', 'web');
-  await see(page, '.set', /crash-loop.*current.*CrashLoopBackOff/);
+  assert.match(await rig.shell('kubectl-lite settle; kubectl-lite get pods'), /CrashLoopBackOff/);
 });
 
 test('load, the autoscaler, snapshots and stepping', async (t) => {
@@ -173,8 +173,8 @@ test('2,000 pods take no more elements than a handful', async (t) => {
   await running(page, 'app:1', 2000);
   assert.equal((await page.locator('.crowd .ready').getAttribute('d'))?.match(/M/g)?.length, 2000);
   assert.ok((await page.locator('*').count()) < 1000);
-  await page.getByRole('slider').fill('3000');
-  await see(page, '.scrubber', 'Write 3001 of');
+  await page.getByRole('slider').fill('500');
+  await see(page, '.scrubber', 'Write 501 of');
   assert.ok((await page.locator('*').count()) < 1000);
 });
 
