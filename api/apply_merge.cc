@@ -92,8 +92,9 @@ void PruneMembers(const Schema& schema, JsonObject& object, const FieldBranches&
     PruneParts(*shape, *value, held.below, kept.below);
     // To hold anything in a member that the schema names is to hold the member.
     const bool abandoned = schema.Find(name) != nullptr ? kept.step.empty() : held.member && !kept.member;
-    const bool emptied = had_parts && !HasParts(*value) && !kept.member;
-    if ((abandoned || emptied) && !(root && name == "metadata")) object.erase(name);
+    if (root && name == "metadata") continue;
+    if (had_parts && !HasParts(*value)) *value = nullptr;
+    if (abandoned) object.erase(name);
   }
 }
 

@@ -11,7 +11,7 @@ namespace skiff::api {
 void MergeConfiguration(const Schema& schema, Json& object, const Json& configuration);
 
 // Removes the fields that an applier held and that nobody holds now. An object in which nobody holds anything any more
-// goes whole, with its defaults.
+// goes whole, with its defaults; as on Kubernetes, one that is left empty becomes null.
 void PruneAbandoned(const Schema& root, Json& object, FieldSet held_before, FieldSet held_now);
 
 }  // namespace skiff::api

@@ -16,7 +16,13 @@ inline constexpr int kMaxEmbeddedDepth = kMaxObjectDepth + 16;
 // Whether a zero or empty value is written. It is in a list or map, and for a member whose presence has meaning.
 enum class Zero { kDropped, kKept };
 
-inline Zero ZeroOf(const Schema::Member& member) { return member.has_presence() ? Zero::kKept : Zero::kDropped; }
+inline Zero ZeroOf(const Schema::Member& member) {
+  using enum Schema::Kind;
+  // These show as null when they are set but empty, which reads back as none.
+  const Schema::Kind kind = member.schema->kind;
+  const bool nullable = kind == kTime || kind == kMicroTime || kind == kRawJson || kind == kFieldSet;
+  return member.has_presence() && !nullable ? Zero::kKept : Zero::kDropped;
+}
 
 // Writes each value in its one canonical form, whether it came as JSON or as protobuf. Callers keep fields in the order
 // of their numbers and map entries in the order of their keys.
@@ -30,6 +36,9 @@ class CanonicalWriter {
   explicit CanonicalWriter(size_t expected_size) { out_.reserve(expected_size); }
 
   std::string Finish() { return std::move(out_); }
+
+  // Fields that are canonical as they stand.
+  void Copy(std::string_view fields) { out_ += fields; }
 
   void Integer(uint32_t number, int64_t value, Zero zero) {
     if (value == 0 && zero == Zero::kDropped) return;

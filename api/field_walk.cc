@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <memory_resource>
+#include <optional>
 #include <span>
+#include <utility>
 
-#include "api/wire.h"
+#include "api/wire_cursor.h"
 #include "base/text.h"
 
 namespace skiff::api {
@@ -96,8 +98,9 @@ class FieldLister {
  public:
   explicit FieldLister(FieldScope scope) : scope_(scope) {}
 
-  // In the order of their steps. None for no node, or for one that is owned whole.
-  FieldChildren Children(const FieldNode* node, FieldLevel level) {
+  // In the order of their steps. None for no node, or for one that is owned whole. Members that the
+  // `other` message has just the same are left out.
+  FieldChildren Children(const FieldNode* node, FieldLevel level, const FieldNode* other = nullptr) {
     FieldChildren children(&arena_);
     if (node == nullptr || !node->granular()) return children;
     children.reserve(8);
@@ -106,7 +109,7 @@ class FieldLister {
     } else if (node->schema->repeated()) {
       ListRepeated(*node->schema, node->bytes, children);
     } else {
-      ListMembers(*node->schema, node->bytes, children);
+      ListMembers(*node->schema, node->bytes, other != nullptr ? std::optional(other->bytes) : std::nullopt, children);
     }
     if (level != FieldLevel::kDeeper) {
       std::erase_if(children, [&](const FieldChild& child) { return !InScope(scope_, level, child.step); });
@@ -152,20 +155,23 @@ class FieldLister {
   }
 
   // The members that JSON would show.
-  void ListMembers(const Schema& schema, std::string_view message, FieldChildren& children) {
-    wire::Reader reader(message);
-    wire::Field field;
-    bool more = reader.Next(field);
+  void ListMembers(const Schema& schema, std::string_view message, std::optional<std::string_view> other,
+                   FieldChildren& children) {
+    wire::Cursor own(message);
+    wire::Cursor others(other.value_or(""));
     for (const Schema::Member& member : schema.members) {
-      const bool present = more && field.number == member.number;
-      if (!present && (member.shown == Schema::Shown::kIfSet || member.shown == Schema::Shown::kIfNonzero)) continue;
-      FieldNode node = {.schema = member.schema.get(), .null = !present && member.shown == Schema::Shown::kOrNull};
-      for (const char* start = field.whole.data(); more && field.number == member.number; more = reader.Next(field)) {
-        node.bytes = node.schema->repeated() ? std::string_view(start, field.whole.end()) : field.bytes;
-        node.integer = node.schema->repeated() ? 0 : field.integer;
+      const std::string_view run = own.TakeRun(member.number);
+      if (run.empty() && (member.shown == Schema::Shown::kIfSet || member.shown == Schema::Shown::kIfNonzero)) continue;
+      if (other && run == others.TakeRun(member.number)) continue;
+      FieldNode node = {
+          .schema = member.schema.get(), .bytes = run, .null = run.empty() && member.shown == Schema::Shown::kOrNull};
+      if (!node.schema->repeated()) {
+        const wire::Field field = wire::Find(run, member.number);
+        node.bytes = field.bytes;
+        node.integer = field.integer;
       }
       if (member.shown == Schema::Shown::kInline) {
-        ListMembers(*node.schema, node.bytes, children);
+        ListMembers(*node.schema, node.bytes, std::nullopt, children);
       } else {
         children.push_back({Keep("f:", member.name), node});
       }
@@ -221,8 +227,8 @@ class FieldComparer {
   }
 
   void Parts(const FieldNode* before, const FieldNode* after, FieldLevel level) {
-    const FieldChildren old_children = lister_.Children(before, level);
-    const FieldChildren new_children = lister_.Children(after, level);
+    const FieldChildren old_children = lister_.Children(before, level, after);
+    const FieldChildren new_children = lister_.Children(after, level, before);
     for (Group old_rest = old_children, new_rest = new_children; !old_rest.empty() || !new_rest.empty();) {
       const bool old_first =
           new_rest.empty() || (!old_rest.empty() && CompareFieldSteps(old_rest[0].step, new_rest[0].step) < 0);

@@ -98,11 +98,12 @@ class JsonDecoder {
 
   // An inline member reads the same JSON object as its parent, which alone reports the `unknown` keys.
   Result<> Members(const Schema& schema, const JsonObject& object, const Trail& trail, Lapses* unknown) {
+    const bool typed = trail.at_root() ? typed_ : !schema.core_kind.empty();
     boost::container::small_vector<std::pair<const Schema::Member*, const Json*>, 24> given;
     for (const JsonMember& member : object) {
       if (const Schema::Member* holder = schema.Holder(member.key())) {
         if (!member.value().is_null()) given.emplace_back(holder, &member.value());
-      } else if (!(typed_ && trail.at_root() && (member.key() == "apiVersion" || member.key() == "kind"))) {
+      } else if (!typed || (member.key() != "apiVersion" && member.key() != "kind")) {
         trail.Key(member.key()).Note(unknown, "unknown");
       }
     }

@@ -1,4 +1,8 @@
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
 #include <algorithm>
+#include <array>
 #include <boost/container/small_vector.hpp>
 #include <span>
 
@@ -6,8 +10,10 @@
 #include "api/codec.h"
 #include "api/field_set.h"
 #include "api/quantity.h"
+#include "api/reencode.h"
 #include "api/trail.h"
 #include "api/unicode.h"
+#include "api/wire_cursor.h"
 
 namespace skiff::api {
 namespace {
@@ -21,6 +27,12 @@ class WireNormalizer {
 
   Result<std::string> Normalize(const Schema& schema, std::string_view bytes) {
     SKIFF_TRY(Members(schema, bytes, Trail()));
+    return out_.Finish();
+  }
+
+  // For what protobuf itself wrote, with its maps sorted.
+  std::string Tidy(const Schema& schema, std::string_view bytes, std::string_view like) {
+    TidyMembers(schema, bytes, like);
     return out_.Finish();
   }
 
@@ -58,6 +70,37 @@ class WireNormalizer {
     return {};
   }
 
+  // Such fields are in order and mostly canonical already; one that is the same in `like` surely is.
+  void TidyMembers(const Schema& schema, std::string_view bytes, std::string_view like) {
+    wire::Reader reader(bytes);
+    wire::Cursor known(like);
+    for (wire::Field field; reader.Next(field);) {
+      const Schema::Member* member = schema.Numbered(field.number);
+      if (member == nullptr) continue;
+      const bool list = member->schema->kind == Kind::kList;
+      const Schema& shape = list ? *member->schema->element : *member->schema;
+      if (!list && !CheckEncoding(shape.kind, field, Trail()).ok()) continue;
+      const wire::Field counterpart = known.Take(field.number);
+      if (field.whole == counterpart.whole || IsPlainScalar(shape, field)) {
+        out_.Copy(field.whole);
+      } else if (shape.kind == Kind::kObject && !shape.repeated()) {
+        const auto opened = out_.Open(field.number);
+        TidyMembers(shape, field.bytes, counterpart.bytes);
+        out_.Close(opened, list ? Zero::kKept : ZeroOf(*member));
+      } else {
+        Member(*member, Run(&field, 1), Trail()).value();
+      }
+    }
+  }
+
+  // A number, valid text, or a map's entry of text that is short enough for its sizes to pass as ASCII too.
+  static bool IsPlainScalar(const Schema& shape, const wire::Field& field) {
+    if (field.encoding == wire::Encoding::kVarint) return IsVarint(shape.kind);
+    if (shape.repeated())
+      return shape.element->kind == Kind::kString && field.bytes.size() < 0x80 && IsUtf8(field.bytes);
+    return shape.kind == Kind::kString && IsUtf8(field.bytes);
+  }
+
   Result<> Members(const Schema& schema, std::string_view bytes, const Trail& trail) {
     Fields fields;
     SKIFF_TRY(Split(bytes, trail, fields));
@@ -79,10 +122,7 @@ class WireNormalizer {
     if (schema.kind == Kind::kList) return List(*schema.element, member.number, run, trail);
     for (const wire::Field& field : run) SKIFF_TRY(CheckEncoding(schema.kind, field, trail));
     if (schema.repeated()) return Map(*schema.element, member.number, run, trail);
-    // A time that is set but empty shows as null, which reads back as none.
-    const bool time = schema.kind == Kind::kTime || schema.kind == Kind::kMicroTime;
-    const bool embedded = schema.kind == Kind::kRawJson || schema.kind == Kind::kFieldSet;
-    const Zero zero = time || embedded ? Zero::kDropped : ZeroOf(member);
+    const Zero zero = ZeroOf(member);
     if (run.size() == 1 || schema.message_name.empty()) return Value(schema, member.number, run.back(), trail, zero);
     // A message that occurs more than once is the merger of its occurrences.
     std::string merged;
@@ -241,9 +281,17 @@ Result<std::string> FromWire(const Type& type, std::string_view bytes) {
   return wire::Replace(object, 2, wire::Find(checked, 2).bytes);
 }
 
-std::string Encode(const Message& message) {
-  const std::string bytes = message.SerializeAsString();
-  return WireNormalizer(bytes.size(), WireOrigin::kThisProcess).Normalize(SchemaOf(message), bytes).value();
+std::string Encode(const Message& message) { return Reencode(message, {}); }
+
+std::string Reencode(const Message& message, std::string_view like) {
+  std::string bytes(message.ByteSizeLong(), '\0');
+  if (!bytes.empty()) {
+    google::protobuf::io::ArrayOutputStream array(bytes.data(), static_cast<int>(bytes.size()));
+    google::protobuf::io::CodedOutputStream stream(&array);
+    stream.SetSerializationDeterministic(true);
+    message.SerializeWithCachedSizes(&stream);
+  }
+  return WireNormalizer(bytes.size(), WireOrigin::kThisProcess).Tidy(SchemaOf(message), bytes, like);
 }
 
 void Decode(std::string_view object, Message& into) {

@@ -109,6 +109,8 @@ class MessageSchemas {
     known = schema;
     schema->atomic = atomic;
     schema->message_name = message.full_name();
+    // As a StatefulSet's volumeClaimTemplates do.
+    if (message.full_name() == "skiff.core.v1.PersistentVolumeClaim") schema->core_kind = message.name();
     std::map<int, const FieldDescriptor*> fields;
     for (int index = 0; index < message.field_count(); ++index) {
       fields[message.field(index)->number()] = message.field(index);

@@ -98,6 +98,7 @@ struct Schema {
   bool merged_by_patch = false;  // A list that a strategic patch merges: by `merge_key`, or else as a set.
   std::string merge_key;
   std::string message_name;  // Such as "skiff.core.v1.Pod".
+  std::string core_kind;     // Set for a message that shows apiVersion v1 and this kind even within another object.
   std::vector<Member> members;
 
   // Kept by Add: each JSON key with the index of its holder, shortest first.

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <optional>
 #include <set>
 #include <unordered_map>
 
@@ -63,7 +62,7 @@ void ArrangeElements(const Schema& list, JsonArray& elements, const JsonArray& o
   struct Ranked {
     size_t rank;
     Json* element;
-    std::optional<size_t> was_at;
+    size_t was_at;  // 0 for one that is new, which nothing preceded.
     auto operator<=>(const Ranked&) const = default;
   };
   const MergePlaces wanted = PlacesIn(list, order);
@@ -72,11 +71,11 @@ void ArrangeElements(const Schema& list, JsonArray& elements, const JsonArray& o
   for (Json& element : elements) {
     const std::string identity = MergeIdentity(list, element);
     const auto before = original.find(identity);
-    const auto was_at = before != original.end() ? std::optional(before->second) : std::nullopt;
+    const bool is_new = before == original.end();
     if (const auto place = wanted.find(identity); place != wanted.end()) {
-      named.push_back({place->second, &element, was_at});
+      named.push_back({place->second, &element, is_new ? 0 : before->second});
     } else {
-      others.push_back({was_at.value_or(SIZE_MAX), &element, was_at});
+      others.push_back({is_new ? SIZE_MAX : before->second, &element, 0});
     }
   }
   std::ranges::sort(named);
@@ -84,7 +83,7 @@ void ArrangeElements(const Schema& list, JsonArray& elements, const JsonArray& o
   JsonArray arranged(elements.storage());
   auto other = others.begin();
   for (const Ranked& next : named) {
-    for (; other != others.end() && other->rank < next.was_at.value_or(0); ++other) {
+    for (; other != others.end() && other->rank < next.was_at; ++other) {
       arranged.push_back(std::move(*other->element));
     }
     arranged.push_back(std::move(*next.element));

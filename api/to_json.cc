@@ -1,11 +1,9 @@
-#include <algorithm>
 #include <charconv>
-#include <cstring>
 
 #include "api/codec.h"
 #include "api/rfc3339.h"
 #include "api/schema.h"
-#include "api/wire.h"
+#include "api/wire_cursor.h"
 #include "base/text.h"
 
 namespace skiff::api {
@@ -21,10 +19,7 @@ class WireJsonWriter {
     if (type.unstructured()) {
       Unstructured(object);
     } else {
-      if (fields == TypeFields::kShown && !type.api_version.empty()) {
-        TextMember("kind", type.kind);
-        TextMember("apiVersion", type.api_version);
-      }
+      if (fields == TypeFields::kShown && !type.api_version.empty()) TypeMembers(type.api_version, type.kind);
       Members(SchemaOf(*type.prototype), object);
     }
     Close('}');
@@ -33,17 +28,6 @@ class WireJsonWriter {
  private:
   using Kind = Schema::Kind;
   using Shown = Schema::Shown;
-
-  // The next field of a message; one numbered 0 after the last.
-  struct Cursor {
-    explicit Cursor(std::string_view bytes) : reader(bytes) { Advance(); }
-    void Advance() {
-      if (!reader.Next(field)) field.number = 0;
-    }
-
-    wire::Reader reader;
-    wire::Field field;
-  };
 
   void Close(char bracket) {
     if (out_.back() == ',') {
@@ -60,9 +44,12 @@ class WireJsonWriter {
     out_ += ':';
   }
 
-  void TextMember(std::string_view name, std::string_view text) {
-    Name(name);
-    AppendJsonString(out_, text);
+  void TypeMembers(std::string_view api_version, std::string_view kind) {
+    Name("kind");
+    AppendJsonString(out_, kind);
+    out_ += ',';
+    Name("apiVersion");
+    AppendJsonString(out_, api_version);
     out_ += ',';
   }
 
@@ -77,38 +64,38 @@ class WireJsonWriter {
   }
 
   void Members(const Schema& schema, std::string_view bytes) {
-    Cursor cursor(bytes);
+    wire::Cursor cursor(bytes);
     for (const Schema::Member& member : schema.members) {
-      while (cursor.field.number != 0 && cursor.field.number < member.number) cursor.Advance();
-      const bool present = cursor.field.number == member.number;
+      const bool present = cursor.Seek(member.number);
       if (!present && (member.shown == Shown::kIfSet || member.shown == Shown::kIfNonzero)) continue;
       if (member.shown == Shown::kInline) {
-        Members(*member.schema, present ? cursor.field.bytes : std::string_view());
+        Members(*member.schema, cursor.Take(member.number).bytes);
         continue;
       }
       Name(member.name);
       if (!present && (member.shown == Shown::kOrNull || member.schema->repeated())) {
         out_ += "null";
       } else if (member.schema->repeated()) {
-        Repeated(*member.schema, cursor);
+        Repeated(*member.schema, member.number, cursor);
       } else {
-        Value(*member.schema, present ? cursor.field : wire::Field());
+        Value(*member.schema, cursor.Take(member.number));
       }
       out_ += ',';
     }
   }
 
-  void Repeated(const Schema& schema, Cursor& cursor) {
+  void Repeated(const Schema& schema, uint32_t number, wire::Cursor& cursor) {
     const bool list = schema.kind == Kind::kList;
     out_ += list ? '[' : '{';
-    for (const uint32_t number = cursor.field.number; number != 0 && cursor.field.number == number; cursor.Advance()) {
-      if (list) {
-        Value(*schema.element, cursor.field);
-      } else {
-        AppendJsonString(out_, wire::Find(cursor.field.bytes, 1).bytes);
+    while (cursor.Seek(number)) {
+      wire::Field value = cursor.Take(number);
+      if (!list) {
+        wire::Cursor entry(value.bytes);
+        AppendJsonString(out_, entry.Take(1).bytes);
         out_ += ':';
-        Value(*schema.element, wire::Find(cursor.field.bytes, 2));
+        value = entry.Take(2);
       }
+      Value(*schema.element, value);
       out_ += ',';
     }
     Close(list ? ']' : '}');
@@ -139,11 +126,12 @@ class WireJsonWriter {
         out_ += FirstFieldOr(field.bytes, "null");
         return;
       case Kind::kBareList: {
-        Cursor cursor(field.bytes);
-        return Repeated(*schema.members[0].schema, cursor);
+        wire::Cursor cursor(field.bytes);
+        return Repeated(*schema.members[0].schema, 1, cursor);
       }
       default:
         out_ += '{';
+        if (!schema.core_kind.empty()) TypeMembers("v1", schema.core_kind);
         Members(schema, field.bytes);
         Close('}');
     }

@@ -17,6 +17,13 @@ std::string_view YamlChars(const yaml_char_t* text) {
   return text == nullptr ? std::string_view() : reinterpret_cast<const char*>(text);
 }
 
+// What may be wrong with a line that looks right.
+std::string_view InvisibleCause(std::string_view line) {
+  const size_t content = line.find_first_not_of(' ');
+  if (content != std::string_view::npos && line[content] == '\t') return " (YAML is indented with spaces, not tabs)";
+  return line.find("\u00a0") != std::string_view::npos ? " (the line has a no-break space)" : "";
+}
+
 // Builds JSON from libyaml's events. Each Read function starts at its node's first event and ends at its last.
 class YamlReader {
  public:
@@ -73,6 +80,8 @@ class YamlReader {
     if (parser_.context != nullptr && parser_.context_mark.line != line) {
       error.message += fmt::format(", {} from line {}", parser_.context, first_line_ + parser_.context_mark.line);
     }
+    const std::vector<std::string_view> lines = Split(text_, '\n');
+    if (line < lines.size()) error.message += InvisibleCause(lines[line]);
     return error;
   }
 

@@ -1,29 +1,17 @@
 #include "apiserver/apply/apply.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "api/apply_record.h"
-#include "api/codec.h"
 #include "api/revisions.h"
 #include "apiserver/apply/losses.h"
+#include "apiserver/rollout/rollback.h"
 
 namespace skiff::apiserver {
 namespace {
 
 using apps::v1::Deployment;
-
-std::vector<api::Revision> RevisionsKeptFor(const Registry& registry, const Deployment& deployment) {
-  const meta::v1::ObjectMeta& metadata = deployment.metadata();
-  std::vector<apps::v1::ReplicaSet> sets;
-  for (const Bytes& set : registry.ReadAll(api::ResourceOf<apps::v1::ReplicaSet>(), metadata.namespace_())) {
-    if (api::MetaView(*set).bytes().find(metadata.uid()) != std::string_view::npos)
-      api::Decode(*set, sets.emplace_back());
-  }
-  const Bytes stored = registry.Read(api::ResourceOf<apps::v1::ControllerRevision>(), metadata.namespace_(),
-                                     api::SavedRevisionName(metadata.name()));
-  const auto saved = api::Decode<apps::v1::ControllerRevision>(stored ? *stored : "");
-  return api::RevisionHistory(deployment, sets, &saved);
-}
 
 // The annotations that a write changed to what the revision has, or removed where it has none.
 std::vector<std::string> AnnotationsRestored(const api::StringMap& before, const api::StringMap& after,
@@ -53,7 +41,7 @@ void RestoreAppliedState(Change& change, const Deployment& old, Deployment& depl
 
   Deployment returned = old;  // The request need not carry the UID by which revisions are found.
   *returned.mutable_spec()->mutable_template_() = deployment.spec().template_();
-  const std::vector<api::Revision> history = RevisionsKeptFor(change.registry, returned);
+  const std::vector<api::Revision> history = StoredHistoryOf(change.registry, returned);
   const auto revision = std::find_if(history.rbegin(), history.rend(), std::mem_fn(&api::Revision::current));
   if (revision == history.rend()) return;
   WarnOfRollingForward(change.call, old);
