@@ -26,6 +26,7 @@ std::string TimelineAction(const v1::HistoryItem& item, const TimelineOptions& o
   std::string text = fmt::format("{} {}/{}", item.verb(), Lower(item.kind()), item.name());
   if (!item.subresource().empty()) text += "/" + item.subresource();
   if (options.namespaces && !item.namespace_().empty()) text += " in " + item.namespace_();
+  if (item.type() == "ADDED" && item.verb() != "create") text += " (created)";
   if (item.type() == "DELETED" && item.verb() != "delete") text += " (now gone)";
   return Printable(text);
 }

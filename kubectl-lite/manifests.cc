@@ -129,6 +129,14 @@ std::vector<Cause> CausesInMessage(std::string_view message) {
       causes.push_back({"", fmt::format("{}{}\"", marker, field), std::string(field)});
     }
   }
+  // Server-side apply words it as ".spec.colour: field not declared in schema".
+  constexpr std::string_view kUndeclared = ": field not declared in schema";
+  for (size_t at = message.find(kUndeclared); at != std::string_view::npos; at = message.find(kUndeclared, at + 1)) {
+    const size_t start = message.rfind(" .", at);
+    if (start == std::string_view::npos) continue;
+    const std::string field(message.substr(start + 2, at - start - 2));
+    causes.push_back({"", fmt::format("unknown field \"{}\"", field), field});
+  }
   return causes;
 }
 

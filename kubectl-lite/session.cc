@@ -15,6 +15,7 @@ constexpr std::string_view kServerErrorPrefix = "Error from server";
 
 Error FromServer(Error error) {
   if (error.reason == Reason::kServiceUnavailable) return error;
+  if (error.reason == Reason::kUnauthorized) error.message += "; are the kubeconfig's credentials this cluster's?";
   const std::string_view reason = ReasonName(error.reason);
   return Within(reason.empty() ? std::string(kServerErrorPrefix) : fmt::format("{} ({})", kServerErrorPrefix, reason),
                 std::move(error));

@@ -66,6 +66,10 @@ Result<> ServeObjects(Registry& registry, GrpcCall& rpc) {
   auto message = SKIFF_TRY(ParseRequest<v1::ObjectRequest>(rpc.exchange.Read()));
   const rpc::ObjectForm form = message.protobuf() ? rpc::ObjectForm::kProtobuf : rpc::ObjectForm::kJson;
   client::Request request = SKIFF_TRY(rpc::FromMessage(rpc.method, std::move(message)));
+  if (request.resource.version.empty() || request.resource.name.empty()) {
+    return Fail(Reason::kBadRequest, "resource needs a version and a name, such as v1 and pods");
+  }
+  if (request.field_manager.empty()) request.field_manager = rpc.call.agent;  // For an apply too, unlike over HTTP.
   request.impersonate = std::move(rpc.call.request.impersonate);
   rpc.call.request = std::move(request);
   if (rpc.call.request.verb == client::Verb::kWatch) return ServeEventBatches(registry, rpc, form);

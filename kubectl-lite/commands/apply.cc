@@ -74,13 +74,18 @@ api::JsonArray WithClientSideFieldsMoved(const api::Json& live) {
 }
 
 // Without this, a field that `kubectl apply` once set would stay when it leaves the file.
-Result<> TakeOverFromClientSide(Session& session, const Manifest& manifest, Bytes live) {
+Result<> TakeOverFromClientSide(Session& session, const Manifest& manifest, Bytes live, bool preview) {
   constexpr int kAttempts = 5;
-  if (session.dry_run() || session.arguments().Text("field-manager", kApplyManager) != kApplyManager) return {};
+  if (session.arguments().Text("field-manager", kApplyManager) != kApplyManager) return {};
   for (int attempt = 1; live != nullptr; ++attempt) {
     const Object object{manifest.target.resource, live};
     api::JsonArray entries = WithClientSideFieldsMoved(object.ToJson());
     if (entries.empty()) break;
+    if (preview) {
+      session.Warn(object.Name() +
+                   " was last applied client-side, so this does not show the fields that apply will remove");
+      break;
+    }
     SKIFF_TRY(SendApply(session, manifest, true));  // An apply that fails must change nothing.
     client::Request request = manifest.target.For(client::Verb::kPatch);
     request.format = client::BodyFormat::kMergePatch;
@@ -114,7 +119,7 @@ Result<> RunApply(Session& session) {
   return ForEachManifest(session, [&](const Manifest& manifest) -> Result<> {
     const api::Resource& resource = *manifest.target.resource;
     const Bytes live = SKIFF_TRY(ReadLive(session, manifest));
-    SKIFF_TRY(TakeOverFromClientSide(session, manifest, live));
+    SKIFF_TRY(TakeOverFromClientSide(session, manifest, live, session.dry_run()));
     const Bytes applied = SKIFF_TRY(SendApply(session, manifest, false)).object;
     const bool same = live && Substance(resource, *live) == Substance(resource, *applied);
     return Announce(session, {&resource, applied}, !live ? "created" : same ? "unchanged" : "configured");
@@ -142,6 +147,7 @@ Result<> RunDiff(Session& session) {
   return ForEachManifest(session, [&](const Manifest& manifest) -> Result<> {
     const api::Resource& resource = *manifest.target.resource;
     const Bytes live = SKIFF_TRY(ReadLive(session, manifest));
+    SKIFF_TRY(TakeOverFromClientSide(session, manifest, live, true));
     const Object merged{&resource, SKIFF_TRY(SendApply(session, manifest, true)).object};
     api::Json before = live ? Substance(resource, *live) : api::Json();
     api::Json after = Substance(resource, *merged.bytes);

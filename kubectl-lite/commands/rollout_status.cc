@@ -87,9 +87,11 @@ class RolloutObserver {
   const std::string selector_;
 };
 
-Error RolloutFailure(Reason reason, std::string message, const Progress& progress) {
-  for (const Obstacle& obstacle : progress.obstacles) message += "\n" + Printable(obstacle.text);
-  return {reason, std::move(message)};
+// The obstacles move from the view into the error.
+Error RolloutFailure(ProgressView& view, std::string message, Progress progress) {
+  for (const Obstacle& obstacle : std::exchange(progress.obstacles, {})) message += "\n" + Printable(obstacle.text);
+  view.Show(progress, false);
+  return {Reason::kTimeout, std::move(message)};
 }
 
 Result<> FollowRollout(Session& session, const Object& object, Deadline deadline) {
@@ -102,7 +104,7 @@ Result<> FollowRollout(Session& session, const Object& object, Deadline deadline
   while (true) {
     const Progress progress = SKIFF_TRY(observer.Look());
     view.Show(progress, !watching);
-    if (progress.state == Progress::State::kFailed) return RolloutFailure(Reason::kTimeout, progress.summary, progress);
+    if (progress.state == Progress::State::kFailed) return RolloutFailure(view, progress.summary, progress);
     if (progress.state == Progress::State::kDone || !watching) return {};
     if (!follower) follower.emplace(session.client(), observer.Watches());
     SleepUntil(std::min(deadline, After(kFrameTime)));
@@ -112,8 +114,7 @@ Result<> FollowRollout(Session& session, const Object& object, Deadline deadline
       changed = !SKIFF_TRY(follower->Next(deadline)).empty();
     }
     if (!changed || After({}) >= deadline) {
-      return RolloutFailure(Reason::kTimeout, fmt::format("timed out waiting for {} to roll out", object.Name()),
-                            progress);
+      return RolloutFailure(view, fmt::format("timed out waiting for {} to roll out", object.Name()), progress);
     }
   }
 }

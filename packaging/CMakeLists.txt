@@ -1,0 +1,58 @@
+# Two components. "runtime" needs only glibc. "dev" is for C++ projects that link the harness or the gRPC client.
+
+# GNU C++, which other projects get by default, has a macro called `linux`. That is also a field of a container.
+target_compile_options(skiff_proto INTERFACE $<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:CXX_EXTENSIONS>,OFF>>:-Ulinux>)
+
+# A project that fetches skiff builds against it in place, and installs only its own files.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
+install(TARGETS skiff kubectl-lite)
+if(TARGET skiff-lab)
+  install(TARGETS skiff-lab OPTIONAL)
+endif()
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/proto DESTINATION ${CMAKE_INSTALL_DATADIR}/skiff FILES_MATCHING PATTERN *.proto)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC USE_SOURCE_PERMISSIONS
+        PATTERN __pycache__ EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC OPTIONAL)
+
+# skiff_completions(SHELL FOLDER NAME) installs both programs' scripts. NAME has PROGRAM where a program's name goes.
+function(skiff_completions shell folder name)
+  set(printed ${CMAKE_CURRENT_BINARY_DIR}/kubectl-lite.${shell})
+  add_custom_command(OUTPUT ${printed} COMMAND kubectl-lite completion ${shell} > ${printed} DEPENDS kubectl-lite)
+  add_custom_target(skiff_${shell}_completion ALL DEPENDS ${printed})
+  foreach(script ${printed} completions/skiff.${shell})
+    cmake_path(GET script STEM program)
+    string(REPLACE PROGRAM ${program} installed ${name})
+    install(FILES ${script} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder} RENAME ${installed})
+  endforeach()
+endfunction()
+skiff_completions(bash bash-completion/completions PROGRAM)
+skiff_completions(zsh zsh/vendor-completions _PROGRAM)
+skiff_completions(fish fish/vendor_completions.d PROGRAM.fish)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME dev)
+set(headers ${CMAKE_INSTALL_INCLUDEDIR}/skiff)
+get_property(libraries GLOBAL PROPERTY SKIFF_LIBRARIES)
+foreach(library IN LISTS libraries)
+  get_target_property(source ${library} SOURCE_DIR)
+  cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
+  if(NOT folder MATCHES "^(kubectl-lite|e2e/lab|e2e/bench)")
+    install(TARGETS ${library} EXPORT skiff ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/skiff)
+    install(DIRECTORY ${source}/ DESTINATION ${headers}/${folder} FILES_MATCHING PATTERN *.h PATTERN testing EXCLUDE)
+  endif()
+endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/generated/proto DESTINATION ${headers} FILES_MATCHING PATTERN *.h)
+
+set(config ${CMAKE_INSTALL_LIBDIR}/cmake/skiff)
+write_basic_package_version_file(skiff-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT skiff NAMESPACE skiff:: DESTINATION ${config} FILE skiff-targets.cmake)
+install(FILES skiff-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/skiff-config-version.cmake
+              ${PROJECT_SOURCE_DIR}/cmake/Dependencies.cmake DESTINATION ${config})
+
+include(Packages.cmake)
