@@ -8,6 +8,7 @@
 #include "proto/core/v1/event.pb.h"
 #include "proto/core/v1/namespace.pb.h"
 #include "proto/core/v1/node.pb.h"
+#include "proto/metrics/v1beta1/metrics.pb.h"
 
 namespace skiff::e2e {
 namespace {
@@ -91,17 +92,19 @@ TEST(ConcurrentControllersTest, AWriteThatIsHeldUpDelaysNoOtherKey) {
   Options options = harness::Deterministic();
   options.lockstep = false;
   harness::Cluster cluster(options);
-  cluster.controls().Settle().value();
+  cluster.controls().Pause("deployment").value();
   v1::Fault held;
   held.set_verb("create");
   held.set_resource("replicasets");
   held.set_effect("delay");
-  held.set_delay("2s");
+  held.set_delay("100ms");
   held.set_times(1);
   cluster.controls().AddFault(held).value();
   const auto watch = cluster.client().OpenWatch(cluster.replica_sets().About(client::Verb::kWatch)).value();
   cluster.deployments().Create(DeploymentOf("first", 1)).value();
   cluster.deployments().Create(DeploymentOf("second", 1)).value();
+  cluster.controls().Settle().value();
+  cluster.controls().Resume("deployment").value();
   const std::vector<client::WatchEvent> events = watch->Next(After(1min)).value();
   EXPECT_THAT(std::string(api::MetaView(*events.at(0).object).name()), ::testing::StartsWith("second-"));
 }
@@ -187,6 +190,18 @@ TEST_F(ControllersTest, APodWaitsForANodeThatFitsAndTheNodeComesBack) {
   nodes.Patch("node-1", R"({"metadata":{"labels":{"disk":"fast"}}})").value();
   Settle();
   EXPECT_THAT(ServingImages(cluster_), ElementsAre(Pair("app:1", 1)));
+}
+
+TEST_F(ControllersTest, MetricsShareALoadAmongReadyPodsAndSumThemForTheNode) {
+  ReleaseInTurn(cluster_, Scripted(2, "sim.skiff/cpu", "10m"), {"app:2-never-ready"});
+  ReleaseInTurn(cluster_, DeploymentOf("db", 1));
+  SetServiceLoad(cluster_, "web", "600m");
+  const auto pods = cluster_.Objects<metrics::v1beta1::PodMetrics>();
+  std::vector<std::string> usage;
+  for (const auto& pod : pods.List("app=web").value()) usage.push_back(pod.containers(0).usage().at("cpu").text());
+  EXPECT_THAT(usage, ::testing::UnorderedElementsAre("310m", "310m", "10m"));
+  EXPECT_TRUE(pods.Get("nobody").Is(Reason::kNotFound));
+  EXPECT_EQ(cluster_.Objects<metrics::v1beta1::NodeMetrics>().Get("node-1")->usage().at("cpu").text(), "630m");
 }
 
 TEST_F(ControllersTest, TheAutoscalerFollowsSharedLoadUpAndAfterItsWindowDown) {
