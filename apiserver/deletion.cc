@@ -4,6 +4,7 @@
 
 #include "api/codec.h"
 #include "api/object.h"
+#include "api/reencode.h"
 #include "api/status.h"
 #include "apiserver/attempt.h"
 #include "apiserver/pipeline.h"
@@ -102,7 +103,7 @@ Attempt::Outcome AttemptDeletion(Attempt& attempt, Propagation propagation) {
     SetFinalizer(api::MutableMetadataOf(*object), "foregroundDeletion", propagation == Propagation::kForeground);
   }
   if (!FreeToGo(kind, *object)) {
-    std::string marked = api::Encode(*object);
+    std::string marked = api::Reencode(*object, attempt.live());
     attempt.change().object = object;
     return marked == attempt.live() ? attempt.Keep() : attempt.Store(std::move(marked));
   }

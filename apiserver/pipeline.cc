@@ -1,8 +1,8 @@
 #include "apiserver/pipeline.h"
 
-#include "api/codec.h"
 #include "api/object.h"
 #include "api/ownership.h"
+#include "api/reencode.h"
 #include "api/status.h"
 #include "apiserver/body.h"
 
@@ -108,16 +108,18 @@ Attempt::Outcome RunPipeline(Attempt& attempt, api::Message* object, Ownership o
   SKIFF_TRY(ReportLapses(change.call, change.resource.type, pruned));
   strategy.Default(*object);
 
+  std::string requested;
   if (ownership == Ownership::kRecord) {
+    requested = api::Reencode(*object, attempt.live());
     const api::FieldManager manager{ManagerName(change.call), change.call.request.subresource,
                                     change.registry.clock().Now()};
-    api::RecordUpdate(change.resource, attempt.live(), api::Encode(*object), manager, api::MutableMetadataOf(*object));
+    api::RecordUpdate(change.resource, attempt.live(), requested, manager, api::MutableMetadataOf(*object));
   }
   SKIFF_TRY(attempt.RunMutatingAdmission());
   SKIFF_TRY(PrepareAndValidate(attempt));
   SKIFF_TRY(attempt.RunValidatingAdmission());
 
-  std::string encoded = api::Encode(*object);
+  std::string encoded = api::Reencode(*object, requested.empty() ? attempt.live() : requested);
   if (attempt.exists() && FreeToGo(attempt.kind(), *object)) return attempt.Remove(encoded);
   if (attempt.exists() && api::SameButForManagerTimes(attempt.live(), encoded) && !attempt.stored_stale())
     return attempt.Keep();
