@@ -1,0 +1,204 @@
+#include <gmock/gmock.h>
+
+#include <memory>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "api/quantity.h"
+#include "containers/site.h"
+#include "e2e/tests/testing/container_cluster.h"
+#include "proto/core/v1/node.pb.h"
+#include "proto/metrics/v1beta1/metrics.pb.h"
+
+namespace skiff::e2e {
+namespace {
+
+class ContainerPods : public ContainerCluster {
+ protected:
+  // A pod of one container, with further fields for it and for the spec.
+  void ApplyPod(std::string_view name, std::string_view script, std::string_view container = "",
+                std::string_view spec = "") {
+    Apply(fmt::format(R"({{apiVersion: v1, kind: Pod, metadata: {{name: {}}}, spec: {{
+        containers: [{{name: app, image: "localhost/busybox:1", command: [sh, -c, '{}'], {}}}], {}}}}})",
+                      name, script, container, spec));
+  }
+
+  bool NodeIs(std::string_view ready) {
+    const auto node = cluster_->Objects<core::v1::Node>().Get("node-1");
+    return node.ok() && !node->status().conditions().empty() && node->status().conditions(0).status() == ready;
+  }
+
+  static constexpr std::string_view kIdle = "trap exit TERM; sleep 9999 & wait";
+};
+
+TEST_F(ContainerPods, ContainersShareVolumesAndANetworkAfterTheirInitContainers) {
+  Apply("{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: hunter2}}");
+  Apply(fmt::format(R"(
+apiVersion: v1
+kind: Pod
+metadata: {{name: shop}}
+spec:
+  restartPolicy: Never
+  volumes:
+  - {{name: shared, emptyDir: {{}}}}
+  - {{name: settings, configMap: {{name: settings}}}}
+  - {{name: login, secret: {{secretName: login}}}}
+  - {{name: host, hostPath: {{path: {}/host, type: DirectoryOrCreate}}}}
+  initContainers:
+  - name: prepare
+    image: localhost/busybox:1
+    command: [sh, -c, echo prepared >/shared/index.html]
+    volumeMounts: [{{name: shared, mountPath: /shared}}]
+  - name: serve
+    image: localhost/busybox:1
+    restartPolicy: Always
+    command: [sh, -c, trap exit TERM; httpd -f -p 80 -h /www & wait]
+    volumeMounts: [{{name: shared, mountPath: /www}}]
+    startupProbe: {{tcpSocket: {{port: 80}}, periodSeconds: 1, failureThreshold: 90}}
+  containers:
+  - name: app
+    image: localhost/busybox:1
+    workingDir: /tmp
+    securityContext: {{runAsUser: 1000, allowPrivilegeEscalation: false, capabilities: {{drop: [ALL]}}}}
+    env:
+    - {{name: POD, valueFrom: {{fieldRef: {{fieldPath: metadata.name}}}}}}
+    - {{name: PASSWORD, valueFrom: {{secretKeyRef: {{name: login, key: password}}}}}}
+    volumeMounts: [{{name: settings, mountPath: /settings}}, {{name: login, mountPath: /login}}]
+    command: [sh, -c]
+    args:
+    - |
+      echo $(POD) $PASSWORD `cat /login/password /settings/colour` `hostname` `pwd` `id -u`
+      printf 'GET / HTTP/1.0\r\n\r\n' | nc 127.0.0.1 80 | tail -n 1
+      until grep -q blue /settings/colour; do sleep 0.1; done
+      echo -n goodbye >/dev/termination-log
+  - name: writer
+    image: localhost/busybox:1
+    command: [sh, -c, "touch /login/forbidden || echo -n kept >/host/file"]
+    volumeMounts: [{{name: host, mountPath: /host}}, {{name: login, mountPath: /login}}]
+)",
+                    data_.path().string()));
+  ASSERT_TRUE(SoonAnEventSays("configmap \"settings\" not found"));
+  Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: ' red'}}");
+  ASSERT_TRUE(Soon([&] { return LogOf("shop", {.container = "app"}).ends_with("prepared\n"); }));
+  Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: blue}}");
+
+  EXPECT_EQ(LogOf("shop", {.container = "app", .follow = true}), "shop hunter2 hunter2 red shop /tmp 1000\nprepared\n");
+  ASSERT_TRUE(Soon([&] { return StatusOf("shop").phase() == "Succeeded"; }));
+  EXPECT_EQ(LogOf("shop", {.container = "app", .tail_lines = 1}), "prepared\n");
+  EXPECT_EQ(ContainerOf("shop").state().terminated().message(), "goodbye");
+  EXPECT_EQ(ReadFile(data_.path() / "host/file").value_or(""), "kept");
+}
+
+TEST_F(ContainerPods, StatusTellsHowAContainerFailed) {
+  ApplyPod("once", "exit 7", "ports: [{containerPort: 80, hostPort: 80}]", "restartPolicy: Never");
+  ApplyPod("looping", "echo ran; exit 3");
+  ApplyPod("unhealthy", kIdle, "livenessProbe: {exec: {command: ['false']}, failureThreshold: 1, timeoutSeconds: 30}");
+  Apply(R"({apiVersion: v1, kind: Pod, metadata: {name: imageless},
+            spec: {containers: [{name: app, image: "localhost/missing:1", imagePullPolicy: Never}]}})");
+
+  ASSERT_TRUE(Soon([&] { return StatusOf("once").phase() == "Failed"; }));
+  EXPECT_EQ(ContainerOf("once").state().terminated().exit_code(), 7);
+  EXPECT_TRUE(SoonAnEventSays("spec.containers{app}.ports.hostPort is not supported"));
+
+  ASSERT_TRUE(Soon([&] { return ContainerOf("looping").state().waiting().reason() == "CrashLoopBackOff"; }));
+  EXPECT_EQ(ContainerOf("looping").last_state().terminated().exit_code(), 3);
+  EXPECT_GE(ContainerOf("looping").restart_count(), 1);
+  EXPECT_EQ(LogOf("looping", {.previous = true}), "ran\n");
+
+  EXPECT_TRUE(Soon([&] { return ContainerOf("unhealthy").restart_count() >= 1; }));
+  EXPECT_TRUE(Soon([&] { return ContainerOf("imageless").state().waiting().reason() == "ErrImageNeverPull"; }));
+  EXPECT_EQ(StatusOf("imageless").phase(), "Pending");
+}
+
+TEST_F(ContainerPods, DeletionRunsPreStopThenSignalsAndLeavesNothing) {
+  ApplyPod("polite", R"(trap "echo signalled >>/host/steps; exit" TERM; echo up; sleep 9999 & wait)",
+           "lifecycle: {preStop: {exec: {command: [sh, -c, echo warned >>/host/steps]}}},"
+           "volumeMounts: [{name: host, mountPath: /host}]",
+           fmt::format("volumes: [{{name: host, hostPath: {{path: {}/host}}}}]", data_.path().string()));
+  ApplyPod("deaf", "sleep 9999", "", "terminationGracePeriodSeconds: 1");
+  ASSERT_TRUE(Soon([&] { return LogOf("polite", {}) == "up\n" && ContainerOf("deaf").ready(); }));
+  cluster_->pods().Delete("polite").value();
+  cluster_->pods().Delete("deaf").value();
+  ASSERT_TRUE(Soon([&] { return cluster_->pods().List()->empty(); }));
+  EXPECT_EQ(ReadFile(data_.path() / "host/steps").value_or(""), "warned\nsignalled\n");
+  EXPECT_EQ(engine().List({})->size(), 1u) << "only the gateway";
+}
+
+TEST_F(ContainerPods, MetricsFollowRealLoad) {
+  ApplyPod("busy", "while true; do :; done", "resources: {limits: {cpu: 100m, memory: 64Mi}}");
+  ApplyPod("idle", kIdle);
+  const auto used = [&](const std::string& pod, const std::string& resource) -> int64_t {
+    const auto usage = cluster_->Objects<metrics::v1beta1::PodMetrics>().Get(pod);
+    return usage.ok() ? api::MilliValue(usage->containers(0).usage().at(resource).text()).value() : -1;
+  };
+  EXPECT_TRUE(
+      Soon([&] { return used("busy", "cpu") >= 20 && used("busy", "cpu") <= 150 && used("idle", "cpu") == 0; }));
+  EXPECT_GT(used("idle", "memory"), 0);
+}
+
+TEST_F(ContainerPods, ARestartAdoptsItsContainersAndRemovesOnlyItsStrays) {
+  ApplyPod("kept", kIdle);
+  ApplyPod("stray", kIdle);
+  ASSERT_TRUE(Soon([&] { return ContainerOf("kept").ready() && ContainerOf("stray").ready(); }));
+  const std::string kept = ContainerOf("kept").container_id();
+  const std::string stray = cluster_->pods().Get("stray")->metadata().uid();
+  ASSERT_EQ(engine().List({{containers::kOwnerLabel, stray}})->size(), 2u);
+  api::JsonObject config{{"Image", "localhost/busybox:1"}, {"Cmd", api::JsonArray{"true"}}};
+  config["Labels"] = containers::LabelsJson({{containers::kClusterLabel, "another"}, {containers::kOwnerLabel, "pod"}});
+  const std::string foreign = engine().Create("foreign", config)->id;
+
+  StartCluster(NodeKind::kNone);
+  client::Request removal = cluster_->pods().About(client::Verb::kDelete, "stray");
+  removal.delete_options.set_grace_period_seconds(0);
+  cluster_->client().Do(removal).value();
+  StartCluster(NodeKind::kContainers);
+
+  ASSERT_TRUE(Soon([&] { return engine().List({{containers::kOwnerLabel, stray}})->empty(); }));
+  EXPECT_EQ(ContainerOf("kept").container_id(), kept);
+  EXPECT_TRUE(ContainerOf("kept").ready());
+  EXPECT_TRUE(engine().Inspect(foreign).ok());
+
+  // It is in charge of what it adopted.
+  engine().Kill(containers::EngineIdOf(kept), "KILL").value();
+  ASSERT_TRUE(Soon([&] { return ContainerOf("kept").restart_count() == 1 && ContainerOf("kept").ready(); }));
+
+  cluster_.reset();
+  const containers::Labels labels = engine().Inspect(containers::EngineIdOf(kept))->labels;
+  const containers::NodeOptions options{podman_.host(), labels.at(containers::kClusterLabel), data_.path()};
+  EXPECT_EQ(containers::RemoveContainers(options).value(), 4);
+  EXPECT_THAT(engine().List({}).value(),
+              ::testing::ElementsAre(::testing::Field(&containers::ListedContainer::id, foreign)));
+}
+
+TEST_F(ContainerPods, TheNodeIsNotReadyWhileTheEngineIsAway) {
+  ApplyPod("before", kIdle);
+  ASSERT_TRUE(Soon([&] { return ContainerOf("before").ready(); }));
+  podman_.Order("stop");
+  ASSERT_TRUE(Soon([&] { return NodeIs("False"); }));
+  ApplyPod("during", kIdle);
+  podman_.Order("start");
+  EXPECT_TRUE(Soon([&] { return NodeIs("True") && ContainerOf("during").ready(); }));
+  EXPECT_EQ(ContainerOf("before").restart_count(), 0);
+}
+
+TEST_F(ContainerPods, APodThatLosesItsNetworkIsStartedAgain) {
+  ApplyPod("cut-off", kIdle, "", R"(initContainers: [{name: init, image: "localhost/busybox:1", command: ["true"]}])");
+  ASSERT_TRUE(Soon([&] { return ContainerOf("cut-off").ready(); }));
+  std::vector<containers::ListedContainer> anchors = engine().List({}).value();
+  std::erase_if(anchors, [](const auto& container) { return container.labels.contains(containers::kContainerLabel); });
+  ASSERT_EQ(anchors.size(), 2u) << "the pod's and the gateway";
+
+  // Podman answers a kill once it has seen the container stopped, and a prompt restart can hide that from it.
+  const auto kills = std::make_shared<net::SocketGroup>();
+  Loop loop;
+  for (const containers::ListedContainer& anchor : anchors) {
+    loop.Spawn([killer = engine().Within(kills), id = anchor.id] { std::ignore = killer.Kill(id, "KILL"); });
+  }
+  EXPECT_TRUE(Soon([&] { return ContainerOf("cut-off").restart_count() == 1 && ContainerOf("cut-off").ready(); }));
+  EXPECT_EQ(StatusOf("cut-off").init_container_statuses(0).restart_count(), 1);
+  kills->Shutdown();
+}
+
+}  // namespace
+}  // namespace skiff::e2e
