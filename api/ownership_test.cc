@@ -146,6 +146,9 @@ TEST_F(Ownership, ACustomKindFollowsItsSchemaAndDeducesTheRest) {
   EXPECT_THAT(widget.Owners(),
               ElementsAre(R"(ann .free.a .ports[port=1,protocol="TCP"] .ports[port=1,protocol="TCP"].port)",
                           "bob .free.a.b .metadata.labels .metadata.labels.l"));
+  widget.Apply("ann", "free: {c: {d: 1}}").value();
+  widget.Apply("ann", "free: {c: {}}").value();
+  EXPECT_EQ(widget.At("free.c"), Flow("{}"));
   EXPECT_THAT(widget.Apply("ann", "other: 1"), FailsSaying(Reason::kBadRequest, ".other: field not declared"));
 }
 
