@@ -120,11 +120,13 @@ function showHint() {
 /** @param {Progress} lesson */
 function stepView({ commands, outcomes, goals, question, hints, done, then, step, steps }) {
   const nextLabel = step + 1 < steps ? 'Next step' : 'Finish';
+  // Running an undo a second time would take back the first.
+  const ran = goals.length ? goals.every((goal) => goal.met) : done;
   return [
-    commands.length > 0 && command(commands.join('\n')),
+    h('div.commands', {}, commands.map(command)),
     h('div.row', {},
-      commands.length > 0 && button({ class: done ? '' : 'primary', onclick: () => tell('solve'), unavailable: done },
-        icon('play'), outcomes.length && !done ? 'Run it again' : 'Run it'),
+      commands.length > 0 && button({ class: ran ? '' : 'primary', onclick: () => tell('solve'), unavailable: ran },
+        icon('play'), outcomes.length && !ran ? 'Run it again' : 'Run it'),
       hints.length > 0 && button({ onclick: showHint, unavailable: hintsShown >= hints.length }, 'Hint')),
     h('div', { role: 'status' }, hints.slice(0, hintsShown).map((hint) => h('p.hint', {}, phrase(hint)))),
     h('div.transcript', { role: 'log' }, transcript(outcomes)),

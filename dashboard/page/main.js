@@ -72,7 +72,8 @@ let revealed = [];
 
 /** Scrolls to the write being looked at, and to a lesson's newest part, when they change. */
 function reveal() {
-  const wanted = [...document.querySelectorAll('.write.current, .question.due, .feedback b, .then + .row .primary')];
+  const newest = '.write.current, .question.due, .feedback:has(b), .then + .row .primary';
+  const wanted = [...document.querySelectorAll(newest)];
   for (const element of wanted) if (!revealed.includes(element)) element.scrollIntoView({ block: 'nearest' });
   revealed = wanted;
 }

@@ -1,4 +1,4 @@
-// Every lesson to its end: by the page's buttons, and by typing the commands that the terminal shows.
+// Every lesson to its end: by the page's buttons, by typing its commands, and in the terminal.
 
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -68,7 +68,31 @@ for (const name of names) {
   });
 }
 
-test('a step counts when its command is typed, and a reset starts over', async (t) => {
+test('every lesson can be finished by typing its commands', async (t) => {
+  const rig = new Rig(t);
+  const { origin, searchParams } = new URL((await rig.up()).url);
+  /** @param {string} path @param {object} [body] @returns {Promise<import('../page/lessons.js').Progress>} */
+  async function ask(path, body) {
+    const headers = { Authorization: `Bearer ${searchParams.get('token')}` };
+    const reply = await fetch(`${origin}/api/${path}`, { method: body && 'POST', headers, body: JSON.stringify(body) });
+    return reply.ok ? reply.json() : assert.fail(await reply.text());
+  }
+  for (const name of names) {
+    for (let at = await ask('lesson/start', { name }); !at.finished; at = await ask('lesson/next', {})) {
+      // Some commands are meant to be refused, so only the goals say whether they worked.
+      const typed = at.commands.filter((line) => line.startsWith('kubectl-lite'));
+      const script = ['set +e', ...typed.map((line) => `${line}\nkubectl-lite settle`)].join('\n');
+      for (let runs = 0; !at.done && !at.question; runs++) {
+        assert.ok(runs < MOST_RUNS, `${name} is stuck at "${at.heading}"`);
+        await rig.shell(script);
+        at = await ask('lesson');
+      }
+      for (let choice = 0; !at.done; choice++) at = await ask('lesson/answer', { choice });
+    }
+  }
+});
+
+test('a step counts when its command is typed, a wrong answer does not, and a reset starts over', async (t) => {
   const rig = new Rig(t);
   const page = await openPage(t, browser, (await rig.up()).url);
   await begin(page, 'reconcile-loop');
