@@ -23,7 +23,7 @@ class Memory final : public Backend {
     const Revision revision = replica_->revision() + 1;
     std::vector<Commit> commits;
     commits.push_back({revision, std::move(mutation.key), std::move(mutation.value), std::move(mutation.note)});
-    return std::move(replica_->Publish(std::move(commits), revision).front());
+    return std::move(replica_->Publish(std::move(commits)).front());
   }
 
  private:

@@ -13,7 +13,8 @@ RecordPtr Replica::MakeRecord(std::string key, std::string_view value, Revision 
       Record{std::move(key), stamp_ ? stamp_(value, revision) : std::string(value), revision});
 }
 
-std::vector<Change> Replica::Publish(std::vector<Commit> commits, Revision revision) {
+std::vector<Change> Replica::Publish(std::vector<Commit> commits) {
+  if (commits.empty()) return {};
   std::vector<Change> changes;
   changes.reserve(commits.size());
   for (Commit& commit : commits) {
@@ -29,9 +30,10 @@ std::vector<Change> Replica::Publish(std::vector<Commit> commits, Revision revis
     if (!change.before && !change.after) Fatal("the storage backend removed a key that was not there");
     if (!change.after) records_.erase(slot);
   }
-  if (!changes.empty()) history_.Append(changes);
+  history_.Append(changes);
   for (const Change& change : changes) Announce(change);
-  revision_ = revision;  // Last, so that whoever reads it without the lock finds the trackers up to date.
+  // Last, so that whoever reads it without the lock finds the trackers up to date.
+  revision_ = changes.back().revision;
   return changes;
 }
 

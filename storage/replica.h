@@ -38,8 +38,9 @@ class Replica {
   RecordPtr MakeRecord(std::string key, std::string_view value, Revision revision) const;
   // Replaces all contents with records in key order. Watches that have not reached the revision expire.
   void Reset(std::vector<RecordPtr> records, Revision revision);
-  // Shows the commits all at once, and moves on to `revision`, which is that of the last one or later.
-  std::vector<Change> Publish(std::vector<Commit> commits, Revision revision);
+  // Shows the commits all at once. The revision moves only with a change, so a watcher of every key can always reach
+  // it.
+  std::vector<Change> Publish(std::vector<Commit> commits);
   // kConflict unless the mutation's expectation and guard hold here.
   Result<> Check(const Mutation& mutation) const;
 

@@ -178,7 +178,7 @@ class RocksDb final : public Backend {
       return;
     }
     folder_.NoteAcknowledged(revision);
-    std::vector<Change> changes = replica_->Publish(std::move(commits), revision);
+    std::vector<Change> changes = replica_->Publish(std::move(commits));
     for (size_t i = 0; i < accepted.size(); ++i) accepted[i]->Answer(std::move(changes[i]));
   }
 

@@ -72,8 +72,9 @@ Result<> MeasureOneDeployment(Bench& bench) {
 Result<> MeasureChurn(Bench& bench) {
   constexpr size_t kHours = 3;
   const size_t deployments = bench.Sized(20);
-  bench.Begin(fmt::format("Churn: {} Deployments of 10 replicas, each rolled every minute", deployments));
-  SKIFF_TRY(bench.LaunchAnew([&] { return Deploy(bench, "default", deployments, 10); }));
+  const size_t replicas = std::min<size_t>(10, bench.Sized(200));
+  bench.Begin(fmt::format("Churn: {} Deployments of {} replicas, each rolled every minute", deployments, replicas));
+  SKIFF_TRY(bench.LaunchAnew([&] { return Deploy(bench, "default", deployments, replicas); }));
   for (size_t hour = 0; hour < kHours; ++hour) {
     double memory_mib = 0;
     double disk_mib = 0;
@@ -82,6 +83,7 @@ Result<> MeasureChurn(Bench& bench) {
         return ImageChange("default", NumberedDeployment(index), minute + 2);
       }));
       SKIFF_TRY(Advance(bench, "1m"));
+      bench.Progress(minute + 1, kHours * 60);
       memory_mib = std::max(memory_mib, bench.usage().resident_mib);
       disk_mib = std::max(disk_mib, bench.disk_mib());
     }

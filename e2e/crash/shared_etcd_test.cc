@@ -82,7 +82,9 @@ class SharedEtcdTest : public testing::Test {
     undo.name = "web";
     undo.subresource = "rollback";
     for (const auto& [request, version] : {std::pair(bench::ImageChange("default", "web", 2), 2), std::pair(undo, 1)}) {
-      Insist(servers_[0], request).value();
+      // A rollback that is sent again after a lost reply finds its revision renumbered. The image tells if it worked.
+      const Result<api::Json> reply = Insist(servers_[0], request);
+      if (!reply.Is(Reason::kInvalid)) reply.value();
       Await(servers_[1], IsObserved);
       AwaitImage(kill(), version);
       revive();

@@ -102,6 +102,18 @@ TEST(EtcdTest, ATransactionSentTwiceTakesEffectOnce) {
   EXPECT_EQ(store->Get("a"), nullptr);
 }
 
+TEST(EtcdTest, ATransactionWhoseWritesAllFailLeavesTheRevision) {
+  const EtcdOptions options = NewPrefix();
+  const auto store = *StoreOn(options);
+  const Revision last = store->Write({"a", 0, "1"})->revision;
+  PendingWrite loser({"a", 0, "2"});
+  const auto request = etcd::Layout(options.prefix).Encode({&loser}, 7, last / etcd::kSlots, 1);
+  ASSERT_TRUE((*etcd::Connection::Open(options))->Txn(request)->succeeded());
+  store->CatchUp().value();
+  EXPECT_EQ(store->revision(), last);
+  EXPECT_EQ((*StoreOn(options))->revision(), last);
+}
+
 TEST(EtcdTest, AValuePastEtcdsLimitIsRefusedAlone) {
   const auto store = *StoreOn(NewPrefix());
   for (const size_t size : {1'700'000, 3'000'000}) {

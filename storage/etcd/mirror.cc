@@ -125,8 +125,7 @@ Result<> Mirror::Apply(std::span<const etcdserverpb::Event* const> events) {
   if (!transaction.ok() || std::any_of(transaction->commits.begin(), transaction->commits.end(), is_foreign)) {
     return Fail(Reason::kExpired, "something other than skiff changed {} in revision {}", layout_.data(), revision);
   }
-  std::vector<Change> changes;
-  if (transaction->receipt) changes = replica_.Publish(std::move(transaction->commits), LastSlotOf(revision));
+  std::vector<Change> changes = replica_.Publish(std::move(transaction->commits));
 
   const std::lock_guard lock(mutex_);
   if (transaction->receipt && transaction->receipt == wanted_receipt_) sighting_.changes = std::move(changes);

@@ -87,15 +87,16 @@ TEST_P(StoreSuite, AGuardMindsWritesUnderItsPrefixButNotRemovals) {
 
 TEST_P(StoreSuite, OfRivalsExactlyOneWinsAndTheRestSeeIt) {
   const Guard guard{"s/", store_->revision()};
-  int winners = 0;
+  std::set<Revision> winners;
   RunAsFibers(40, [&](size_t i) {
     const bool by_key = i % 2 == 0;
     const Result<Change> change =
         store_->Write(by_key ? Mutation{"a", 0, ""} : Mutation{fmt::format("s/{}", i), 0, "", nullptr, guard});
-    winners += change.ok();
+    if (change.ok()) winners.insert(change->revision);
     EXPECT_EQ(store_->List({.prefix = by_key ? "a" : "s/"})->records.size(), 1U);
   });
-  EXPECT_EQ(winners, 2);
+  ASSERT_EQ(winners.size(), 2U);
+  EXPECT_EQ(store_->revision(), *winners.rbegin());  // Losers leave no revision that a watch would never show.
 }
 
 TEST_P(StoreSuite, ConcurrentWritesGetDistinctRevisionsThatAWatchResumesFrom) {
