@@ -29,7 +29,7 @@ Result<PodFault> ParsePodFault(std::string_view text) {
 
 Result<Duration> ParseScriptDelay(std::string_view text) {
   constexpr Duration kLongest = std::chrono::hours(24 * 365 * 10);  // Safe to add to any time of ours.
-  const Result<Duration> delay = ParseDuration(text);
+  Result<Duration> delay = ParseDuration(text);
   if (delay.ok() && *delay >= Duration::zero() && *delay <= kLongest) return delay;
   return Fail(Reason::kBadRequest, "must be a duration from 0 to ten years, such as 500ms or 1m30s");
 }

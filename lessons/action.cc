@@ -30,7 +30,7 @@ Result<Target> TargetOfManifest(const api::Json& manifest, const std::string& pa
 Result<Target> TargetOf(const Verb& verb, const api::Json& action, const std::string& path) {
   if (verb.subject == Verb::Subject::kWord) return Target{};
   if (verb.subject == Verb::Subject::kManifest) return TargetOfManifest(*api::Find(action, verb.name), path);
-  const Target target = SKIFF_TRY(ParseTarget(api::TextAt(action, verb.name), path));
+  Target target = SKIFF_TRY(ParseTarget(api::TextAt(action, verb.name), path));
   if (verb.subject == Verb::Subject::kResource) {
     if (!target.name.empty()) return Mistake(path, "must name only a resource, such as pods");
   } else if (target.name.empty()) {

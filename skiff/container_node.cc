@@ -59,7 +59,7 @@ Result<std::string> TakeDown(const Options& options) {
     return Fail(Reason::kNotFound, "there is no data folder {}", options.data_dir);
   }
   const bool stopped = SKIFF_TRY(StopHolder(data_dir));
-  const std::string report = stopped ? "Stopped the cluster" : "The cluster was not running";
+  std::string report = stopped ? "Stopped the cluster" : "The cluster was not running";
   const containers::NodeOptions node = SKIFF_TRY(RememberedNode(options, data_dir));
   if (node.cluster_id.empty()) return report;
   const int removed = SKIFF_TRY(containers::RemoveContainers(node));

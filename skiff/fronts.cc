@@ -74,9 +74,9 @@ Result<std::unique_ptr<Fronts>> Fronts::Start(const Options& options, const Cred
   http.refuse = [](const Error& error) { return apiserver::ErrorResponse(error); };
   fronts->http_ = SKIFF_TRY(net::HttpServer::Start(std::move(http), loops));
 
-  apiserver::GrpcServerOptions grpc{options.bind, options.grpc_port, tls.serving.certificate, tls.serving.key,
-                                    tls.client_ca};
-  fronts->grpc_ = SKIFF_TRY(apiserver::GrpcServer::Start(std::move(grpc), registry, authenticator, controls, loops));
+  const apiserver::GrpcServerOptions grpc{options.bind, options.grpc_port, tls.serving.certificate, tls.serving.key,
+                                          tls.client_ca};
+  fronts->grpc_ = SKIFF_TRY(apiserver::GrpcServer::Start(grpc, registry, authenticator, controls, loops));
 
   client::Kubeconfig& config = fronts->kubeconfig_;
   config.server = "https://" + net::HostAndPort(AdvertisedHost(options), fronts->http_->port());

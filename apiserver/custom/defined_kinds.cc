@@ -60,7 +60,7 @@ std::string DeprecationOf(const api::Json& content, const api::Json& version, co
     const std::string_view name = api::TextAt(other, "name");
     if (api::FlagAt(other, "served") && !api::FlagAt(other, "deprecated") && VersionPrecedes(name, best)) best = name;
   }
-  const std::string warning = fmt::format("{} {} is deprecated", resource.type.api_version, resource.type.kind);
+  std::string warning = fmt::format("{} {} is deprecated", resource.type.api_version, resource.type.kind);
   if (best == resource.id.version) return warning;
   return fmt::format("{}; use {}/{} {}", warning, resource.id.group, best, resource.type.kind);
 }

@@ -17,7 +17,7 @@ class DiscoveryDocuments : public ::testing::Test {
     for (const api::Resource& resource : api::BuiltinResources())
       builtin.push_back(std::make_shared<const Kind>(Kind{resource}));
     catalog_.SetBuiltin(std::move(builtin));
-    const auto custom = std::make_shared<Kinds>();
+    auto custom = std::make_shared<Kinds>();
     for (const char* version : {"v1alpha1", "odd", "v1", "v2beta1", "v10", "v1beta2", "v1beta10"}) {
       custom->push_back(std::make_shared<const Kind>(Kind{{.id = {"example.test", version, "widgets"}}}));
     }

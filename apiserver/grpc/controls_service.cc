@@ -43,7 +43,7 @@ ControlMethod TakingName(std::string_view verb, std::string_view path,
 
 Result<Duration> ControlDuration(std::string_view field, const std::string& text) {
   if (field == "timeout" && text.empty()) return client::kDefaultSettleTimeout;
-  const Result<Duration> duration = ParseDuration(text);
+  Result<Duration> duration = ParseDuration(text);
   if (!duration.ok()) return Within(field, duration.error());
   return duration;
 }

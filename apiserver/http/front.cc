@@ -31,7 +31,7 @@ Result<> HttpFront::Dispatch(net::Exchange& exchange) {
   call.user = SKIFF_TRY(authenticator_.Authenticate(net::Header(http.headers, "Authorization"), http.peer));
   call.agent = net::Header(http.headers, "User-Agent");
   std::optional<client::Request> request = RequestForPath(http.path);
-  if (request) call.request = *std::move(request);
+  if (request) call.request = std::move(*request);
   call.request.impersonate = ImpersonatedIn(http.headers);
   if (request) {
     ServeResource(registry_, call, exchange);

@@ -112,7 +112,7 @@ Result<client::Response> RollBackNow(Registry& registry, Call& call, const Kind&
   const bool has_own_reason = !call.request.reason.empty();
   int64_t restored = 0;
   Bytes unchanged;
-  const Result<client::Response> edited = registry.Edit(call, kind, [&](api::Message& object) -> Result<> {
+  Result<client::Response> edited = registry.Edit(call, kind, [&](api::Message& object) -> Result<> {
     auto& deployment = static_cast<Deployment&>(object);
     const std::vector<api::Revision> history = StoredHistoryOf(registry, deployment);
     if (rollback.has_from_revision()) SKIFF_TRY(CheckFromRevision(call, rollback.from_revision(), history));

@@ -101,8 +101,10 @@ Result<> MeasureFanOut(Bench& bench, size_t writers) {
   const std::string place = SKIFF_TRY(bench.NewNamespace());
   SKIFF_TRY(bench.MakePods(place, kPodsUpdated));
   std::vector<std::unique_ptr<EventCounter>> watches;
+  client::Request watch{client::Verb::kWatch, kPods, place};
+  watch.list.resource_version = "0";  // Kubernetes can time out on the latest version, if no pod was written in it.
   while (watches.size() < kWatchers) {
-    watches.push_back(SKIFF_TRY(bench.driver().Watch({client::Verb::kWatch, kPods, place})));
+    watches.push_back(SKIFF_TRY(bench.driver().Watch(watch)));
     SKIFF_TRY(CountEvents(*watches.back(), kPodsUpdated));
   }
 

@@ -38,11 +38,11 @@ Result<Figures> MeasureOneSize(Bench& bench, size_t deployments, size_t replicas
   bench.Report("memory after restart", restart_mib, "MiB");
 
   const auto pods = static_cast<double>(deployments * replicas);
-  const Figures per_pod = {{"", "time per pod", cost.wall_seconds * 1e6 / pods, "us"},
-                           {"", "CPU per pod", cost.cpu_seconds * 1e6 / pods, "us"},
-                           {"", "memory per pod", (cost.resident_mib - empty_mib) * 1024 / pods, "KiB"},
-                           {"", "restart time per pod", (restart_seconds - empty_seconds) * 1e6 / pods, "us"},
-                           {"", "memory per pod after restart", (restart_mib - empty_mib) * 1024 / pods, "KiB"}};
+  Figures per_pod = {{"", "time per pod", cost.wall_seconds * 1e6 / pods, "us"},
+                     {"", "CPU per pod", cost.cpu_seconds * 1e6 / pods, "us"},
+                     {"", "memory per pod", (cost.resident_mib - empty_mib) * 1024 / pods, "KiB"},
+                     {"", "restart time per pod", (restart_seconds - empty_seconds) * 1e6 / pods, "us"},
+                     {"", "memory per pod after restart", (restart_mib - empty_mib) * 1024 / pods, "KiB"}};
   for (const Figure& figure : per_pod) bench.Report(figure.measure, figure.value, figure.unit);
   bench.Release();
   return per_pod;

@@ -133,8 +133,8 @@ void MaskSecretValues(api::Json& before, api::Json& after) {
     api::Json* data = secret.is_object() ? secret.get_object().if_contains("data") : nullptr;
     return data != nullptr && data->is_object() ? data->get_object() : none;
   };
-  const api::JsonObject old_values = data_of(before);
-  for (auto& entry : data_of(before)) entry.value() = "***";
+  const api::JsonObject old_values = std::exchange(data_of(before), {});
+  for (const auto& entry : old_values) data_of(before)[entry.key()] = "***";
   for (auto& entry : data_of(after)) {
     const api::Json* old_value = old_values.if_contains(entry.key());
     const bool changed = old_value != nullptr && *old_value != entry.value();
