@@ -1,6 +1,8 @@
+#include <functional>
 #include <set>
 #include <utility>
 
+#include "base/text.h"
 #include "client/https.h"
 #include "e2e/bench/driver.h"
 #include "e2e/bench/manifests.h"
@@ -50,17 +52,29 @@ net::HttpRequest AsHttp(client::Request request) {
 
 class LineCounter final : public EventCounter {
  public:
-  explicit LineCounter(std::unique_ptr<net::HttpReply> reply) : reply_(std::move(reply)) {}
+  using Open = std::function<Result<std::unique_ptr<net::HttpReply>>(const std::string& resource_version)>;
 
+  LineCounter(std::unique_ptr<net::HttpReply> reply, Open reopen)
+      : reply_(std::move(reply)), reopen_(std::move(reopen)) {}
+
+  // Kubernetes ends a watch that falls behind. Like any client, this resumes from the last event.
   Result<size_t> Next() override {
     const std::optional<std::string_view> line = SKIFF_TRY(reply_->ReadLine(After(kPatience)));
-    if (!line || line->starts_with(R"({"type":"ERROR")"))
-      return Fail(Reason::kExpired, "a watch ended: {}", line.value_or(""));
+    if (!line && !last_version_.empty()) {
+      reply_ = SKIFF_TRY(reopen_(last_version_));
+      return size_t{0};
+    }
+    constexpr std::string_view kVersionKey = R"("resourceVersion":")";
+    const size_t key = line ? line->find(kVersionKey) : std::string_view::npos;
+    if (key == std::string_view::npos) return Fail(Reason::kExpired, "a watch ended: {}", line.value_or(""));
+    last_version_ = Cut(line->substr(key + kVersionKey.size()), '"').first;
     return size_t{1};
   }
 
  private:
-  const std::unique_ptr<net::HttpReply> reply_;
+  std::unique_ptr<net::HttpReply> reply_;
+  const Open reopen_;
+  std::string last_version_;
 };
 
 bool IsRolledOut(const api::Json& event) {
@@ -106,7 +120,11 @@ Result<std::unique_ptr<net::HttpReply>> HttpsDriver::OpenWatch(client::Request r
 }
 
 Result<std::unique_ptr<EventCounter>> HttpsDriver::Watch(client::Request request) {
-  return std::make_unique<LineCounter>(SKIFF_TRY(OpenWatch(std::move(request))));
+  std::unique_ptr<net::HttpReply> reply = SKIFF_TRY(OpenWatch(request));
+  return std::make_unique<LineCounter>(std::move(reply), [this, request](const std::string& resource_version) mutable {
+    request.list.resource_version = resource_version;
+    return OpenWatch(request);
+  });
 }
 
 // A watch without a version starts with the present state, so one that ends is simply opened again.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "api/codec.h"
 #include "api/patch.h"
