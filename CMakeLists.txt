@@ -18,8 +18,6 @@ endif()
 
 # A folder may include only those before it.
 foreach(folder base net proto storage cel api client apiserver controllers containers lessons kubectl-lite dashboard
-               skiff e2e examples packaging)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+               skiff e2e packaging)
+  add_subdirectory(${folder})
 endforeach()

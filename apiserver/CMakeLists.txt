@@ -1,6 +1,4 @@
 skiff_library(apiserver skiff::client skiff::storage skiff::net skiff::cel)
 skiff_tests(apiserver skiff::apiserver)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/grpc/CMakeLists.txt)
-  add_subdirectory(grpc)
-endif()
+add_subdirectory(grpc)
