@@ -9,15 +9,14 @@ option(SKIFF_UNITY "Compile each folder as one file: quicker from cold, slower a
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
-include(cmake/Targets.cmake)
-
 if(SKIFF_TESTS)
   enable_testing()
   find_package(GTest REQUIRED)
 endif()
+include(cmake/Targets.cmake)
 
 # A folder may include only those before it.
 foreach(folder base net proto storage cel api client apiserver controllers containers lessons kubectl-lite dashboard
-               skiff e2e packaging)
+               controls backup skiff e2e packaging)
   add_subdirectory(${folder})
 endforeach()

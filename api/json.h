@@ -16,14 +16,14 @@ using JsonObject = boost::json::object;
 using JsonArray = boost::json::array;
 
 // What decoding passed over, worded as Kubernetes words it: `unknown field "spec.colour"`, `duplicate field "data.k"`.
-using Lapses = std::vector<std::string>;
+using FieldWarnings = std::vector<std::string>;
 
 // How deep any text may nest, and how deep an object may: less, which leaves room for lists and reviews around it.
 inline constexpr int kMaxJsonDepth = 256;
 inline constexpr int kMaxObjectDepth = 200;
 
 // Of repeated keys the last wins. kBadRequest, with the line and column, for bad text or too deep nesting.
-Result<Json> ParseJson(std::string_view text, Lapses* lapses = nullptr);
+Result<Json> ParseJson(std::string_view text, FieldWarnings* warnings = nullptr);
 
 std::string JsonText(const Json& value);
 // With every object's keys sorted, so that equal values give equal text.

@@ -1,6 +1,6 @@
 #include "api/json.h"
 
-#include "api/diff.h"
+#include "api/patch/diff.h"
 #include "api/testing/invariants.h"
 #include "api/testing/json_literal.h"
 #include "api/testing/random_values.h"
@@ -11,9 +11,9 @@ namespace {
 using ::testing::ElementsAre;
 
 TEST(Json, ReportsRepeatedKeysAndKeepsTheLast) {
-  Lapses lapses;
-  EXPECT_EQ(*ParseJson(R"({"a":[{"k":{"x":1},"k":2}],"b":1,"b":null})", &lapses), Flow("{a: [{k: 2}], b: null}"));
-  EXPECT_THAT(lapses, ElementsAre(R"(duplicate field "a[0].k")", R"(duplicate field "b")"));
+  FieldWarnings warnings;
+  EXPECT_EQ(*ParseJson(R"({"a":[{"k":{"x":1},"k":2}],"b":1,"b":null})", &warnings), Flow("{a: [{k: 2}], b: null}"));
+  EXPECT_THAT(warnings, ElementsAre(R"(duplicate field "a[0].k")", R"(duplicate field "b")"));
 }
 
 TEST(Json, NamesThePlaceOfAMistake) {

@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, 7> kBinarySuffixes = {"", "Ki", "Mi", "Gi
 constexpr int64_t kNanoExponent = -9;
 constexpr int64_t kMilliExponent = -3;
 constexpr int64_t kExaExponent = 18;
-constexpr int64_t kLargestAmount = std::numeric_limits<int64_t>::max();
+constexpr int64_t kMaxAmount = std::numeric_limits<int64_t>::max();
 
 // digits x 10^exponent, exactly.
 class Amount {
@@ -51,10 +51,10 @@ class Amount {
     Amount whole = *this;
     whole.RoundUpTo(exponent);
     if (whole.digits_.empty()) return 0;
-    int64_t count = kLargestAmount;
+    int64_t count = kMaxAmount;
     if (whole.Magnitude() - exponent <= std::numeric_limits<int64_t>::digits10 + 1) {
       whole.digits_.append(static_cast<size_t>(whole.exponent_ - exponent), '0');
-      count = ParseInteger(whole.digits_).value_or(kLargestAmount);
+      count = ParseInteger(whole.digits_).value_or(kMaxAmount);
     }
     return negative_ ? -count : count;
   }

@@ -3,9 +3,9 @@
 #include "api/codec.h"
 #include "api/object.h"
 #include "apiserver/auth/auth.h"
-#include "apiserver/authorship.h"
-#include "apiserver/keys.h"
-#include "apiserver/kinds/addresses.h"
+#include "apiserver/observe/audit.h"
+#include "apiserver/registry/keys.h"
+#include "apiserver/validation/addresses.h"
 #include "proto/core/v1/config.pb.h"
 #include "proto/core/v1/namespace.pb.h"
 #include "proto/core/v1/service.pb.h"
@@ -74,7 +74,7 @@ Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range
   AddInitial(objects, ApiService(address));
 
   const Time now = registry.clock().Now();
-  const Bytes note = HistoryNote({{"system:apiserver"}, {.verb = client::Verb::kCreate}, "skiff"}, now);
+  const Bytes audit = AuditRecord({{"system:apiserver"}, {.verb = client::Verb::kCreate}, "skiff"}, now);
   std::vector<storage::Mutation> missing;
   for (const auto& [resource, object] : objects) {
     const api::MetaView view(object);
@@ -83,12 +83,12 @@ Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range
     meta::v1::ObjectMeta metadata = view.Decode();
     metadata.set_uid(registry.random().Uid());
     *metadata.mutable_creation_timestamp() = api::Timestamp(now);
-    missing.push_back({std::move(key), 0, api::WithMetadata(object, metadata), note});
+    missing.push_back({std::move(key), 0, api::WithMetadata(object, metadata), audit});
   }
 
   Result<> outcome;
   ForEachConcurrently(missing.size(), missing.size(), [&](size_t index) {
-    const Result<storage::Change> written = registry.store().Write(std::move(missing[index]));
+    const Result<storage::Event> written = registry.store().Write(std::move(missing[index]));
     // A conflict is another server that started at the same moment.
     if (!written.ok() && !written.Is(Reason::kConflict)) outcome = written.error();
   });

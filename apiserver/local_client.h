@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "apiserver/registry.h"
+#include "apiserver/registry/registry.h"
 #include "client/client.h"
 
 namespace skiff::apiserver {

@@ -1,11 +1,11 @@
 #include "apiserver/setup.h"
 
+#include "apiserver/admission/namespace_lifecycle.h"
 #include "apiserver/apply/apply.h"
 #include "apiserver/auth/auth.h"
 #include "apiserver/custom/custom.h"
 #include "apiserver/kinds/builtin.h"
 #include "apiserver/metrics/metrics.h"
-#include "apiserver/namespace_lifecycle.h"
 #include "apiserver/rollout/rollout.h"
 #include "apiserver/webhooks/webhooks.h"
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "apiserver/registry.h"
+#include "apiserver/registry/registry.h"
 
 namespace skiff::apiserver {
 

@@ -13,7 +13,7 @@ constexpr std::pair<std::string_view, Duration> kUnits[] = {{"ns", 1ns}, {"us", 
                                                             {"s", 1s},   {"m", 1min}, {"h", 1h}};
 
 // Leaves room to add any duration to any present-day Time.
-constexpr Duration kLongestDuration = 24h * 365 * 100;
+constexpr Duration kMaxDuration = 24h * 365 * 100;
 
 constexpr std::string_view kNumberCharacters = "0123456789.";
 
@@ -52,7 +52,7 @@ Result<Duration> ParseDuration(std::string_view text) {
     if (failure != std::errc() || end != number.end() || unit == std::end(kUnits)) return malformed();
     total += static_cast<long double>(count) * unit->second.count();
   }
-  if (total > kLongestDuration.count()) return Fail(Reason::kBadRequest, "{:?} is longer than 100 years", text);
+  if (total > kMaxDuration.count()) return Fail(Reason::kBadRequest, "{:?} is longer than 100 years", text);
   return Duration(std::llround(negative ? -total : total));
 }
 

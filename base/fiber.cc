@@ -45,7 +45,7 @@ class StackPool {
  private:
   // Address space, of which a fiber touches a few pages. Parsers limit nesting so that recursion fits.
   static constexpr size_t kStackBytes = 1 << 20;
-  static constexpr size_t kMostSpare = 256;
+  static constexpr size_t kMaxSpare = 256;
 
   boost::context::stack_context Take() {
     if (spare_.empty()) return source_.allocate();
@@ -55,7 +55,7 @@ class StackPool {
   }
 
   void Return(boost::context::stack_context& stack) {
-    if (spare_.size() < kMostSpare) {
+    if (spare_.size() < kMaxSpare) {
       spare_.push_back(stack);
     } else {
       source_.deallocate(stack);
@@ -113,10 +113,10 @@ class Loop::Scheduler {
   void RunReady() {
     {
       const std::lock_guard lock(mutex_);
-      turn_.swap(ready_);
+      running_.swap(ready_);
     }
-    for (Fiber* fiber : turn_) Run(fiber);
-    turn_.clear();
+    for (Fiber* fiber : running_) Run(fiber);
+    running_.clear();
   }
 
   void Run(Fiber* fiber) {
@@ -161,7 +161,7 @@ class Loop::Scheduler {
   size_t alive_ = 0;           // Guarded by mutex_.
 
   // Only the loop's thread touches these.
-  std::vector<Fiber*> turn_;
+  std::vector<Fiber*> running_;
   StackPool stacks_;
   Timeouts timeouts_;
   boost::asio::steady_timer timer_{context};

@@ -43,10 +43,10 @@ class Checker {
   Checker(std::string_view source, std::span<const Variable> variables)
       : source_(source), scope_(variables.begin(), variables.end()), declared_(variables.size()) {}
 
-  Result<Findings> CheckAll(Node& root) {
-    findings_.result = KindOf(Visit(root));
+  Result<CheckResult> CheckAll(Node& root) {
+    checked_.result = KindOf(Visit(root));
     if (mistake_) return *mistake_;
-    return std::move(findings_);
+    return std::move(checked_);
   }
 
  private:
@@ -124,8 +124,8 @@ class Checker {
     const std::optional<size_t> slot = SlotOf(node.name);
     if (!slot) return Refuse(node, fmt::format("undeclared reference to '{}'", node.name));
     node.slot = *slot;
-    if (*slot < declared_ && !Contains(findings_.used_variables, node.name)) {
-      findings_.used_variables.push_back(node.name);
+    if (*slot < declared_ && !Contains(checked_.used_variables, node.name)) {
+      checked_.used_variables.push_back(node.name);
     }
     return scope_[*slot].shape;
   }
@@ -173,7 +173,7 @@ class Checker {
   ShapePtr VisitCall(Node& node) {
     Resolve(node);
     if (node.overloads.empty()) {
-      if (!Contains(findings_.missing_functions, node.name)) findings_.missing_functions.push_back(node.name);
+      if (!Contains(checked_.missing_functions, node.name)) checked_.missing_functions.push_back(node.name);
       return nullptr;  // It may be a macro, whose arguments cannot be checked.
     }
     std::vector<ShapePtr> shapes;
@@ -291,13 +291,13 @@ class Checker {
   std::vector<Variable> scope_;
   const size_t declared_;
   int formats_ = 0;  // How many calls of format() enclose this node: only there may a list mix kinds.
-  Findings findings_;
+  CheckResult checked_;
   std::optional<Error> mistake_;
 };
 
 }  // namespace
 
-Result<Findings> Check(std::string_view source, Node& root, std::span<const Variable> variables) {
+Result<CheckResult> Check(std::string_view source, Node& root, std::span<const Variable> variables) {
   return Checker(source, variables).CheckAll(root);
 }
 

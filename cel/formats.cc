@@ -21,10 +21,10 @@ struct Spelling {
   char text[kSize];
 };
 
-template <Spelling kPattern, size_t kLongest = std::string_view::npos>
+template <Spelling kPattern, size_t kMaxLength = std::string_view::npos>
 bool Spells(std::string_view text) {
   static const auto* const pattern = new RE2(kPattern.text);
-  return text.size() <= kLongest && RE2::FullMatch(text, *pattern);
+  return text.size() <= kMaxLength && RE2::FullMatch(text, *pattern);
 }
 
 constexpr FormatTest kIsDnsLabel = Spells<"[a-z0-9]([-a-z0-9]*[a-z0-9])?", 63>;

@@ -6,7 +6,7 @@
 namespace skiff::cel {
 namespace {
 
-constexpr int kMostDecimals = 100;
+constexpr int kMaxDecimals = 100;
 
 // As %s shows it. Within a list or a map, strings are quoted.
 std::optional<std::string> Spelled(const Value& value, bool nested, Meter& meter) {
@@ -65,7 +65,7 @@ Value Interpolate(const Arguments& a) {
     const int precision = modifier.empty()     ? 6
                           : modifier[0] == '.' ? ParseInteger<int>(modifier.substr(1)).value_or(-1)
                                                : -1;
-    if (precision < 0 || precision > kMostDecimals) return Value::Failure("the format has an invalid precision");
+    if (precision < 0 || precision > kMaxDecimals) return Value::Failure("the format has an invalid precision");
     if (used == a[1].size()) return Value::Failure(fmt::format("index {} out of range", used));
     const Value value = a[1].At(used++);
     const std::optional<std::string> part = ByClause(verb, precision, value, a.meter);

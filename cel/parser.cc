@@ -85,7 +85,7 @@ class Parser {
   }
 
   void RefuseDepth(const Token& token) {
-    Refuse(token, fmt::format("the expression is nested more than {} deep", kDeepestExpression));
+    Refuse(token, fmt::format("the expression is nested more than {} deep", kMaxExpressionDepth));
   }
 
   // Replaces the last `count` finished nodes by a new one that has them as operands.
@@ -96,12 +96,12 @@ class Parser {
       done_.resize(done_.size() - count);
     }
     for (const Node& operand : node.operands) node.depth = std::max(node.depth, operand.depth + 1);
-    if (node.depth > kDeepestExpression) RefuseDepth(token);
+    if (node.depth > kMaxExpressionDepth) RefuseDepth(token);
     return done_.emplace_back(std::move(node));
   }
 
   void Expression() {
-    if (nesting_ == kDeepestExpression) return RefuseDepth(next());
+    if (nesting_ == kMaxExpressionDepth) return RefuseDepth(next());
     ++nesting_;
     Binary(1);
     if (const Token& token = next(); Take("?")) {

@@ -8,16 +8,16 @@
 namespace skiff::cel {
 
 Result<Program> Program::Compile(std::string_view source, std::span<const Variable> variables) {
-  if (source.size() > kLongestExpression) {
-    return Fail(Reason::kInvalid, "the expression is longer than {} bytes", kLongestExpression);
+  if (source.size() > kMaxExpressionLength) {
+    return Fail(Reason::kInvalid, "the expression is longer than {} bytes", kMaxExpressionLength);
   }
   Node root = SKIFF_TRY(Parse(source));
-  Findings findings = SKIFF_TRY(Check(source, root, variables));
+  CheckResult checked = SKIFF_TRY(Check(source, root, variables));
   Program program;
   program.root_ = std::make_shared<const Node>(std::move(root));
-  program.result_ = findings.result;
-  program.used_variables_ = std::move(findings.used_variables);
-  program.missing_functions_ = std::move(findings.missing_functions);
+  program.result_ = checked.result;
+  program.used_variables_ = std::move(checked.used_variables);
+  program.missing_functions_ = std::move(checked.missing_functions);
   return program;
 }
 

@@ -13,8 +13,8 @@
 // The Common Expression Language, with the libraries that Kubernetes adds to it.
 namespace skiff::cel {
 
-inline constexpr size_t kLongestExpression = 100'000;
-inline constexpr int kDeepestExpression = 100;
+inline constexpr size_t kMaxExpressionLength = 100'000;
+inline constexpr int kMaxExpressionDepth = 100;
 // What one evaluation may cost.
 inline constexpr int64_t kCostLimit = 1'000'000;
 

@@ -62,7 +62,7 @@ struct Node {
   std::shared_ptr<const re2::RE2> pattern;
 };
 
-struct Findings {
+struct CheckResult {
   Kind result = Kind::kAny;
   std::vector<std::string> used_variables;
   std::vector<std::string> missing_functions;
@@ -70,7 +70,7 @@ struct Findings {
 
 Result<Node> Parse(std::string_view source);
 // Binds names to variables and functions, and refuses what could not work whatever the values.
-Result<Findings> Check(std::string_view source, Node& root, std::span<const Variable> variables);
+Result<CheckResult> Check(std::string_view source, Node& root, std::span<const Variable> variables);
 double EstimateCost(const Node& root);
 Value Run(const Node& root, std::vector<Value> variables, Meter& meter);
 

@@ -11,7 +11,7 @@ namespace skiff::cel {
 namespace {
 
 // Comparing and destroying a value recurse, so an expression may not build one of any depth.
-constexpr int kDeepestValue = 64;
+constexpr int kMaxValueDepth = 64;
 
 bool IsNumber(const Value& value) {
   return value.kind() == Kind::kInt || value.kind() == Kind::kUint || value.kind() == Kind::kDouble;
@@ -68,14 +68,14 @@ Value Value::Counted(Kind kind, Wide count) {
     return count >= least && count <= most ? Value(kind, count) : Failure(std::string(failure));
   };
   using Signed = std::numeric_limits<int64_t>;
-  constexpr Wide kLargestQuantity = Wide{1} << 125;  // The sum of two still fits.
+  constexpr Wide kMaxQuantity = Wide{1} << 125;  // The sum of two still fits.
   switch (kind) {
     case Kind::kUint:
       return within(0, std::numeric_limits<uint64_t>::max(), "unsigned integer overflow");
     case Kind::kTimestamp:
       return within(Wide{-62135596800} * kBillion, Wide{253402300800} * kBillion - 1, "timestamp overflow");
     case Kind::kQuantity:
-      return within(-kLargestQuantity, kLargestQuantity, "quantity overflow");
+      return within(-kMaxQuantity, kMaxQuantity, "quantity overflow");
     default:
       return within(Signed::min(), Signed::max(), "integer overflow");
   }
@@ -95,7 +95,7 @@ Value Value::Holding(Kind kind, std::vector<Value> values) {
       depth = std::max(depth, (*inner)->depth + 1);
     }
   }
-  if (depth > kDeepestValue) return Failure("a value is nested too deeply");
+  if (depth > kMaxValueDepth) return Failure("a value is nested too deeply");
   return {kind, std::make_shared<const Items>(Items{std::move(values), depth})};
 }
 

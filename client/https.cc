@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "api/json.h"
-#include "net/tls.h"
-#include "net/url.h"
+#include "net/http/url.h"
+#include "net/tls/context.h"
 
 namespace skiff::client {
 

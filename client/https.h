@@ -2,7 +2,7 @@
 
 #include "base/result.h"
 #include "client/kubeconfig.h"
-#include "net/http_client.h"
+#include "net/http/client.h"
 
 // For the few programs that speak to an API server over HTTPS.
 namespace skiff::client {

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "api/json.h"
-#include "api/yaml.h"
+#include "api/text/yaml.h"
 #include "base/file.h"
 #include "base/text.h"
 

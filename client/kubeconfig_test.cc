@@ -90,8 +90,8 @@ TEST_F(KubeconfigTest, NamesWhatIsWrong) {
       {with_cluster + "users: [{name: u, user: {exec: {command: x}}}]", "signs in by \"exec\""},
       {with_cluster + "users: [{name: u, user: {client-key: absent}}]", "client-key: cannot read"},
   };
-  for (const auto& [text, complaint] : mistakes)
-    EXPECT_THAT(LoadKubeconfig(Save("config", text)).error().message, HasSubstr(complaint));
+  for (const auto& [text, expected] : mistakes)
+    EXPECT_THAT(LoadKubeconfig(Save("config", text)).error().message, HasSubstr(expected));
 }
 
 }  // namespace

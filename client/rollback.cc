@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "api/codec.h"
-#include "api/selector.h"
+#include "api/selector/selector.h"
 #include "api/status.h"
 #include "client/typed.h"
 #include "proto/core/v1/event.pb.h"

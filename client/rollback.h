@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "api/revisions.h"
+#include "api/rollout/revisions.h"
 #include "client/client.h"
 
 // A client's side of each way to roll a Deployment back.

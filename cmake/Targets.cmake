@@ -24,6 +24,24 @@ function(skiff_compile target)
   endforeach()
 endfunction()
 
+# Other people's headers take most of a file's compile time, so one target precompiles them for all others of its sort.
+function(skiff_precompiled_headers name)
+  file(CONFIGURE OUTPUT ${name}.cc CONTENT "")
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
+  target_compile_options(${name} PRIVATE ${SKIFF_WARNINGS})
+  target_link_libraries(${name} PRIVATE skiff_deps::fmt)
+  target_precompile_headers(${name} PRIVATE <algorithm> <chrono> <condition_variable> <deque> <filesystem> <functional>
+    <span> <thread> <boost/json/value.hpp> <fmt/ranges.h> <google/protobuf/descriptor.pb.h>
+    <google/protobuf/map_entry.h> <google/protobuf/map_field_inl.h> ${ARGN})
+endfunction()
+
+skiff_precompiled_headers(skiff_source_headers)
+if(SKIFF_TESTS)
+  skiff_precompiled_headers(skiff_test_headers <gmock/gmock.h>)
+  target_compile_options(skiff_test_headers PRIVATE -O0)
+  target_link_libraries(skiff_test_headers PRIVATE GTest::gmock)
+endif()
+
 function(skiff_add_library name)
   add_library(skiff_${name} STATIC)
   add_library(skiff::${name} ALIAS skiff_${name})
@@ -41,6 +59,7 @@ function(skiff_library name)
   list(FILTER sources EXCLUDE REGEX "_test\\.cc$|_fuzz\\.cc$|(^|/)main\\.cc$|(^|/)testing/")
   skiff_add_library(${name} ${ARGN})
   skiff_compile(skiff_${name} ${sources})
+  target_precompile_headers(skiff_${name} REUSE_FROM skiff_source_headers)
 endfunction()
 
 # skiff_program(NAME dependency...) makes bin/NAME from main.cc.
@@ -63,6 +82,7 @@ function(skiff_tests name)
                         UNITY_BUILD_BATCH_SIZE 16)
   # Tests spend their time in the libraries, so optimizing them would only slow the build.
   target_compile_options(${name}_test PRIVATE -O0)
+  target_precompile_headers(${name}_test REUSE_FROM skiff_test_headers)
   target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
@@ -94,7 +114,7 @@ function(skiff_generate target)
       set(level -O2)
     endif()
     # Generated files reuse the same static names.
-    set_source_files_properties(${outputs} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+    set_source_files_properties(${outputs} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON
                                 COMPILE_OPTIONS "-w;$<$<CONFIG:Release>:${level}>")
   endforeach()
 endfunction()

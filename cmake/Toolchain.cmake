@@ -14,8 +14,9 @@ if(PROJECT_IS_TOP_LEVEL)
 
   find_program(SKIFF_CCACHE ccache)
   if(SKIFF_CCACHE)
-    # Relative paths let a second checkout reuse the first one's objects.
-    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${SKIFF_CCACHE})
+    # Relative paths let a second checkout reuse the first one's objects. Precompiled headers need the sloppiness.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+        CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${SKIFF_CCACHE})
   endif()
   find_program(SKIFF_MOLD mold)
   if(SKIFF_MOLD)

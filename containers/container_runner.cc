@@ -14,10 +14,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kLongestBackOff = 5min;
+constexpr Duration kMaxBackOff = 5min;
 constexpr Duration kRunThatClearsBackOff = 10min;
 // However little is left of the grace period, a container has this long between its stop signal and the kill.
-constexpr Duration kShortestGrace = 2s;
+constexpr Duration kMinGrace = 2s;
 // The engine's events announce an exit. This only bounds the harm of one that is lost.
 constexpr Duration kInspectionPeriod = 30s;
 
@@ -189,7 +189,7 @@ void ContainerRunner::Pause(Deadline until) {
 }
 
 Duration ContainerRunner::NextBackOff() {
-  back_off_ = std::min(std::max(back_off_ * 2, kInitialBackOff), kLongestBackOff);
+  back_off_ = std::min(std::max(back_off_ * 2, kInitialBackOff), kMaxBackOff);
   return back_off_;
 }
 
@@ -266,7 +266,7 @@ void ContainerRunner::Terminate() {
   if (lifecycle.has_pre_stop() && After({}) < KillTime()) Hook(lifecycle.pre_stop(), /*pre_stop=*/true);
 
   const std::string id(EngineIdOf(status_.container_id()));
-  const Deadline earliest_kill = After(kShortestGrace);
+  const Deadline earliest_kill = After(kMinGrace);
   bool signalled = false;
   while (running() && !context_.node.stopping) {
     const Deadline kill_time = std::max(KillTime(), earliest_kill);

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "api/object.h"
-#include "api/selector.h"
+#include "api/selector/selector.h"
 #include "base/text.h"
 #include "containers/pod_status.h"
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "net/url.h"
+#include "net/http/url.h"
 
 namespace skiff::containers {
 namespace {
@@ -151,9 +151,9 @@ Result<api::Json> Engine::Call(std::string method, std::string target, std::stri
 
 // A long task is answered 200 at once, and reports a failure among its lines of progress.
 Result<> Engine::AwaitProgress(net::HttpRequest request) const {
-  constexpr auto kLongestSilence = std::chrono::minutes(30);
-  const std::unique_ptr<net::HttpReply> reply = SKIFF_TRY(Open(std::move(request), After(kLongestSilence)));
-  while (const std::optional<std::string_view> line = SKIFF_TRY(reply->ReadLine(After(kLongestSilence)))) {
+  constexpr auto kMaxSilence = std::chrono::minutes(30);
+  const std::unique_ptr<net::HttpReply> reply = SKIFF_TRY(Open(std::move(request), After(kMaxSilence)));
+  while (const std::optional<std::string_view> line = SKIFF_TRY(reply->ReadLine(After(kMaxSilence)))) {
     const api::Json progress = api::ParseJson(*line).value_or(nullptr);
     const std::string_view failure = api::TextAt(progress, "error");
     if (!failure.empty()) return Fail(Reason::kInternalError, "{}", failure);

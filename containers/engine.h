@@ -10,7 +10,7 @@
 
 #include "api/json.h"
 #include "base/clock.h"
-#include "net/http_client.h"
+#include "net/http/client.h"
 #include "net/socket_group.h"
 
 namespace skiff::containers {

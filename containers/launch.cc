@@ -106,13 +106,13 @@ Result<std::string> CreateContainer(const PodContext& context, const core::v1::C
 
 std::string TerminationMessage(const PodContext& context, const core::v1::Container& container,
                                const InspectedContainer& ended) {
-  constexpr size_t kLongestMessage = 4096;
-  std::string message(kLongestMessage, '\0');
-  message.resize(std::ifstream(TerminationFile(context, container)).read(message.data(), kLongestMessage).gcount());
+  constexpr size_t kMaxMessageLength = 4096;
+  std::string message(kMaxMessageLength, '\0');
+  message.resize(std::ifstream(TerminationFile(context, container)).read(message.data(), kMaxMessageLength).gcount());
   if (message.empty() && ended.exit_code != 0 && container.termination_message_policy() == "FallbackToLogsOnError") {
     if (const auto log = context.node.site.engine().OpenLog(ended.id, {{"tail", "80"}}); log.ok()) {
       message = OutputDecoder(ended.tty).TakeAll((*log)->ReadAll(After(std::chrono::seconds(10))).value_or(""));
-      message.erase(0, message.size() - std::min(message.size(), kLongestMessage / 2));
+      message.erase(0, message.size() - std::min(message.size(), kMaxMessageLength / 2));
     }
   }
   return WellFormed(message);

@@ -12,12 +12,12 @@ namespace skiff::containers {
 // One list of metrics asks for many pods in a row, so all are read at once and the readings serve for a moment.
 std::optional<metrics::v1beta1::PodMetrics> Meter::Usage(const core::v1::Pod& pod, Time now) {
   constexpr auto kFresh = std::chrono::seconds(2);
-  constexpr auto kLongestWindow = std::chrono::minutes(1);
-  constexpr auto kShortestWindow = std::chrono::milliseconds(500);
+  constexpr auto kMaxWindow = std::chrono::minutes(1);
+  constexpr auto kMinWindow = std::chrono::milliseconds(500);
   const std::lock_guard lock(mutex_);
-  if (!read_at_ || After({}) - *read_at_ > kLongestWindow) {
+  if (!read_at_ || After({}) - *read_at_ > kMaxWindow) {
     ReadAll();
-    SleepUntil(After(kShortestWindow));
+    SleepUntil(After(kMinWindow));
     ReadAll();
   } else if (After({}) - *read_at_ > kFresh) {
     ReadAll();

@@ -16,14 +16,14 @@ namespace skiff::containers {
 namespace {
 
 // An engine gives a network 253 addresses at the least, and the gateway has one.
-constexpr int kMostPods = 250;
+constexpr int kMaxPods = 250;
 
 core::v1::NodeStatus DescribeMachine(std::string_view runtime_version) {
   core::v1::NodeStatus status;
   auto& capacity = *status.mutable_capacity();
   capacity["cpu"].set_text(api::MilliQuantity(MachineCapacity("cpu")));
   capacity["memory"].set_text(api::BinaryQuantity(MachineCapacity("memory")));
-  capacity["pods"].set_text(std::to_string(kMostPods));
+  capacity["pods"].set_text(std::to_string(kMaxPods));
   *status.mutable_allocatable() = capacity;
   for (const auto& [type, value] : {std::pair{"InternalIP", +kNodeAddress}, std::pair{"Hostname", +kNodeName}}) {
     core::v1::NodeAddress& address = *status.add_addresses();

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "containers/output.h"
 #include "containers/references.h"
-#include "net/tls.h"
-#include "net/url.h"
+#include "net/http/url.h"
+#include "net/tls/context.h"
 
 namespace skiff::containers {
 namespace {
@@ -51,8 +51,8 @@ Result<int> FetchStatus(const ActionTarget& target, const core::v1::HTTPGetActio
     request.headers.emplace_back(header.name(), header.value());
 
   const net::HttpClient client(std::move(options));
-  constexpr int kMostRedirects = 10;
-  for (int redirects = 0; redirects < kMostRedirects; ++redirects) {
+  constexpr int kMaxRedirects = 10;
+  for (int redirects = 0; redirects < kMaxRedirects; ++redirects) {
     const auto reply = client.Open(request, deadline);
     if (!reply.ok()) return ActionFailed("GET {}: {}", request.target, reply.error().message);
     const std::string_view location = net::Header((*reply)->headers(), "Location");
@@ -60,7 +60,7 @@ Result<int> FetchStatus(const ActionTarget& target, const core::v1::HTTPGetActio
       return (*reply)->status();
     request.target = location;
   }
-  return ActionFailed("stopped after {} redirects", kMostRedirects);
+  return ActionFailed("stopped after {} redirects", kMaxRedirects);
 }
 
 Result<> OpenAndClose(const ActionTarget& target, const std::string& host, int port, Deadline deadline,

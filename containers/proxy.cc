@@ -34,9 +34,9 @@ void Proxy::DropOthers() {
 }
 
 void Proxy::AcceptAll(const std::shared_ptr<Route>& route) {
-  constexpr size_t kMostConnections = 4000;
+  constexpr size_t kMaxConnections = 4000;
   while (const std::shared_ptr<net::Socket> client = route->listener->AcceptSocket()) {
-    if (open_ >= kMostConnections) continue;
+    if (open_ >= kMaxConnections) continue;
     ++open_;
     client->Join(connections_);
     fibers_.Spawn(*Loop::Current(), [this, route, client] {

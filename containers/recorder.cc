@@ -12,8 +12,8 @@ namespace skiff::containers {
 
 void Recorder::Add(const api::Resource& resource, const meta::v1::ObjectMeta& about, std::string_view field_path,
                    std::string_view type, std::string_view reason, std::string message) {
-  constexpr size_t kLongestQueue = 1000;
-  if (queue_.size() >= kLongestQueue) return;
+  constexpr size_t kMaxQueuedEvents = 1000;
+  if (queue_.size() >= kMaxQueuedEvents) return;
   core::v1::Event& event = queue_.emplace_back();
   // A repeat has the same name, so nothing need be remembered to count it.
   const uint64_t digest = Fingerprint(fmt::format("{} {} {} {}", about.uid(), field_path, reason, message));

@@ -7,7 +7,7 @@
 #include "containers/hosts.h"
 #include "containers/proxy.h"
 #include "containers/testing/objects.h"
-#include "net/testing/served.h"
+#include "net/http/testing/served.h"
 
 namespace skiff::containers {
 namespace {

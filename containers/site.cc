@@ -7,7 +7,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "net/url.h"
+#include "net/http/url.h"
 
 namespace skiff::containers {
 

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "controllers/runner/lane.h"
+#include "controllers/runner/runner.h"
 
 namespace skiff::controllers {
 namespace {
@@ -22,15 +22,15 @@ class LoopManager final : public Manager {
   LoopManager(client::Client& client, Clock& clock, ManagerOptions options)
       : clock_(clock),
         options_(std::move(options)),
-        cache_([this](const Change& change) {
-          for (Lane& lane : lanes_) lane.Notice(change);
+        cache_([this](const Delta& delta) {
+          for (Runner& runner : runners_) runner.Notice(delta);
         }),
-        feed_(client, cache_, [this] { changed_.WakeAll(); }),
-        commons_{client, clock, options_, cache_, feed_, options_.lockstep ? 0 : kSpareFibers} {
-    for (const RosterEntry& entry : Roster()) {
+        informer_(client, cache_, [this] { changed_.WakeAll(); }),
+        shared_{client, clock, options_, cache_, informer_, options_.lockstep ? 0 : kSpareFibers} {
+    for (const ControllerDescriptor& entry : KnownControllers()) {
       const bool selected =
           Contains(options_.controllers, entry.name) && (options_.simulate_node || entry.name != "node");
-      if (selected || entry.housekeeping) lanes_.emplace_back(entry, commons_);
+      if (selected || entry.housekeeping) runners_.emplace_back(entry, shared_);
     }
     // In lockstep the first list waits for the first control, so that what it holds cannot depend on timing.
     if (!options_.lockstep) tasks_.Spawn(loop_, [this] { Begin(); });
@@ -38,8 +38,8 @@ class LoopManager final : public Manager {
 
   ~LoopManager() override {
     tasks_.Spawn(loop_, [this] {
-      commons_.stopping = true;
-      feed_.Stop();
+      shared_.stopping = true;
+      informer_.Stop();
       changed_.WakeAll();
     });
     tasks_.Join();
@@ -68,17 +68,17 @@ class LoopManager final : public Manager {
 
   Result<> Pause(std::string_view controller) override {
     return OnLoop([&]() -> Result<> {
-      Lane* lane = SKIFF_TRY(LaneOf(controller));
-      paused_.insert(lane);
+      Runner* runner = SKIFF_TRY(RunnerOf(controller));
+      paused_.insert(runner);
       changed_.WakeAll();
-      changed_.Until([&] { return lane->queue().taken() == 0 || !paused_.contains(lane); });
+      changed_.Until([&] { return runner->queue().taken() == 0 || !paused_.contains(runner); });
       return {};
     });
   }
 
   Result<> Resume(std::string_view controller) override {
     return OnLoop([&]() -> Result<> {
-      paused_.erase(SKIFF_TRY(LaneOf(controller)));
+      paused_.erase(SKIFF_TRY(RunnerOf(controller)));
       changed_.WakeAll();
       return {};
     });
@@ -87,16 +87,16 @@ class LoopManager final : public Manager {
   // Passes over keys that turn out to need nothing.
   Result<v1::StepResult> Step(std::string_view controller) override {
     return OnLoop([&]() -> Result<v1::StepResult> {
-      Lane* lane = SKIFF_TRY(LaneOf(controller));
+      Runner* runner = SKIFF_TRY(RunnerOf(controller));
       const std::lock_guard not_while_stopped(stopper_);
       SKIFF_TRY(CatchUp(After(kCatchUpPatience)));
-      lane->queue().Expire(clock_.Now());
+      runner->queue().Expire(clock_.Now());
       v1::StepResult result;
-      for (size_t left = lane->queue().due(); left > 0 && result.actions().empty(); --left) {
-        const std::optional<Queue::Turn> turn = lane->queue().Take();
-        if (!turn) break;
-        RunTurn(*lane, *turn, &result);
-        if (!result.actions().empty()) result.set_key(turn->key.Text());
+      for (size_t left = runner->queue().due(); left > 0 && result.actions().empty(); --left) {
+        const std::optional<WorkQueue::Item> item = runner->queue().Take();
+        if (!item) break;
+        Process(*runner, *item, &result);
+        if (!result.actions().empty()) result.set_key(item->key.Text());
       }
       return result;
     });
@@ -104,15 +104,15 @@ class LoopManager final : public Manager {
 
   std::vector<v1::ControllerState> States() override {
     return OnLoop([&] {
-      if (feed_.live()) feed_.Drain(After(std::chrono::milliseconds(100)));
+      if (informer_.live()) informer_.Drain(After(std::chrono::milliseconds(100)));
       std::vector<v1::ControllerState> states;
-      for (Lane& lane : lanes_) {
-        if (lane.entry().housekeeping) continue;
-        lane.queue().Expire(clock_.Now());
+      for (Runner& runner : runners_) {
+        if (runner.entry().housekeeping) continue;
+        runner.queue().Expire(clock_.Now());
         v1::ControllerState& state = states.emplace_back();
-        state.set_name(std::string(lane.entry().name));
-        state.set_paused(paused_.contains(&lane));
-        state.set_due(static_cast<int32_t>(lane.queue().due()));
+        state.set_name(std::string(runner.entry().name));
+        state.set_paused(paused_.contains(&runner));
+        state.set_due(static_cast<int32_t>(runner.queue().due()));
       }
       changed_.WakeAll();
       return states;
@@ -123,11 +123,11 @@ class LoopManager final : public Manager {
     return OnLoop([&] {
       const std::lock_guard one_at_a_time(stopper_);
       stopped_ = true;
-      changed_.Until([this] { return std::none_of(lanes_.begin(), lanes_.end(), IsRunning); });
+      changed_.Until([this] { return std::none_of(runners_.begin(), runners_.end(), IsRunning); });
       Result<> outcome = work();
       // If this fails the watch is down, and no controller acts before the next list.
-      if (feed_.live()) feed_.Drain(After(kCatchUpPatience));
-      for (Lane& lane : lanes_) lane.Forget();
+      if (informer_.live()) informer_.Drain(After(kCatchUpPatience));
+      for (Runner& runner : runners_) runner.Forget();
       cache_.Replay();
       stopped_ = false;
       changed_.WakeAll();
@@ -137,10 +137,10 @@ class LoopManager final : public Manager {
 
  private:
   static constexpr size_t kSpareFibers = 128;
-  static constexpr size_t kMostKeysPerLane = 96;
+  static constexpr size_t kMaxConcurrentReconciles = 96;
   static constexpr std::chrono::seconds kCatchUpPatience{10};
 
-  static bool IsRunning(Lane& lane) { return lane.queue().taken() > 0; }
+  static bool IsRunning(Runner& runner) { return runner.queue().taken() > 0; }
 
   template <typename Work>
   std::invoke_result_t<Work> OnLoop(const Work& work) {
@@ -156,30 +156,30 @@ class LoopManager final : public Manager {
 
   void Begin() {
     if (std::exchange(begun_, true)) return;
-    tasks_.Spawn(loop_, [this] { feed_.Run(); });
+    tasks_.Spawn(loop_, [this] { informer_.Run(); });
     tasks_.Spawn(loop_, [this] { Dispatch(); });
   }
 
-  Result<Lane*> LaneOf(std::string_view controller) {
+  Result<Runner*> RunnerOf(std::string_view controller) {
     std::vector<std::string_view> names;
-    for (Lane& lane : lanes_) {
-      if (lane.entry().housekeeping) continue;
-      if (lane.entry().name == controller) return &lane;
-      names.push_back(lane.entry().name);
+    for (Runner& runner : runners_) {
+      if (runner.entry().housekeeping) continue;
+      if (runner.entry().name == controller) return &runner;
+      names.push_back(runner.entry().name);
     }
     return Fail(Reason::kNotFound, R"(no controller called "{}" runs here; those that do are: {})",
                 Printable(controller), fmt::join(names, ", "));
   }
 
-  bool MayAct(const Lane& lane) const {
-    return feed_.live() && !stopped_ && !commons_.stopping && !paused_.contains(&lane) &&
+  bool MayAct(const Runner& runner) const {
+    return informer_.live() && !stopped_ && !shared_.stopping && !paused_.contains(&runner) &&
            (!options_.lockstep || settling_ > 0);
   }
 
   void Dispatch() {
-    while (!commons_.stopping) {
+    while (!shared_.stopping) {
       bool acted = false;
-      for (Lane& lane : lanes_) acted |= StartDueKeys(lane);
+      for (Runner& runner : runners_) acted |= StartDueKeys(runner);
       if (acted) {
         Yield();
       } else {
@@ -189,58 +189,59 @@ class LoopManager final : public Manager {
   }
 
   // Only the keys that are due now, so that a controller that keeps itself busy cannot starve the others.
-  bool StartDueKeys(Lane& lane) {
-    if (!MayAct(lane)) return false;
-    Queue& queue = lane.queue();
+  bool StartDueKeys(Runner& runner) {
+    if (!MayAct(runner)) return false;
+    WorkQueue& queue = runner.queue();
     queue.Expire(clock_.Now());
     bool started = false;
-    for (size_t left = queue.due(); left > 0 && queue.taken() < kMostKeysPerLane && MayAct(lane); --left) {
-      std::optional<Queue::Turn> turn = queue.Take();
-      if (!turn) break;
+    for (size_t left = queue.due(); left > 0 && queue.taken() < kMaxConcurrentReconciles && MayAct(runner); --left) {
+      std::optional<WorkQueue::Item> item = queue.Take();
+      if (!item) break;
       started = true;
       if (options_.lockstep) {
-        RunTurn(lane, *turn);
+        Process(runner, *item);
       } else {
-        tasks_.Spawn(loop_, [this, &lane, taken = *std::move(turn)] { RunTurn(lane, taken); });
+        tasks_.Spawn(loop_, [this, &runner, taken = *std::move(item)] { Process(runner, taken); });
       }
     }
     return started;
   }
 
-  void RunTurn(Lane& lane, const Queue::Turn& turn, v1::StepResult* report = nullptr) {
-    lane.Run(turn, report);
-    last_turn_ = {&lane, turn.key};
+  void Process(Runner& runner, const WorkQueue::Item& item, v1::StepResult* report = nullptr) {
+    runner.Run(item, report);
+    last_processed_ = {&runner, item.key};
     changed_.WakeAll();
   }
 
   std::optional<Time> NextTimer() {
     std::optional<Time> next;
-    for (Lane& lane : lanes_) {
-      const std::optional<Time> timer = paused_.contains(&lane) ? std::nullopt : lane.queue().NextTimer();
+    for (Runner& runner : runners_) {
+      const std::optional<Time> timer = paused_.contains(&runner) ? std::nullopt : runner.queue().NextTimer();
       if (timer && (!next || *timer < *next)) next = timer;
     }
     return next;
   }
 
   Deadline NextWakeUp() {
-    const bool timers_run = !clock_.manual() && feed_.live() && !stopped_ && (!options_.lockstep || settling_ > 0);
+    const bool timers_run = !clock_.manual() && informer_.live() && !stopped_ && (!options_.lockstep || settling_ > 0);
     const std::optional<Time> next = timers_run ? NextTimer() : std::nullopt;
     return next ? After(std::min<Duration>(*next - clock_.Now(), std::chrono::hours(24))) : kNever;
   }
 
   Result<> CatchUp(Deadline deadline) {
     Begin();
-    if (feed_.Drain(deadline)) return {};
-    if (!feed_.live()) return Fail(Reason::kTimeout, "the controllers cannot watch the cluster: {}", feed_.trouble());
+    if (informer_.Drain(deadline)) return {};
+    if (!informer_.live())
+      return Fail(Reason::kTimeout, "the controllers cannot watch the cluster: {}", informer_.trouble());
     return StillBusy();
   }
 
   bool IsIdle() {
     bool idle = !stopped_;
-    for (Lane& lane : lanes_) {
-      if (paused_.contains(&lane)) continue;
-      lane.queue().Expire(clock_.Now());
-      idle = idle && lane.queue().due() == 0 && !IsRunning(lane);
+    for (Runner& runner : runners_) {
+      if (paused_.contains(&runner)) continue;
+      runner.queue().Expire(clock_.Now());
+      idle = idle && runner.queue().due() == 0 && !IsRunning(runner);
     }
     return idle;
   }
@@ -256,28 +257,30 @@ class LoopManager final : public Manager {
     --settling_;
     // In lockstep nothing may happen once this has returned.
     if (options_.lockstep && settling_ == 0) {
-      changed_.Until([this] { return std::none_of(lanes_.begin(), lanes_.end(), IsRunning); }, After(kCatchUpPatience));
+      changed_.Until([this] { return std::none_of(runners_.begin(), runners_.end(), IsRunning); },
+                     After(kCatchUpPatience));
     }
     changed_.WakeAll();  // The clock may have jumped.
     return settled;
   }
 
   Error StillBusy() {
-    constexpr size_t kMostNamed = 3;
+    constexpr size_t kMaxKeysNamed = 3;
     std::vector<std::string> busy;
-    for (Lane& lane : lanes_) {
-      const std::vector<Key> keys = paused_.contains(&lane) ? std::vector<Key>() : lane.queue().Busy(kMostNamed);
+    for (Runner& runner : runners_) {
+      const std::vector<Key> keys = paused_.contains(&runner) ? std::vector<Key>() : runner.queue().Busy(kMaxKeysNamed);
       if (keys.empty()) continue;
       std::vector<std::string> names;
       for (const Key& key : keys) names.push_back(key.Text());
-      const size_t others = lane.queue().due() + lane.queue().taken() - keys.size();
-      busy.push_back(fmt::format("{} is busy with {}{}", lane.entry().name, fmt::join(names, ", "),
+      const size_t others = runner.queue().due() + runner.queue().taken() - keys.size();
+      busy.push_back(fmt::format("{} is busy with {}{}", runner.entry().name, fmt::join(names, ", "),
                                  others > 0 ? fmt::format(" and {} more", others) : ""));
     }
-    if (busy.empty() && last_turn_.first != nullptr) {
-      busy.push_back(fmt::format("{} was last busy with {}", last_turn_.first->entry().name, last_turn_.second.Text()));
+    if (busy.empty() && last_processed_.first != nullptr) {
+      busy.push_back(
+          fmt::format("{} was last busy with {}", last_processed_.first->entry().name, last_processed_.second.Text()));
     }
-    if (!feed_.live()) busy.push_back("the watch is down: " + feed_.trouble());
+    if (!informer_.live()) busy.push_back("the watch is down: " + informer_.trouble());
     if (busy.empty()) busy.emplace_back("changes keep arriving");
     return Fail(Reason::kTimeout, "the controllers did not settle in time: {}", fmt::join(busy, "; "));
   }
@@ -285,11 +288,11 @@ class LoopManager final : public Manager {
   Clock& clock_;
   const ManagerOptions options_;
   Cache cache_;
-  Feed feed_;
-  Lane::Commons commons_;
-  std::deque<Lane> lanes_;
-  std::set<const Lane*> paused_;
-  std::pair<const Lane*, Key> last_turn_;
+  Informer informer_;
+  Runner::Shared shared_;
+  std::deque<Runner> runners_;
+  std::set<const Runner*> paused_;
+  std::pair<const Runner*, Key> last_processed_;
   Waiters changed_;
   FiberMutex advancing_;
   FiberMutex stopper_;

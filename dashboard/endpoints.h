@@ -7,7 +7,7 @@
 #include "client/grpc/connection.h"
 #include "dashboard/server.h"
 #include "lessons/session.h"
-#include "net/http.h"
+#include "net/http/message.h"
 
 namespace skiff::dashboard {
 

@@ -1,6 +1,6 @@
 #include "dashboard/guard.h"
 
-#include "net/crypto.h"
+#include "net/tls/crypto.h"
 
 namespace skiff::dashboard {
 

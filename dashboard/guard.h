@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/result.h"
-#include "net/http.h"
+#include "net/http/message.h"
 
 // Any site that the user visits can make their browser send requests to loopback. These keep such requests out.
 namespace skiff::dashboard {

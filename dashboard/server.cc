@@ -6,8 +6,8 @@
 #include "dashboard/endpoints.h"
 #include "dashboard/guard.h"
 #include "lessons/embedded.h"
-#include "net/crypto.h"
-#include "net/http_server.h"
+#include "net/http/server.h"
+#include "net/tls/crypto.h"
 
 namespace skiff::dashboard {
 

@@ -43,13 +43,13 @@ void Description::AddJson(std::string_view label, const api::Json& value) {
 
 void Description::AddPairs(std::string_view label, const api::Json& root, std::string_view path,
                            std::string_view separator) {
-  constexpr size_t kLongestValue = 120;
+  constexpr size_t kMaxValueLength = 120;
   std::string lines;
   if (const api::Json* pairs = api::Find(root, path); pairs != nullptr && pairs->is_object()) {
     for (const auto& pair : pairs->get_object()) {
       if (pair.key() == "kubectl.kubernetes.io/last-applied-configuration") continue;
       std::string value = Printable(CellText(pair.value()));
-      if (value.size() > kLongestValue) value = WellFormed(value.substr(0, kLongestValue)) + "...";
+      if (value.size() > kMaxValueLength) value = WellFormed(value.substr(0, kMaxValueLength)) + "...";
       lines += fmt::format("{}{}{}\n", std::string_view(pair.key()), separator, value);
     }
   }

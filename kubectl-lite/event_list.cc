@@ -4,7 +4,7 @@
 
 #include "api/codec.h"
 #include "api/object.h"
-#include "api/table.h"
+#include "api/table/table.h"
 #include "base/text.h"
 
 namespace skiff::lite {

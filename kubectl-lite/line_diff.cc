@@ -16,7 +16,7 @@ using Lines = std::span<const std::string_view>;
 
 constexpr size_t kContextLines = 3;
 // Past this the changed stretch is shown as replaced whole, which is still a true diff.
-constexpr size_t kMostDiffCells = 16 << 20;
+constexpr size_t kMaxDiffCells = 16 << 20;
 
 struct DiffLine {
   char mark;
@@ -37,7 +37,7 @@ void AppendMarked(std::vector<DiffLine>& script, char mark, Lines lines) {
 void AppendEdits(std::vector<DiffLine>& script, Lines a, Lines b) {
   size_t i = 0;
   size_t j = 0;
-  if (a.size() * b.size() <= kMostDiffCells) {
+  if (a.size() * b.size() <= kMaxDiffCells) {
     std::vector<uint16_t> cells((a.size() + 1) * (b.size() + 1));
     const auto common = [&](size_t x, size_t y) -> uint16_t& { return cells[x * (b.size() + 1) + y]; };
     for (size_t x = a.size(); x-- > 0;) {

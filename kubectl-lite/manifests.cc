@@ -5,7 +5,7 @@
 #include <istream>
 #include <iterator>
 
-#include "api/selector.h"
+#include "api/selector/selector.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -151,8 +151,8 @@ Result<client::Request> Manifest::Carried(Session& session, client::Verb verb) c
                              : level == "ignore" || level == "false" ? client::FieldValidation::kIgnore
                                                                      : client::FieldValidation::kStrict;
   // Repeated keys were lost in reading the file, so the server cannot see them.
-  if (document.lapses.empty() || request.field_validation == client::FieldValidation::kIgnore) return request;
-  const Error repeated = Misuse("{}", fmt::join(document.lapses, ", "));
+  if (document.warnings.empty() || request.field_validation == client::FieldValidation::kIgnore) return request;
+  const Error repeated = Misuse("{}", fmt::join(document.warnings, ", "));
   if (request.field_validation == client::FieldValidation::kStrict) return Locate(repeated);
   for (const Cause& cause : CausesInMessage(repeated.message))
     session.Warn(Mistake(cause.field, cause.message).message);

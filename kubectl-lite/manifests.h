@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "api/manifest.h"
+#include "api/text/manifest.h"
 #include "kubectl-lite/targets.h"
 
 namespace skiff::lite {

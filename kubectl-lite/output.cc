@@ -4,7 +4,7 @@
 #include <map>
 
 #include "api/codec.h"
-#include "api/yaml.h"
+#include "api/text/yaml.h"
 #include "base/text.h"
 #include "kubectl-lite/path_template.h"
 
@@ -104,7 +104,7 @@ Result<> PrintJson(Session& session, const api::Json& value) {
 Result<> Announce(Session& session, const Object& object, std::string_view outcome) {
   const std::string output = session.arguments().Text("output");
   if (output.empty()) {
-    session.Print("{} {}{}\n", object.Name(), outcome, DryRunNote(session));
+    session.Print("{} {}{}\n", object.Name(), outcome, DryRunSuffix(session));
   } else if (output == "name") {
     session.Print("{}\n", object.Name());
   } else {
@@ -114,7 +114,7 @@ Result<> Announce(Session& session, const Object& object, std::string_view outco
   return {};
 }
 
-std::string_view DryRunNote(const Session& session) {
+std::string_view DryRunSuffix(const Session& session) {
   if (!session.dry_run()) return "";
   return session.arguments().Text("dry-run") == "client" ? " (dry run)" : " (server dry run)";
 }

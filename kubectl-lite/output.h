@@ -44,6 +44,6 @@ Result<> PrintJson(Session& session, const api::Json& value);
 // "deployment.apps/web scaled"; or the object, if there is an --output.
 Result<> Announce(Session& session, const Object& object, std::string_view outcome);
 // What to put after an outcome: " (dry run)", " (server dry run)" or nothing.
-std::string_view DryRunNote(const Session& session);
+std::string_view DryRunSuffix(const Session& session);
 
 }  // namespace skiff::lite

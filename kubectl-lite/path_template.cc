@@ -4,14 +4,14 @@
 #include <span>
 #include <vector>
 
-#include "api/json_path.h"
+#include "api/text/json_path.h"
 #include "base/text.h"
 #include "kubectl-lite/output.h"
 
 namespace skiff::lite {
 namespace {
 
-constexpr int kDeepestRange = 16;
+constexpr int kMaxRangeDepth = 16;
 
 // Text, a path to print, or a range with the pieces to repeat for each match.
 struct TemplatePiece {
@@ -55,7 +55,7 @@ Result<TemplatePiece> ReadAction(std::string_view action) {
 
 // Reads up to the {end} of the range at this depth; at depth 0, to the end of the text.
 Result<std::vector<TemplatePiece>> ReadPieces(std::string_view& rest, int depth) {
-  if (depth > kDeepestRange) return Misuse("jsonpath: ranges are nested more than {} deep", kDeepestRange);
+  if (depth > kMaxRangeDepth) return Misuse("jsonpath: ranges are nested more than {} deep", kMaxRangeDepth);
   std::vector<TemplatePiece> pieces;
   while (!rest.empty()) {
     const std::string_view text = rest.substr(0, rest.find('{'));

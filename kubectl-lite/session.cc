@@ -3,7 +3,7 @@
 #include <ostream>
 
 #include "api/object.h"
-#include "api/rfc3339.h"
+#include "api/text/rfc3339.h"
 #include "base/text.h"
 
 namespace skiff::lite {
@@ -92,17 +92,17 @@ void Session::Separate(std::string_view separator) {
   if (written_) Write(separator);
 }
 
-void Session::Note(std::string_view line) { environment_.err << Printable(line) + "\n" << std::flush; }
+void Session::Inform(std::string_view line) { environment_.err << Printable(line) + "\n" << std::flush; }
 
 void Session::Warn(const std::string& warning) {
-  if (warned_.insert(warning).second) Note("Warning: " + warning);
+  if (warned_.insert(warning).second) Inform("Warning: " + warning);
 }
 
 void Session::Report(const Error& error) {
   // The server lists conflicts one to a line.
   const std::vector<std::string_view> lines = Split(error.message, '\n');
   for (size_t i = 0; i < lines.size(); ++i) {
-    Note(fmt::format("{}{}", i > 0 ? "  " : lines[i].starts_with(kServerErrorPrefix) ? "" : "error: ", lines[i]));
+    Inform(fmt::format("{}{}", i > 0 ? "  " : lines[i].starts_with(kServerErrorPrefix) ? "" : "error: ", lines[i]));
   }
   RaiseStatus(arguments_.command != nullptr ? arguments_.command->failure_status : 1);
 }

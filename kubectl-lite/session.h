@@ -59,7 +59,7 @@ class Session {
   // Writes the separator unless nothing has been written yet.
   void Separate(std::string_view separator);
   // These three write a line to standard error.
-  void Note(std::string_view line);
+  void Inform(std::string_view line);
   void Warn(const std::string& warning);
   // The command may go on, but has failed.
   void Report(const Error& error);

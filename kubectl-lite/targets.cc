@@ -187,11 +187,11 @@ Result<> ChangeEach(Session& session, const std::vector<std::string>& words,
   return {};
 }
 
-void NoteNothingFound(Session& session, const api::Resource& resource) {
+void ReportNothingFound(Session& session, const api::Resource& resource) {
   if (session.status() != 0 || session.arguments().On("ignore-not-found")) return;
   const bool in_namespace = resource.namespaced && !session.scope().empty();
-  session.Note(in_namespace ? fmt::format("No resources found in {} namespace.", session.scope())
-                            : "No resources found");
+  session.Inform(in_namespace ? fmt::format("No resources found in {} namespace.", session.scope())
+                              : "No resources found");
 }
 
 }  // namespace skiff::lite

@@ -67,6 +67,6 @@ Result<> ChangeEach(Session& session, const std::vector<std::string>& words,
                     const std::function<Result<>(const Object&)>& act);
 
 // What kubectl says when a list is empty, unless the command has failed.
-void NoteNothingFound(Session& session, const api::Resource& resource);
+void ReportNothingFound(Session& session, const api::Resource& resource);
 
 }  // namespace skiff::lite

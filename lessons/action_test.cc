@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "api/yaml.h"
+#include "api/text/yaml.h"
 
 namespace skiff::lessons {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <fmt/ranges.h>
 
-#include "api/manifest.h"
 #include "api/names.h"
+#include "api/text/manifest.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "lessons/action.h"
@@ -177,7 +177,7 @@ Result<Lesson> ParseLesson(std::string_view file, std::string_view content) {
   if (documents.size() != 1) return Fail(Reason::kBadRequest, "{}: must hold one YAML document", file);
   const api::Document& document = documents.front();
   if (!document.object.ok()) return Within(file, document.object.error());
-  if (!document.lapses.empty()) return Fail(Reason::kBadRequest, "{}: {}", file, document.lapses.front());
+  if (!document.warnings.empty()) return Fail(Reason::kBadRequest, "{}: {}", file, document.warnings.front());
   Result<Lesson> lesson = ParseLessonObject(*document.object);
   if (lesson.ok()) return lesson;
   const int line = document.LineOf(lesson.error().details.causes.front().field);

@@ -19,7 +19,7 @@ std::string LessonText(std::string_view name, std::string_view step = "    goals
       step);
 }
 
-std::string Complaint(std::string_view step) {
+std::string ErrorFor(std::string_view step) {
   const Result<Lesson> lesson = ParseLesson("mine.yaml", LessonText("mine", step));
   return lesson.ok() ? "" : lesson.error().message;
 }
@@ -34,18 +34,18 @@ TEST(Lessons, TheBuiltInOnesAreShortAndEveryStepHasAHint) {
 }
 
 TEST(Lessons, AMistakeIsPlacedByFileLineAndField) {
-  EXPECT_EQ(Complaint("    do:\n      - scale: deployment/web\n        replicas: many\n"),
+  EXPECT_EQ(ErrorFor("    do:\n      - scale: deployment/web\n        replicas: many\n"),
             "mine.yaml:11: steps[0].do[0].replicas: must be a whole number from 0 to 2147483647");
-  EXPECT_THAT(Complaint("    goal: []\n"), HasSubstr("mine.yaml:9: steps[0].goal: no such field; there are title"));
-  EXPECT_THAT(Complaint("    goals: [{says: S, in: boats}]\n"), HasSubstr("steps[0].goals[0].in: \"boats\""));
-  EXPECT_THAT(Complaint("    goals: [{says: S, in: pods, count: some}]\n"), HasSubstr("count: must be a number"));
-  EXPECT_THAT(Complaint("    goals: [\n"), HasSubstr("mine.yaml: "));
+  EXPECT_THAT(ErrorFor("    goal: []\n"), HasSubstr("mine.yaml:9: steps[0].goal: no such field; there are title"));
+  EXPECT_THAT(ErrorFor("    goals: [{says: S, in: boats}]\n"), HasSubstr("steps[0].goals[0].in: \"boats\""));
+  EXPECT_THAT(ErrorFor("    goals: [{says: S, in: pods, count: some}]\n"), HasSubstr("count: must be a number"));
+  EXPECT_THAT(ErrorFor("    goals: [\n"), HasSubstr("mine.yaml: "));
 }
 
 TEST(Lessons, AStepThatCouldNeverBeCheckedOrPassedIsRefused) {
-  EXPECT_THAT(Complaint(""), HasSubstr("needs goals or a question"));
-  EXPECT_THAT(Complaint("    question: Q\n    choices: [{text: A}]\n"), HasSubstr("one of them must be `right: true`"));
-  EXPECT_THAT(Complaint("    goals: [{says: S, in: 'pod/${it}'}]\n"),
+  EXPECT_THAT(ErrorFor(""), HasSubstr("needs goals or a question"));
+  EXPECT_THAT(ErrorFor("    question: Q\n    choices: [{text: A}]\n"), HasSubstr("one of them must be `right: true`"));
+  EXPECT_THAT(ErrorFor("    goals: [{says: S, in: 'pod/${it}'}]\n"),
               HasSubstr("nothing has been remembered as \"it\""));
   EXPECT_THAT(ParseLesson("f", LessonText("Not_A_Label")).error().message, HasSubstr("f:1: name: gives the namespace"));
 }

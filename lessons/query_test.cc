@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "api/yaml.h"
+#include "api/text/yaml.h"
 
 namespace skiff::lessons {
 namespace {

@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t kProseWidth = 88;
 // A step such as "step the controller until…" takes several runs.
-constexpr int kMostRunsOfAStep = 30;
+constexpr int kMaxRunsOfAStep = 30;
 
 volatile std::sig_atomic_t lesson_interrupted = 0;
 
@@ -25,12 +25,12 @@ class InterruptGuard {
  public:
   InterruptGuard() {
     lesson_interrupted = 0;
-    struct sigaction note = {};
-    note.sa_handler = [](int) {
+    struct sigaction action = {};
+    action.sa_handler = [](int) {
       lesson_interrupted = 1;
       dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);  // For a read that has not quite begun.
     };
-    for (auto& [number, previous] : handlers_) sigaction(number, &note, &previous);
+    for (auto& [number, previous] : handlers_) sigaction(number, &action, &previous);
   }
   ~InterruptGuard() {
     for (auto& [number, previous] : handlers_) sigaction(number, &previous, nullptr);
@@ -114,7 +114,7 @@ class Tutor {
     while (!now().finished && !lesson_interrupted) {
       const size_t step = now().step;
       for (int runs = 0; now().step == step && (runs == 0 || !now().reached); ++runs) {
-        if (runs == kMostRunsOfAStep) {
+        if (runs == kMaxRunsOfAStep) {
           return Fail(Reason::kTimeout, "the actions of step {} do not reach its goals", step + 1);
         }
         SKIFF_TRY(Obey("s"));

@@ -7,7 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "api/codec.h"
-#include "api/yaml.h"
+#include "api/text/yaml.h"
 #include "base/text.h"
 #include "client/rollback.h"
 #include "lessons/webhook.h"

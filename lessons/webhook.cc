@@ -3,8 +3,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "client/typed.h"
-#include "net/certificates.h"
-#include "net/tls.h"
+#include "net/tls/certificates.h"
+#include "net/tls/context.h"
 #include "proto/admissionregistration/v1/webhooks.pb.h"
 
 namespace skiff::lessons {

@@ -8,7 +8,7 @@
 #include "api/resource.h"
 #include "base/fiber.h"
 #include "client/client.h"
-#include "net/http_server.h"
+#include "net/http/server.h"
 
 namespace skiff::lessons {
 

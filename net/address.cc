@@ -73,4 +73,9 @@ std::string PackIpAddress(const std::string& text) {
   return {};
 }
 
+std::string HostAndPort(std::string_view host, int port) {
+  if (host.find(':') != std::string_view::npos) return fmt::format("[{}]:{}", host, port);
+  return fmt::format("{}:{}", host, port);
+}
+
 }  // namespace skiff::net

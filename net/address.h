@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/fiber.h"
@@ -24,5 +25,8 @@ Result<Address> UnixAddress(const std::string& path);
 
 // The 4 or 16 bytes of an IP address. Empty for any other text.
 std::string PackIpAddress(const std::string& text);
+
+// "host:port", with brackets around an IPv6 address.
+std::string HostAndPort(std::string_view host, int port);
 
 }  // namespace skiff::net

@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "net/address.h"
 #include "net/socket.h"
-#include "net/url.h"
 
 namespace skiff::net {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "base/fiber.h"
 #include "base/text.h"
-#include "net/crypto.h"
+#include "net/tls/crypto.h"
 #include "skiff/data_dir.h"
 
 namespace skiff {

@@ -5,7 +5,7 @@
 #include "apiserver/bootstrap.h"
 #include "apiserver/local_client.h"
 #include "apiserver/setup.h"
-#include "net/crypto.h"
+#include "net/tls/crypto.h"
 #include "skiff/container_node.h"
 #include "skiff/data_dir.h"
 #include "skiff/fronts.h"

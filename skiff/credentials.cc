@@ -4,9 +4,10 @@
 
 #include "api/codec.h"
 #include "api/object.h"
+#include "apiserver/registry/keys.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "net/crypto.h"
+#include "net/tls/crypto.h"
 #include "proto/core/v1/config.pb.h"
 
 namespace skiff {
@@ -63,9 +64,9 @@ Result<Credentials> ShareCredentials(const Credentials& own, const std::filesyst
   secret.set_type("Opaque");
   for (const auto& [name, part] : CredentialParts(shared)) (*secret.mutable_data())[name] = *part;
 
-  const Result<storage::Change> offered = store.Write({kSharedCredentialsKey, 0, api::Encode(secret)});
+  const Result<storage::Event> offered = store.Write({apiserver::kSharedCredentialsKey, 0, api::Encode(secret)});
   if (!offered.Is(Reason::kConflict)) SKIFF_TRY(offered);
-  if (const storage::RecordPtr record = store.Get(kSharedCredentialsKey)) api::Decode(record->value, secret);
+  if (const storage::RecordPtr record = store.Get(apiserver::kSharedCredentialsKey)) api::Decode(record->value, secret);
   for (const auto& [name, part] : CredentialParts(shared)) {
     *part = api::ValueOf(secret.data(), name);
     if (part->empty()) return Fail(Reason::kInternalError, "the Secret kube-system/skiff-credentials lacks {}", name);

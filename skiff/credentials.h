@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "net/certificates.h"
+#include "net/tls/certificates.h"
 #include "storage/store.h"
 
 namespace skiff {
@@ -16,9 +16,6 @@ struct Credentials {
   std::string token;
   std::string signing_key;  // For service accounts' tokens.
 };
-
-// Where servers that share a store keep them. Restoring other data leaves this key alone.
-inline constexpr char kSharedCredentialsKey[] = "secrets/kube-system/skiff-credentials";
 
 // From the data folder, where whatever is missing is made and saved.
 Result<Credentials> LoadCredentials(const std::filesystem::path& folder);

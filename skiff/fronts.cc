@@ -5,15 +5,16 @@
 
 #include "apiserver/http/representation.h"
 #include "base/file.h"
-#include "net/tls.h"
-#include "net/url.h"
-#include "skiff/control_routes.h"
+#include "controls/routes.h"
+#include "net/address.h"
+#include "net/http/url.h"
+#include "net/tls/context.h"
 
 namespace skiff {
 namespace {
 
 // Beyond this, threads cost an idle cluster more than they give a busy one.
-constexpr unsigned kMostLoops = 8;
+constexpr unsigned kMaxLoops = 8;
 
 // The address that clients are told to use.
 std::string AdvertisedHost(const Options& options) {
@@ -57,7 +58,7 @@ Fronts::Fronts(apiserver::Registry& registry, apiserver::Authenticator& authenti
                [&controls](const Records& records) { return controls.Restore(records, "restoring a backup"); }),
       http_front_(registry, authenticator,
                   [this, &controls](net::Exchange& exchange) { return ServeSkiffRoute(backups_, controls, exchange); }),
-      loops_(std::clamp(std::thread::hardware_concurrency(), 1U, kMostLoops)) {}
+      loops_(std::clamp(std::thread::hardware_concurrency(), 1U, kMaxLoops)) {}
 
 Result<std::unique_ptr<Fronts>> Fronts::Start(const Options& options, const Credentials& credentials,
                                               const ServingTls& tls, apiserver::Registry& registry,

@@ -5,10 +5,10 @@
 
 #include "apiserver/grpc/server.h"
 #include "apiserver/http/front.h"
+#include "backup/routes.h"
 #include "client/kubeconfig.h"
-#include "skiff/backup_routes.h"
+#include "controls/local_controls.h"
 #include "skiff/credentials.h"
-#include "skiff/local_controls.h"
 #include "skiff/options.h"
 
 namespace skiff {

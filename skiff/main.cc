@@ -3,14 +3,14 @@
 #include <cstdio>
 
 #include "api/quantity.h"
+#include "backup/client.h"
 #include "base/log.h"
 #include "base/version.h"
 #include "client/kubeconfig.h"
-#include "skiff/backup.h"
+#include "skiff/commands/envtest.h"
+#include "skiff/commands/run.h"
+#include "skiff/commands/serve.h"
 #include "skiff/container_node.h"
-#include "skiff/envtest.h"
-#include "skiff/lend.h"
-#include "skiff/serve.h"
 
 namespace skiff {
 namespace {
@@ -203,7 +203,7 @@ class CommandLine {
     down.add_option("--container-host", lasting_.container_host, "The engine's socket, if it has moved");
 
     CLI::App& run = Add("run", "Run a command with a throwaway cluster: skiff run [FLAGS] -- COMMAND", [this] {
-      if (!command_.empty()) return LendCluster(throwaway_, command_);
+      if (!command_.empty()) return RunWithCluster(throwaway_, command_);
       return Misuse("run needs a command, as in: skiff run -- kubectl get nodes");
     });
     AddServerFlags(run, throwaway_);

@@ -17,7 +17,7 @@ class Backend {
   virtual Result<> Start(Replica& replica) = 0;
 
   // As the Store's calls of the same names.
-  virtual Result<Change> Write(Mutation mutation) = 0;
+  virtual Result<Event> Write(Mutation mutation) = 0;
   virtual Result<> CatchUp() { return {}; }
   virtual Result<> Health() const { return {}; }
 };

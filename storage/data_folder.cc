@@ -104,7 +104,7 @@ Result<> DataFolder::CheckComplete(Revision recovered) const {
 }
 
 // Neither synced nor checked: a number that lags only weakens the test, and it can never be ahead.
-void DataFolder::NoteAcknowledged(Revision revision) {
+void DataFolder::RecordAcknowledged(Revision revision) {
   if (acknowledged_file_ < 0) {
     acknowledged_file_ = open((path_ / kAcknowledgedFile).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
   }

@@ -35,7 +35,7 @@ class DataFolder {
 
   // An error if writes were acknowledged beyond the revision that the database holds.
   Result<> CheckComplete(Revision recovered) const;
-  void NoteAcknowledged(Revision revision);
+  void RecordAcknowledged(Revision revision);
 
   Error Corrupt(std::string_view why) const;
 

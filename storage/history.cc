@@ -4,11 +4,11 @@
 
 namespace skiff::storage {
 
-size_t Footprint(const Change& change) {
-  constexpr size_t kBookkeeping = sizeof(Change) + sizeof(Record) + 128;  // With the allocator's and the counts' share.
+size_t Footprint(const Event& change) {
+  constexpr size_t kBookkeeping = sizeof(Event) + sizeof(Record) + 128;  // With the allocator's and the counts' share.
   const auto size_of = [](const RecordPtr& record) { return record ? record->key.size() + record->value.size() : 0; };
   return kBookkeeping + std::max(size_of(change.before), size_of(change.after)) +
-         (change.note ? change.note->size() : 0);
+         (change.audit ? change.audit->size() : 0);
 }
 
 void History::Restart(Revision floor) {
@@ -17,8 +17,8 @@ void History::Restart(Revision floor) {
   floor_ = floor;
 }
 
-void History::Append(const std::vector<Change>& changes) {
-  for (const Change& change : changes) bytes_ += Footprint(change);
+void History::Append(const std::vector<Event>& changes) {
+  for (const Event& change : changes) bytes_ += Footprint(change);
   while (bytes_ > budget_ && !changes_.empty()) {
     bytes_ -= Footprint(changes_.front());
     floor_ = changes_.front().revision;
@@ -32,7 +32,7 @@ History::Changes History::After(Revision revision) const {
   const auto size = static_cast<std::ptrdiff_t>(changes_.size());
   std::ptrdiff_t reach = 1;
   while (reach < size && changes_.end()[-reach].revision > revision) reach *= 4;
-  const auto is_earlier = [revision](const Change& change) { return change.revision <= revision; };
+  const auto is_earlier = [revision](const Event& change) { return change.revision <= revision; };
   return {std::partition_point(changes_.end() - std::min(reach, size), changes_.end(), is_earlier), changes_.end()};
 }
 

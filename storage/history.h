@@ -18,10 +18,10 @@ class History {
   // Forgets everything up to the revision.
   void Restart(Revision floor);
   // Makes room by forgetting the oldest changes, but never these: however large, they reach a watcher that keeps up.
-  void Append(const std::vector<Change>& changes);
+  void Append(const std::vector<Event>& changes);
 
   struct Changes {
-    std::deque<Change>::const_iterator first, last;
+    std::deque<Event>::const_iterator first, last;
 
     auto begin() const { return first; }
     auto end() const { return last; }
@@ -30,12 +30,12 @@ class History {
 
  private:
   const size_t budget_;
-  std::deque<Change> changes_;
+  std::deque<Event> changes_;
   size_t bytes_ = 0;
   Revision floor_ = 0;
 };
 
 // The memory that a change keeps in use. Only one of its two records counts: the other is a neighbour's too.
-size_t Footprint(const Change& change);
+size_t Footprint(const Event& change);
 
 }  // namespace skiff::storage

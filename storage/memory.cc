@@ -17,12 +17,12 @@ class Memory final : public Backend {
     return {};
   }
 
-  Result<Change> Write(Mutation mutation) override {
+  Result<Event> Write(Mutation mutation) override {
     const std::lock_guard lock(mutex_);
     SKIFF_TRY(replica_->Check(mutation));
     const Revision revision = replica_->revision() + 1;
     std::vector<Commit> commits;
-    commits.push_back({revision, std::move(mutation.key), std::move(mutation.value), std::move(mutation.note)});
+    commits.push_back({revision, std::move(mutation.key), std::move(mutation.value), std::move(mutation.audit)});
     return std::move(replica_->Publish(std::move(commits)).front());
   }
 

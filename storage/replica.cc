@@ -13,25 +13,25 @@ RecordPtr Replica::MakeRecord(std::string key, std::string_view value, Revision 
       Record{std::move(key), stamp_ ? stamp_(value, revision) : std::string(value), revision});
 }
 
-std::vector<Change> Replica::Publish(std::vector<Commit> commits) {
+std::vector<Event> Replica::Publish(std::vector<Commit> commits) {
   if (commits.empty()) return {};
-  std::vector<Change> changes;
+  std::vector<Event> changes;
   changes.reserve(commits.size());
   for (Commit& commit : commits) {
     RecordPtr after = commit.value ? MakeRecord(commit.key, *commit.value, commit.revision) : nullptr;
-    changes.push_back({commit.revision, nullptr, std::move(after), std::move(commit.note)});
+    changes.push_back({commit.revision, nullptr, std::move(after), std::move(commit.audit)});
   }
 
   const std::lock_guard lock(mutex_);
   for (size_t i = 0; i < changes.size(); ++i) {
-    Change& change = changes[i];
+    Event& change = changes[i];
     const auto slot = records_.try_emplace(std::move(commits[i].key)).first;
     change.before = std::exchange(slot->second, change.after);
     if (!change.before && !change.after) Fatal("the storage backend removed a key that was not there");
     if (!change.after) records_.erase(slot);
   }
   history_.Append(changes);
-  for (const Change& change : changes) Announce(change);
+  for (const Event& change : changes) Announce(change);
   // Last, so that whoever reads it without the lock finds the trackers up to date.
   revision_ = changes.back().revision;
   return changes;
@@ -93,7 +93,7 @@ Result<Page> Replica::Collect(const Range& range, size_t most) const {
   }
 
   std::map<std::string_view, RecordPtr> undone;
-  for (const Change& change : history_.After(page.revision)) {
+  for (const Event& change : history_.After(page.revision)) {
     const std::string& key = change.key();
     if (key.starts_with(range.prefix) && key > range.after_key) undone.try_emplace(key, change.before);
   }

@@ -23,7 +23,7 @@ struct Commit {
   Revision revision = 0;
   std::string key;
   std::optional<std::string> value;  // Nothing removes the key, which must exist.
-  Bytes note;
+  Bytes audit;
 };
 
 // What readers and watchers see: the current records and their recent history, in memory. Thread-safe, but its
@@ -40,7 +40,7 @@ class Replica {
   void Reset(std::vector<RecordPtr> records, Revision revision);
   // Shows the commits all at once. The revision moves only with a change, so a watcher of every key can always reach
   // it.
-  std::vector<Change> Publish(std::vector<Commit> commits);
+  std::vector<Event> Publish(std::vector<Commit> commits);
   // kConflict unless the mutation's expectation and guard hold here.
   Result<> Check(const Mutation& mutation) const;
 
@@ -54,19 +54,19 @@ class Replica {
   const std::atomic<Revision>& Track(std::string prefix);
 
  private:
-  class Follower;
+  class Watcher;
 
   // Everyone who cares about one prefix.
   struct Topic {
     std::atomic<Revision> latest = 0;  // Nothing under the prefix has changed since.
-    std::vector<Follower*> followers;
+    std::vector<Watcher*> watchers;
     bool tracked = false;
   };
   using Topics = std::map<std::string, Topic, std::less<>>;
 
   // These need the lock.
   Topics::iterator TopicFor(std::string prefix);
-  void Announce(const Change& change);
+  void Announce(const Event& change);
   Result<Page> Collect(const Range& range, size_t most) const;
   Error Expired(Revision revision) const;
 

@@ -10,11 +10,11 @@ namespace skiff::storage {
 
 // A cursor that remembers only where its next change lies. With nothing to see it has no place in the history at all,
 // so other keys' changes neither wake it nor make it expire.
-class Replica::Follower final : public Cursor {
+class Replica::Watcher final : public Cursor {
  public:
   // Needs the lock, as do Notice and Lose.
-  Follower(Replica& replica, Topics::iterator topic, Revision after) : replica_(replica), topic_(topic), start_(after) {
-    topic_->second.followers.push_back(this);
+  Watcher(Replica& replica, Topics::iterator topic, Revision after) : replica_(replica), topic_(topic), start_(after) {
+    topic_->second.watchers.push_back(this);
     if (after < replica_.history_.floor()) {
       behind_at_ = after;
     } else {
@@ -22,11 +22,11 @@ class Replica::Follower final : public Cursor {
     }
   }
 
-  ~Follower() override {
+  ~Watcher() override {
     const std::lock_guard lock(replica_.mutex_);
     Topic& topic = topic_->second;
-    std::erase(topic.followers, this);
-    if (topic.followers.empty() && !topic.tracked) replica_.topics_.erase(topic_);
+    std::erase(topic.watchers, this);
+    if (topic.watchers.empty() && !topic.tracked) replica_.topics_.erase(topic_);
   }
 
   void Notice(Revision change) {
@@ -38,7 +38,7 @@ class Replica::Follower final : public Cursor {
     if (!behind_at_ && std::max(start_, from) < to) FallBehindAt(std::max(start_, from));
   }
 
-  Result<std::vector<Change>> Next(Deadline deadline) override {
+  Result<std::vector<Event>> Next(Deadline deadline) override {
     std::unique_lock lock(replica_.mutex_);
     while (!behind_at_ && !cancelled_ && std::chrono::steady_clock::now() < deadline) {
       waiting_ = true;
@@ -48,7 +48,7 @@ class Replica::Follower final : public Cursor {
       waiting_ = false;
     }
     if (cancelled_) return Fail(Reason::kServiceUnavailable, "the watch was cancelled");
-    if (!behind_at_) return std::vector<Change>();
+    if (!behind_at_) return std::vector<Event>();
     if (*behind_at_ < replica_.history_.floor()) return replica_.Expired(*behind_at_);
     return Read(*behind_at_, kBatchBytes);
   }
@@ -77,12 +77,12 @@ class Replica::Follower final : public Cursor {
   }
 
   // Takes changes until they fill the budget, and stops just short of the next one.
-  std::vector<Change> Read(Revision after, size_t budget) {
+  std::vector<Event> Read(Revision after, size_t budget) {
     behind_at_.reset();
-    std::vector<Change> changes;
+    std::vector<Event> changes;
     size_t bytes = 0;
     const Revision latest = topic_->second.latest;
-    for (const Change& change : replica_.history_.After(after)) {
+    for (const Event& change : replica_.history_.After(after)) {
       if (change.revision > latest) break;
       if (!change.key().starts_with(topic_->first)) continue;
       if (bytes >= budget) {
@@ -106,7 +106,7 @@ class Replica::Follower final : public Cursor {
 
 std::unique_ptr<Cursor> Replica::Watch(std::string prefix, Revision after) {
   const std::lock_guard lock(mutex_);
-  return std::make_unique<Follower>(*this, TopicFor(std::move(prefix)), std::max(after, kFirstRevision));
+  return std::make_unique<Watcher>(*this, TopicFor(std::move(prefix)), std::max(after, kFirstRevision));
 }
 
 const std::atomic<Revision>& Replica::Track(std::string prefix) {
@@ -125,13 +125,13 @@ Replica::Topics::iterator Replica::TopicFor(std::string prefix) {
 // Visits the topics that are prefixes of the key, longest first, without looking at the rest. The last topic that
 // sorts no later than the key is either such a prefix, or else shows how long the next one can be: for the key
 // "pods/b/x", meeting "pods/a/" leaves only "pods/" and shorter.
-void Replica::Announce(const Change& change) {
+void Replica::Announce(const Event& change) {
   std::string_view stem = change.key();
   for (auto next = topics_.upper_bound(stem); next != topics_.begin();) {
     auto& [prefix, topic] = *--next;
     if (stem.starts_with(prefix)) {
       topic.latest = change.revision;
-      for (Follower* follower : topic.followers) follower->Notice(change.revision);
+      for (Watcher* watcher : topic.watchers) watcher->Notice(change.revision);
     } else {
       stem = {stem.begin(), std::mismatch(stem.begin(), stem.end(), prefix.begin(), prefix.end()).first};
       next = topics_.upper_bound(stem);
@@ -151,7 +151,7 @@ void Replica::Reset(std::vector<RecordPtr> records, Revision revision) {
   history_.Restart(revision);
   for (auto& [prefix, topic] : topics_) {
     topic.latest = revision;
-    for (Follower* follower : topic.followers) follower->Lose(revision_, revision);
+    for (Watcher* watcher : topic.watchers) watcher->Lose(revision_, revision);
   }
   revision_ = revision;
 }

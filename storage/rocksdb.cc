@@ -101,7 +101,7 @@ class RocksDb final : public Backend {
     return {};
   }
 
-  Result<Change> Write(Mutation mutation) override { return queue_.Submit(std::move(mutation)); }
+  Result<Event> Write(Mutation mutation) override { return queue_.Submit(std::move(mutation)); }
 
   Result<> Health() const override {
     const std::lock_guard lock(health_mutex_);
@@ -168,7 +168,7 @@ class RocksDb final : public Backend {
       accepted.push_back(write);
       ++revision;
       revision_sum_ += (mutation.value ? revision : 0) - mutation.expected;
-      commits.push_back({revision, std::move(mutation.key), std::move(mutation.value), std::move(mutation.note)});
+      commits.push_back({revision, std::move(mutation.key), std::move(mutation.value), std::move(mutation.audit)});
     }
     if (accepted.empty()) return;
 
@@ -177,8 +177,8 @@ class RocksDb final : public Backend {
       for (PendingWrite* write : accepted) write->Answer(Health().error());
       return;
     }
-    folder_.NoteAcknowledged(revision);
-    std::vector<Change> changes = replica_->Publish(std::move(commits));
+    folder_.RecordAcknowledged(revision);
+    std::vector<Event> changes = replica_->Publish(std::move(commits));
     for (size_t i = 0; i < accepted.size(); ++i) accepted[i]->Answer(std::move(changes[i]));
   }
 

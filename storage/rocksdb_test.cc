@@ -60,7 +60,7 @@ class RocksDbTest : public testing::Test {
         for (int writer = 0; writer < 8; ++writer) {
           loop.Spawn([&] {
             while (true) {
-              const Result<Change> change = store->Write({random.Uid(), 0, value});
+              const Result<Event> change = store->Write({random.Uid(), 0, value});
               if (!change.ok()) break;
               acknowledged.push_back(change->after);
             }
@@ -110,7 +110,7 @@ TEST_F(RocksDbTest, AFullDiskRefusesWritesAndKeepsServingReads) {
   const Revision kept = store->Write({"kept", 0, "1"})->revision;
   const std::unique_ptr<Cursor> cursor = store->Watch("", kept);
   disk_->full = true;
-  const Result<Change> refused = store->Write({"refused", 0, std::string(1000, 'x')});
+  const Result<Event> refused = store->Write({"refused", 0, std::string(1000, 'x')});
   ASSERT_TRUE(refused.Is(Reason::kServiceUnavailable));
   EXPECT_THAT(refused.error().message, testing::AllOf(HasSubstr("No space left"), HasSubstr(folder_.string())));
   EXPECT_EQ(store->Health().error().message, refused.error().message);

@@ -17,7 +17,7 @@ class ReplicatedStore final : public Store {
 
   Result<> Start() { return backend_->Start(replica_); }
 
-  Result<Change> Write(Mutation mutation) override {
+  Result<Event> Write(Mutation mutation) override {
     if (mutation.key.empty()) return Fail(Reason::kBadRequest, "a key must not be empty");
     if (!mutation.value && mutation.expected == 0) {
       return Fail(Reason::kBadRequest, "removing {} takes its current revision", Printable(mutation.key));

@@ -36,11 +36,11 @@ struct Record {
 };
 using RecordPtr = std::shared_ptr<const Record>;
 
-struct Change {
+struct Event {
   Revision revision = 0;
   RecordPtr before;  // Null for a creation.
   RecordPtr after;   // Null for a removal.
-  Bytes note;        // The writer's, if it wrote through this store. Kept only as long as the history.
+  Bytes audit;       // Who wrote and why, if they wrote through this store. Kept only as long as the history.
 
   const std::string& key() const { return (after ? after : before)->key; }
 };
@@ -55,7 +55,7 @@ struct Mutation {
   std::string key;
   Revision expected = 0;             // The key's current revision, or 0 if it must not exist.
   std::optional<std::string> value;  // Nothing removes the key.
-  Bytes note;
+  Bytes audit;
   std::optional<Guard> guard;
 };
 
@@ -80,7 +80,7 @@ class Cursor {
 
   // The next changes, in order and in batches of bounded size; none if the deadline comes first. A deadline that
   // has passed never waits. kExpired once the place has left the history, kServiceUnavailable once cancelled.
-  virtual Result<std::vector<Change>> Next(Deadline deadline) = 0;
+  virtual Result<std::vector<Event>> Next(Deadline deadline) = 0;
   // Every change up to this revision has been returned.
   virtual Revision position() const = 0;
   virtual void Cancel() = 0;
@@ -108,7 +108,7 @@ class Store {
   virtual Result<Page> List(const Range& range) const = 0;
 
   // kConflict if the expectation or the guard fails, by which time the write that broke it is visible.
-  virtual Result<Change> Write(Mutation mutation) = 0;
+  virtual Result<Event> Write(Mutation mutation) = 0;
 
   // Changes under the prefix that come after the revision, which may lie in the future.
   virtual std::unique_ptr<Cursor> Watch(std::string prefix, Revision after) = 0;

@@ -32,8 +32,8 @@ class FlawedCursor final : public Cursor {
  public:
   FlawedCursor(std::unique_ptr<Cursor> cursor, Flaw flaw) : cursor_(std::move(cursor)), flaw_(flaw) {}
 
-  Result<std::vector<Change>> Next(Deadline deadline) override {
-    std::vector<Change> changes = SKIFF_TRY(cursor_->Next(deadline));
+  Result<std::vector<Event>> Next(Deadline deadline) override {
+    std::vector<Event> changes = SKIFF_TRY(cursor_->Next(deadline));
     if (changes.empty()) return changes;
     if (flaw_ == Flaw::kDroppedChange) changes.erase(changes.begin());
     if (flaw_ == Flaw::kRepeatedChange) changes.push_back(changes.back());
@@ -59,7 +59,7 @@ class FlawedStore final : public Store {
     return past.records.empty() ? nullptr : past.records.front();
   }
 
-  Result<Change> Write(Mutation mutation) override {
+  Result<Event> Write(Mutation mutation) override {
     if (flaw_ == Flaw::kIgnoredGuards) mutation.guard.reset();
     const RecordPtr current = store_->Get(mutation.key);
     if (flaw_ == Flaw::kBlindWrites && current) mutation.expected = current->revision;

@@ -15,12 +15,12 @@ bool DependsOn(const Mutation& mutation, const std::set<std::string_view>& keys)
 
 size_t BytesIn(const Mutation& mutation) {
   return mutation.key.size() + (mutation.value ? mutation.value->size() : 0) +
-         (mutation.note ? mutation.note->size() : 0);
+         (mutation.audit ? mutation.audit->size() : 0);
 }
 
 }  // namespace
 
-Result<Change> WriteQueue::Submit(Mutation mutation) {
+Result<Event> WriteQueue::Submit(Mutation mutation) {
   PendingWrite write(std::move(mutation));
   {
     const std::lock_guard lock(mutex_);

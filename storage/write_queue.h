@@ -17,12 +17,12 @@ class PendingWrite {
  public:
   explicit PendingWrite(Mutation mutation) : mutation(std::move(mutation)) {}
 
-  void Answer(Result<Change> outcome) {
+  void Answer(Result<Event> outcome) {
     outcome_.emplace(std::move(outcome));
     answered_.Notify();
   }
 
-  Result<Change> AwaitAnswer() {
+  Result<Event> AwaitAnswer() {
     answered_.Wait();
     return std::move(*outcome_);
   }
@@ -30,7 +30,7 @@ class PendingWrite {
   Mutation mutation;
 
  private:
-  std::optional<Result<Change>> outcome_;
+  std::optional<Result<Event>> outcome_;
   Signal answered_;
 };
 
@@ -45,7 +45,7 @@ class WriteQueue {
   explicit WriteQueue(Limits limits) : limits_(limits) {}
 
   // Waits for the committer's answer.
-  Result<Change> Submit(Mutation mutation);
+  Result<Event> Submit(Mutation mutation);
 
   // Blocks the thread until there are writes, each of which must then be answered. None of them affects the
   // expectation or guard of a later one, so all can be checked against the same state. Empty once closed and drained.

@@ -3,13 +3,13 @@
 #include <memory>
 
 #include "api/codec.h"
-#include "api/diff.h"
-#include "api/managers.h"
-#include "api/manifest.h"
+#include "api/managed/managers.h"
+#include "api/managed/ownership.h"
 #include "api/object.h"
-#include "api/ownership.h"
-#include "api/patch.h"
-#include "api/yaml.h"
+#include "api/patch/diff.h"
+#include "api/patch/patch.h"
+#include "api/text/manifest.h"
+#include "api/text/yaml.h"
 #include "base/text.h"
 
 namespace skiff::api {
@@ -74,8 +74,8 @@ Result<> ApplyTwice(const Resource& resource, const Json& configuration, const F
 }  // namespace
 
 Result<> HoldsForJsonText(std::string_view text) {
-  Lapses lapses;
-  const Result<Json> value = ParseJson(text, &lapses);
+  FieldWarnings warnings;
+  const Result<Json> value = ParseJson(text, &warnings);
   if (FieldSet::IsValid(text))
     SKIFF_TRY(Promise(value.ok() && SortedJsonText(*value) == text, "sets are sorted", text));
   return value.ok() ? HoldsForValue(*value) : Result<>();

@@ -5,7 +5,7 @@
 #include <boost/json/serialize.hpp>
 #include <string_view>
 
-#include "api/yaml.h"
+#include "api/text/yaml.h"
 
 namespace skiff::api {
 

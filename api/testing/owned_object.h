@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "api/codec.h"
-#include "api/managers.h"
+#include "api/managed/managers.h"
+#include "api/managed/ownership.h"
 #include "api/object.h"
-#include "api/ownership.h"
-#include "api/patch.h"
+#include "api/patch/patch.h"
 #include "api/testing/json_literal.h"
 
 namespace skiff::api {

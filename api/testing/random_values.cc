@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "api/field_walk.h"
+#include "api/managed/field_walk.h"
 
 namespace skiff::api {
 namespace {

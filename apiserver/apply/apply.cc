@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "api/apply_record.h"
-#include "api/revisions.h"
+#include "api/rollout/apply_record.h"
+#include "api/rollout/revisions.h"
 #include "apiserver/apply/losses.h"
 #include "apiserver/rollout/rollback.h"
 

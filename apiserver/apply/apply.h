@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apiserver/registry.h"
+#include "apiserver/registry/registry.h"
 
 namespace skiff::apiserver {
 

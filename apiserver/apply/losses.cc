@@ -4,8 +4,8 @@
 #include <map>
 
 #include "api/codec.h"
-#include "api/field_walk.h"
-#include "api/managers.h"
+#include "api/managed/field_walk.h"
+#include "api/managed/managers.h"
 #include "api/object.h"
 
 namespace skiff::apiserver {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apiserver/strategy.h"
+#include "apiserver/registry/strategy.h"
 
 namespace skiff::apiserver {
 

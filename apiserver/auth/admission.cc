@@ -6,7 +6,7 @@
 
 #include "api/object.h"
 #include "api/status.h"
-#include "apiserver/auth/identities.h"
+#include "apiserver/request/identities.h"
 #include "base/log.h"
 #include "proto/core/v1/config.pb.h"
 #include "proto/core/v1/namespace.pb.h"

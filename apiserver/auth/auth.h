@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "apiserver/registry.h"
+#include "apiserver/registry/registry.h"
 
 namespace skiff::apiserver {
 

@@ -6,10 +6,10 @@
 #include "api/codec.h"
 #include "api/object.h"
 #include "api/status.h"
-#include "apiserver/auth/identities.h"
 #include "apiserver/auth/jwt.h"
-#include "apiserver/kinds/validation.h"
-#include "net/crypto.h"
+#include "apiserver/request/identities.h"
+#include "apiserver/validation/validation.h"
+#include "net/tls/crypto.h"
 #include "proto/authentication/v1/authentication.pb.h"
 
 namespace skiff::apiserver {
@@ -18,61 +18,64 @@ namespace {
 constexpr std::string_view kTokenIssuer = "https://kubernetes.default.svc";  // And the API's own audience.
 
 // An object that a token dies with, and the claim that names it.
-struct TokenAnchor {
+struct BindableKind {
   std::string_view kind;
   std::string_view claim;
   std::string_view resource;
 };
 
-constexpr std::array<TokenAnchor, 4> kTokenAnchors = {{
+constexpr std::array<BindableKind, 4> kBindableKinds = {{
     {"ServiceAccount", "serviceaccount", "serviceaccounts"},
     {"Pod", "pod", "pods"},
     {"Secret", "secret", "secrets"},
     {"Node", "node", "nodes"},
 }};
 
-Result<meta::v1::ObjectMeta> ReadAnchor(Registry& registry, const TokenAnchor& anchor, std::string_view namespace_name,
-                                        std::string_view name) {
-  const KindPtr kind = registry.catalog().FindStored(anchor.resource);
+Result<meta::v1::ObjectMeta> ReadBoundObject(Registry& registry, const BindableKind& bindable,
+                                             std::string_view namespace_name, std::string_view name) {
+  const KindPtr kind = registry.catalog().FindStored(bindable.resource);
   const Bytes object = registry.Read(kind->resource, namespace_name, name);
   if (!object) return api::NotFound(kind->resource.id, name);
   return api::MetaView(*object).Decode();
 }
 
 // An object that is on its way out keeps its tokens for a minute past its grace period.
-Result<> CheckAnchors(Registry& registry, const api::Json& bound, client::Identity& user) {
-  for (const TokenAnchor& anchor : kTokenAnchors) {
-    const api::Json* claim = api::Find(bound, anchor.claim);
+Result<> CheckBoundObjects(Registry& registry, const api::Json& bound, client::Identity& user) {
+  for (const BindableKind& bindable : kBindableKinds) {
+    const api::Json* claim = api::Find(bound, bindable.claim);
     if (claim == nullptr) continue;
-    const auto found = ReadAnchor(registry, anchor, api::TextAt(bound, "namespace"), api::TextAt(*claim, "name"));
+    const auto found =
+        ReadBoundObject(registry, bindable, api::TextAt(bound, "namespace"), api::TextAt(*claim, "name"));
     const bool alive = found.ok() && found->uid() == api::TextAt(*claim, "uid") &&
                        (!found->has_deletion_timestamp() ||
                         api::TimeOf(found->deletion_timestamp()) > registry.clock().Now() - std::chrono::minutes(1));
-    if (!alive) return Fail(Reason::kUnauthorized, "the token's {} no longer exists", anchor.kind);
-    if (anchor.claim != "pod" && anchor.claim != "node") continue;
-    user.extra.emplace_back(fmt::format("authentication.kubernetes.io/{}-name", anchor.claim), found->name());
-    user.extra.emplace_back(fmt::format("authentication.kubernetes.io/{}-uid", anchor.claim), found->uid());
+    if (!alive) return Fail(Reason::kUnauthorized, "the token's {} no longer exists", bindable.kind);
+    if (bindable.claim != "pod" && bindable.claim != "node") continue;
+    user.extra.emplace_back(fmt::format("authentication.kubernetes.io/{}-name", bindable.claim), found->name());
+    user.extra.emplace_back(fmt::format("authentication.kubernetes.io/{}-uid", bindable.claim), found->uid());
   }
   return {};
 }
 
-api::JsonObject AnchorClaim(const meta::v1::ObjectMeta& metadata) {
+api::JsonObject BoundObjectClaim(const meta::v1::ObjectMeta& metadata) {
   return {{"name", metadata.name()}, {"uid", metadata.uid()}};
 }
 
 Result<> BindToken(Registry& registry, const client::Request& request, authentication::v1::BoundObjectReference& wanted,
                    api::JsonObject& bound) {
-  const auto* anchor =
-      std::ranges::find(kTokenAnchors.begin() + 1, kTokenAnchors.end(), wanted.kind(), &TokenAnchor::kind);
-  if (anchor == kTokenAnchors.end()) {
+  const auto* bindable =
+      std::ranges::find(kBindableKinds.begin() + 1, kBindableKinds.end(), wanted.kind(), &BindableKind::kind);
+  if (bindable == kBindableKinds.end()) {
     return Fail(Reason::kBadRequest, "a token can be bound to a Pod, a Secret or a Node, not to a {:?}", wanted.kind());
   }
-  const meta::v1::ObjectMeta metadata = SKIFF_TRY(ReadAnchor(registry, *anchor, request.namespace_name, wanted.name()));
+  const meta::v1::ObjectMeta metadata =
+      SKIFF_TRY(ReadBoundObject(registry, *bindable, request.namespace_name, wanted.name()));
   if (!wanted.uid().empty() && wanted.uid() != metadata.uid()) {
-    return api::Conflict({"", "v1", std::string(anchor->resource)}, wanted.name(), "the bound object has another UID");
+    return api::Conflict({"", "v1", std::string(bindable->resource)}, wanted.name(),
+                         "the bound object has another UID");
   }
   wanted.set_uid(metadata.uid());
-  bound[anchor->claim] = AnchorClaim(metadata);
+  bound[bindable->claim] = BoundObjectClaim(metadata);
   return {};
 }
 
@@ -116,7 +119,7 @@ Result<Credentials::Bearer> Credentials::Review(std::string_view token, std::vec
   user.extra.emplace_back("authentication.kubernetes.io/credential-id",
                           fmt::format("JTI={}", api::TextAt(*claims, "jti")));
   SKIFF_TRY(registry_.store().CatchUp());
-  SKIFF_TRY(CheckAnchors(registry_, bound, user));
+  SKIFF_TRY(CheckBoundObjects(registry_, bound, user));
   return Bearer{std::move(user), std::move(audiences)};
 }
 
@@ -125,7 +128,7 @@ Result<client::Response> Credentials::Issue(Call& call) const {
   const api::Type& type = api::TypeOf<authentication::v1::TokenRequest>();
   auto request = api::Decode<authentication::v1::TokenRequest>(SKIFF_TRY(registry_.DecodeBody(call, type)));
   const meta::v1::ObjectMeta account =
-      SKIFF_TRY(ReadAnchor(registry_, kTokenAnchors[0], call.request.namespace_name, call.request.name));
+      SKIFF_TRY(ReadBoundObject(registry_, kBindableKinds[0], call.request.namespace_name, call.request.name));
 
   authentication::v1::TokenRequestSpec& spec = *request.mutable_spec();
   if (spec.audiences().empty()) spec.add_audiences(std::string(kTokenIssuer));
@@ -135,7 +138,7 @@ Result<client::Response> Credentials::Issue(Call& call) const {
   if (!root("spec.expirationSeconds").Between(spec.expiration_seconds(), 600, int64_t{1} << 32)) {
     return api::Invalid("authentication.k8s.io", type.kind, account.name(), std::move(causes));
   }
-  api::JsonObject bound = {{"namespace", account.namespace_()}, {"serviceaccount", AnchorClaim(account)}};
+  api::JsonObject bound = {{"namespace", account.namespace_()}, {"serviceaccount", BoundObjectClaim(account)}};
   if (spec.has_bound_object_ref())
     SKIFF_TRY(BindToken(registry_, call.request, *spec.mutable_bound_object_ref(), bound));
 

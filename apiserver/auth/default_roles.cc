@@ -2,8 +2,8 @@
 
 #include "api/codec.h"
 #include "apiserver/auth/auth.h"
-#include "apiserver/auth/identities.h"
 #include "apiserver/auth/policy.h"
+#include "apiserver/request/identities.h"
 
 namespace skiff::apiserver {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "net/crypto.h"
+#include "net/tls/crypto.h"
 
 namespace skiff::apiserver {
 namespace {

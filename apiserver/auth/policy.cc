@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "api/selector.h"
-#include "apiserver/auth/identities.h"
+#include "api/selector/selector.h"
+#include "apiserver/request/identities.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {
@@ -152,11 +152,11 @@ const PolicyRules* RbacPolicy::RulesOf(const rbac::v1::RoleRef& role, std::strin
 
 std::optional<std::string> RbacPolicy::NotHeld(const client::Identity& user, std::string_view namespace_name,
                                                const PolicyRules& rules) const {
-  constexpr double kMostIntents = 100'000;
+  constexpr double kMaxIntents = 100'000;
   double count = 0;
   for (const rbac::v1::PolicyRule& rule : rules) {
     count += CountIntents(rule);
-    if (count > kMostIntents) return fmt::format("more than {} permissions, which are too many to check", kMostIntents);
+    if (count > kMaxIntents) return fmt::format("more than {} permissions, which are too many to check", kMaxIntents);
     for (const Intent& intent : IntentsOf(rule, namespace_name)) {
       if (Allowing(user, intent) != nullptr) continue;
       if (!intent.path.empty()) return fmt::format("{} on the path {:?}", intent.verb, intent.path);

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "apiserver/access.h"
+#include "apiserver/request/access.h"
 #include "proto/rbac/v1/rbac.pb.h"
 
 namespace skiff::apiserver {

@@ -1,8 +1,8 @@
 #include "apiserver/auth/rbac_authorizer.h"
 
 #include "api/status.h"
-#include "apiserver/auth/identities.h"
-#include "apiserver/keys.h"
+#include "apiserver/registry/keys.h"
+#include "apiserver/request/identities.h"
 
 namespace skiff::apiserver {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "api/codec.h"
 #include "apiserver/auth/policy.h"
-#include "apiserver/derived.h"
-#include "apiserver/registry.h"
+#include "apiserver/registry/derived.h"
+#include "apiserver/registry/registry.h"
 
 namespace skiff::apiserver {
 

@@ -2,8 +2,8 @@
 
 #include "api/codec.h"
 #include "api/status.h"
-#include "apiserver/auth/identities.h"
-#include "apiserver/kinds/validation.h"
+#include "apiserver/request/identities.h"
+#include "apiserver/validation/validation.h"
 #include "proto/authorization/v1/authorization.pb.h"
 
 namespace skiff::apiserver {

@@ -18,9 +18,10 @@ std::string_view OpenApiTypeOf(const api::Json& value) {
   if (value.is_bool()) return "boolean";
   if (value.is_string()) return "string";
   if (value.is_structured()) return value.is_array() ? "array" : "object";
-  constexpr double kLargestExact = 9007199254740991;
+  constexpr double kMaxExactInteger = 9007199254740991;
   const auto number = value.to_number<double>();
-  return value.is_int64() || (std::abs(number) <= kLargestExact && number == std::trunc(number)) ? "integer" : "number";
+  return value.is_int64() || (std::abs(number) <= kMaxExactInteger && number == std::trunc(number)) ? "integer"
+                                                                                                    : "number";
 }
 
 // What the value should have been, or nothing if it is that.
@@ -43,11 +44,11 @@ class ConstraintChecker {
 
  private:
   // Past this many, more only make the reply large.
-  static constexpr size_t kMostCauses = 200;
+  static constexpr size_t kMaxCauses = 200;
 
   void Check(const Described& d) {
     const size_t before = causes_.size();
-    if (before >= kMostCauses) return;
+    if (before >= kMaxCauses) return;
     if (const std::string_view wanted = WantedType(d.structure, d.value); !wanted.empty()) {
       Mistyped(d, wanted, OpenApiTypeOf(d.value));
     } else if (!d.value.is_null()) {
@@ -133,7 +134,7 @@ class ConstraintChecker {
       const std::string identity = d.structure.IdentityOf(item);
       const auto [first, end] = seen.equal_range(identity);
       if (std::distance(first, end) == 2) return;  // Each is reported once.
-      if (first != end && causes_.size() < kMostCauses) causes_.push_back(DuplicateCause(path.Text(), identity));
+      if (first != end && causes_.size() < kMaxCauses) causes_.push_back(DuplicateCause(path.Text(), identity));
       seen.insert(identity);
     });
   }

@@ -51,10 +51,10 @@ api::Json& PlaceAt(api::Json& root, std::string_view path) {
 }
 
 std::string ShownJson(const api::Json& value) {
-  constexpr size_t kLongestShown = 512;
+  constexpr size_t kMaxShownLength = 512;
   if (value.is_string()) return Quoted(value.get_string());
   std::string text = api::SortedJsonText(value);
-  return text.size() <= kLongestShown ? text : "";
+  return text.size() <= kMaxShownLength ? text : "";
 }
 
 }  // namespace skiff::apiserver

@@ -5,7 +5,7 @@
 
 #include "api/json.h"
 #include "api/type.h"
-#include "apiserver/kinds/validation.h"
+#include "apiserver/validation/validation.h"
 
 // The JSON of an unstructured object: all of it but the metadata.
 namespace skiff::apiserver {

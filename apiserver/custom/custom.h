@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "apiserver/registry.h"
+#include "apiserver/registry/registry.h"
 
 // CustomResourceDefinitions, and the resources that they define.
 namespace skiff::apiserver {

@@ -34,9 +34,9 @@ class CustomRules : public Strategy {
         actual_replicas_(ScalePathIn(scale, "statusReplicasPath")),
         selector_(ScalePathIn(scale, "labelSelectorPath")) {}
 
-  void Prune(api::Message& object, std::vector<std::string>& lapses) const override {
+  void Prune(api::Message& object, std::vector<std::string>& warnings) const override {
     api::Json content = ContentOf(object);
-    if (PruneToStructure(structure_, content, lapses)) SetContent(object, content);
+    if (PruneToStructure(structure_, content, warnings)) SetContent(object, content);
   }
 
   void Default(api::Message& object) const override {
@@ -84,7 +84,7 @@ class CustomRules : public Strategy {
     api::Json content = ContentOf(message);
     if (!Conform(content) && api::TextAt(content, "apiVersion") == api_version_) return stored;
     SKIFF_TRY(versions_->converter.Convert(api_version_, *message.mutable_metadata(), content));
-    api::Lapses dropped;
+    api::FieldWarnings dropped;
     PruneToStructure(structure_, content, dropped);
     SetContent(message, content);
     return Share(api::Encode(message));
@@ -126,7 +126,7 @@ class CustomRules : public Strategy {
   bool Conform(api::Json& content) const {
     const auto found = versions_->structures.find(api::TextAt(content, "apiVersion"));
     if (found == versions_->structures.end()) return false;
-    api::Lapses dropped;
+    api::FieldWarnings dropped;
     const bool pruned = PruneToStructure(found->second, content, dropped);
     return FillDefaults(found->second, content) || pruned;
   }

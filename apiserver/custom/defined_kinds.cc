@@ -7,7 +7,7 @@
 #include "apiserver/custom/content.h"
 #include "apiserver/custom/custom_strategy.h"
 #include "apiserver/custom/definition.h"
-#include "apiserver/keys.h"
+#include "apiserver/registry/keys.h"
 
 namespace skiff::apiserver {
 namespace {

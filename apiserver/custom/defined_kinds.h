@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "apiserver/derived.h"
-#include "apiserver/registry.h"
+#include "apiserver/registry/derived.h"
+#include "apiserver/registry/registry.h"
 
 namespace skiff::apiserver {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "api/object.h"
-#include "api/unicode.h"
+#include "api/text/unicode.h"
 #include "api/wire.h"
 #include "apiserver/custom/content.h"
 
@@ -133,23 +133,23 @@ bool Droppable(const Field& field, const api::Json& value) {
   return value.is_null() || (zero && field.arity == kPlain && Misfit(field.form, value).empty());
 }
 
-void Normalize(Form form, api::Json& value, const FieldPath& at, api::Lapses& lapses);
+void Normalize(Form form, api::Json& value, const FieldPath& at, api::FieldWarnings& warnings);
 
-void NormalizeField(const Field& field, api::Json& value, const FieldPath& at, api::Lapses& lapses) {
+void NormalizeField(const Field& field, api::Json& value, const FieldPath& at, api::FieldWarnings& warnings) {
   if (field.arity == kList && value.is_array()) {
     ForEachJsonItem(value.get_array(), at,
-                    [&](api::Json& item, const FieldPath& path) { Normalize(field.form, item, path, lapses); });
+                    [&](api::Json& item, const FieldPath& path) { Normalize(field.form, item, path, warnings); });
   } else if (field.arity == kMap && value.is_object()) {
-    for (auto& entry : value.get_object()) Normalize(field.form, entry.value(), at(entry.key()), lapses);
+    for (auto& entry : value.get_object()) Normalize(field.form, entry.value(), at(entry.key()), warnings);
   } else if (field.arity == kList || field.arity == kMap) {
     at.Add(
         TypeInvalidCause(at.Text(), ShownJson(value), field.arity == kList ? "must be a list" : "must be an object"));
   } else {
-    Normalize(field.form, value, at, lapses);
+    Normalize(field.form, value, at, warnings);
   }
 }
 
-void Normalize(Form form, api::Json& value, const FieldPath& at, api::Lapses& lapses) {
+void Normalize(Form form, api::Json& value, const FieldPath& at, api::FieldWarnings& warnings) {
   if (value.is_null() && form >= kRoot) value.emplace_object();
   if (const std::string_view wanted = Misfit(form, value); !wanted.empty()) {
     return at.Add(TypeInvalidCause(at.Text(), ShownJson(value), fmt::format("must be {}", wanted)));
@@ -160,9 +160,9 @@ void Normalize(Form form, api::Json& value, const FieldPath& at, api::Lapses& la
   for (auto& member : value.get_object()) {
     const auto field = std::ranges::find(fields, std::string_view(member.key()), &Field::name);
     if (field == fields.end()) {
-      lapses.push_back("unknown field " + Quoted(at(member.key()).Text()));
+      warnings.push_back("unknown field " + Quoted(at(member.key()).Text()));
     } else if (!Droppable(*field, member.value())) {
-      NormalizeField(*field, member.value(), at(member.key()), lapses);
+      NormalizeField(*field, member.value(), at(member.key()), warnings);
       kept.emplace(member.key(), std::move(member.value()));
     }
   }
@@ -237,9 +237,9 @@ Result<api::Json> ReadRecord(Form form, std::string_view bytes, int depth) {
 }  // namespace
 }  // namespace definition_form
 
-std::vector<Cause> NormalizeDefinition(api::Json& content, api::Lapses& lapses) {
+std::vector<Cause> NormalizeDefinition(api::Json& content, api::FieldWarnings& warnings) {
   std::vector<Cause> misfits;
-  definition_form::Normalize(definition_form::kRoot, content, FieldPath(misfits), lapses);
+  definition_form::Normalize(definition_form::kRoot, content, FieldPath(misfits), warnings);
   return misfits;
 }
 

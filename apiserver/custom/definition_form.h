@@ -11,7 +11,7 @@ namespace skiff::apiserver {
 
 // Drops unknown fields, which it reports, and empty ones, as a round trip through Kubernetes' types would.
 // Returns the fields that are of the wrong type, which it leaves.
-std::vector<Cause> NormalizeDefinition(api::Json& content, api::Lapses& lapses);
+std::vector<Cause> NormalizeDefinition(api::Json& content, api::FieldWarnings& warnings);
 
 // The spec and status in a definition's protobuf.
 Result<api::Json> DefinitionContentFromWire(std::string_view bytes);

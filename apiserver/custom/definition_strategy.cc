@@ -98,7 +98,7 @@ void AcceptDefinedNames(const Change& change, api::Json& content, Time now) {
   }
 }
 
-void NoteApproval(const meta::v1::ObjectMeta& metadata, api::Json& content, Time now) {
+void RecordApproval(const meta::v1::ObjectMeta& metadata, api::Json& content, Time now) {
   if (!IsProtectedGroup(api::TextAt(content, "spec.group"))) return;
   const std::string_view approval = api::ValueOf(metadata.annotations(), kApprovalAnnotation);
   const bool approved = !approval.starts_with("unapproved");
@@ -109,7 +109,7 @@ void NoteApproval(const meta::v1::ObjectMeta& metadata, api::Json& content, Time
       now);
 }
 
-void NoteStorageVersion(api::Json& content) {
+void RecordStorageVersion(api::Json& content) {
   const std::vector<std::string> stored = TextsAt(content, "status.storedVersions");
   const api::JsonArray& versions = api::ArrayAt(content, "spec.versions");
   const auto storage = std::ranges::find_if(versions, [](const api::Json& v) { return api::FlagAt(v, "storage"); });
@@ -120,9 +120,9 @@ void NoteStorageVersion(api::Json& content) {
 
 class DefinitionRules : public Strategy {
  public:
-  void Prune(api::Message& object, std::vector<std::string>& lapses) const override {
+  void Prune(api::Message& object, std::vector<std::string>& warnings) const override {
     api::Json content = ContentOf(object);
-    NormalizeDefinition(content, lapses);
+    NormalizeDefinition(content, warnings);
     SetContent(object, content);
   }
 
@@ -150,9 +150,9 @@ class DefinitionRules : public Strategy {
       metadata.set_generation(metadata.generation() + 1);
     }
     const Time now = change.registry.clock().Now();
-    if (change.call.request.subresource != "status") NoteStorageVersion(content);
+    if (change.call.request.subresource != "status") RecordStorageVersion(content);
     AcceptDefinedNames(change, content, now);
-    NoteApproval(metadata, content, now);
+    RecordApproval(metadata, content, now);
     SetContent(*change.object, content);
     return {};
   }

@@ -85,8 +85,8 @@ void CheckPrinterColumn(const api::Json& column, const FieldPath& at) {
 
 void CheckSelectableFields(const api::JsonArray& fields, const Structure& structure, const FieldPath& at) {
   using enum Structure::Type;
-  constexpr int kMostSelectableFields = 8;
-  at.AtMostItems(static_cast<int>(fields.size()), kMostSelectableFields);
+  constexpr int kMaxSelectableFields = 8;
+  at.AtMostItems(static_cast<int>(fields.size()), kMaxSelectableFields);
   SeenNames seen;
   ForEachJsonItem(fields, at, [&](const api::Json& field, const FieldPath& entry) {
     const FieldPath path = entry("jsonPath");
@@ -232,7 +232,7 @@ void CheckDefinitionUpdate(const api::Json& content, const api::Json& old, const
 
 std::vector<Cause> ValidateDefinition(const Change& change) {
   api::Json content = ContentOf(*change.object);
-  api::Lapses reported_already;
+  api::FieldWarnings reported_already;
   std::vector<Cause> causes = NormalizeDefinition(content, reported_already);
   if (!causes.empty()) return causes;
 

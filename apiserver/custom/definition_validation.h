@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "api/json.h"
-#include "apiserver/strategy.h"
+#include "apiserver/registry/strategy.h"
 
 namespace skiff::apiserver {
 

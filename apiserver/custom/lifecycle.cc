@@ -4,12 +4,12 @@
 
 #include "api/object.h"
 #include "api/status.h"
-#include "apiserver/access.h"
 #include "apiserver/custom/custom.h"
 #include "apiserver/custom/defined_kinds.h"
 #include "apiserver/custom/definition.h"
-#include "apiserver/deletion.h"
-#include "apiserver/keys.h"
+#include "apiserver/registry/keys.h"
+#include "apiserver/request/access.h"
+#include "apiserver/verbs/delete.h"
 #include "base/log.h"
 
 namespace skiff::apiserver {
@@ -81,7 +81,7 @@ class DefinitionLifecycle : public Admission {
       Call call = DefinitionUpkeepCall(client::Verb::kDelete, definition->stored->resource, object.name(),
                                        "its definition was deleted");
       call.request.namespace_name = object.namespace_name();
-      NoteFailure(call, DeleteObject(registry_, call, *definition->stored));
+      RecordFailure(call, DeleteObject(registry_, call, *definition->stored));
     });
     ReleaseIfEmpty(name);
   }
@@ -111,10 +111,10 @@ class DefinitionLifecycle : public Admission {
 
   void EditDefinition(std::string_view name, std::string reason, const std::function<Result<>(api::Message&)>& edit) {
     Call call = DefinitionUpkeepCall(client::Verb::kUpdate, DefinitionResource(), name, std::move(reason));
-    NoteFailure(call, registry_.Edit(call, *registry_.catalog().Find(call.request.resource), edit));
+    RecordFailure(call, registry_.Edit(call, *registry_.catalog().Find(call.request.resource), edit));
   }
 
-  static void NoteFailure(const Call& call, const Result<client::Response>& outcome) {
+  static void RecordFailure(const Call& call, const Result<client::Response>& outcome) {
     if (outcome.ok() || outcome.Is(Reason::kNotFound)) return;
     log::Warning("could not {} {} {:?}: {}", client::VerbName(call.request.verb), call.request.resource.Qualified(),
                  call.request.name, outcome.error().message);

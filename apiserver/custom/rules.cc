@@ -8,7 +8,7 @@
 namespace skiff::apiserver {
 namespace {
 
-constexpr double kLargestRuledRequest = 3 << 20;
+constexpr double kMaxRuleInputBytes = 3 << 20;
 
 cel::Kind RuleKindOf(const Structure& structure) {
   using enum cel::Kind;
@@ -46,14 +46,13 @@ double LargestSizeOf(const Structure& structure) {
   const auto bound = [](const Structure::Span& span, double scale, double unbounded) {
     return span.most ? scale * static_cast<double>(*span.most) : unbounded;
   };
-  if (structure.items)
-    return bound(structure.item_count, 1, kLargestRuledRequest / (structure.items->shortest_text + 1));
+  if (structure.items) return bound(structure.item_count, 1, kMaxRuleInputBytes / (structure.items->shortest_text + 1));
   if (structure.additional) {
-    return bound(structure.property_count, 1, kLargestRuledRequest / (structure.additional->shortest_text + 7));
+    return bound(structure.property_count, 1, kMaxRuleInputBytes / (structure.additional->shortest_text + 7));
   }
   if (RuleKindOf(structure) != cel::Kind::kString) return 0;
   constexpr double kBytesPerCharacter = 4;
-  return bound(structure.length, kBytesPerCharacter, structure.allowed.empty() ? kLargestRuledRequest : 1);
+  return bound(structure.length, kBytesPerCharacter, structure.allowed.empty() ? kMaxRuleInputBytes : 1);
 }
 
 cel::ShapePtr RuleShapeOf(const Structure& structure) {
@@ -181,10 +180,10 @@ class RuleChecker {
 
   // A message expression that fails, or gives no single line of text, is passed over.
   std::string MessageOf(const ValidationRule& rule, const std::vector<cel::Value>& variables) {
-    constexpr size_t kLongestMessage = 5 << 10;
+    constexpr size_t kMaxMessageLength = 5 << 10;
     const cel::Value made = rule.message_program ? Evaluate(*rule.message_program, variables) : cel::Value();
     const std::string_view text = made.kind() == cel::Kind::kString ? Trim(made.text()) : "";
-    if (!text.empty() && text.size() <= kLongestMessage && !Contains(text, '\n')) return std::string(text);
+    if (!text.empty() && text.size() <= kMaxMessageLength && !Contains(text, '\n')) return std::string(text);
     return rule.message.empty() ? "failed rule: " + rule.source : rule.message;
   }
 
@@ -222,7 +221,7 @@ void CompileRules(const api::JsonArray& rules, const FieldPath& at, const RuleSe
                   std::vector<std::string>& warnings) {
   structure.shortest_text = ShortestTextOf(structure);
   structure.shape = RuleShapeOf(structure);
-  const double occurrences = setting.occurrences.value_or(kLargestRuledRequest / (structure.shortest_text + 1));
+  const double occurrences = setting.occurrences.value_or(kMaxRuleInputBytes / (structure.shortest_text + 1));
   ForEachJsonItem(rules, at, [&](const api::Json& written, const FieldPath& path) {
     std::optional<ValidationRule> rule = CompileRule(written, path, structure, warnings);
     if (!rule) return;

@@ -10,7 +10,7 @@ namespace {
 
 class Pruner {
  public:
-  explicit Pruner(api::Lapses& lapses) : lapses_(lapses) {}
+  explicit Pruner(api::FieldWarnings& warnings) : warnings_(warnings) {}
 
   bool changed() const { return changed_; }
 
@@ -34,7 +34,7 @@ class Pruner {
         if (member.key() == "metadata") PruneMetadata(member.value(), at);
       } else if (described == nullptr) {
         if (preserving) continue;
-        lapses_.push_back("unknown field " + Quoted(at(member.key()).Text()));
+        warnings_.push_back("unknown field " + Quoted(at(member.key()).Text()));
         dropped.emplace_back(member.key());
       } else if (member.value().is_null() && !described->nullable && !described->fallback) {
         dropped.emplace_back(member.key());
@@ -49,16 +49,17 @@ class Pruner {
   // An embedded resource's. Metadata that cannot be read is left for validation to refuse.
   void PruneMetadata(api::Json& metadata, const FieldPath& resource) {
     const api::Type& type = api::TypeOf<meta::v1::PartialObjectMetadata>();
-    api::Lapses unknown;
+    api::FieldWarnings unknown;
     const Result<std::string> bytes = api::FromJson(type, api::JsonObject{{"metadata", metadata}}, &unknown);
     if (!bytes.ok()) return;
-    for (std::string& lapse : unknown) lapses_.push_back(lapse.insert(lapse.find('"') + 1, resource.Text() + '.'));
+    for (std::string& warning : unknown)
+      warnings_.push_back(warning.insert(warning.find('"') + 1, resource.Text() + '.'));
     const api::Json whole = api::ToJson(type, *bytes);
     changed_ |= JsonAt(whole, "metadata") != metadata;
     metadata = JsonAt(whole, "metadata");
   }
 
-  api::Lapses& lapses_;
+  api::FieldWarnings& warnings_;
   bool changed_ = false;
 };
 
@@ -83,10 +84,10 @@ class Defaulter {
   }
 
  private:
-  static constexpr size_t kMostBytes = 3 << 20;
+  static constexpr size_t kMaxBytes = 3 << 20;
 
   bool Afford(const Structure& structure) {
-    if (added_ > kMostBytes) return false;
+    if (added_ > kMaxBytes) return false;
     added_ += structure.fallback_bytes;
     return true;
   }
@@ -101,9 +102,9 @@ class Defaulter {
 
 }  // namespace
 
-bool PruneToStructure(const Structure& structure, api::Json& value, api::Lapses& lapses) {
+bool PruneToStructure(const Structure& structure, api::Json& value, api::FieldWarnings& warnings) {
   std::vector<Cause> none;
-  Pruner pruner(lapses);
+  Pruner pruner(warnings);
   pruner.Prune(structure, value, FieldPath(none));
   return pruner.changed();
 }

@@ -6,7 +6,7 @@
 namespace skiff::apiserver {
 
 // Drops and reports fields that the schema does not know. Drops nulls that it neither allows nor has a default for.
-bool PruneToStructure(const Structure& structure, api::Json& value, api::Lapses& lapses);
+bool PruneToStructure(const Structure& structure, api::Json& value, api::FieldWarnings& warnings);
 
 bool FillDefaults(const Structure& structure, api::Json& value);
 

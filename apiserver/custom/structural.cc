@@ -202,7 +202,7 @@ void CheckRootMetadata(const api::Json& root, const FieldPath& at) {
 
 void CheckDefault(const Structure& structure, const FieldPath& at) {
   api::Json value = *structure.fallback;
-  api::Lapses unknown;
+  api::FieldWarnings unknown;
   PruneToStructure(structure, value, unknown);
   if (!unknown.empty())
     return at.Add(InvalidCause(at.Text(), ShownJson(*structure.fallback), "must not have unknown fields"));

@@ -10,7 +10,7 @@
 
 #include "api/json.h"
 #include "api/schema.h"
-#include "apiserver/kinds/validation.h"
+#include "apiserver/validation/validation.h"
 #include "cel/formats.h"
 #include "cel/program.h"
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "api/text/yaml.h"
 #include "api/wire.h"
-#include "api/yaml.h"
 #include "apiserver/custom/constraints.h"
 #include "apiserver/custom/definition.h"
 #include "apiserver/custom/definition_form.h"
@@ -87,11 +87,11 @@ TEST(CustomSchema, AcceptsAndRefusesValues) {
       {"{type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}",
        "{apiVersion: v1, kind: Pod}", "{apiVersion: v1}", "v.kind: Required"},
   };
-  for (const auto& [field, good, bad, complaint] : cases) {
+  for (const auto& [field, good, bad, expected] : cases) {
     OneFieldSchema schema(field);
     EXPECT_THAT(schema.mistakes(), IsEmpty()) << field;
     EXPECT_THAT(schema.Check(good), IsEmpty()) << field;
-    EXPECT_THAT(schema.Check(bad), ElementsAre(HasSubstr(std::string(complaint)))) << field;
+    EXPECT_THAT(schema.Check(bad), ElementsAre(HasSubstr(std::string(expected)))) << field;
   }
 }
 
@@ -113,8 +113,8 @@ TEST(CustomSchema, MustBeStructuralAndHaveSoundRules) {
       {"{type: array, items: {type: string, x-kubernetes-validations: [{rule: self.contains('a')}]}}",
        "estimated rule cost"},
   };
-  for (const auto& [field, complaint] : cases) {
-    EXPECT_THAT(OneFieldSchema(field).mistakes(), ElementsAre(HasSubstr(std::string(complaint)))) << field;
+  for (const auto& [field, expected] : cases) {
+    EXPECT_THAT(OneFieldSchema(field).mistakes(), ElementsAre(HasSubstr(std::string(expected)))) << field;
   }
 }
 
@@ -196,10 +196,10 @@ TEST(CustomRules, PairItemsByKeyAndSpareWhatIsUnchanged) {
 TEST(DefinitionForm, DropsWhatIsUnknownOrEmptyAndFindsWhatIsMistyped) {
   api::Json content =
       api::ParseYaml("spec: {colour: red, scope: 3, versions: [{name: v1, deprecated: false}]}").value();
-  api::Lapses lapses;
-  EXPECT_THAT(CauseLines(NormalizeDefinition(content, lapses)),
+  api::FieldWarnings warnings;
+  EXPECT_THAT(CauseLines(NormalizeDefinition(content, warnings)),
               ElementsAre("spec.scope: Invalid value: 3: must be a string"));
-  EXPECT_THAT(lapses, ElementsAre(R"(unknown field "spec.colour")"));
+  EXPECT_THAT(warnings, ElementsAre(R"(unknown field "spec.colour")"));
   EXPECT_EQ(api::SortedJsonText(JsonAt(content, "spec.versions")), R"([{"name":"v1","served":false,"storage":false}])");
 }
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "apiserver/catalog.h"
-#include "net/http.h"
+#include "apiserver/registry/catalog.h"
+#include "net/http/message.h"
 
 namespace skiff::apiserver {
 

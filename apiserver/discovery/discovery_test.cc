@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "api/json.h"
-#include "api/json_path.h"
+#include "api/text/json_path.h"
 
 namespace skiff::apiserver {
 namespace {

@@ -8,7 +8,7 @@
 #include "api/type.h"
 #include "base/result.h"
 #include "client/grpc/metadata.h"
-#include "net/http.h"
+#include "net/http/message.h"
 
 namespace skiff::apiserver {
 

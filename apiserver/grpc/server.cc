@@ -13,8 +13,8 @@
 #include "apiserver/grpc/services.h"
 #include "base/log.h"
 #include "client/grpc/completion.h"
-#include "net/certificates.h"
 #include "net/stream.h"
+#include "net/tls/certificates.h"
 
 namespace skiff::apiserver {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <string_view>
 
-#include "apiserver/access.h"
-#include "apiserver/call.h"
 #include "apiserver/grpc/exchange.h"
-#include "apiserver/registry.h"
+#include "apiserver/registry/registry.h"
+#include "apiserver/request/access.h"
+#include "apiserver/request/call.h"
 #include "client/controls.h"
 
 // The gRPC services. Each turns a call into one of the registry's or the controls', and has no rules of its own.

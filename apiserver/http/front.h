@@ -4,8 +4,8 @@
 #include <string>
 
 #include "apiserver/openapi/openapi.h"
-#include "apiserver/registry.h"
-#include "net/http_server.h"
+#include "apiserver/registry/registry.h"
+#include "net/http/server.h"
 
 namespace skiff::apiserver {
 

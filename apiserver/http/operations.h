@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "apiserver/registry.h"
-#include "net/http.h"
+#include "apiserver/registry/registry.h"
+#include "net/http/message.h"
 
 // What operators and their tools ask of the process itself.
 namespace skiff::apiserver {

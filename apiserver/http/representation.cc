@@ -5,9 +5,9 @@
 #include "api/codec.h"
 #include "api/object.h"
 #include "api/status.h"
-#include "api/table.h"
+#include "api/table/table.h"
+#include "api/text/yaml.h"
 #include "api/wire.h"
-#include "api/yaml.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {
@@ -31,9 +31,9 @@ std::string_view SharedJson(const api::Type& type, const client::WatchEvent& eve
     std::string json;
   };
   constexpr size_t kSlots = 512;
-  constexpr size_t kLargestKept = 16 << 10;
+  constexpr size_t kMaxKeptBytes = 16 << 10;
   thread_local std::array<Encoded, kSlots + 1> recent;
-  Encoded& slot = recent[event.object->size() > kLargestKept ? kSlots : event.revision % kSlots];
+  Encoded& slot = recent[event.object->size() > kMaxKeptBytes ? kSlots : event.revision % kSlots];
   if (slot.object != event.object) {
     slot.object = event.object;
     slot.json.clear();

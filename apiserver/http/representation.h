@@ -7,7 +7,7 @@
 #include "api/resource.h"
 #include "base/clock.h"
 #include "client/request.h"
-#include "net/http.h"
+#include "net/http/message.h"
 
 namespace skiff::apiserver {
 

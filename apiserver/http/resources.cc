@@ -96,9 +96,9 @@ class ResourceExchange {
   }
 
   Result<> StreamWatch() {
-    constexpr int64_t kLongestTimeout = 365 * 24 * 3600;
+    constexpr int64_t kMaxTimeoutSeconds = 365 * 24 * 3600;
     const int64_t seconds = SKIFF_TRY(IntegerParameter(exchange_.request().query, "timeoutSeconds")).value_or(0);
-    const Deadline end = seconds > 0 ? After(std::chrono::seconds(std::min(seconds, kLongestTimeout))) : kNever;
+    const Deadline end = seconds > 0 ? After(std::chrono::seconds(std::min(seconds, kMaxTimeoutSeconds))) : kNever;
     const std::shared_ptr<client::Watch> watch = SKIFF_TRY(registry_.ServeWatch(call_));
     exchange_.OnHangUp([watch] { watch->Cancel(); });
     exchange_.BeginStream(200, Headers(form_.ContentType(true)));
@@ -167,11 +167,11 @@ class ResourceExchange {
 
   void AddWarnings(net::Fields& headers) const {
     // Python's client refuses a reply with more than 100 headers.
-    constexpr size_t kMostWarnings = 90;
-    constexpr size_t kLongestWarning = 2048;
-    for (size_t i = 0; i < std::min(call_.warnings.size(), kMostWarnings); ++i) {
+    constexpr size_t kMaxWarnings = 90;
+    constexpr size_t kMaxWarningLength = 2048;
+    for (size_t i = 0; i < std::min(call_.warnings.size(), kMaxWarnings); ++i) {
       std::string value = "299 - \"";
-      for (const char character : Printable(WellFormed(call_.warnings[i].substr(0, kLongestWarning)))) {
+      for (const char character : Printable(WellFormed(call_.warnings[i].substr(0, kMaxWarningLength)))) {
         if (character == '"' || character == '\\') value += '\\';
         value += character;
       }

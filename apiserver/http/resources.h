@@ -1,7 +1,7 @@
 #pragma once
 
-#include "apiserver/registry.h"
-#include "net/http_server.h"
+#include "apiserver/registry/registry.h"
+#include "net/http/server.h"
 
 namespace skiff::apiserver {
 

@@ -4,9 +4,9 @@
 
 #include "api/codec.h"
 #include "api/status.h"
+#include "api/text/yaml.h"
 #include "api/wire.h"
-#include "api/yaml.h"
-#include "net/url.h"
+#include "net/http/url.h"
 
 namespace skiff::apiserver {
 namespace {

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string_view>
 
-#include "apiserver/call.h"
+#include "apiserver/request/call.h"
 #include "base/result.h"
-#include "net/http.h"
+#include "net/http/message.h"
 
 // From an HTTP request to the Request that it means.
 namespace skiff::apiserver {

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/random.h"
-#include "net/url.h"
+#include "net/http/url.h"
 
 namespace skiff::apiserver {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "api/resource.h"
-#include "apiserver/strategy.h"
+#include "apiserver/registry/strategy.h"
 
 // Kubernetes' rules for the built-in kinds.
 namespace skiff::apiserver {

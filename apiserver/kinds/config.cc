@@ -9,7 +9,7 @@
 namespace skiff::apiserver {
 namespace {
 
-constexpr size_t kMostConfigBytes = 1 << 20;
+constexpr size_t kMaxConfigBytes = 1 << 20;
 constexpr std::string_view kFrozenConfig = "field is immutable when `immutable` is set";
 
 // Returns the size of the values.
@@ -32,7 +32,7 @@ class ConfigMapStrategy final : public TypedStrategy<core::v1::ConfigMap> {
   void Check(const Object& map, const FieldPath& root) const override {
     const size_t bytes =
         ValidateConfigKeys(map.data(), root("data")) + ValidateConfigKeys(map.binary_data(), root("binaryData"));
-    if (bytes > kMostConfigBytes) root("[]").TooLong(kMostConfigBytes);
+    if (bytes > kMaxConfigBytes) root("[]").TooLong(kMaxConfigBytes);
     for (const auto& [key, value] : map.binary_data()) {
       if (map.data().contains(key)) root("data").Key(key).Invalid(key, "duplicate of key present in binaryData");
     }
@@ -76,7 +76,7 @@ class SecretStrategy final : public TypedStrategy<core::v1::Secret> {
   }
 
   void Check(const Object& secret, const FieldPath& root) const override {
-    if (ValidateConfigKeys(secret.data(), root("data")) > kMostConfigBytes) root("data").TooLong(kMostConfigBytes);
+    if (ValidateConfigKeys(secret.data(), root("data")) > kMaxConfigBytes) root("data").TooLong(kMaxConfigBytes);
     ValidateSecretOfType(secret, root);
   }
 

@@ -6,9 +6,9 @@
 
 #include "api/codec.h"
 #include "api/object.h"
-#include "api/selector.h"
+#include "api/selector/selector.h"
 #include "api/status.h"
-#include "apiserver/pipeline.h"
+#include "apiserver/verbs/pipeline.h"
 #include "base/fiber.h"
 #include "proto/core/v1/pod.pb.h"
 #include "proto/policy/v1/policy.pb.h"
@@ -164,8 +164,8 @@ client::Response CreatedStatus(const Registry& registry) {
 
 Handler EvictionHandler(Registry& registry) {
   // One at a time, or two evictions could each count the other's pod as healthy.
-  return [&registry, turn = std::make_shared<FiberMutex>()](Call& call, const Kind& pods) -> Result<client::Response> {
-    const std::lock_guard lock(*turn);
+  return [&registry, mutex = std::make_shared<FiberMutex>()](Call& call, const Kind& pods) -> Result<client::Response> {
+    const std::lock_guard lock(*mutex);
     SKIFF_TRY(Evict(registry, call, pods));
     return CreatedStatus(registry);
   };

@@ -6,10 +6,10 @@
 #include "api/status.h"
 #include "apiserver/kinds/builtin.h"
 #include "apiserver/kinds/eviction.h"
-#include "apiserver/kinds/validation.h"
-#include "apiserver/pipeline.h"
-#include "apiserver/reads.h"
-#include "apiserver/writes.h"
+#include "apiserver/validation/validation.h"
+#include "apiserver/verbs/pipeline.h"
+#include "apiserver/verbs/reads.h"
+#include "apiserver/verbs/writes.h"
 #include "proto/core/v1/pod.pb.h"
 
 namespace skiff::apiserver {

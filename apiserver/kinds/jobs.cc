@@ -1,6 +1,6 @@
-#include "apiserver/kinds/cron.h"
 #include "apiserver/kinds/families.h"
 #include "apiserver/kinds/workload.h"
+#include "apiserver/validation/cron.h"
 #include "proto/batch/v1/batch.pb.h"
 
 namespace skiff::apiserver {

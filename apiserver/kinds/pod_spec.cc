@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "apiserver/kinds/addresses.h"
+#include "apiserver/validation/addresses.h"
 
 namespace skiff::apiserver {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "apiserver/kinds/validation.h"
+#include "apiserver/validation/validation.h"
 #include "proto/core/v1/pod.pb.h"
 
 // What pods and the templates of every workload have in common.

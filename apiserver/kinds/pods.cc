@@ -3,10 +3,10 @@
 #include "api/codec.h"
 #include "api/quantity.h"
 #include "api/status.h"
-#include "apiserver/kinds/addresses.h"
 #include "apiserver/kinds/families.h"
 #include "apiserver/kinds/pod_spec.h"
-#include "apiserver/registry.h"
+#include "apiserver/registry/registry.h"
+#include "apiserver/validation/addresses.h"
 #include "base/text.h"
 #include "proto/scheduling/v1/priority_class.pb.h"
 

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "apiserver/kinds/addresses.h"
 #include "apiserver/kinds/families.h"
 #include "apiserver/kinds/workload.h"
+#include "apiserver/validation/addresses.h"
 #include "proto/core/v1/node.pb.h"
 #include "proto/policy/v1/policy.pb.h"
 #include "proto/scheduling/v1/priority_class.pb.h"

@@ -6,10 +6,10 @@
 
 #include "api/status.h"
 #include "api/wire.h"
-#include "apiserver/keys.h"
-#include "apiserver/kinds/addresses.h"
-#include "apiserver/kinds/validation.h"
-#include "apiserver/registry.h"
+#include "apiserver/registry/keys.h"
+#include "apiserver/registry/registry.h"
+#include "apiserver/validation/addresses.h"
+#include "apiserver/validation/validation.h"
 
 namespace skiff::apiserver {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "apiserver/strategy.h"
+#include "apiserver/registry/strategy.h"
 #include "proto/core/v1/service.pb.h"
 
 namespace skiff::apiserver {

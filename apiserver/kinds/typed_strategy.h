@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "apiserver/kinds/validation.h"
-#include "apiserver/strategy.h"
+#include "apiserver/registry/strategy.h"
+#include "apiserver/validation/validation.h"
 
 namespace skiff::apiserver {
 

@@ -2,7 +2,7 @@
 
 #include "apiserver/kinds/families.h"
 #include "apiserver/kinds/pod_spec.h"
-#include "apiserver/registry.h"
+#include "apiserver/registry/registry.h"
 #include "proto/core/v1/persistent_volume.pb.h"
 #include "proto/storage/v1/storage.pb.h"
 

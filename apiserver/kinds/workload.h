@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "api/selector.h"
+#include "api/selector/selector.h"
 #include "apiserver/kinds/pod_spec.h"
 #include "apiserver/kinds/typed_strategy.h"
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "api/codec.h"
-#include "api/simulation.h"
+#include "api/sim/simulation.h"
 #include "api/wire.h"
 #include "client/node_agent.h"
 #include "proto/core/v1/service.pb.h"

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "api/selector.h"
-#include "apiserver/registry.h"
+#include "api/selector/selector.h"
+#include "apiserver/registry/registry.h"
 #include "proto/core/v1/pod.pb.h"
 #include "proto/metrics/v1beta1/metrics.pb.h"
 

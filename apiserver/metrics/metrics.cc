@@ -10,7 +10,7 @@
 
 #include "api/codec.h"
 #include "api/quantity.h"
-#include "api/simulation.h"
+#include "api/sim/simulation.h"
 #include "api/status.h"
 #include "apiserver/metrics/meter.h"
 #include "proto/apps/v1/deployment.pb.h"

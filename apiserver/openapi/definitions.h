@@ -5,7 +5,7 @@
 
 #include "api/json.h"
 #include "api/schema.h"
-#include "apiserver/strategy.h"
+#include "apiserver/registry/strategy.h"
 
 namespace skiff::apiserver {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "api/json.h"
-#include "apiserver/catalog.h"
+#include "apiserver/registry/catalog.h"
 
 namespace skiff::apiserver {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "apiserver/catalog.h"
-#include "net/http.h"
+#include "apiserver/registry/catalog.h"
+#include "net/http/message.h"
 
 namespace skiff::apiserver {
 

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "api/codec.h"
-#include "api/revisions.h"
+#include "api/rollout/revisions.h"
 #include "api/status.h"
-#include "apiserver/kinds/validation.h"
-#include "apiserver/pipeline.h"
+#include "apiserver/validation/validation.h"
+#include "apiserver/verbs/pipeline.h"
 #include "proto/core/v1/event.pb.h"
 
 namespace skiff::apiserver {
@@ -64,13 +64,13 @@ Result<api::Revision> ChooseRollbackTarget(const DeploymentRollback& rollback, c
 
 // A courtesy: the rollback stands even if its Event cannot be written.
 void AnnounceRollback(Registry& registry, const client::Response& rolled_back, int64_t revision) {
-  constexpr size_t kLongestStem = 230;
+  constexpr size_t kMaxPrefixLength = 230;
   constexpr char kComponent[] = "apiserver";
   const api::MetaView deployment(*rolled_back.object);
   const Time now = registry.clock().Now();
   core::v1::Event event;
   event.mutable_metadata()->set_name(
-      fmt::format("{}.{:x}r{}", deployment.name().size() <= kLongestStem ? deployment.name() : deployment.uid(),
+      fmt::format("{}.{:x}r{}", deployment.name().size() <= kMaxPrefixLength ? deployment.name() : deployment.uid(),
                   api::Timestamp(now).seconds() * 1'000'000'000, rolled_back.revision % 100'000));
   core::v1::ObjectReference& subject = *event.mutable_involved_object();
   subject.set_api_version(rolled_back.type.api_version);

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "api/revisions.h"
-#include "apiserver/registry.h"
+#include "api/rollout/revisions.h"
+#include "apiserver/registry/registry.h"
 
 namespace skiff::apiserver {
 

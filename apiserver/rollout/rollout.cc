@@ -4,7 +4,7 @@
 #include <string>
 
 #include "api/codec.h"
-#include "api/revisions.h"
+#include "api/rollout/revisions.h"
 #include "apiserver/rollout/rollback.h"
 
 namespace skiff::apiserver {

@@ -5,9 +5,10 @@
 #include <utility>
 
 #include "api/codec.h"
-#include "api/selector.h"
-#include "net/http_client.h"
-#include "net/tls.h"
+#include "api/selector/selector.h"
+#include "net/address.h"
+#include "net/http/client.h"
+#include "net/tls/context.h"
 #include "proto/core/v1/pod.pb.h"
 #include "proto/core/v1/service.pb.h"
 #include "proto/discovery/v1/endpoint_slice.pb.h"
@@ -15,7 +16,7 @@
 namespace skiff::apiserver {
 namespace {
 
-constexpr size_t kLargestWebhookReply = 16 << 20;
+constexpr size_t kMaxWebhookReplyBytes = 16 << 20;
 
 std::optional<net::Url> SliceBehind(const Registry& registry, const core::v1::Service& service,
                                     const core::v1::ServicePort& port) {
@@ -91,7 +92,7 @@ Result<std::shared_ptr<const net::HttpClient>> WebhookEndpoint::ClientFor(const 
   std::string authority = net::HostAndPort(url.host, url.port);
   const std::lock_guard lock(mutex_);
   if (client_ && authority == authority_) return client_;
-  net::HttpClientOptions options{.host = url.host, .port = url.port, .max_body_bytes = kLargestWebhookReply};
+  net::HttpClientOptions options{.host = url.host, .port = url.port, .max_body_bytes = kMaxWebhookReplyBytes};
   options.tls = SKIFF_TRY(net::TlsContext::ForClient(config_.ca_bundle()));
   if (config_.has_service()) {
     options.server_name = fmt::format("{}.{}.svc", config_.service().name(), config_.service().namespace_());
@@ -113,9 +114,9 @@ Result<api::Json> WebhookEndpoint::Post(const Registry& registry, std::string bo
   if (reply.Is(Reason::kTimeout)) return Fail(Reason::kTimeout, "{}: context deadline exceeded", post);
   if (!reply.ok()) return Within(post, reply.error());
   if (reply->status < 200 || reply->status > 299) {
-    constexpr size_t kLongestExcerpt = 200;
+    constexpr size_t kMaxExcerptLength = 200;
     return Fail(Reason::kInternalError, "{}: status {}: {:?}", post, reply->status,
-                reply->body.substr(0, kLongestExcerpt));
+                reply->body.substr(0, kMaxExcerptLength));
   }
   return api::ParseJson(reply->body);
 }

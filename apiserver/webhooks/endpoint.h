@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "api/json.h"
-#include "apiserver/registry.h"
-#include "net/url.h"
+#include "apiserver/registry/registry.h"
+#include "net/http/url.h"
 #include "proto/admissionregistration/v1/webhooks.pb.h"
 
 namespace skiff::net {

@@ -6,7 +6,7 @@
 
 #include "api/codec.h"
 #include "api/object.h"
-#include "apiserver/scale.h"
+#include "apiserver/verbs/scale.h"
 #include "proto/core/v1/pod.pb.h"
 
 namespace skiff::apiserver {
@@ -152,7 +152,7 @@ Result<bool> AdmissionSubject::Adopt(const api::Json& edited, api::Message& obje
     return Fail(Reason::kInternalError, "a webhook may not change an object's name, namespace or uid");
   }
   *metadata.mutable_managed_fields() = old.managed_fields();
-  api::Lapses dropped;
+  api::FieldWarnings dropped;
   own_->strategy->Prune(object, dropped);
   own_->strategy->Default(object);
   return api::Encode(object) != before;

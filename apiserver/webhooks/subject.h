@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "api/json.h"
-#include "apiserver/registry.h"
+#include "apiserver/registry/registry.h"
 
 namespace skiff::apiserver {
 

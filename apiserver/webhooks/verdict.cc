@@ -46,14 +46,14 @@ Result<std::optional<api::Json>> PatchInResponse(const Webhook& webhook, const a
 }
 
 // An error is a failure to get an answer, which a denial is not.
-Result<WebhookVerdict> AskWebhook(const Registry& registry, const Summons& summons) {
-  const Webhook& webhook = summons.webhook;
-  const api::Json response = SKIFF_TRY(webhook.endpoint->Review(registry, "admission.k8s.io/" + webhook.review_version,
-                                                                "AdmissionReview", summons.request, webhook.timeout));
+Result<WebhookVerdict> AskWebhook(const Registry& registry, const WebhookInvocation& invocation) {
+  const Webhook& webhook = invocation.webhook;
+  const api::Json response = SKIFF_TRY(webhook.endpoint->Review(
+      registry, "admission.k8s.io/" + webhook.review_version, "AdmissionReview", invocation.request, webhook.timeout));
   WebhookVerdict verdict;
   verdict.patch = SKIFF_TRY(PatchInResponse(webhook, response));
-  constexpr size_t kMostWarningBytes = 4096;  // They travel as headers.
-  size_t room = kMostWarningBytes;
+  constexpr size_t kMaxWarningBytes = 4096;  // They travel as headers.
+  size_t room = kMaxWarningBytes;
   for (const api::Json& warning : api::ArrayAt(response, "warnings")) {
     if (!warning.is_string() || warning.get_string().empty() || room == 0) continue;
     room -= verdict.warnings.emplace_back(warning.get_string().subview(0, room)).size();
@@ -64,11 +64,12 @@ Result<WebhookVerdict> AskWebhook(const Registry& registry, const Summons& summo
 
 }  // namespace
 
-WebhookVerdict Consult(const Registry& registry, const Summons& summons) {
-  Result<WebhookVerdict> verdict = AskWebhook(registry, summons);
+WebhookVerdict CallWebhook(const Registry& registry, const WebhookInvocation& invocation) {
+  Result<WebhookVerdict> verdict = AskWebhook(registry, invocation);
   if (verdict.ok()) return std::move(*verdict);
-  const std::string why = fmt::format("failed calling webhook {:?}: {}", summons.webhook.name, verdict.error().message);
-  if (summons.webhook.fails_open) {
+  const std::string why =
+      fmt::format("failed calling webhook {:?}: {}", invocation.webhook.name, verdict.error().message);
+  if (invocation.webhook.fails_open) {
     log::Warning("{}; its failure policy lets the request go on", why);
     return {};
   }

@@ -16,6 +16,6 @@ struct WebhookVerdict {
 };
 
 // Waits for the answer. Touches no change, so that several may run at once.
-WebhookVerdict Consult(const Registry& registry, const Summons& summons);
+WebhookVerdict CallWebhook(const Registry& registry, const WebhookInvocation& invocation);
 
 }  // namespace skiff::apiserver

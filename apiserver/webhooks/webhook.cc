@@ -118,7 +118,7 @@ std::vector<Webhook> WebhooksIn(const api::Message& configuration) {
   return webhooks;
 }
 
-Result<std::optional<Summons>> Summon(const Webhook& webhook, const Change& change) {
+Result<std::optional<WebhookInvocation>> MatchWebhook(const Webhook& webhook, const Change& change) {
   if (!NamespaceSelected(webhook.namespace_selector, change) || !ObjectSelected(webhook.object_selector, change)) {
     return std::nullopt;
   }
@@ -135,7 +135,7 @@ Result<std::optional<Summons>> Summon(const Webhook& webhook, const Change& chan
     return api::Forbidden(change.resource.id, change.call.request.name, holds.error().message);
   }
   if (!holds.value_or(false)) return std::nullopt;
-  return Summons{webhook, subject, std::move(request.get_object())};
+  return WebhookInvocation{webhook, subject, std::move(request.get_object())};
 }
 
 }  // namespace skiff::apiserver

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "api/selector.h"
+#include "api/selector/selector.h"
 #include "apiserver/webhooks/endpoint.h"
 #include "apiserver/webhooks/subject.h"
 #include "cel/program.h"
@@ -34,13 +34,13 @@ struct Webhook {
 std::vector<Webhook> WebhooksIn(const api::Message& configuration);
 
 // A webhook that is to be called, and what it is to be told.
-struct Summons {
+struct WebhookInvocation {
   const Webhook& webhook;
   AdmissionSubject subject;
   api::JsonObject request;
 };
 
 // Nothing unless the webhook's rules, selectors and conditions all match.
-Result<std::optional<Summons>> Summon(const Webhook& webhook, const Change& change);
+Result<std::optional<WebhookInvocation>> MatchWebhook(const Webhook& webhook, const Change& change);
 
 }  // namespace skiff::apiserver

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "api/codec.h"
-#include "api/patch.h"
+#include "api/patch/patch.h"
 #include "api/status.h"
-#include "apiserver/derived.h"
-#include "apiserver/keys.h"
-#include "apiserver/kinds/validation.h"
+#include "apiserver/registry/derived.h"
+#include "apiserver/registry/keys.h"
+#include "apiserver/validation/validation.h"
 #include "apiserver/webhooks/verdict.h"
 
 namespace skiff::apiserver {
@@ -83,18 +83,18 @@ Result<> HeedVerdict(WebhookVerdict& verdict, Call& call) {
 }
 
 // Whether the object changed.
-Result<bool> RunMutatingWebhook(Summons& summons, Change& change) {
-  WebhookVerdict verdict = Consult(change.registry, summons);
+Result<bool> RunMutatingWebhook(WebhookInvocation& invocation, Change& change) {
+  WebhookVerdict verdict = CallWebhook(change.registry, invocation);
   SKIFF_TRY(HeedVerdict(verdict, change.call));
   if (!verdict.patch) return false;
   const auto unusable = [&](std::string_view why) {
     return Fail(Reason::kInternalError, "Internal error occurred: the patch from admission webhook {:?} failed: {}",
-                summons.webhook.name, why);
+                invocation.webhook.name, why);
   };
   if (change.object == nullptr) return unusable("a deletion has no object to modify");
-  const Result<api::Json> edited = api::ApplyJsonPatch(std::move(summons.request["object"]), *verdict.patch);
+  const Result<api::Json> edited = api::ApplyJsonPatch(std::move(invocation.request["object"]), *verdict.patch);
   if (!edited.ok()) return unusable(edited.error().message);
-  Result<bool> changed = summons.subject.Adopt(*edited, *change.object);
+  Result<bool> changed = invocation.subject.Adopt(*edited, *change.object);
   if (!changed.ok()) return unusable(changed.error().message);
   return changed;
 }
@@ -115,9 +115,9 @@ class WebhookAdmission : public Admission {
       for (size_t i = 0; i < webhooks->size(); ++i) {
         const Webhook& webhook = (*webhooks)[i];
         if (again && (!webhook.reinvoked || edits_seen[i].value_or(edits) == edits)) continue;
-        std::optional<Summons> summons = SKIFF_TRY(Summon(webhook, change));
-        if (!summons) continue;
-        if (SKIFF_TRY(RunMutatingWebhook(*summons, change))) ++edits;
+        std::optional<WebhookInvocation> invocation = SKIFF_TRY(MatchWebhook(webhook, change));
+        if (!invocation) continue;
+        if (SKIFF_TRY(RunMutatingWebhook(*invocation, change))) ++edits;
         edits_seen[i] = edits;
       }
     }
@@ -129,14 +129,14 @@ class WebhookAdmission : public Admission {
     if (ConfiguresWebhooks(change)) return change.object != nullptr ? VetConfiguration(change) : Result<>();
     const std::shared_ptr<const WebhookList> webhooks = validating_.Get();
     if (webhooks->empty() || change.call.skips_webhooks) return {};
-    std::vector<Summons> summoned;
+    std::vector<WebhookInvocation> invocations;
     for (const Webhook& webhook : *webhooks) {
-      std::optional<Summons> summons = SKIFF_TRY(Summon(webhook, change));
-      if (summons) summoned.push_back(std::move(*summons));
+      std::optional<WebhookInvocation> invocation = SKIFF_TRY(MatchWebhook(webhook, change));
+      if (invocation) invocations.push_back(std::move(*invocation));
     }
-    std::vector<WebhookVerdict> verdicts(summoned.size());
-    ForEachConcurrently(summoned.size(), summoned.size(),
-                        [&](size_t i) { verdicts[i] = Consult(change.registry, summoned[i]); });
+    std::vector<WebhookVerdict> verdicts(invocations.size());
+    ForEachConcurrently(invocations.size(), invocations.size(),
+                        [&](size_t i) { verdicts[i] = CallWebhook(change.registry, invocations[i]); });
     Result<> outcome;
     for (WebhookVerdict& verdict : verdicts) {
       Result<> heeded = HeedVerdict(verdict, change.call);

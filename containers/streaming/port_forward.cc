@@ -20,8 +20,8 @@ class PortForwarder {
       : dial_{sockets, std::make_shared<net::SocketGroup>()}, client_(client), session_(client) {}
 
   void Run() {
-    constexpr size_t kMostStreams = 2000;
-    while (error_streams_.size() + connections_.size() < kMostStreams) {
+    constexpr size_t kMaxStreams = 2000;
+    while (error_streams_.size() + connections_.size() < kMaxStreams) {
       const Result<SpdySession::Event> event = session_.Next();
       if (!event.ok()) break;
       if (event->kind == SpdySession::Event::Kind::kOpened) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/result.h"
-#include "net/http_server.h"
+#include "net/http/server.h"
 #include "net/stream.h"
 
 namespace skiff::containers {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "containers/site.h"
-#include "net/http_server.h"
+#include "net/http/server.h"
 
 namespace skiff::containers {
 

@@ -19,7 +19,7 @@ constexpr uint32_t kSpdyReset = kSpdyControl | 3;
 constexpr uint32_t kSpdyPing = kSpdyControl | 6;
 constexpr uint32_t kSpdyHeaders = kSpdyControl | 8;
 
-constexpr size_t kLargestHeaderBlock = 16 << 10;
+constexpr size_t kMaxHeaderBlockBytes = 16 << 10;
 
 std::string LengthPrefixed(std::string_view text) { return BigEndian(text.size(), 4).append(text); }
 
@@ -106,7 +106,7 @@ std::string SpdyHeaderCodec::Compress(const net::Fields& headers) {
 
 Result<net::Fields> SpdyHeaderCodec::Decompress(std::string_view block) {
   z_stream& in = streams_->in;
-  std::string plain(kLargestHeaderBlock, '\0');
+  std::string plain(kMaxHeaderBlockBytes, '\0');
   PointZlibAt(in, block, plain);
   int outcome = inflate(&in, Z_SYNC_FLUSH);
   if (outcome == Z_NEED_DICT &&

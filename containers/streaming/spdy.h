@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "base/fiber.h"
-#include "net/http_server.h"
+#include "net/http/server.h"
 #include "net/stream.h"
 
 namespace skiff::containers {

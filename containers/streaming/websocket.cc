@@ -5,14 +5,14 @@
 
 #include "base/text.h"
 #include "containers/streaming/big_endian.h"
-#include "net/crypto.h"
+#include "net/tls/crypto.h"
 
 namespace skiff::containers {
 namespace {
 
 enum WebSocketOpcode { kOpcodeBinary = 2, kOpcodeClose = 8, kOpcodePing = 9, kOpcodePong = 10 };
 
-constexpr size_t kLargestWebSocketMessage = 16 << 20;
+constexpr size_t kMaxWebSocketMessageBytes = 16 << 20;
 constexpr auto kControlFramePatience = std::chrono::seconds(30);
 
 }  // namespace
@@ -46,8 +46,8 @@ Result<std::optional<std::string>> WebSocket::Receive() {
     uint64_t size = head[1] & 0x7f;
     if (size >= 126) size = FromBigEndian(SKIFF_TRY(net::ReadExactly(stream_, size == 126 ? 2 : 8)));
     if ((head[1] & 0x80) == 0) return Fail(Reason::kBadRequest, "a client's WebSocket frame must be masked");
-    if (size > kLargestWebSocketMessage - message.size()) {
-      return Fail(Reason::kRequestEntityTooLarge, "a WebSocket message exceeds {} bytes", kLargestWebSocketMessage);
+    if (size > kMaxWebSocketMessageBytes - message.size()) {
+      return Fail(Reason::kRequestEntityTooLarge, "a WebSocket message exceeds {} bytes", kMaxWebSocketMessageBytes);
     }
     const std::string mask = SKIFF_TRY(net::ReadExactly(stream_, 4));
     std::string payload = SKIFF_TRY(net::ReadExactly(stream_, size));

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/fiber.h"
-#include "net/http_server.h"
+#include "net/http/server.h"
 #include "net/stream.h"
 
 namespace skiff::containers {

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "containers/node.h"
-#include "net/testing/served.h"
+#include "net/http/testing/served.h"
 
 namespace skiff::containers {
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <utility>
 
-#include "api/selector.h"
+#include "api/selector/selector.h"
 #include "controllers/autoscaler/plan.h"
-#include "controllers/roster.h"
+#include "controllers/known_controllers.h"
 
 namespace skiff::controllers {
 namespace {
@@ -18,11 +18,11 @@ class Autoscaler final : public Controller {
  public:
   explicit Autoscaler(const Context& context) : context_(context) {}
 
-  void Notice(const Change& change) override {
-    if (!change.object().Is<HorizontalPodAutoscaler>()) return;
-    if (change.after == nullptr) memories_.erase(change.before->key().path);
-    if (!change.before || !change.after || SpecBytes(*change.before) != SpecBytes(*change.after)) {
-      context_.queue.Add(change.object().key());
+  void Notice(const Delta& delta) override {
+    if (!delta.object().Is<HorizontalPodAutoscaler>()) return;
+    if (delta.after == nullptr) memories_.erase(delta.before->key().path);
+    if (!delta.before || !delta.after || SpecBytes(*delta.before) != SpecBytes(*delta.after)) {
+      context_.queue.Add(delta.object().key());
     }
   }
 

@@ -52,7 +52,7 @@ int64_t PolicyLimit(const HPAScalingRules& rules, int direction, int64_t current
   return current + direction * std::max<int64_t>(reach.value_or(INT32_MAX), 0);
 }
 
-Finding DescribeStabilization(int64_t current, int64_t proposed, int64_t stabilized, bool has_behavior) {
+ConditionUpdate DescribeStabilization(int64_t current, int64_t proposed, int64_t stabilized, bool has_behavior) {
   if (stabilized == proposed)
     return {"AbleToScale", "True", "ReadyForNewScale", "recommended size matches current size"};
   if (has_behavior && proposed >= current) {
@@ -63,16 +63,15 @@ Finding DescribeStabilization(int64_t current, int64_t proposed, int64_t stabili
           "the highest recommendation of the stabilization window applies"};
 }
 
-Finding LimitedBy(std::string_view reason, std::string_view limit) {
+ConditionUpdate LimitedBy(std::string_view reason, std::string_view limit) {
   return {"ScalingLimited", "True", reason, fmt::format("the desired replica count is {}", limit)};
 }
 
 }  // namespace
 
 Damped DampProposal(const AutoscalerSpec& spec, int64_t current, int64_t proposed, ScalingHistory& history, Time now) {
-  constexpr Duration kLongestPolicyPeriod = std::chrono::minutes(30);
-  while (!history.changes.empty() && history.changes.front().time < now - kLongestPolicyPeriod)
-    history.changes.pop_front();
+  constexpr Duration kMaxPolicyPeriod = std::chrono::minutes(30);
+  while (!history.changes.empty() && history.changes.front().time < now - kMaxPolicyPeriod) history.changes.pop_front();
 
   const int64_t wanted = StabilizeProposal(spec, current, proposed, history, now);
   const int64_t highest_step = spec.has_behavior() ? PolicyLimit(spec.behavior().scale_up(), 1, current, history, now)

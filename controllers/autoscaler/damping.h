@@ -24,8 +24,8 @@ struct ScalingHistory {
 struct Damped {
   int64_t stabilized = 0;
   int64_t replicas = 0;
-  Finding able_to_scale;
-  Finding limited;
+  ConditionUpdate able_to_scale;
+  ConditionUpdate limited;
 };
 
 // Adds the proposal to the history. `current` must be within the bounds.

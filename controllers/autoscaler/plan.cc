@@ -42,11 +42,13 @@ class AutoscalingPass {
  private:
   int64_t current() const { return seen_.scale->spec().replicas(); }
 
-  void Find(const Finding& finding) { SetCondition(*draft_.mutable_status()->mutable_conditions(), finding, now_); }
+  void Find(const ConditionUpdate& update) {
+    SetCondition(*draft_.mutable_status()->mutable_conditions(), update, now_);
+  }
 
   Error Obstruct(const ScalingObservation::Obstacle& obstacle) {
     Find({obstacle.condition, "False", obstacle.reason, obstacle.message});
-    plan_.notes.push_back(Complaint(std::string(obstacle.reason), obstacle.message));
+    plan_.events.push_back(WarningEvent(std::string(obstacle.reason), obstacle.message));
     return {.message = obstacle.message};
   }
 
@@ -93,23 +95,23 @@ class AutoscalingPass {
   // A metric that cannot be read might have called for more, so it forbids scaling down, but not up.
   Result<Proposal> HighestProposal() {
     std::optional<Proposal> highest;
-    std::optional<Note> first_failure;
+    std::optional<Event> first_failure;
     for (const autoscaling::v2::MetricSpec& metric : found_.spec().metrics()) {
       Result<Proposal> proposal = ProposeReplicas(metric, seen_.sample, current(), ToleranceOfSpec(), now_);
       autoscaling::v2::MetricStatus& status = *draft_.mutable_status()->add_current_metrics();
       if (!proposal.ok()) {
-        plan_.notes.push_back(Complaint(fmt::format("FailedGet{}Metric", metric.type()), proposal.error().message));
-        if (!first_failure) first_failure = plan_.notes.back();
+        plan_.events.push_back(WarningEvent(fmt::format("FailedGet{}Metric", metric.type()), proposal.error().message));
+        if (!first_failure) first_failure = plan_.events.back();
         continue;
       }
       status = proposal->status;
       if (!highest || proposal->replicas > highest->replicas) highest = *std::move(proposal);
     }
     if (highest && (!first_failure || highest->replicas >= current())) return *std::move(highest);
-    const Note failure = first_failure.value_or(Complaint("InvalidMetricSourceType", "no metric is given"));
+    const Event failure = first_failure.value_or(WarningEvent("InvalidMetricSourceType", "no metric is given"));
     const std::string message = "the HPA was unable to compute the replica count: " + failure.message;
     Find({"ScalingActive", "False", failure.reason, message});
-    plan_.notes.push_back(Complaint("FailedComputeMetricsReplicas", failure.message));
+    plan_.events.push_back(WarningEvent("FailedComputeMetricsReplicas", failure.message));
     return Error{.message = message};
   }
 
@@ -126,7 +128,7 @@ class AutoscalingPass {
                        .subresource = "scale",
                        .body = scale.SerializeAsString(),
                        .reason = why},
-                      Remark("SuccessfulRescale", summary)});
+                      NormalEvent("SuccessfulRescale", summary)});
     plan_.on_failure = [unscaled = draft_, summary, now = now_](const Action& failed, const Error& error) {
       if (IsRace(error) || failed.request.subresource != "scale") return Plan();
       HorizontalPodAutoscaler refused = unscaled;
@@ -134,7 +136,7 @@ class AutoscalingPass {
       SetCondition(*refused.mutable_status()->mutable_conditions(),
                    {"AbleToScale", "False", "FailedUpdateScale", message}, now);
       return Plan{{{UpdateStatus(refused, message)}},
-                  {Complaint("FailedRescale", summary + "; error: " + error.message)}};
+                  {WarningEvent("FailedRescale", summary + "; error: " + error.message)}};
     };
     history_.changes.push_back({now_, decision.replicas - current()});
     Find({"AbleToScale", "True", "SucceededRescale",

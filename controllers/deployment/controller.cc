@@ -2,11 +2,11 @@
 #include <memory>
 #include <utility>
 
-#include "api/revisions.h"
+#include "api/rollout/revisions.h"
 #include "api/wire.h"
 #include "controllers/deployment/plan.h"
-#include "controllers/roster.h"
-#include "controllers/runner/claims.h"
+#include "controllers/known_controllers.h"
+#include "controllers/runner/controller_ref_manager.h"
 
 namespace skiff::controllers {
 namespace {
@@ -27,15 +27,15 @@ bool IsUnfinishedPod(const Object* object) {
 class DeploymentController final : public Controller {
  public:
   explicit DeploymentController(const Context& context)
-      : context_(context), claims_(context, api::ResourceOf<Deployment>(), api::ResourceOf<ReplicaSet>()) {}
+      : context_(context), ref_manager_(context, api::ResourceOf<Deployment>(), api::ResourceOf<ReplicaSet>()) {}
 
-  void Notice(const Change& change) override {
-    claims_.Notice(change);
-    if (change.object().Is<ControllerRevision>()) {
-      if (const Object* owner = context_.cache.ControllerOf<Deployment>(change.object()))
+  void Notice(const Delta& delta) override {
+    ref_manager_.Notice(delta);
+    if (delta.object().Is<ControllerRevision>()) {
+      if (const Object* owner = context_.cache.ControllerOf<Deployment>(delta.object()))
         context_.queue.Add(owner->key());
     }
-    if (change.before && change.before->Is<core::v1::Pod>()) NoticePod(change);
+    if (delta.before && delta.before->Is<core::v1::Pod>()) NoticePod(delta);
   }
 
   Plan Reconcile(const Key& key, Time now) override {
@@ -43,7 +43,7 @@ class DeploymentController final : public Controller {
     const Object* object = cache.Find(key);
     if (object == nullptr) return {};
     DeploymentState state{.deployment = api::Decode<Deployment>(*object->bytes)};
-    Claims::Verdict sets = claims_.Judge(*object, ControlledBy(state.deployment));
+    ControllerRefManager::Verdict sets = ref_manager_.Judge(*object, ControlledBy(state.deployment));
     if (!sets.corrections.empty()) return {.stages = {std::move(sets.corrections)}};
 
     for (const Object* set : sets.owned) state.sets.push_back(set->Decode<ReplicaSet>());
@@ -65,11 +65,11 @@ class DeploymentController final : public Controller {
 
  private:
   // Recreate waits for pods that no ReplicaSet's status counts any more.
-  void NoticePod(const Change& change) {
-    const bool stays = change.after != nullptr && change.after->owners == change.before->owners;
-    if (stays && IsUnfinishedPod(change.after) == IsUnfinishedPod(change.before)) return;
+  void NoticePod(const Delta& delta) {
+    const bool stays = delta.after != nullptr && delta.after->owners == delta.before->owners;
+    if (stays && IsUnfinishedPod(delta.after) == IsUnfinishedPod(delta.before)) return;
     const Cache& cache = context_.cache;
-    const Object* set = cache.ControllerOf<ReplicaSet>(*change.before);
+    const Object* set = cache.ControllerOf<ReplicaSet>(*delta.before);
     const Object* deployment = set != nullptr ? cache.ControllerOf<Deployment>(*set) : nullptr;
     if (deployment == nullptr || !Recreates(*deployment)) return;
     if (HasNoPods(*deployment) || (context_.options.fixes && api::FixesApply(deployment->meta().Decode()))) {
@@ -85,7 +85,7 @@ class DeploymentController final : public Controller {
   }
 
   const Context context_;
-  Claims claims_;
+  ControllerRefManager ref_manager_;
 };
 
 }  // namespace

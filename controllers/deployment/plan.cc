@@ -14,10 +14,10 @@ Action WriteDraftSet(const DraftSet& draft) {
   std::string why = fmt::to_string(fmt::join(draft.reasons, "; "));
   Action action = draft.is_new() ? Create(draft.set, std::move(why)) : Update(draft.set, std::move(why));
   if (draft.size() == draft.found_size) return action;
-  return std::move(action).Noting(
-      Remark("ScalingReplicaSet",
-             fmt::format("Scaled {} replica set {} from {} to {}", draft.size() > draft.found_size ? "up" : "down",
-                         draft.name(), draft.found_size, draft.size())));
+  return std::move(action).WithEvent(
+      NormalEvent("ScalingReplicaSet",
+                  fmt::format("Scaled {} replica set {} from {} to {}", draft.size() > draft.found_size ? "up" : "down",
+                              draft.name(), draft.found_size, draft.size())));
 }
 
 // Those that shrink go first, so that no state on the way has more pods than the last.
@@ -61,7 +61,7 @@ Plan ReportRefusedSet(const Rollout& attempted, const Error& error) {
       fmt::format(R"(Failed to create new replica set "{}": {})", attempted.current->name(), error.message);
   Rollout unchanged(attempted.state, attempted.now);
   if (ProgressReason(unchanged.deployment) != kReason) SetProgress(unchanged, "False", kReason, message);
-  Plan plan{.notes = {Complaint(kReason, message)}};
+  Plan plan{.events = {WarningEvent(kReason, message)}};
   WriteDeploymentStatus(unchanged, plan);
   return plan;
 }

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "api/revisions.h"
+#include "api/rollout/revisions.h"
 #include "controllers/deployment/rollout.h"
 #include "controllers/testing/objects.h"
 
@@ -50,7 +50,7 @@ status: {{observedGeneration: 1, replicas: {1}, availableReplicas: {2}}}
     std::vector<std::pair<std::string, int>> resizes;
     const Plan plan = PlanDeployment(state_, kNoon);
     for (size_t i = 0; i < plan.stages.size(); ++i) {
-      if (!plan.stages[i][0].note) continue;
+      if (!plan.stages[i][0].event) continue;
       const apps::v1::ReplicaSetSpec spec = Written<apps::v1::ReplicaSet>(plan, i).spec();
       resizes.emplace_back(spec.template_().spec().containers(0).image(), spec.replicas());
     }

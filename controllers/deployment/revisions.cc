@@ -1,13 +1,13 @@
 // Numbering revisions, and what is kept of them.
 
-#include "api/revisions.h"
+#include "api/rollout/revisions.h"
 
 #include <algorithm>
 #include <tuple>
 #include <utility>
 
-#include "api/apply_record.h"
-#include "api/selector.h"
+#include "api/rollout/apply_record.h"
+#include "api/selector/selector.h"
 #include "base/text.h"
 #include "controllers/deployment/rollout.h"
 
@@ -29,7 +29,7 @@ int64_t NextRevision(Rollout& rollout) {
 }
 
 void Renumber(DraftSet& draft, int64_t revision) {
-  constexpr size_t kLongestHistory = 2000;
+  constexpr size_t kMaxHistoryLength = 2000;
   const int64_t before = draft.revision();
   draft.Annotate(api::kRevisionAnnotation, std::to_string(revision));
   if (before == 0) {
@@ -38,7 +38,7 @@ void Renumber(DraftSet& draft, int64_t revision) {
   }
   std::string history(draft.Annotation(api::kRevisionHistoryAnnotation));
   history += fmt::format("{}{}", history.empty() ? "" : ",", before);
-  while (history.size() > kLongestHistory) history = std::string(Cut(history, ',').second);
+  while (history.size() > kMaxHistoryLength) history = std::string(Cut(history, ',').second);
   draft.Annotate(api::kRevisionHistoryAnnotation, history);
   draft.reasons.push_back(fmt::format("its template is wanted again: revision {} → {}", before, revision));
 }
@@ -56,8 +56,8 @@ void FollowDeployment(DraftSet& draft, const apps::v1::Deployment& deployment) {
 }
 
 std::string SetNameFor(std::string_view deployment, std::string_view hash) {
-  constexpr size_t kLongestName = 253;
-  std::string_view stem = deployment.substr(0, kLongestName - 1 - hash.size());
+  constexpr size_t kMaxNameLength = 253;
+  std::string_view stem = deployment.substr(0, kMaxNameLength - 1 - hash.size());
   if (stem.ends_with('.')) stem.remove_suffix(1);
   return fmt::format("{}-{}", stem, hash);
 }

@@ -12,14 +12,14 @@ std::vector<api::Revision> HistoryOf(const DeploymentState& state) {
   return api::RevisionHistory(state.deployment, state.sets, state.fixes && state.saved ? &*state.saved : nullptr);
 }
 
-Plan DropRollbackRequest(apps::v1::Deployment deployment, Note why) {
+Plan DropRollbackRequest(apps::v1::Deployment deployment, Event why) {
   deployment.mutable_spec()->clear_rollback_to();
   const std::string reason = "spec.rollbackTo is cleared: " + why.message;
-  return PlanOf(Update(deployment, reason).Noting(std::move(why)));
+  return PlanOf(Update(deployment, reason).WithEvent(std::move(why)));
 }
 
-Note RollbackRefused(const Error& error) {
-  return Complaint("DeploymentRollbackFailed", "The rollback was refused: " + error.message);
+Event RollbackRefused(const Error& error) {
+  return WarningEvent("DeploymentRollbackFailed", "The rollback was refused: " + error.message);
 }
 
 // Whether the current revision is where an automatic rollback has landed.
@@ -36,23 +36,23 @@ Plan PlanRequestedRollback(const DeploymentState& state) {
   const std::string& name = state.deployment.metadata().name();
   const Result<api::Revision> target = api::PickRollbackTarget(HistoryOf(state), request);
   if (!target.ok()) {
-    return DropRollbackRequest(state.deployment, Complaint("DeploymentRollbackRevisionNotFound",
-                                                           "Unable to roll back: " + target.error().message));
+    return DropRollbackRequest(state.deployment, WarningEvent("DeploymentRollbackRevisionNotFound",
+                                                              "Unable to roll back: " + target.error().message));
   }
   if (target->current) {
-    return DropRollbackRequest(
-        state.deployment,
-        Complaint("DeploymentRollbackTemplateUnchanged",
-                  fmt::format(R"(Revision {} has the template that deployment "{}" has now)", target->number, name)));
+    return DropRollbackRequest(state.deployment,
+                               WarningEvent("DeploymentRollbackTemplateUnchanged",
+                                            fmt::format(R"(Revision {} has the template that deployment "{}" has now)",
+                                                        target->number, name)));
   }
   apps::v1::Deployment restored = state.deployment;
   api::RestoreRevision(restored, *target, request.updated_annotations());
-  Plan plan =
-      PlanOf(Update(restored,
-                    fmt::format("spec.rollbackTo leads to revision {}: its template is restored and the field cleared",
-                                target->number))
-                 .Noting(Remark("DeploymentRollback",
-                                fmt::format(R"(Rolled back deployment "{}" to revision {})", name, target->number))));
+  Plan plan = PlanOf(
+      Update(restored,
+             fmt::format("spec.rollbackTo leads to revision {}: its template is restored and the field cleared",
+                         target->number))
+          .WithEvent(NormalEvent("DeploymentRollback",
+                                 fmt::format(R"(Rolled back deployment "{}" to revision {})", name, target->number))));
   // A request that can never succeed must not stay, since the Deployment stands still until it has gone.
   plan.on_failure = [deployment = state.deployment](const Action& /*failed*/, const Error& error) {
     const bool hopeless = error.HttpStatus() < 500 && error.reason != Reason::kTooManyRequests && !IsRace(error);
@@ -88,13 +88,13 @@ std::optional<Plan> PlanAutoRollback(const Rollout& rollout) {
   api::RestoreRevision(restored, *target);
   plan.Then(
       Update(restored, fmt::format("{}: back to revision {}, the last healthy one", why, target->number))
-          .Noting(Complaint(
+          .WithEvent(WarningEvent(
               "DeploymentRollback",
               fmt::format(
                   R"(Rolled back deployment "{}" automatically to revision {}, the last healthy one: {} (ProgressDeadlineExceeded))",
                   deployment.metadata().name(), target->number, why))));
   plan.on_failure = [](const Action& /*failed*/, const Error& error) {
-    return IsRace(error) ? Plan() : Plan{.notes = {RollbackRefused(error)}};
+    return IsRace(error) ? Plan() : Plan{.events = {RollbackRefused(error)}};
   };
   return plan;
 }

@@ -81,13 +81,13 @@ std::vector<DraftSet*> Rollout::ActiveSets() {
 }
 
 void Rollout::Resize(DraftSet& draft, int64_t size, std::string_view why) const {
-  const bool noted_replicas = draft.Annotate(api::kDesiredReplicasAnnotation, std::to_string(wanted()));
-  const bool noted_most = draft.Annotate(api::kMaxReplicasAnnotation, std::to_string(wanted() + bounds.surge));
+  const bool annotated_replicas = draft.Annotate(api::kDesiredReplicasAnnotation, std::to_string(wanted()));
+  const bool annotated_max = draft.Annotate(api::kMaxReplicasAnnotation, std::to_string(wanted() + bounds.surge));
   if (size != draft.size()) {
     draft.reasons.push_back(
         fmt::format("{}: {} ReplicaSet {} → {}", why, &draft == current ? "new" : "old", draft.size(), size));
     draft.set.mutable_spec()->set_replicas(static_cast<int32_t>(size));
-  } else if ((noted_replicas || noted_most) && !draft.is_new()) {
+  } else if ((annotated_replicas || annotated_max) && !draft.is_new()) {
     draft.reasons.push_back(fmt::format("stays at {}, now of {} wanted", size, wanted()));
   }
 }

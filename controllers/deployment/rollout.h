@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "api/revisions.h"
+#include "api/rollout/revisions.h"
 #include "controllers/deployment/plan.h"
 
 // The parts of PlanDeployment. They edit a draft of the Deployment's ReplicaSets, and say why; whatever they have

@@ -20,18 +20,17 @@ bool HasProgressDeadline(const apps::v1::DeploymentSpec& spec) {
 }
 
 // Like Kubernetes, moves a condition to the end when it changes.
-void ReplaceCondition(Rollout& rollout, const Finding& finding) {
+void ReplaceCondition(Rollout& rollout, const ConditionUpdate& update) {
   auto& conditions = *rollout.deployment.mutable_status()->mutable_conditions();
-  apps::v1::DeploymentCondition condition = SetCondition(conditions, finding, rollout.now);
+  apps::v1::DeploymentCondition condition = SetCondition(conditions, update, rollout.now);
   *condition.mutable_last_update_time() = api::Timestamp(rollout.now);
-  RemoveCondition(conditions, finding.type);
+  RemoveCondition(conditions, update.type);
   *conditions.Add() = std::move(condition);
 }
 
-void EnsureCondition(Rollout& rollout, const Finding& finding) {
-  const auto* found = FindCondition(rollout.deployment.status().conditions(), finding.type);
-  if (!found || found->status() != finding.status || found->reason() != finding.reason)
-    ReplaceCondition(rollout, finding);
+void EnsureCondition(Rollout& rollout, const ConditionUpdate& update) {
+  const auto* found = FindCondition(rollout.deployment.status().conditions(), update.type);
+  if (!found || found->status() != update.status || found->reason() != update.reason) ReplaceCondition(rollout, update);
 }
 
 bool HasMoved(const DeploymentStatus& before, const DeploymentStatus& after) {

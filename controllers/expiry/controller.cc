@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "api/wire.h"
-#include "controllers/roster.h"
+#include "controllers/known_controllers.h"
 #include "proto/core/v1/event.pb.h"
 
 namespace skiff::controllers {
@@ -29,9 +29,9 @@ class EventExpiry final : public Controller {
  public:
   explicit EventExpiry(const Context& context) : cache_(context.cache), queue_(context.queue) {}
 
-  void Notice(const Change& change) override {
-    if (!change.object().Is<core::v1::Event>()) return;
-    queue_.Schedule(change.object().key(), change.after ? std::optional(ExpiryOfEvent(*change.after)) : std::nullopt);
+  void Notice(const Delta& delta) override {
+    if (!delta.object().Is<core::v1::Event>()) return;
+    queue_.Schedule(delta.object().key(), delta.after ? std::optional(ExpiryOfEvent(*delta.after)) : std::nullopt);
   }
 
   Plan Reconcile(const Key& key, Time now) override {
@@ -44,7 +44,7 @@ class EventExpiry final : public Controller {
 
  private:
   const Cache& cache_;
-  Queue& queue_;
+  WorkQueue& queue_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "controllers/garbage/plan.h"
-#include "controllers/roster.h"
+#include "controllers/known_controllers.h"
 
 namespace skiff::controllers {
 namespace {
@@ -17,12 +17,12 @@ class GarbageCollector final : public Controller {
  public:
   explicit GarbageCollector(const Context& context) : cache_(context.cache), queue_(context.queue) {}
 
-  void Notice(const Change& change) override {
-    const Object* before = change.before;
-    const Object* after = change.after;
+  void Notice(const Delta& delta) override {
+    const Object* before = delta.before;
+    const Object* after = delta.after;
     if (WaitsOnCollector(after)) queue_.Add(after->key());
     if (after == nullptr || (after->awaits_dependents && !(before && before->awaits_dependents))) {
-      for (const Object* dependent : cache_.DependentsOf(change.object().uid)) queue_.Add(dependent->key());
+      for (const Object* dependent : cache_.DependentsOf(delta.object().uid)) queue_.Add(dependent->key());
     }
     if (!before || !after || before->owners != after->owners) {
       if (before) QueueWaitingOwners(*before);
@@ -30,7 +30,7 @@ class GarbageCollector final : public Controller {
       if (after && !IsSafe(*after)) queue_.Add(after->key());
     }
     if (!after && !undecided_.empty()) undecided_.erase(before->key());
-    if (change.object().resource->type.kind == "CustomResourceDefinition") {
+    if (delta.object().resource->type.kind == "CustomResourceDefinition") {
       for (const Key& key : std::exchange(undecided_, {})) queue_.Add(key);
     }
   }
@@ -59,7 +59,7 @@ class GarbageCollector final : public Controller {
   }
 
   const Cache& cache_;
-  Queue& queue_;
+  WorkQueue& queue_;
   std::set<Key> undecided_;  // Until their owners' kinds are defined.
 };
 

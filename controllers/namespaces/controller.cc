@@ -2,8 +2,8 @@
 #include <set>
 #include <string>
 
+#include "controllers/known_controllers.h"
 #include "controllers/namespaces/plan.h"
-#include "controllers/roster.h"
 
 namespace skiff::controllers {
 namespace {
@@ -12,11 +12,11 @@ class NamespaceController final : public Controller {
  public:
   explicit NamespaceController(const Context& context) : cache_(context.cache), queue_(context.queue) {}
 
-  void Notice(const Change& change) override {
-    const Object& object = change.object();
+  void Notice(const Delta& delta) override {
+    const Object& object = delta.object();
     const bool is_namespace = object.Is<core::v1::Namespace>();
-    if (is_namespace && change.after != nullptr && object.terminating) doomed_.emplace(object.name);
-    if (is_namespace && change.after == nullptr) doomed_.erase(std::string(object.name));
+    if (is_namespace && delta.after != nullptr && object.terminating) doomed_.emplace(object.name);
+    if (is_namespace && delta.after == nullptr) doomed_.erase(std::string(object.name));
     const std::string_view name = is_namespace ? object.name : object.namespace_name;
     if (doomed_.contains(name)) queue_.Add(KeyFor<core::v1::Namespace>("", name));
   }
@@ -29,7 +29,7 @@ class NamespaceController final : public Controller {
 
  private:
   const Cache& cache_;
-  Queue& queue_;
+  WorkQueue& queue_;
   std::set<std::string, std::less<>> doomed_;
 };
 

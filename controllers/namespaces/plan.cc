@@ -27,11 +27,12 @@ std::string ListInstances(const std::map<std::string, int>& counts, std::string_
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-Plan ReportOnNamespace(const Namespace& doomed, const std::vector<Finding>& findings, Time now) {
+Plan ReportOnNamespace(const Namespace& doomed, const std::vector<ConditionUpdate>& updates, Time now) {
   Namespace reported = doomed;
-  for (const Finding& finding : findings) SetCondition(*reported.mutable_status()->mutable_conditions(), finding, now);
+  for (const ConditionUpdate& update : updates)
+    SetCondition(*reported.mutable_status()->mutable_conditions(), update, now);
   if (api::Encode(reported.status()) == api::Encode(doomed.status())) return {};
-  return PlanOf(UpdateStatus(reported, findings.front().message));
+  return PlanOf(UpdateStatus(reported, updates.front().message));
 }
 
 // All that can go has been asked to.
@@ -44,7 +45,8 @@ Plan ReportRemains(const Namespace& doomed, std::span<const Object* const> conte
     const meta::v1::ObjectMeta metadata = object->meta().Decode();
     for (const std::string& finalizer : metadata.finalizers()) ++finalizers[finalizer];
   }
-  Finding held{"NamespaceFinalizersRemaining", "False", "ContentHasNoFinalizers", "No finalizer holds any content"};
+  ConditionUpdate held{"NamespaceFinalizersRemaining", "False", "ContentHasNoFinalizers",
+                       "No finalizer holds any content"};
   if (!finalizers.empty()) {
     held = {held.type, "True", "SomeFinalizersRemain",
             "Some content in the namespace has finalizers remaining: " + ListInstances(finalizers, "in")};

@@ -13,10 +13,9 @@ constexpr char kCrashLoopBackOff[] = "CrashLoopBackOff";
 
 // The kubelet's: the first restart comes at once, and later ones after 10 s, 20 s and so on up to five minutes.
 Duration RestartDelay(int32_t restarts) {
-  constexpr int kMostDoublings = 5;
+  constexpr int kMaxDoublings = 5;
   if (restarts <= 0) return Duration::zero();
-  return std::min<Duration>(std::chrono::seconds(10 << std::min(restarts - 1, kMostDoublings)),
-                            std::chrono::minutes(5));
+  return std::min<Duration>(std::chrono::seconds(10 << std::min(restarts - 1, kMaxDoublings)), std::chrono::minutes(5));
 }
 
 void MakeWait(ContainerStatus& status, std::string reason, std::string message) {
@@ -45,15 +44,15 @@ void RestartContainer(const Container& container, PodMoment& moment, ContainerSt
   MakeWait(status, kCrashLoopBackOff,
            fmt::format("back-off {} restarting failed container={} pod={}", FormatDuration(delay), container.name(),
                        moment.pod.metadata().name()));
-  moment.notes.push_back(Complaint("BackOff", fmt::format("Back-off restarting failed container {} in pod {}",
-                                                          container.name(), moment.pod.metadata().name())));
+  moment.events.push_back(WarningEvent("BackOff", fmt::format("Back-off restarting failed container {} in pod {}",
+                                                              container.name(), moment.pod.metadata().name())));
 }
 
 void FailToPull(const Container& container, PodMoment& moment, ContainerStatus& status) {
   if (status.state().waiting().reason() == "ImagePullBackOff") return;
   MakeWait(status, "ImagePullBackOff", fmt::format(R"(Back-off pulling image "{}")", container.image()));
-  moment.notes.push_back(
-      Complaint("Failed", fmt::format(R"(Failed to pull image "{}": the fault is simulated)", container.image())));
+  moment.events.push_back(
+      WarningEvent("Failed", fmt::format(R"(Failed to pull image "{}": the fault is simulated)", container.image())));
 }
 
 void FollowRunningContainer(const Container& container, ContainerRole role, PodMoment& moment,

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "api/simulation.h"
+#include "api/sim/simulation.h"
 #include "controllers/runner/plan.h"
 
 namespace skiff::controllers {
@@ -18,7 +18,7 @@ struct PodMoment {
   std::optional<Time> last_change;
 
   std::optional<Time> next_change;
-  std::vector<Note> notes;
+  std::vector<Event> events;
 
   // Whether `delay` has passed since the timestamp. If not, next_change allows for it.
   bool HasPassed(const meta::v1::Time& since, Duration delay);

@@ -2,10 +2,10 @@
 #include <memory>
 #include <string>
 
-#include "api/simulation.h"
+#include "api/sim/simulation.h"
 #include "api/wire.h"
+#include "controllers/known_controllers.h"
 #include "controllers/node/plan.h"
-#include "controllers/roster.h"
 
 namespace skiff::controllers {
 namespace {
@@ -15,24 +15,24 @@ bool IsOnSimulatedNode(const Object& pod) {
 }
 
 // Most changes to pods are of ones that are ready and will simply stay so.
-bool IsAtRest(const Change& change) {
-  const Object& pod = *change.after;
+bool IsAtRest(const Delta& delta) {
+  const Object& pod = *delta.after;
   return pod.pod.ready && !pod.pod.scripted && !pod.terminating &&
          api::wire::Find(SpecBytes(pod), core::v1::PodSpec::kReadinessGatesFieldNumber).number == 0 &&
-         (change.before == nullptr || SpecBytes(*change.before) == SpecBytes(pod));
+         (delta.before == nullptr || SpecBytes(*delta.before) == SpecBytes(pod));
 }
 
 class SimulatedNode final : public Controller {
  public:
   explicit SimulatedNode(const Context& context) : cache_(context.cache), queue_(context.queue) { queue_.Add(node_); }
 
-  void Notice(const Change& change) override {
-    const Object& object = change.object();
+  void Notice(const Delta& delta) override {
+    const Object& object = delta.object();
     if (object.Is<core::v1::Node>() && object.name == api::kSimulatedNode) queue_.Add(node_);
     if (!object.Is<core::v1::Pod>() || !IsOnSimulatedNode(object)) return;
-    if (change.after == nullptr) {
+    if (delta.after == nullptr) {
       if (memories_.erase(object.key().path) > 0) queue_.Schedule(object.key(), std::nullopt);
-    } else if (!IsAtRest(change)) {
+    } else if (!IsAtRest(delta)) {
       queue_.Add(object.key());
     }
   }
@@ -52,7 +52,7 @@ class SimulatedNode final : public Controller {
 
  private:
   const Cache& cache_;
-  Queue& queue_;
+  WorkQueue& queue_;
   const Key node_ = KeyFor<core::v1::Node>("", api::kSimulatedNode);
   std::map<std::string, PodMemory> memories_;  // Of the pods that have a timer.
 };

@@ -40,11 +40,11 @@ bool AdvanceContainers(PodMoment& moment, PodStatus& status) {
     if (!initialized) continue;
     // The pod's annotations are about its main containers; only an image's tag can trouble these.
     const api::PodScript untroubled;
-    PodMoment own{untroubled, moment.pod, moment.now, moment.last_change, moment.next_change, std::move(moment.notes)};
+    PodMoment own{untroubled, moment.pod, moment.now, moment.last_change, moment.next_change, std::move(moment.events)};
     AdvanceContainer(container, container.restart_policy() == "Always" ? ContainerRole::kSidecar : ContainerRole::kInit,
                      own, state);
     moment.next_change = own.next_change;
-    moment.notes = std::move(own.notes);
+    moment.events = std::move(own.events);
     initialized = state.ready() || state.started();
   }
   for (const core::v1::Container& container : moment.pod.spec().containers()) {
@@ -76,13 +76,13 @@ void SetReadiness(const Pod& pod, PodStatus& status, Time now) {
       if (!container.ready()) unready += (unready.empty() ? "" : " ") + container.name();
     }
   }
-  Finding ready{"Ready", "True"};
+  ConditionUpdate ready{"Ready", "True"};
   if (HasEnded(status)) {
     ready = {"Ready", "False", status.phase() == "Succeeded" ? "PodCompleted" : "PodFailed"};
   } else if (!unready.empty()) {
     ready = {"Ready", "False", "ContainersNotReady", fmt::format("containers with unready status: [{}]", unready)};
   }
-  Finding containers_ready = ready;
+  ConditionUpdate containers_ready = ready;
   containers_ready.type = "ContainersReady";
   for (const core::v1::PodReadinessGate& gate : pod.spec().readiness_gates()) {
     if (ready.status != "True" || Holds(status.conditions(), gate.condition_type())) continue;
@@ -194,11 +194,12 @@ Plan PlanSimulatedPod(const Pod& pod, PodMemory& memory, Time now) {
   const bool initialized = AdvanceContainers(moment, status);
   if (!pod.spec().readiness_gates().empty()) SetReadiness(pod, status, now);
   memory.last_change = moment.last_change;
-  Plan plan{.notes = std::move(moment.notes), .again_at = moment.next_change};
+  Plan plan{.events = std::move(moment.events), .again_at = moment.next_change};
   if (api::Encode(status) == before) return plan;
 
   if (!status.has_start_time()) {
-    for (const std::string& mistake : script.mistakes) plan.notes.push_back(Complaint("InvalidAnnotation", mistake));
+    for (const std::string& mistake : script.mistakes)
+      plan.events.push_back(WarningEvent("InvalidAnnotation", mistake));
   }
   SumUpContainers(pod, initialized, status, now);
   std::string why = ExplainPodStatus(status);

@@ -1,17 +1,17 @@
 #include <memory>
 #include <utility>
 
+#include "controllers/known_controllers.h"
 #include "controllers/replicaset/plan.h"
-#include "controllers/roster.h"
-#include "controllers/runner/claims.h"
+#include "controllers/runner/controller_ref_manager.h"
 
 namespace skiff::controllers {
 namespace {
 
 // A pass looks at all of a ReplicaSet's pods, so it is not made for a binding or for the end of a pod that was leaving.
-bool LeavesPodCountsAlone(const Change& change) {
-  const Object* before = change.before;
-  const Object* after = change.after;
+bool LeavesPodCountsAlone(const Delta& delta) {
+  const Object* before = delta.before;
+  const Object* after = delta.after;
   if (before == nullptr || !before->Is<core::v1::Pod>() || before->controller() == nullptr) return false;
   if (after == nullptr) return before->terminating;
   return before->owners == after->owners && before->labels == after->labels &&
@@ -23,17 +23,17 @@ class ReplicaSetController final : public Controller {
  public:
   explicit ReplicaSetController(const Context& context)
       : cache_(context.cache),
-        claims_(context, api::ResourceOf<apps::v1::ReplicaSet>(), api::ResourceOf<core::v1::Pod>()) {}
+        ref_manager_(context, api::ResourceOf<apps::v1::ReplicaSet>(), api::ResourceOf<core::v1::Pod>()) {}
 
-  void Notice(const Change& change) override {
-    if (!LeavesPodCountsAlone(change)) claims_.Notice(change);
+  void Notice(const Delta& delta) override {
+    if (!LeavesPodCountsAlone(delta)) ref_manager_.Notice(delta);
   }
 
   Plan Reconcile(const Key& key, Time now) override {
     const Object* object = cache_.Find(key);
     if (object == nullptr) return {};
     const auto set = object->Decode<apps::v1::ReplicaSet>();
-    Claims::Verdict pods = claims_.Judge(*object, ControlledBy(set));
+    ControllerRefManager::Verdict pods = ref_manager_.Judge(*object, ControlledBy(set));
     if (!pods.corrections.empty()) return {.stages = {std::move(pods.corrections)}};
     const bool may_resize = !object->terminating && !cache_.IsNamespaceTerminating(object->namespace_name);
     return PlanReplicaSet(set, pods.owned, may_resize, now);
@@ -41,7 +41,7 @@ class ReplicaSetController final : public Controller {
 
  private:
   const Cache& cache_;
-  Claims claims_;
+  ControllerRefManager ref_manager_;
 };
 
 }  // namespace

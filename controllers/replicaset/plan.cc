@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "api/selector.h"
+#include "api/selector/selector.h"
 #include "controllers/runner/conditions.h"
 
 namespace skiff::controllers {
@@ -17,13 +17,13 @@ namespace {
 using apps::v1::ReplicaSet;
 
 // A pass makes no more than this, so that a mistyped count can be corrected before it fills the memory.
-constexpr int64_t kMostPodsPerPass = 500;
+constexpr int64_t kMaxPodsPerPass = 500;
 
 // Pods of about the same age are equals, so that it is not always the newest that goes.
 int RoughAge(int64_t since, Time now) {
-  constexpr int64_t kLongestSeconds = int64_t{1} << 32;
+  constexpr int64_t kMaxSeconds = int64_t{1} << 32;
   const int64_t present = api::Timestamp(now).seconds();
-  const int64_t seconds = present - std::clamp(since, present - kLongestSeconds, present);
+  const int64_t seconds = present - std::clamp(since, present - kMaxSeconds, present);
   return static_cast<int>(std::bit_width(static_cast<uint64_t>(seconds) * 1'000'000'000));
 }
 
@@ -53,7 +53,7 @@ std::vector<Action> DeleteSurplusPods(std::vector<const Object*>& active, size_t
   for (; active.size() > wanted; active.pop_back()) {
     const Object& pod = *active.back();
     deletions.push_back(Delete(pod, fmt::format("{}: this one {}", surplus, WhyExpendable(pod.pod)))
-                            .Noting(Remark("SuccessfulDelete", fmt::format("Deleted pod: {}", pod.name))));
+                            .WithEvent(NormalEvent("SuccessfulDelete", fmt::format("Deleted pod: {}", pod.name))));
   }
   return deletions;
 }
@@ -70,13 +70,13 @@ Action CreatePodFor(const ReplicaSet& set, std::string reason) {
   *metadata.add_owner_references() = ControlledBy(set);
   *pod.mutable_spec() = source.spec();
   return Create(pod, std::move(reason))
-      .Noting({.reason = "SuccessfulCreate", .message = "Created pod: ", .ends_in_name = true});
+      .WithEvent({.reason = "SuccessfulCreate", .message = "Created pod: ", .ends_in_name = true});
 }
 
 void CreateMissingPods(Plan& plan, const ReplicaSet& set, int64_t active) {
   constexpr int64_t kFewPods = 16;
   const int64_t wanted = set.spec().replicas();
-  int64_t missing = std::min(wanted - active, kMostPodsPerPass);
+  int64_t missing = std::min(wanted - active, kMaxPodsPerPass);
   const Action create =
       CreatePodFor(set, fmt::format("wants {}, has {}: creating {}", Count(wanted, "pod"), active, missing));
   // One goes ahead of a crowd, in case all would be refused.
@@ -141,8 +141,8 @@ Plan ReportPodFailure(const ReplicaSet& set, ReplicaSet counted, const Action& f
                  now);
   }
   ReportOnPods(plan, set, counted);
-  plan.notes.push_back(
-      Complaint(reason, fmt::format("Error {}: {}", creating ? "creating" : "deleting", error.message)));
+  plan.events.push_back(
+      WarningEvent(reason, fmt::format("Error {}: {}", creating ? "creating" : "deleting", error.message)));
   return plan;
 }
 
@@ -167,7 +167,7 @@ Plan PlanReplicaSet(const ReplicaSet& set, std::span<const Object* const> pods, 
     CreateMissingPods(plan, set, static_cast<int64_t>(active.size()));
     // The new pods will bring another pass, whose report makes this one needless; but not if it has bad news, on
     // which a rollout's safety depends, or the count is far from complete.
-    if (missing <= kMostPodsPerPass && counted.status().available_replicas() >= set.status().available_replicas()) {
+    if (missing <= kMaxPodsPerPass && counted.status().available_replicas() >= set.status().available_replicas()) {
       return plan;
     }
   } else if (missing < 0) {

@@ -18,7 +18,7 @@
 namespace skiff::controllers {
 
 // One object's change. An object that is replaced by another of the same name is a removal and then an addition.
-struct Change {
+struct Delta {
   const Object* before = nullptr;  // Null for an addition.
   const Object* after = nullptr;   // Null for a removal.
 
@@ -34,9 +34,9 @@ class Cache {
   };
   using Objects = std::set<const Object*, ByName>;
   // Called once the cache shows the change.
-  using Listener = std::function<void(const Change&)>;
+  using Listener = std::function<void(const Delta&)>;
 
-  explicit Cache(Listener listener = [](const Change&) {});
+  explicit Cache(Listener listener = [](const Delta&) {});
 
   int64_t revision() const { return revision_; }
 

@@ -36,7 +36,7 @@ void RemoveCondition(Conditions<Condition>& conditions, std::string_view type) {
   for (auto at = conditions.begin(); at != conditions.end();) at = at->type() == type ? conditions.erase(at) : at + 1;
 }
 
-struct Finding {
+struct ConditionUpdate {
   std::string_view type;
   std::string_view status;
   std::string_view reason;
@@ -45,15 +45,15 @@ struct Finding {
 
 // In place, or else at the end. The transition time moves only if the status does.
 template <typename Condition>
-Condition& SetCondition(Conditions<Condition>& conditions, const Finding& finding, Time now) {
+Condition& SetCondition(Conditions<Condition>& conditions, const ConditionUpdate& update, Time now) {
   auto at = conditions.begin();
-  while (at != conditions.end() && at->type() != finding.type) ++at;
+  while (at != conditions.end() && at->type() != update.type) ++at;
   Condition& condition = at != conditions.end() ? *at : *conditions.Add();
-  if (condition.status() != finding.status) *condition.mutable_last_transition_time() = api::Timestamp(now);
-  condition.set_type(std::string(finding.type));
-  condition.set_status(std::string(finding.status));
-  condition.set_reason(std::string(finding.reason));
-  condition.set_message(finding.message);
+  if (condition.status() != update.status) *condition.mutable_last_transition_time() = api::Timestamp(now);
+  condition.set_type(std::string(update.type));
+  condition.set_status(std::string(update.status));
+  condition.set_reason(std::string(update.reason));
+  condition.set_message(update.message);
   return condition;
 }
 

@@ -6,7 +6,7 @@
 #include "controllers/manager.h"
 #include "controllers/runner/cache.h"
 #include "controllers/runner/plan.h"
-#include "controllers/runner/queue.h"
+#include "controllers/runner/work_queue.h"
 
 namespace skiff::controllers {
 
@@ -14,7 +14,7 @@ namespace skiff::controllers {
 struct Context {
   const Cache& cache;
   const ManagerOptions& options;
-  Queue& queue;
+  WorkQueue& queue;
   // For what no watch shows, such as metrics. It waits, and the cache may change meanwhile.
   std::function<Result<client::Response>(client::Request)> read;
 };
@@ -26,7 +26,7 @@ class Controller {
   virtual ~Controller() = default;
 
   // Queues the keys that the change may concern. A new controller is shown every object as an addition.
-  virtual void Notice(const Change& change) = 0;
+  virtual void Notice(const Delta& delta) = 0;
   virtual Plan Reconcile(const Key& key, Time now) = 0;
 };
 

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "api/simulation.h"
+#include "api/sim/simulation.h"
 #include "api/wire.h"
 #include "base/text.h"
 #include "proto/core/v1/pod.pb.h"

@@ -15,7 +15,7 @@
 namespace skiff::controllers {
 
 // An Event about the object that is being reconciled.
-struct Note {
+struct Event {
   enum class Type { kNormal, kWarning };
 
   Type type = Type::kNormal;
@@ -25,24 +25,24 @@ struct Note {
   bool ends_in_name = false;
 };
 
-inline Note Remark(std::string reason, std::string message) {
-  return {Note::Type::kNormal, std::move(reason), std::move(message)};
+inline Event NormalEvent(std::string reason, std::string message) {
+  return {Event::Type::kNormal, std::move(reason), std::move(message)};
 }
-inline Note Complaint(std::string reason, std::string message) {
-  return {Note::Type::kWarning, std::move(reason), std::move(message)};
+inline Event WarningEvent(std::string reason, std::string message) {
+  return {Event::Type::kWarning, std::move(reason), std::move(message)};
 }
 
 struct Action {
-  client::Request request;   // With the reason for it.
-  std::optional<Note> note;  // Recorded if the request succeeds.
+  client::Request request;     // With the reason for it.
+  std::optional<Event> event;  // Recorded if the request succeeds.
 
-  Action Noting(Note success) && { return {std::move(request), std::move(success)}; }
+  Action WithEvent(Event success) && { return {std::move(request), std::move(success)}; }
 };
 
 struct Plan {
   // One after another, as long as all goes well. The actions within a stage run concurrently.
   std::vector<std::vector<Action>> stages;
-  std::vector<Note> notes;
+  std::vector<Event> events;
   // When to look again even if nothing changes.
   std::optional<Time> again_at;
   // What to do instead of the remaining stages, given the first action that failed.

@@ -10,12 +10,12 @@ namespace {
 
 constexpr int kEventBurst = 25;
 constexpr Duration kEventInterval = std::chrono::minutes(5);
-constexpr size_t kMostDistinctMessages = 9;
+constexpr size_t kMaxDistinctMessages = 9;
 constexpr Duration kEventSeriesGap = std::chrono::minutes(10);
 
 std::string EventName(std::string_view subject, int64_t stamp) {
-  constexpr size_t kLongestStem = 236;  // Names end at 253 characters.
-  std::string_view stem = subject.substr(0, kLongestStem);
+  constexpr size_t kMaxPrefixLength = 236;  // Names end at 253 characters.
+  std::string_view stem = subject.substr(0, kMaxPrefixLength);
   while (stem.ends_with('-') || stem.ends_with('.')) stem.remove_suffix(1);
   return fmt::format("{}.{:x}", stem, stamp);
 }
@@ -40,28 +40,28 @@ core::v1::ObjectReference ReferenceTo(const Object& object) {
   return reference;
 }
 
-std::vector<Action> Recorder::Record(const core::v1::ObjectReference& subject, std::span<const Note> notes,
+std::vector<Action> Recorder::Record(const core::v1::ObjectReference& subject, std::span<const Event> events,
                                      const std::string& component, Time now) {
-  if (notes.empty() || cache_.IsNamespaceTerminating(subject.namespace_())) return {};
+  if (events.empty() || cache_.IsNamespaceTerminating(subject.namespace_())) return {};
   ForgetQuietSeries(now);
-  std::map<int64_t, core::v1::Event> events;
-  for (const Note& note : notes) {
-    Series& series = series_[subject.uid() + note.reason];
+  std::map<int64_t, core::v1::Event> drafts;
+  for (const Event& told : events) {
+    Series& series = series_[subject.uid() + told.reason];
     if (!series.allowance.Take(now, kEventBurst, kEventInterval)) continue;
-    const int64_t stamp = StampFor(series, note.message, now);
-    const auto [slot, is_new] = events.try_emplace(stamp);
+    const int64_t stamp = StampFor(series, told.message, now);
+    const auto [slot, is_new] = drafts.try_emplace(stamp);
     core::v1::Event& event = slot->second;
     if (is_new) event = EventFor(subject, stamp, now);
-    event.set_type(note.type == Note::Type::kWarning ? "Warning" : "Normal");
-    event.set_reason(note.reason);
-    event.set_message((stamp == series.combined ? "(combined from similar events): " : "") + note.message);
+    event.set_type(told.type == Event::Type::kWarning ? "Warning" : "Normal");
+    event.set_reason(told.reason);
+    event.set_message((stamp == series.combined ? "(combined from similar events): " : "") + told.message);
     event.set_count(event.count() + 1);
     event.mutable_source()->set_component(component);
     event.set_reporting_component(component);
   }
   std::vector<Action> actions;
-  actions.reserve(events.size());
-  for (const auto& [stamp, event] : events) {
+  actions.reserve(drafts.size());
+  for (const auto& [stamp, event] : drafts) {
     actions.push_back(event.metadata().uid().empty() ? Create(event, event.message()) : Update(event, event.message()));
   }
   return actions;
@@ -76,7 +76,7 @@ int64_t Recorder::StampFor(Series& series, const std::string& message, Time now)
   // The revision keeps names apart across a restart, even on a clock that stands still.
   const int64_t fresh = std::max(last_stamp_ + 1, now.time_since_epoch().count() + cache_.revision() * kEventBurst);
   last_stamp_ = fresh;
-  if (series.stamps.size() < kMostDistinctMessages) return series.stamps.emplace_back(fingerprint, fresh).second;
+  if (series.stamps.size() < kMaxDistinctMessages) return series.stamps.emplace_back(fingerprint, fresh).second;
   if (series.combined == 0) series.combined = fresh;
   return series.combined;
 }

@@ -31,7 +31,7 @@ class Recorder {
  public:
   explicit Recorder(const Cache& cache) : cache_(cache) {}
 
-  std::vector<Action> Record(const core::v1::ObjectReference& subject, std::span<const Note> notes,
+  std::vector<Action> Record(const core::v1::ObjectReference& subject, std::span<const Event> events,
                              const std::string& component, Time now);
 
  private:

@@ -2,8 +2,8 @@
 
 #include "controllers/manager.h"
 #include "controllers/runner/cache.h"
-#include "controllers/runner/queue.h"
 #include "controllers/runner/recorder.h"
+#include "controllers/runner/work_queue.h"
 #include "controllers/testing/objects.h"
 #include "proto/core/v1/pod.pb.h"
 
@@ -25,7 +25,7 @@ TEST(SelectControllersTest, TakesNamesAStarAndExceptions) {
 }
 
 TEST(QueueTest, AKeyAddedDuringItsTurnComesBackOnceAfterIt) {
-  Queue queue;
+  WorkQueue queue;
   const Key key = KeyFor<core::v1::Pod>("default", "a");
   queue.Add(key);
   queue.Add(key);
@@ -38,7 +38,7 @@ TEST(QueueTest, AKeyAddedDuringItsTurnComesBackOnceAfterIt) {
 }
 
 TEST(QueueTest, FailuresBackOffByTheClockAndLostRacesDoNot) {
-  Queue queue;
+  WorkQueue queue;
   const Key key = KeyFor<core::v1::Pod>("default", "a");
   Time now = kNoon;
   queue.Add(key);
@@ -65,9 +65,8 @@ client::WatchEvent PodEvent(std::string_view name, std::string_view uid, int ver
 
 TEST(CacheTest, ANewListIsReportedAsItsDifferenceAndKeepsTheIndexTrue) {
   std::vector<std::string> changes;
-  Cache cache([&](const Change& change) {
-    changes.push_back(
-        fmt::format("{}>{}", change.before ? change.before->uid : "", change.after ? change.after->uid : ""));
+  Cache cache([&](const Delta& delta) {
+    changes.push_back(fmt::format("{}>{}", delta.before ? delta.before->uid : "", delta.after ? delta.after->uid : ""));
   });
   cache.Replace(std::vector{PodEvent("same", "s", 1, "x"), PodEvent("moved", "m", 2, "x"),
                             PodEvent("reborn", "r", 3, "x"), PodEvent("gone", "g", 4, "x")},
@@ -84,9 +83,9 @@ TEST(CacheTest, ANewListIsReportedAsItsDifferenceAndKeepsTheIndexTrue) {
 
 class RecorderTest : public ::testing::Test {
  protected:
-  std::vector<core::v1::Event> Record(const std::vector<Note>& notes, Time now) {
+  std::vector<core::v1::Event> Record(const std::vector<Event>& told, Time now) {
     std::vector<core::v1::Event> events;
-    for (const Action& action : recorder_.Record(subject_, notes, "test", now)) {
+    for (const Action& action : recorder_.Record(subject_, told, "test", now)) {
       core::v1::Event& event = events.emplace_back(api::Decode<core::v1::Event>(action.request.body));
       event.mutable_metadata()->set_uid(event.metadata().name());
       event.mutable_metadata()->set_resource_version(std::to_string(cache_.revision() + 1));
@@ -102,8 +101,8 @@ class RecorderTest : public ::testing::Test {
 };
 
 TEST_F(RecorderTest, ARepeatRaisesTheCountOfItsEvent) {
-  const core::v1::Event first = Record({Complaint("BackOff", "again")}, kNoon).at(0);
-  const core::v1::Event second = Record({Complaint("BackOff", "again")}, kNoon + 1min).at(0);
+  const core::v1::Event first = Record({WarningEvent("BackOff", "again")}, kNoon).at(0);
+  const core::v1::Event second = Record({WarningEvent("BackOff", "again")}, kNoon + 1min).at(0);
   EXPECT_EQ(second.metadata().name(), first.metadata().name());
   EXPECT_EQ(second.count(), 2);
   EXPECT_EQ(api::TimeOf(second.first_timestamp()), kNoon);
@@ -111,14 +110,14 @@ TEST_F(RecorderTest, ARepeatRaisesTheCountOfItsEvent) {
 }
 
 TEST_F(RecorderTest, AFloodIsCombinedAndThenDroppedWithoutSilencingOtherReasons) {
-  std::vector<Note> flood(1000);
-  for (size_t i = 0; i < flood.size(); ++i) flood[i] = Remark("Created", std::to_string(i));
+  std::vector<Event> flood(1000);
+  for (size_t i = 0; i < flood.size(); ++i) flood[i] = NormalEvent("Created", std::to_string(i));
   const std::vector<core::v1::Event> events = Record(flood, kNoon);
   ASSERT_THAT(events, SizeIs(10));
   EXPECT_EQ(events.back().message(), "(combined from similar events): 24");
   EXPECT_EQ(events.back().count(), 16);
   EXPECT_THAT(Record(flood, kNoon + 4min), IsEmpty());
-  EXPECT_THAT(Record({Remark("Deleted", "one")}, kNoon + 4min), SizeIs(1));
+  EXPECT_THAT(Record({NormalEvent("Deleted", "one")}, kNoon + 4min), SizeIs(1));
   EXPECT_EQ(Record(flood, kNoon + 5min).size(), 1U);
 }
 

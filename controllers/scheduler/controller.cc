@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "controllers/roster.h"
+#include "controllers/known_controllers.h"
 #include "controllers/runner/conditions.h"
 #include "controllers/runner/recorder.h"
 #include "controllers/scheduler/fit.h"
@@ -36,7 +36,7 @@ Plan ReportUnschedulable(Pod pod, const std::string& why, Time now) {
   const auto* reported = FindCondition(pod.status().conditions(), "PodScheduled");
   if (reported != nullptr && reported->message() == why) return {};
   SetCondition(*pod.mutable_status()->mutable_conditions(), {"PodScheduled", "False", "Unschedulable", why}, now);
-  return PlanOf(UpdateStatus(pod, why).Noting(Complaint("FailedScheduling", why)));
+  return PlanOf(UpdateStatus(pod, why).WithEvent(WarningEvent("FailedScheduling", why)));
 }
 
 bool AwaitsNode(const Object* object) { return object != nullptr && !object->pod.bound && IsActivePod(*object); }
@@ -45,13 +45,13 @@ class Scheduler final : public Controller {
  public:
   explicit Scheduler(const Context& context) : cache_(context.cache), queue_(context.queue) {}
 
-  void Notice(const Change& change) override {
-    if (change.object().Is<Node>()) NoticeNode(change);
-    if (!change.object().Is<Pod>()) return;
-    if (AwaitsNode(change.after)) {
-      queue_.Add(change.after->key());
-    } else if (AwaitsNode(change.before)) {
-      unplaced_.erase(change.before->key());
+  void Notice(const Delta& delta) override {
+    if (delta.object().Is<Node>()) NoticeNode(delta);
+    if (!delta.object().Is<Pod>()) return;
+    if (AwaitsNode(delta.after)) {
+      queue_.Add(delta.after->key());
+    } else if (AwaitsNode(delta.before)) {
+      unplaced_.erase(delta.before->key());
     }
   }
 
@@ -69,25 +69,25 @@ class Scheduler final : public Controller {
     // An Event for each of thousands of pods would cost as much as binding them.
     constexpr int kAnnouncedAtOnce = 100;
     if (announcements_.Take(now, kAnnouncedAtOnce, std::chrono::milliseconds(100))) {
-      plan.notes.push_back(Remark("Scheduled", fmt::format("Successfully assigned {} to {}", key.path, *node)));
+      plan.events.push_back(NormalEvent("Scheduled", fmt::format("Successfully assigned {} to {}", key.path, *node)));
     }
     if (const std::string demands = UnweighedDemands(pod.spec()); !demands.empty()) {
-      plan.notes.push_back(Complaint("DemandIgnored", "skiff's scheduler does not weigh " + demands));
+      plan.events.push_back(WarningEvent("DemandIgnored", "skiff's scheduler does not weigh " + demands));
     }
     return plan;
   }
 
  private:
-  void NoticeNode(const Change& change) {
+  void NoticeNode(const Delta& delta) {
     const auto named_before = [](const Node& node, std::string_view name) { return node.metadata().name() < name; };
-    auto at = std::lower_bound(nodes_.begin(), nodes_.end(), change.object().name, named_before);
-    if (change.before != nullptr) at = nodes_.erase(at);
-    if (change.after != nullptr) nodes_.insert(at, change.after->Decode<Node>());
+    auto at = std::lower_bound(nodes_.begin(), nodes_.end(), delta.object().name, named_before);
+    if (delta.before != nullptr) at = nodes_.erase(at);
+    if (delta.after != nullptr) nodes_.insert(at, delta.after->Decode<Node>());
     for (const Key& key : unplaced_) queue_.Add(key);
   }
 
   const Cache& cache_;
-  Queue& queue_;
+  WorkQueue& queue_;
   std::vector<Node> nodes_;  // By name.
   std::set<Key> unplaced_;
   Allowance announcements_;

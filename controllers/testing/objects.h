@@ -18,10 +18,10 @@ inline constexpr Time kNoon = std::chrono::sys_days(std::chrono::year(2030) / 1 
 // Fatal if the text does not describe a T.
 template <typename T>
 T FromYaml(std::string_view text) {
-  api::Lapses lapses;
+  api::FieldWarnings warnings;
   const api::Type type{.prototype = &T::default_instance()};
-  const std::string bytes = api::FromYamlText(type, text, &lapses).value();
-  if (!lapses.empty()) Fatal(lapses.front());
+  const std::string bytes = api::FromYamlText(type, text, &warnings).value();
+  if (!warnings.empty()) Fatal(warnings.front());
   return api::Decode<T>(bytes);
 }
 

@@ -7,7 +7,7 @@
 #include "api/json.h"
 #include "client/kubeconfig.h"
 #include "client/request.h"
-#include "net/http_client.h"
+#include "net/http/client.h"
 
 namespace skiff::bench {
 

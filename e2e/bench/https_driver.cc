@@ -6,7 +6,7 @@
 #include "client/https.h"
 #include "e2e/bench/driver.h"
 #include "e2e/bench/manifests.h"
-#include "net/url.h"
+#include "net/http/url.h"
 
 namespace skiff::bench {
 namespace {

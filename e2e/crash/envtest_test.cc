@@ -10,7 +10,7 @@
 #include "base/child_process.h"
 #include "base/file.h"
 #include "e2e/crash/testing/processes.h"
-#include "net/testing/served.h"
+#include "net/http/testing/served.h"
 
 namespace skiff::crash {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/yaml.h"
+#include "api/text/yaml.h"
 #include "skiff/control_plane.h"
 
 namespace skiff::harness {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "api/json.h"
-#include "apiserver/access.h"
+#include "apiserver/request/access.h"
 #include "base/text.h"
 
 namespace skiff::lab {
@@ -86,21 +86,21 @@ Result<client::Response> Run::Apply(const Manifest& manifest, bool force) {
 void Run::Release(const std::vector<std::string>& images) {
   for (const std::string& image : images) {
     Apply({image}).value();
-    ControllerTurn();
+    ControllerPass();
   }
 }
 
 // Stepping, unlike settling, cuts a hot loop off at the same place every time.
-void Run::ControllerTurn() {
-  constexpr int kMostSteps = 60;
+void Run::ControllerPass() {
+  constexpr int kMaxSteps = 60;
   const Stopwatch timing(tally_.latency);
   client::Controls& controls = cluster_.controls();
   controls.Pause("deployment").value();
   int steps = 0;
   do {
     controls.Settle(std::chrono::minutes(1)).value();
-  } while (++steps <= kMostSteps && !controls.Step("deployment")->key().empty());
-  tally_.runaway |= steps > kMostSteps;
+  } while (++steps <= kMaxSteps && !controls.Step("deployment")->key().empty());
+  tally_.runaway |= steps > kMaxSteps;
   controller_saw_ = Revision();
 }
 
@@ -130,7 +130,7 @@ void Run::LetOthersAct(bool caller_waits) {
     const Actor next = ready[choices_.Choose(ready.size())];
     if (next == kTheCaller) return;
     if (next == kController) {
-      ControllerTurn();
+      ControllerPass();
     } else {
       other_steps_.front()();
       other_steps_.pop_front();
@@ -154,7 +154,7 @@ Result<client::RollbackReceipt> Run::RollBack(client::RollbackOrder order) {
 
 void Run::Finish() {
   LetOthersAct(false);
-  ControllerTurn();
+  ControllerPass();
 }
 
 apps::v1::Deployment Run::Deployment() { return cluster_.deployments().Get("web").value(); }

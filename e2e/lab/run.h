@@ -40,7 +40,7 @@ class Run {
   Result<client::Response> Apply(const Manifest& manifest, bool force = false);
   // Applies each image in turn, and lets it roll out.
   void Release(const std::vector<std::string>& images);
-  void ControllerTurn();
+  void ControllerPass();
 
   // From here on, everything is measured. RollBack calls this if nothing has.
   void Begin();

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "api/managers.h"
-#include "api/patch.h"
-#include "api/revisions.h"
-#include "api/yaml.h"
+#include "api/managed/managers.h"
+#include "api/patch/patch.h"
+#include "api/rollout/revisions.h"
+#include "api/text/yaml.h"
 #include "e2e/tests/testing/rollouts.h"
 #include "proto/core/v1/service.pb.h"
 
@@ -25,12 +25,12 @@ std::string AppliedWeb(std::string_view image, std::string_view more_spec = "") 
 template <typename T>
 std::vector<std::string> PatchAsClientSideApply(harness::Cluster& cluster, std::string_view manifest,
                                                 std::string_view patch) {
-  api::JsonObject note;
-  note["metadata"].emplace_object()["annotations"].emplace_object()[api::kLastAppliedKey] =
+  api::JsonObject last_applied;
+  last_applied["metadata"].emplace_object()["annotations"].emplace_object()[api::kLastAppliedKey] =
       api::JsonText(*api::ParseYaml(manifest));
   client::Request request = cluster.Objects<T>().About(client::Verb::kPatch, "web");
   request.format = client::BodyFormat::kStrategicPatch;
-  request.body = api::JsonText(api::ApplyMergePatch(*api::ParseYaml(patch), note));
+  request.body = api::JsonText(api::ApplyMergePatch(*api::ParseYaml(patch), last_applied));
   return cluster.client().Do(std::move(request))->warnings;
 }
 

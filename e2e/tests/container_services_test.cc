@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "e2e/tests/testing/container_cluster.h"
-#include "net/http_client.h"
+#include "net/http/client.h"
 #include "proto/apps/v1/deployment.pb.h"
 
 namespace skiff::e2e {

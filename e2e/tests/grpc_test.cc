@@ -9,7 +9,7 @@
 #include "client/grpc/channel.h"
 #include "client/grpc/connection.h"
 #include "e2e/tests/testing/workloads.h"
-#include "net/certificates.h"
+#include "net/tls/certificates.h"
 #include "proto/core/v1/config.pb.h"
 #include "proto/rpc/workloads.pb.h"
 

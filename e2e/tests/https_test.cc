@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "client/https.h"
 #include "e2e/tests/testing/workloads.h"
-#include "net/certificates.h"
+#include "net/tls/certificates.h"
 
 namespace skiff::e2e {
 namespace {

@@ -84,10 +84,9 @@ TEST_F(LiteRolloutTest, StatusSaysWhyARolloutIsStuck) {
   EXPECT_EQ(Lite("rollout status deploy/web"), "deployment \"web\" successfully rolled out\n");
   const std::pair<std::string, std::string> faults[] = {
       {"crash-loop", "CrashLoopBackOff"}, {"image-pull", "ImagePull"}, {"never-ready", "running but not ready"}};
-  for (const auto& [fault, complaint] : faults) {
+  for (const auto& [fault, expected] : faults) {
     Lite("set image deploy/web app=app:2-" + fault);
-    EXPECT_THAT(Refusal("rollout status deploy/web --timeout=1ms"),
-                AllOf(HasSubstr("timed out"), HasSubstr(complaint)));
+    EXPECT_THAT(Refusal("rollout status deploy/web --timeout=1ms"), AllOf(HasSubstr("timed out"), HasSubstr(expected)));
   }
   Lite(R"(patch deploy/web -p {"spec":{"template":{"spec":{"nodeSelector":{"disk":"none"}}}}})");
   Lite("clock advance 11m");

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "api/revisions.h"
+#include "api/rollout/revisions.h"
 #include "e2e/tests/testing/rollouts.h"
 
 namespace skiff::e2e {

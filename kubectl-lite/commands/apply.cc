@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "api/codec.h"
-#include "api/patch.h"
-#include "api/yaml.h"
+#include "api/patch/patch.h"
+#include "api/text/yaml.h"
 #include "kubectl-lite/commands/commands.h"
 #include "kubectl-lite/line_diff.h"
 #include "kubectl-lite/manifests.h"

@@ -94,7 +94,7 @@ Result<> ControlNamed(Session& session, Result<> (client::Controls::*control)(co
 Result<> RunSnapshotList(Session& session) {
   const v1::ControlState state = SKIFF_TRY(ControlStateOf(session));
   for (const std::string& name : state.snapshots()) session.Print("{}\n", Printable(name));
-  if (state.snapshots().empty()) session.Note("No snapshots found");
+  if (state.snapshots().empty()) session.Inform("No snapshots found");
   return {};
 }
 
@@ -120,7 +120,7 @@ Result<> RunFaultList(Session& session) {
   const auto or_any = [](const std::string& text) { return text.empty() ? "*" : text; };
   Grid grid;
   if (state.faults().empty()) {
-    session.Note("No faults found");
+    session.Inform("No faults found");
   } else {
     grid.Add({"EFFECT", "VERB", "RESOURCE", "NAMESPACE", "USER", "TIMES"});
   }
@@ -169,7 +169,7 @@ Result<> RunWhy(Session& session) {
                                               target.resource->type.kind, target.name);
   if (lineage.items().empty()) {
     SKIFF_TRY(Fetch(session, target));
-    session.Note("The history has no writes to it. It reaches back only to when the server started.");
+    session.Inform("The history has no writes to it. It reaches back only to when the server started.");
   }
   return PrintTimeline(session, lineage);
 }

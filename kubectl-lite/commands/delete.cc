@@ -53,7 +53,7 @@ void AnnounceDeletion(Session& session, const Object& object) {
   const std::string where =
       object.resource->namespaced ? fmt::format(" from {} namespace", metadata.namespace_name()) : "";
   session.Print("{} \"{}\" {}deleted{}{}\n", QualifiedKind(*object.resource), Printable(metadata.name()),
-                session.arguments().On("force") ? "force " : "", where, DryRunNote(session));
+                session.arguments().On("force") ? "force " : "", where, DryRunSuffix(session));
 }
 
 Result<> RunDelete(Session& session) {
@@ -72,7 +72,7 @@ Result<> RunDelete(Session& session) {
     deleted.push_back(object);
     return {};
   });
-  if (found == 0 && !targets.empty()) NoteNothingFound(session, *targets[0].resource);
+  if (found == 0 && !targets.empty()) ReportNothingFound(session, *targets[0].resource);
   if (session.dry_run() || !arguments.On("wait", true)) return {};
   for (const Object& object : deleted) {
     const Result<> gone = AwaitRemoval(session, object, deadline);

@@ -92,7 +92,7 @@ Result<> RunDescribe(Session& session) {
       SKIFF_TRY(DescribeObject(session, object));
     }
   }
-  if (!any && !targets.empty()) NoteNothingFound(session, *targets[0].resource);
+  if (!any && !targets.empty()) ReportNothingFound(session, *targets[0].resource);
   return {};
 }
 

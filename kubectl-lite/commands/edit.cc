@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "api/codec.h"
-#include "api/yaml.h"
+#include "api/text/yaml.h"
 #include "base/text.h"
 #include "kubectl-lite/commands/commands.h"
 #include "kubectl-lite/output.h"

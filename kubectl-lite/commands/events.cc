@@ -70,7 +70,7 @@ Result<> RunEvents(Session& session) {
   SKIFF_TRY(printer.Print(list.items));
   if (!session.arguments().On("watch")) {
     const std::string where = session.scope().empty() ? "" : fmt::format(" in {} namespace", session.scope());
-    if (list.items.empty()) session.Note(fmt::format("No events found{}.", where));
+    if (list.items.empty()) session.Inform(fmt::format("No events found{}.", where));
     return {};
   }
   request.verb = client::Verb::kWatch;

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "api/quantity.h"
-#include "api/table.h"
+#include "api/table/table.h"
 #include "base/text.h"
 #include "kubectl-lite/commands/commands.h"
 #include "kubectl-lite/follower.h"
@@ -150,7 +150,7 @@ Result<> RunGet(Session& session) {
   });
   if (arguments.Has("sort-by")) SKIFF_TRY(SortObjects(objects, arguments.Text("sort-by")));
   ObjectPrinter printer(session, targets);
-  if (objects.empty() && printer.tabular()) NoteNothingFound(session, *targets[0].resource);
+  if (objects.empty() && printer.tabular()) ReportNothingFound(session, *targets[0].resource);
   const bool single = targets.size() == 1 && !targets[0].name.empty();
   if (single || printer.tabular() || arguments.Text("output") == "name") return printer.Print(objects);
   if (objects.empty() && session.status() != 0) return {};

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "api/codec.h"
-#include "api/selector.h"
+#include "api/selector/selector.h"
 #include "base/text.h"
 #include "kubectl-lite/commands/commands.h"
 #include "kubectl-lite/targets.h"
@@ -61,7 +61,8 @@ Result<std::vector<Pod>> PodsToLog(Session& session) {
   const std::vector<Pod> pods = SKIFF_TRY(PodsLabelled(session, SKIFF_TRY(PodSelectorOf(object))));
   if (pods.empty()) return Fail(Reason::kNotFound, "{} has no pods", object.Name());
   const Pod& chosen = *std::min_element(pods.begin(), pods.end(), IsLivelier);
-  if (pods.size() > 1) session.Note(fmt::format("Found {} pods, using pod/{}", pods.size(), chosen.metadata().name()));
+  if (pods.size() > 1)
+    session.Inform(fmt::format("Found {} pods, using pod/{}", pods.size(), chosen.metadata().name()));
   return std::vector{chosen};
 }
 
@@ -77,7 +78,7 @@ void AddLogSources(Session& session, const Pod& pod, std::vector<LogSource>& sou
     if (name.empty() && !pod.spec().containers().empty()) {
       name = pod.spec().containers(0).name();
       if (names.size() > 1)
-        session.Note(fmt::format("Defaulted container \"{}\" out of: {}", name, fmt::join(names, ", ")));
+        session.Inform(fmt::format("Defaulted container \"{}\" out of: {}", name, fmt::join(names, ", ")));
     }
     names = {name};
   }
@@ -123,7 +124,7 @@ Result<> RunLogs(Session& session) {
   const client::LogOptions options = SKIFF_TRY(ReadLogOptions(session.arguments()));
   std::vector<LogSource> sources;
   for (const Pod& pod : SKIFF_TRY(PodsToLog(session))) AddLogSources(session, pod, sources);
-  if (sources.empty()) NoteNothingFound(session, api::ResourceOf<Pod>());
+  if (sources.empty()) ReportNothingFound(session, api::ResourceOf<Pod>());
   const bool by_lines = sources.size() > 1 || session.arguments().On("prefix");
   // The fibers of one loop take turns, so they can share the session.
   Loop loop;

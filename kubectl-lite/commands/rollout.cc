@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "api/codec.h"
-#include "api/diff.h"
+#include "api/patch/diff.h"
 #include "base/text.h"
 #include "client/rollback.h"
 #include "kubectl-lite/commands/commands.h"
@@ -131,7 +131,7 @@ Result<> UndoRollout(Session& session, const Object& object) {
   const std::string which = as_expected ? fmt::format(" to revision {}", expected->number) : "";
   session.Print("{} {}{}\n{}", object.Name(),
                 changes.empty() ? "skipped rollback (that template is already in place)" : "rolled back" + which,
-                DryRunNote(session), changes);
+                DryRunSuffix(session), changes);
   return {};
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "api/codec.h"
-#include "api/selector.h"
+#include "api/selector/selector.h"
 #include "base/text.h"
 #include "kubectl-lite/commands/commands.h"
 #include "kubectl-lite/follower.h"
@@ -124,7 +124,7 @@ Result<> RunRolloutStatus(Session& session) {
   const std::vector<Target> targets = SKIFF_TRY(ReadTargets(session, session.arguments().operands));
   const size_t count =
       ForEachObject(session, targets, [&](const Object& object) { return FollowRollout(session, object, deadline); });
-  if (count == 0 && !targets.empty()) NoteNothingFound(session, *targets[0].resource);
+  if (count == 0 && !targets.empty()) ReportNothingFound(session, *targets[0].resource);
   return {};
 }
 

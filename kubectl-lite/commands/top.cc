@@ -34,7 +34,7 @@ Result<std::vector<Object>> FetchMetrics(Session& session, const api::Resource& 
     return Misuse("a name cannot be combined with a selector");
   std::vector<Object> found = SKIFF_TRY(
       Fetch(session, {&resource, resource.namespaced ? session.scope() : "", operands.empty() ? "" : operands[0]}));
-  if (found.empty()) NoteNothingFound(session, resource);
+  if (found.empty()) ReportNothingFound(session, resource);
   return found;
 }
 

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "storage/data_folder.h"
 #include "storage/etcd/barrier.h"
-#include "storage/etcd/mirror.h"
+#include "storage/etcd/reflector.h"
 
 namespace skiff::storage {
 namespace etcd {
@@ -30,7 +30,7 @@ class EtcdBackend final : public Backend {
   Result<> Start(Replica& replica) override {
     replica_ = &replica;
     SKIFF_TRY(ClaimPrefix());
-    SKIFF_TRY(mirror_.emplace(*connection_, layout_, replica, options_.patience).Start(options_.replay));
+    SKIFF_TRY(reflector_.emplace(*connection_, layout_, replica, options_.patience).Start(options_.replay));
     committer_ = std::thread([this] {
       for (auto group = queue_.TakeGroup(); !group.empty(); group = queue_.TakeGroup()) {
         Answer(group, CommitGroup(group));
@@ -41,7 +41,7 @@ class EtcdBackend final : public Backend {
   }
 
   // etcd compares only its own revisions, so the slots are checked here. That also keeps most conflicts off its disk.
-  Result<Change> Write(Mutation mutation) override {
+  Result<Event> Write(Mutation mutation) override {
     const bool from_the_future = mutation.guard && mutation.guard->unchanged_since > replica_->revision();
     if (from_the_future || !replica_->Check(mutation).ok()) {
       SKIFF_TRY(CatchUp());
@@ -51,7 +51,7 @@ class EtcdBackend final : public Backend {
   }
 
   Result<> CatchUp() override { return barrier_.Pass(); }
-  Result<> Health() const override { return mirror_->Health(); }
+  Result<> Health() const override { return reflector_->Health(); }
 
  private:
   Result<> ClaimPrefix() {
@@ -68,14 +68,14 @@ class EtcdBackend final : public Backend {
 
   // The changes of the writes that succeeded. etcd's reply only says where to look: the watch says what happened,
   // which it does just as well when the reply was lost.
-  Result<std::vector<Change>> CommitGroup(const std::vector<PendingWrite*>& group) {
+  Result<std::vector<Event>> CommitGroup(const std::vector<PendingWrite*>& group) {
     const uint64_t receipt = random_.Next();
-    mirror_->LookFor(receipt);
-    for (Mirror::Sighting seen = mirror_->sighting();;) {
+    reflector_->LookFor(receipt);
+    for (Reflector::Sighting seen = reflector_->sighting();;) {
       const auto reply = connection_->Txn(layout_.Encode(group, fence_, seen.searched_to, receipt));
-      const Result<> settled =
-          reply.ok() && reply->succeeded() ? mirror_->AwaitRevision(reply->header().revision()) : mirror_->CatchUp();
-      seen = mirror_->sighting();
+      const Result<> settled = reply.ok() && reply->succeeded() ? reflector_->AwaitRevision(reply->header().revision())
+                                                                : reflector_->CatchUp();
+      seen = reflector_->sighting();
       if (seen.changes) return std::move(*seen.changes);
       if (!reply.ok()) return reply.Is(Reason::kTimeout) ? Unknown(reply.error().message) : reply.error();
       if (!settled.ok()) return Unknown(settled.error().message);
@@ -89,7 +89,7 @@ class EtcdBackend final : public Backend {
   }
 
   // The changes are in the group's order.
-  static void Answer(const std::vector<PendingWrite*>& group, Result<std::vector<Change>> changes) {
+  static void Answer(const std::vector<PendingWrite*>& group, Result<std::vector<Event>> changes) {
     size_t next = 0;
     for (PendingWrite* write : group) {
       if (!changes.ok()) {
@@ -118,8 +118,8 @@ class EtcdBackend final : public Backend {
   const Layout layout_{options_.prefix};
   const std::unique_ptr<Connection> connection_;
   Replica* replica_ = nullptr;
-  std::optional<Mirror> mirror_;
-  Barrier barrier_{[this] { return mirror_->CatchUp(); }};
+  std::optional<Reflector> reflector_;
+  Barrier barrier_{[this] { return reflector_->CatchUp(); }};
   WriteQueue queue_{kGroupLimits};
 
   // Only the commit thread touches these.

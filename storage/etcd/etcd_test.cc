@@ -66,11 +66,11 @@ TEST(EtcdTest, AWatchResumesOnAStoreThatStartedLater) {
   const Revision removed = first->Write({"a", created, std::nullopt, Share("why")})->revision;
 
   const auto later = *StoreOn(options);
-  const std::vector<Change> changes = *later->Watch("", created)->Next(Deadline());
+  const std::vector<Event> changes = *later->Watch("", created)->Next(Deadline());
   ASSERT_EQ(changes.size(), 1U);
   EXPECT_EQ(changes[0].revision, removed);
   EXPECT_EQ(changes[0].before->value, "1");
-  EXPECT_EQ(*changes[0].note, "why");
+  EXPECT_EQ(*changes[0].audit, "why");
 }
 
 TEST(EtcdTest, WritesShareTransactionsAndLoadInPages) {

@@ -51,7 +51,7 @@ TxnRequest Layout::Encode(const std::vector<PendingWrite*>& group, uint8_t fence
   written.set_id(receipt);
   auto slot = static_cast<char>(kSlots - group.size());
   for (const PendingWrite* write : group) {
-    const auto& [key, expected, value, note, guard] = write->mutation;
+    const auto& [key, expected, value, audit, guard] = write->mutation;
     TxnRequest& swap = *transaction.add_success()->mutable_request_txn();
     Require(swap, data_ + key, Compare::EQUAL, expected / kSlots);
     if (guard) {
@@ -63,10 +63,10 @@ TxnRequest Layout::Encode(const std::vector<PendingWrite*>& group, uint8_t fence
     } else {
       swap.add_success()->mutable_request_delete_range()->set_key(data_ + key);
     }
-    if (note) {
-      etcdserverpb::SkiffReceipt::Note& entry = *written.add_notes();
+    if (audit) {
+      etcdserverpb::SkiffReceipt::Audit& entry = *written.add_audits();
       entry.set_key(key);
-      entry.set_note(*note);
+      entry.set_record(*audit);
     }
     ++slot;
   }
@@ -88,7 +88,7 @@ Result<Commit> Layout::Decode(const etcdserverpb::KeyValue& stored) const {
 Result<Transaction> Layout::Decode(std::span<const etcdserverpb::Event* const> events) const {
   Transaction transaction;
   etcdserverpb::SkiffReceipt receipt;
-  std::map<std::string_view, std::string_view> notes;
+  std::map<std::string_view, std::string_view> audits;
   // Backwards, which meets the receipt first. A removal has no value to carry its slot, so it takes the one before the
   // next write's: that is free, and every reader comes to the same.
   Revision next = LastSlotOf(events.back()->kv().mod_revision()) + 1;
@@ -98,13 +98,14 @@ Result<Transaction> Layout::Decode(std::span<const etcdserverpb::Event* const> e
     if (stored.key().starts_with(data_)) {
       Commit commit{next - 1, stored.key().substr(data_.size())};
       if (!removed) commit = SKIFF_TRY(Decode(stored));
-      if (const auto note = notes.find(commit.key); note != notes.end()) commit.note = Share(std::string(note->second));
+      if (const auto audit = audits.find(commit.key); audit != audits.end())
+        commit.audit = Share(std::string(audit->second));
       next = commit.revision;
       transaction.commits.push_back(std::move(commit));
     } else if (!removed && !transaction.receipt && stored.key().starts_with(prefix_ + "fence/") &&
                receipt.ParseFromString(stored.value())) {
       transaction.receipt = receipt.id();
-      for (const auto& entry : receipt.notes()) notes.emplace(entry.key(), entry.note());
+      for (const auto& entry : receipt.audits()) audits.emplace(entry.key(), entry.record());
     }
   }
   std::reverse(transaction.commits.begin(), transaction.commits.end());

@@ -62,7 +62,7 @@ class Model {
       const Mutation& mutation = write->mutation;
       const std::string where = fmt::format("{} at {}", mutation.key, revision);
       if (!Admits(state, mutation)) Broke("compare-and-swap", where);
-      Change& change = changes_[revision] = {revision, Lookup(state, mutation.key)};
+      Event& change = changes_[revision] = {revision, Lookup(state, mutation.key)};
       if (mutation.value) {
         state[mutation.key] = change.after = std::make_shared<Record>(Record{mutation.key, *mutation.value, revision});
       } else {
@@ -73,7 +73,7 @@ class Model {
     }
   }
 
-  bool Happened(const Change& change) const {
+  bool Happened(const Event& change) const {
     const auto real = changes_.find(change.revision);
     return real != changes_.end() && SameRecord(change.before, real->second.before) &&
            SameRecord(change.after, real->second.after);
@@ -125,7 +125,7 @@ class Model {
       return fmt::format("{} on \"{}\" from {}", at, session.prefix, session.after);
     };
     std::set<Revision> seen;
-    for (const Change& change : session.changes) {
+    for (const Event& change : session.changes) {
       if (change.revision <= session.after || !seen.insert(change.revision).second) {
         Broke("no repeat", where(change.revision));
       } else if (change.revision != *seen.rbegin() || change.revision > session.position) {
@@ -142,7 +142,7 @@ class Model {
   }
 
   std::map<Revision, ModelState> states_ = {{0, {}}};
-  std::map<Revision, Change> changes_;
+  std::map<Revision, Event> changes_;
 };
 
 }  // namespace

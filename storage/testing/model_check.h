@@ -18,7 +18,7 @@ struct Operation {
   uint64_t began = 0;  // On a counter that all clients share.
   uint64_t ended = 0;
   Mutation mutation;  // Of a get, only the key.
-  Change change;      // Of a get, only `after`.
+  Event change;       // Of a get, only `after`.
   Range range;
   Page page;
 };
@@ -27,7 +27,7 @@ struct Operation {
 struct WatchSession {
   std::string prefix;
   Revision after = 0;
-  std::vector<Change> changes;
+  std::vector<Event> changes;
   Revision position = 0;
 };
 

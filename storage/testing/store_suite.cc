@@ -25,7 +25,7 @@ std::vector<std::string> Entries(const Page& page) {
 std::vector<Revision> Drain(Cursor& cursor) {
   std::vector<Revision> revisions;
   for (auto changes = *cursor.Next(kAtOnce); !changes.empty(); changes = *cursor.Next(kAtOnce)) {
-    for (const Change& change : changes) revisions.push_back(change.revision);
+    for (const Event& change : changes) revisions.push_back(change.revision);
   }
   return revisions;
 }
@@ -45,18 +45,18 @@ TEST_P(StoreSuite, StartsEmptyAndHealthy) {
 
 TEST_P(StoreSuite, AWriteReturnsWhatChanged) {
   const std::string binary("\0\xff", 2);
-  const Change created = *store_->Write({.key = "a", .value = binary, .note = Share("why")});
+  const Event created = *store_->Write({.key = "a", .value = binary, .audit = Share("why")});
   EXPECT_EQ(created.before, nullptr);
   EXPECT_EQ(created.after->value, binary);
-  EXPECT_EQ(*created.note, "why");
+  EXPECT_EQ(*created.audit, "why");
   EXPECT_EQ(store_->revision(), created.revision);
 
-  const Change emptied = *store_->Write({"a", created.revision, ""});
+  const Event emptied = *store_->Write({"a", created.revision, ""});
   EXPECT_GT(emptied.revision, created.revision);
   EXPECT_EQ(emptied.before, created.after);
   EXPECT_EQ(store_->Get("a")->value, "");
 
-  const Change removed = *store_->Write({"a", emptied.revision});
+  const Event removed = *store_->Write({"a", emptied.revision});
   EXPECT_EQ(removed.key(), "a");
   EXPECT_EQ(removed.after, nullptr);
   EXPECT_EQ(store_->Get("a"), nullptr);
@@ -90,7 +90,7 @@ TEST_P(StoreSuite, OfRivalsExactlyOneWinsAndTheRestSeeIt) {
   std::set<Revision> winners;
   RunAsFibers(40, [&](size_t i) {
     const bool by_key = i % 2 == 0;
-    const Result<Change> change =
+    const Result<Event> change =
         store_->Write(by_key ? Mutation{"a", 0, ""} : Mutation{fmt::format("s/{}", i), 0, "", nullptr, guard});
     if (change.ok()) winners.insert(change->revision);
     EXPECT_EQ(store_->List({.prefix = by_key ? "a" : "s/"})->records.size(), 1U);

@@ -69,7 +69,7 @@ class Workload {
     if (random.Below(4) != 0 || expected == 0) mutation.value = random.Suffix(8);
     if (random.Below(4) == 0) mutation.guard = {key.substr(0, 2), random.Below(2) == 0 ? expected : store.revision()};
     Operation write{.kind = Operation::Kind::kWrite, .began = ++ticks_, .mutation = mutation};
-    const Result<Change> change = store.Write(std::move(mutation));
+    const Result<Event> change = store.Write(std::move(mutation));
     if (!change.ok() && !change.Is(Reason::kConflict)) return Surprise(change.error());
     if (!change.ok()) write.kind = Operation::Kind::kConflict;
     write.change = change.value_or({});
@@ -101,7 +101,7 @@ class Workload {
       const bool last = clients_done.stop_requested() && store.CatchUp().ok();
       WatchSession session{kPrefixes[watcher], place};
       const std::unique_ptr<Cursor> cursor = store.Watch(session.prefix, place);
-      Result<std::vector<Change>> changes = std::vector<Change>();
+      Result<std::vector<Event>> changes = std::vector<Event>();
       for (uint64_t turns = 1 + random.Below(4); turns > 0 && changes.ok(); --turns) {
         changes = cursor->Next(last ? Deadline() : After(std::chrono::milliseconds(2)));
         if (changes.ok()) session.changes.insert(session.changes.end(), changes->begin(), changes->end());

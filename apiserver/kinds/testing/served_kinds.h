@@ -11,8 +11,8 @@
 
 #include "api/codec.h"
 #include "api/object.h"
-#include "apiserver/auth/identities.h"
 #include "apiserver/bootstrap.h"
+#include "apiserver/request/identities.h"
 #include "apiserver/setup.h"
 #include "storage/memory.h"
 

@@ -40,13 +40,13 @@ void Witness::Follow() {
       const auto line = (*watch)->ReadLine(After(kWitnessPace));
       if (line.Is(Reason::kTimeout)) continue;
       if (!line.ok() || !*line) break;
-      Note(*api::ParseJson(**line));
+      Record(*api::ParseJson(**line));
     }
     SleepUntil(After(kWitnessPace));
   }
 }
 
-void Witness::Note(const api::Json& event) {
+void Witness::Record(const api::Json& event) {
   const std::string name(api::TextAt(event, "object.metadata.name"));
   const int64_t version = ParseInteger(api::TextAt(event, "object.metadata.resourceVersion")).value_or(0);
   if (version <= position_)

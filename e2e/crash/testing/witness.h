@@ -25,7 +25,7 @@ class Witness {
  private:
   void Write();
   void Follow();
-  void Note(const api::Json& event);
+  void Record(const api::Json& event);
 
   const std::vector<Server*> servers_;
   std::atomic<bool> writing_ = true;

@@ -1,9 +1,9 @@
 #include "api/json.h"
 #include "base/text.h"
 #include "e2e/lab/scenario.h"
-#include "net/certificates.h"
-#include "net/http_server.h"
-#include "net/tls.h"
+#include "net/http/server.h"
+#include "net/tls/certificates.h"
+#include "net/tls/context.h"
 
 namespace skiff::lab {
 namespace {

@@ -7,13 +7,13 @@ Verdict PlayApplyAfterUndo(Run& run) {
   const Manifest newer{"app:2", "bar"};
   for (const Manifest& manifest : {Manifest{"app:1", "foo"}, newer}) {
     run.Apply(manifest).value();
-    run.ControllerTurn();
+    run.ControllerPass();
   }
   std::ignore = run.RollBack();
   run.Finish();
   if (!run.Restored()) return {false, "nothing was undone"};
   if (!run.Apply(newer).ok()) return {false, "the apply conflicts"};
-  run.ControllerTurn();
+  run.ControllerPass();
   return {run.SettledOn("app:2"), run.Serving()};
 }
 

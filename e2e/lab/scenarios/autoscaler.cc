@@ -24,7 +24,7 @@ spec:
   maxReplicas: 5
   targetCPUUtilizationPercentage: 50)")
       .value();
-  run.ControllerTurn();
+  run.ControllerPass();
 
   int decided = 0;
   run.Meanwhile({[&] {

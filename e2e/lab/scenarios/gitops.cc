@@ -12,7 +12,7 @@ int SyncRepeatedly(Run& run, const Manifest& manifest) {
     const int64_t before = run.Deployment().metadata().generation();
     run.Apply(manifest, true).value();
     changes += run.Deployment().metadata().generation() != before ? 1 : 0;
-    run.ControllerTurn();
+    run.ControllerPass();
   }
   return changes;
 }

@@ -8,7 +8,7 @@ Verdict PlayOldSetDeleted(Run& run) {
   for (const apps::v1::ReplicaSet& set : run.cluster().replica_sets().List().value()) {
     if (set.spec().replicas() == 0) run.cluster().replica_sets().Delete(set.metadata().name()).value();
   }
-  run.ControllerTurn();
+  run.ControllerPass();
   std::ignore = run.RollBack();
   run.Finish();
   return {run.SettledOn("app:1"), fmt::format("{}{}", Refusal(run), run.Serving())};

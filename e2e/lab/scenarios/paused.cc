@@ -6,7 +6,7 @@ namespace {
 Verdict PlayPaused(Run& run) {
   const auto set_paused = [&](bool paused) {
     run.cluster().deployments().Patch("web", fmt::format(R"({{"spec":{{"paused":{}}}}})", paused)).value();
-    run.ControllerTurn();
+    run.ControllerPass();
   };
   run.Release({"app:1", "app:2"});
   set_paused(true);

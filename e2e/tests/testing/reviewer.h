@@ -8,7 +8,7 @@
 
 #include "api/json.h"
 #include "base/text.h"
-#include "net/testing/served.h"
+#include "net/http/testing/served.h"
 
 namespace skiff::e2e {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "api/codec.h"
-#include "api/revisions.h"
+#include "api/rollout/revisions.h"
 
 namespace skiff::e2e {
 namespace {

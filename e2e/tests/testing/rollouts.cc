@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "api/revisions.h"
+#include "api/rollout/revisions.h"
 #include "proto/core/v1/event.pb.h"
 
 namespace skiff::e2e {

@@ -1,0 +1,180 @@
+#include <charconv>
+
+#include "api/codec.h"
+#include "api/schema.h"
+#include "api/text/rfc3339.h"
+#include "api/wire_cursor.h"
+#include "base/text.h"
+
+namespace skiff::api {
+namespace {
+
+// Walks canonical bytes beside their schema. Every value is followed by a comma, which Close overwrites.
+class WireJsonWriter {
+ public:
+  explicit WireJsonWriter(std::string& out) : out_(out) {}
+
+  void Object(const Type& type, std::string_view object, TypeFields fields) {
+    out_ += '{';
+    if (type.unstructured()) {
+      Unstructured(object);
+    } else {
+      if (fields == TypeFields::kShown && !type.api_version.empty()) TypeMembers(type.api_version, type.kind);
+      Members(SchemaOf(*type.prototype), object);
+    }
+    Close('}');
+  }
+
+ private:
+  using Kind = Schema::Kind;
+  using Shown = Schema::Shown;
+
+  void Close(char bracket) {
+    if (out_.back() == ',') {
+      out_.back() = bracket;
+    } else {
+      out_ += bracket;
+    }
+  }
+
+  void Name(std::string_view name) {
+    out_ += '"';
+    out_ += name;
+    out_ += '"';
+    out_ += ':';
+  }
+
+  void TypeMembers(std::string_view api_version, std::string_view kind) {
+    Name("kind");
+    AppendJsonString(out_, kind);
+    out_ += ',';
+    Name("apiVersion");
+    AppendJsonString(out_, api_version);
+    out_ += ',';
+  }
+
+  void Unstructured(std::string_view object) {
+    const std::string_view content = wire::Find(object, 2).bytes;
+    if (content.size() > 2) {
+      out_ += content.substr(1);
+      out_.back() = ',';
+    }
+    Name("metadata");
+    Value(*Schema::Metadata(), wire::Find(object, 1));
+  }
+
+  void Members(const Schema& schema, std::string_view bytes) {
+    wire::Cursor cursor(bytes);
+    for (const Schema::Member& member : schema.members) {
+      const bool present = cursor.Seek(member.number);
+      if (!present && (member.shown == Shown::kIfSet || member.shown == Shown::kIfNonzero)) continue;
+      if (member.shown == Shown::kInline) {
+        Members(*member.schema, cursor.Take(member.number).bytes);
+        continue;
+      }
+      Name(member.name);
+      if (!present && (member.shown == Shown::kOrNull || member.schema->repeated())) {
+        out_ += "null";
+      } else if (member.schema->repeated()) {
+        Repeated(*member.schema, member.number, cursor);
+      } else {
+        Value(*member.schema, cursor.Take(member.number));
+      }
+      out_ += ',';
+    }
+  }
+
+  void Repeated(const Schema& schema, uint32_t number, wire::Cursor& cursor) {
+    const bool list = schema.kind == Kind::kList;
+    out_ += list ? '[' : '{';
+    while (cursor.Seek(number)) {
+      wire::Field value = cursor.Take(number);
+      if (!list) {
+        wire::Cursor entry(value.bytes);
+        AppendJsonString(out_, entry.Take(1).bytes);
+        out_ += ':';
+        value = entry.Take(2);
+      }
+      Value(*schema.element, value);
+      out_ += ',';
+    }
+    Close(list ? ']' : '}');
+  }
+
+  void Value(const Schema& schema, const wire::Field& field) {
+    switch (schema.kind) {
+      case Kind::kString:
+        return AppendJsonString(out_, field.bytes);
+      case Kind::kInt32:
+      case Kind::kInt64:
+        return Integer(field);
+      case Kind::kBool:
+        out_ += field.integer != 0 ? "true" : "false";
+        return;
+      case Kind::kBytes:
+        return AppendJsonString(out_, EncodeBase64(field.bytes));
+      case Kind::kTime:
+      case Kind::kMicroTime:
+        return Timestamp(field.bytes, schema.kind == Kind::kMicroTime);
+      case Kind::kQuantity:
+        return AppendJsonString(out_, FirstFieldOr(field.bytes, "0"));
+      case Kind::kIntOrString:
+        if (wire::Find(field.bytes, 1).integer == 0) return Integer(wire::Find(field.bytes, 2));
+        return AppendJsonString(out_, wire::Find(field.bytes, 3).bytes);
+      case Kind::kRawJson:
+      case Kind::kFieldSet:
+        out_ += FirstFieldOr(field.bytes, "null");
+        return;
+      case Kind::kBareList: {
+        wire::Cursor cursor(field.bytes);
+        return Repeated(*schema.members[0].schema, 1, cursor);
+      }
+      default:
+        out_ += '{';
+        if (!schema.core_kind.empty()) TypeMembers("v1", schema.core_kind);
+        Members(schema, field.bytes);
+        Close('}');
+    }
+  }
+
+  static std::string_view FirstFieldOr(std::string_view message, std::string_view fallback) {
+    const std::string_view bytes = wire::Find(message, 1).bytes;
+    return bytes.empty() ? fallback : bytes;
+  }
+
+  void Integer(const wire::Field& field) {
+    char digits[20];
+    const char* end = std::to_chars(digits, std::end(digits), static_cast<int64_t>(field.integer)).ptr;
+    out_.append(digits, static_cast<size_t>(end - digits));
+  }
+
+  void Timestamp(std::string_view bytes, bool microseconds) {
+    if (bytes.empty()) {
+      out_ += "null";
+      return;
+    }
+    const auto seconds = static_cast<int64_t>(wire::Find(bytes, 1).integer);
+    out_ += '"';
+    AppendRfc3339(out_, {seconds, static_cast<int32_t>(wire::Find(bytes, 2).integer)}, microseconds);
+    out_ += '"';
+  }
+
+  std::string& out_;
+};
+
+}  // namespace
+
+void AppendJson(std::string& out, const Type& type, std::string_view object, TypeFields fields) {
+  WireJsonWriter(out).Object(type, object, fields);
+}
+
+std::string ToJsonText(const Type& type, std::string_view object) {
+  std::string out;
+  out.reserve(2 * object.size() + 200);
+  AppendJson(out, type, object);
+  return out;
+}
+
+Json ToJson(const Type& type, std::string_view object) { return ParseJson(ToJsonText(type, object)).value(); }
+
+}  // namespace skiff::api

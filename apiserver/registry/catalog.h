@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "apiserver/registry/strategy.h"
+
+namespace skiff::apiserver {
+
+using Kinds = std::vector<KindPtr>;
+
+// The resources that are served. Thread-safe once set up.
+class Catalog {
+ public:
+  void SetBuiltin(Kinds kinds);
+  // `current` gives the kinds that definitions add, and the same pointer for as long as those stay the same.
+  void SetCustom(std::function<std::shared_ptr<const Kinds>()> current);
+
+  // Null if it is not served.
+  KindPtr Find(const api::ResourceId& id) const;
+  // The first kind that serves a collection. Null if none does.
+  KindPtr FindStored(std::string_view stored_as) const;
+
+  const Kinds& builtin() const { return builtin_; }
+  std::shared_ptr<const Kinds> custom() const;
+  // The built-in kinds, then the custom ones.
+  Kinds All() const;
+
+ private:
+  Kinds builtin_;
+  std::function<std::shared_ptr<const Kinds>()> custom_;
+};
+
+}  // namespace skiff::apiserver

@@ -1,0 +1,53 @@
+#include "apiserver/validation/addresses.h"
+
+#include <arpa/inet.h>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace skiff::apiserver {
+namespace {
+
+bool ParseAddressInto(int family, std::string_view text, void* out) {
+  return !Contains(text, '\0') && inet_pton(family, std::string(text).c_str(), out) == 1;
+}
+
+bool IsIpv6Address(std::string_view text) {
+  in6_addr address{};
+  return ParseAddressInto(AF_INET6, text, &address);
+}
+
+}  // namespace
+
+std::optional<uint32_t> ParseIpv4(std::string_view text) {
+  in_addr address{};
+  if (!ParseAddressInto(AF_INET, text, &address)) return std::nullopt;
+  return ntohl(address.s_addr);
+}
+
+std::string Ipv4Text(uint32_t address) {
+  return fmt::format("{}.{}.{}.{}", address >> 24, address >> 16 & 0xff, address >> 8 & 0xff, address & 0xff);
+}
+
+std::optional<Ipv4Range> Ipv4Range::Parse(std::string_view cidr) {
+  const auto [base, length] = Cut(cidr, '/');
+  const std::optional<uint32_t> address = ParseIpv4(base);
+  const std::optional<uint32_t> bits = ParseInteger<uint32_t>(length);
+  if (!address || !bits || *bits > 32) return std::nullopt;
+  const auto hosts = static_cast<uint32_t>(uint64_t{UINT32_MAX} >> *bits);
+  return Ipv4Range{*address & ~hosts, *address | hosts};
+}
+
+std::string_view CheckIpAddress(std::string_view text) {
+  return ParseIpv4(text) || IsIpv6Address(text) ? "" : "must be a valid IP address, such as 10.0.0.7 or fd00::7";
+}
+
+std::string_view CheckCidr(std::string_view text) {
+  const auto [base, length] = Cut(text, '/');
+  const bool valid =
+      Ipv4Range::Parse(text) || (IsIpv6Address(base) && ParseInteger<uint8_t>(length).value_or(255) <= 128);
+  return valid ? "" : "must be a valid CIDR value, such as 10.0.0.0/24 or fd00::/64";
+}
+
+}  // namespace skiff::apiserver

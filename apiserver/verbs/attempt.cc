@@ -1,0 +1,117 @@
+#include "apiserver/verbs/attempt.h"
+
+#include "api/codec.h"
+#include "api/object.h"
+#include "api/status.h"
+#include "apiserver/registry/keys.h"
+#include "apiserver/verbs/reads.h"
+
+namespace skiff::apiserver {
+namespace {
+
+// What etcd accepts by default, less room for the key, so that any object can move between backends.
+constexpr size_t kMaxObjectBytes = (3 << 19) - 4096;
+
+google::protobuf::ArenaOptions AttemptArena() {
+  google::protobuf::ArenaOptions options;
+  options.start_block_size = options.max_block_size = 16 << 10;  // Two ordinary objects in one allocation.
+  return options;
+}
+
+}  // namespace
+
+Result<client::Response> Attempt::UntilCommitted(Registry& registry, Call& call, const Kind& kind,
+                                                 const std::function<Outcome(Attempt&)>& body) {
+  // Someone wins each round, so only a writer that is far slower than a busy rival runs out of time.
+  const Deadline give_up = After(std::chrono::seconds(30));
+  do {
+    Attempt attempt(registry, call, kind);
+    std::optional<client::Response> response = SKIFF_TRY(body(attempt));
+    if (response) return *std::move(response);
+  } while (After({}) < give_up);
+  return api::Conflict(call.request.resource, call.request.name, "other writes kept overtaking this one");
+}
+
+Attempt::Attempt(Registry& registry, Call& call, const Kind& kind)
+    : kind_(kind), arena_(AttemptArena()), change_{registry, call, kind.resource, nullptr, nullptr} {}
+
+Result<> Attempt::Load() {
+  const client::Request& request = call().request;
+  record_ = registry().store().Get(KeyOf(kind_.resource, request.namespace_name, request.name));
+  if (!record_) return {};
+  live_ = SKIFF_TRY(kind_.strategy->FromStored(ObjectIn(record_)));
+  change_.old = Parse(*live_);
+  return {};
+}
+
+api::Message* Attempt::Parse(std::string_view object) {
+  api::Message* message = kind_.resource.type.prototype->New(&arena_);
+  api::Decode(object, *message);
+  return message;
+}
+
+Result<> Attempt::RunMutatingAdmission() {
+  for (const auto& admission : registry().admissions()) SKIFF_TRY(admission->Mutate(change_));
+  return {};
+}
+
+Result<> Attempt::RunValidatingAdmission() {
+  for (const auto& admission : registry().admissions()) SKIFF_TRY(admission->Validate(change_));
+  return {};
+}
+
+Attempt::Outcome Attempt::Keep() const {
+  return client::Response{.type = kind_.resource.type, .object = live_, .revision = record_->revision};
+}
+
+Attempt::Outcome Attempt::Store(std::string object) {
+  const api::MetaView metadata(object);
+  std::string key = KeyOf(kind_.resource, metadata.namespace_name(), metadata.name());
+  if (object.size() > kMaxObjectBytes) {
+    return Fail(Reason::kRequestEntityTooLarge, "the object takes {} bytes, and the limit is {}", object.size(),
+                kMaxObjectBytes);
+  }
+  if (call().request.dry_run) {
+    if (!exists() && registry().store().Get(key)) return std::nullopt;
+    return Unstored(std::move(object));
+  }
+  std::string stored = SKIFF_TRY(kind_.strategy->ToStored(std::move(object)));
+  const Result<storage::Event> committed = Commit(std::move(key), std::move(stored));
+  if (committed.Is(Reason::kConflict)) return std::nullopt;
+  client::Response response = SKIFF_TRY(AnswerWith(kind_, SKIFF_TRY(committed).after));
+  response.code = exists() ? 200 : 201;
+  return response;
+}
+
+Attempt::Outcome Attempt::Remove(std::string_view last_state) {
+  if (call().request.dry_run) return Unstored(std::string(last_state));
+  change_.object = nullptr;
+  const Result<storage::Event> committed = Commit(record_->key, std::nullopt);
+  if (committed.Is(Reason::kConflict)) return std::nullopt;
+  const storage::Revision revision = SKIFF_TRY(committed).revision;
+  client::Response response = Unstored(api::WithResourceVersion(last_state, revision));
+  response.revision = revision;
+  return response;
+}
+
+client::Response Attempt::Unstored(std::string object) const {
+  return {.code = exists() ? 200 : 201, .type = kind_.resource.type, .object = Share(std::move(object))};
+}
+
+Result<storage::Event> Attempt::Commit(std::string key, std::optional<std::string> value) {
+  Result<storage::Event> committed =
+      registry().store().Write({std::move(key), record_ ? record_->revision : 0, std::move(value),
+                                AuditRecord(call(), registry().clock().Now()), change_.guard});
+  if (committed.ok()) {
+    for (const auto& admission : registry().admissions()) admission->Committed(change_);
+  }
+  return committed;
+}
+
+bool FreeToGo(const Kind& kind, const api::Message& object) {
+  const meta::v1::ObjectMeta& metadata = api::MetadataOf(object);
+  return metadata.has_deletion_timestamp() && metadata.deletion_grace_period_seconds() == 0 &&
+         metadata.finalizers().empty() && !kind.strategy->Held(object);
+}
+
+}  // namespace skiff::apiserver

@@ -1,0 +1,155 @@
+#include "apiserver/verbs/delete.h"
+
+#include <algorithm>
+
+#include "api/codec.h"
+#include "api/codec/reencode.h"
+#include "api/object.h"
+#include "api/status.h"
+#include "apiserver/verbs/attempt.h"
+#include "apiserver/verbs/pipeline.h"
+#include "apiserver/verbs/reads.h"
+
+namespace skiff::apiserver {
+namespace {
+
+enum class Propagation { kAsMarked, kBackground, kForeground, kOrphan };
+
+Result<Propagation> PropagationOf(const meta::v1::DeleteOptions& options, const api::Resource& resource) {
+  const auto invalid = [](std::string reason, std::string why) {
+    return api::Invalid("meta.k8s.io", "DeleteOptions", "", {{std::move(reason), std::move(why), "propagationPolicy"}});
+  };
+  if (options.has_orphan_dependents()) {
+    if (!options.has_propagation_policy()) {
+      return options.orphan_dependents() ? Propagation::kOrphan : Propagation::kBackground;
+    }
+    return invalid("FieldValueInvalid", "Invalid value: orphanDependents and propagationPolicy cannot both be set");
+  }
+  if (!options.has_propagation_policy()) {
+    // A wart that Kubernetes keeps for old clients.
+    const bool orphans_by_default =
+        resource.stored_as == "jobs.batch" || resource.stored_as == "replicationcontrollers";
+    return orphans_by_default ? Propagation::kOrphan : Propagation::kAsMarked;
+  }
+  const std::string& policy = options.propagation_policy();
+  if (policy == "Background") return Propagation::kBackground;
+  if (policy == "Foreground") return Propagation::kForeground;
+  if (policy == "Orphan") return Propagation::kOrphan;
+  return invalid(
+      "FieldValueNotSupported",
+      fmt::format(R"(Unsupported value: {:?}: supported values: "Foreground", "Background", "Orphan")", policy));
+}
+
+void SetFinalizer(meta::v1::ObjectMeta& metadata, const std::string& name, bool wanted) {
+  auto& finalizers = *metadata.mutable_finalizers();
+  const auto found = std::find(finalizers.begin(), finalizers.end(), name);
+  if (wanted && found == finalizers.end()) metadata.add_finalizers(name);
+  if (!wanted && found != finalizers.end()) finalizers.erase(found);
+}
+
+// deletionTimestamp is when the grace period ends. A later request can bring that forward, never put it back.
+void MarkDeleted(const Strategy& strategy, const meta::v1::DeleteOptions& options, Time now, api::Message& object) {
+  constexpr int64_t kMaxGraceSeconds = INT32_MAX;
+  std::optional<int64_t> asked;
+  if (options.has_grace_period_seconds()) {
+    asked = options.grace_period_seconds() < 0 ? 1 : options.grace_period_seconds();
+  }
+  meta::v1::ObjectMeta& metadata = api::MutableMetadataOf(object);
+  if (!metadata.has_deletion_timestamp()) {
+    const int64_t grace = std::clamp<int64_t>(strategy.GracePeriod(object, asked).value_or(0), 0, kMaxGraceSeconds);
+    *metadata.mutable_deletion_timestamp() = api::Timestamp(now + std::chrono::seconds(grace));
+    metadata.set_deletion_grace_period_seconds(grace);
+    if (metadata.generation() > 0) metadata.set_generation(metadata.generation() + 1);
+    strategy.BeginDeletion(object, now);
+  } else if (asked && *asked < metadata.deletion_grace_period_seconds()) {
+    meta::v1::Time& end = *metadata.mutable_deletion_timestamp();
+    end.set_seconds(end.seconds() - metadata.deletion_grace_period_seconds() + *asked);
+    metadata.set_deletion_grace_period_seconds(*asked);
+  }
+}
+
+Result<> CheckPreconditions(const client::Request& request, const meta::v1::ObjectMeta& metadata) {
+  const meta::v1::Preconditions& wanted = request.delete_options.preconditions();
+  SKIFF_TRY(CheckUid(request, wanted.uid(), metadata.uid()));
+  return CheckVersion(request, wanted.resource_version(), metadata.resource_version());
+}
+
+void AnswerWithSuccess(const api::ResourceId& resource, client::Response& response) {
+  const api::MetaView gone(*response.object);
+  meta::v1::Status status;
+  status.set_status("Success");
+  meta::v1::StatusDetails& details = *status.mutable_details();
+  details.set_name(std::string(gone.name()));
+  details.set_group(resource.group);
+  details.set_kind(resource.name);
+  details.set_uid(std::string(gone.uid()));
+  response.type = api::TypeOf<meta::v1::Status>();
+  response.object = Share(api::Encode(status));
+}
+
+Attempt::Outcome AttemptDeletion(Attempt& attempt, Propagation propagation) {
+  const client::Request& request = attempt.call().request;
+  const Kind& kind = attempt.kind();
+  SKIFF_TRY(attempt.Load());
+  if (!attempt.exists()) return api::NotFound(request.resource, request.name);
+  SKIFF_TRY(CheckPreconditions(request, api::MetadataOf(*attempt.change().old)));
+  SKIFF_TRY(attempt.RunMutatingAdmission());
+  SKIFF_TRY(attempt.RunValidatingAdmission());
+
+  api::Message* object = attempt.Parse(attempt.live());
+  MarkDeleted(*kind.strategy, request.delete_options, attempt.registry().clock().Now(), *object);
+  if (propagation != Propagation::kAsMarked) {
+    SetFinalizer(api::MutableMetadataOf(*object), "orphan", propagation == Propagation::kOrphan);
+    SetFinalizer(api::MutableMetadataOf(*object), "foregroundDeletion", propagation == Propagation::kForeground);
+  }
+  if (!FreeToGo(kind, *object)) {
+    std::string marked = api::Reencode(*object, attempt.live());
+    attempt.change().object = object;
+    return marked == attempt.live() ? attempt.Keep() : attempt.Store(std::move(marked));
+  }
+  Attempt::Outcome outcome = attempt.Remove(attempt.live());
+  if (outcome.ok() && *outcome && !kind.strategy->traits().delete_returns_object) {
+    AnswerWithSuccess(request.resource, **outcome);
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Result<client::Response> DeleteObject(Registry& registry, Call& call, const Kind& kind) {
+  const meta::v1::DeleteOptions& options = call.request.delete_options;
+  for (const std::string& stage : options.dry_run()) {
+    if (stage != "All") return Fail(Reason::kBadRequest, "dryRun can only be \"All\", not {:?}", stage);
+    call.request.dry_run = true;
+  }
+  const Propagation propagation = SKIFF_TRY(PropagationOf(options, kind.resource));
+  if (propagation == Propagation::kOrphan && !options.has_propagation_policy() && !options.has_orphan_dependents()) {
+    call.Warn(fmt::format(
+        "child pods are preserved by default when {} are deleted; set propagationPolicy=Background to remove them",
+        kind.resource.id.name));
+  }
+  return Attempt::UntilCommitted(registry, call, kind,
+                                 [&](Attempt& attempt) { return AttemptDeletion(attempt, propagation); });
+}
+
+Result<client::Response> DeleteCollection(Registry& registry, Call& call, const Kind& kind) {
+  client::Response listed = SKIFF_TRY(ListObjects(registry.store(), call.request, kind));
+  Result<> first_failure;
+  constexpr size_t kDeletionsPerSync = 64;
+  ForEachConcurrently(listed.items.size(), kDeletionsPerSync, [&](size_t index) {
+    Call one{call.user, call.request, call.agent, {}, call.skips_webhooks};
+    one.request.verb = client::Verb::kDelete;
+    one.request.name = api::MetaView(*listed.items[index]).name();
+    const Result<client::Response> deleted = DeleteObject(registry, one, kind);
+    for (std::string& warning : one.warnings) call.Warn(std::move(warning));
+    if (deleted.ok()) {
+      listed.revision = std::max(listed.revision, deleted->revision);
+    } else if (first_failure.ok() && !deleted.Is(Reason::kNotFound)) {
+      first_failure = deleted.error();
+    }
+  });
+  SKIFF_TRY(first_failure);
+  return listed;
+}
+
+}  // namespace skiff::apiserver

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "api/selector/selector.h"
+#include "apiserver/registry/strategy.h"
+#include "client/request.h"
+
+namespace skiff::apiserver {
+
+// Which stored objects a list or watch is about.
+struct Selection {
+  std::string prefix;
+  api::LabelSelector labels;
+  api::FieldSelector fields;
+
+  static Result<Selection> Of(const client::Request& request, const api::Resource& resource);
+
+  bool everything() const { return labels.empty() && fields.empty(); }
+  bool Accepts(const Kind& kind, const Bytes& stored) const;
+};
+
+// A resourceVersion parameter as a revision. 0 if it is empty.
+Result<storage::Revision> ParseRevision(std::string_view resource_version);
+
+// Kubernetes' answer where a read asks for a revision that the store has not reached.
+Result<> CheckReached(const storage::Store& store, storage::Revision revision);
+
+Error InvalidListOption(std::string field, std::string_view why);
+
+}  // namespace skiff::apiserver

@@ -1,0 +1,2 @@
+skiff_library(backup skiff::apiserver)
+skiff_tests(backup skiff::backup)

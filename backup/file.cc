@@ -1,0 +1,89 @@
+#include "backup/file.h"
+
+#include <memory>
+#include <utility>
+
+#include "api/codec.h"
+#include "api/object.h"
+#include "api/resource.h"
+#include "api/wire.h"
+#include "apiserver/registry/keys.h"
+#include "base/text.h"
+#include "net/tls/crypto.h"
+#include "storage/data_folder.h"
+
+namespace skiff {
+namespace {
+
+constexpr std::string_view kBackupMagic = "skiff backup ";
+constexpr size_t kChecksumBytes = 32;
+constexpr uint32_t kBackupKeyField = 1;
+constexpr uint32_t kBackupValueField = 2;
+
+Result<api::Type> TypeOfStored(std::string_view key, std::string_view object) {
+  for (const api::Resource& resource : api::BuiltinResources()) {
+    if (resource.stored_as == apiserver::CollectionOf(key)) return resource.type;
+  }
+  const api::Json content = SKIFF_TRY(api::ParseJson(api::wire::Find(object, 2).bytes));
+  return api::Type{std::string(api::TextAt(content, "apiVersion")), std::string(api::TextAt(content, "kind")),
+                   &meta::v1::Unstructured::default_instance()};
+}
+
+Result<storage::RecordPtr> CheckedRecord(std::string_view key, std::string_view bytes) {
+  const api::Type type = SKIFF_TRY(TypeOfStored(key, bytes));
+  std::string object = SKIFF_TRY(api::FromWire(type, bytes));
+  const api::MetaView metadata(object);
+  const std::string place = fmt::format("{}/{}{}{}", apiserver::CollectionOf(key), metadata.namespace_name(),
+                                        metadata.namespace_name().empty() ? "" : "/", metadata.name());
+  if (metadata.name().empty() || key != place)
+    return Fail(Reason::kBadRequest, "its metadata puts it at {}", Printable(place));
+  return std::make_shared<const storage::Record>(storage::Record{std::string(key), std::move(object)});
+}
+
+}  // namespace
+
+std::string EncodeBackup(const std::vector<storage::RecordPtr>& records) {
+  std::string file = fmt::format("{}{}\n", kBackupMagic, storage::kFormatVersion);
+  for (const storage::RecordPtr& record : records) {
+    api::wire::AppendDelimited(file, kBackupKeyField, record->key);
+    api::wire::AppendDelimited(file, kBackupValueField, record->value);
+  }
+  file += net::Sha256(file);
+  return file;
+}
+
+Result<std::string> VerifyBackup(std::string_view file) {
+  if (!file.starts_with(kBackupMagic)) return Fail(Reason::kBadRequest, "this is not a file that `skiff backup` wrote");
+  const std::string_view stated_format = Cut(file.substr(kBackupMagic.size()), '\n').first;
+  if (const Result<> readable = storage::CheckFormat("the backup", stated_format); !readable.ok()) {
+    return Error{Reason::kBadRequest, readable.error().message};
+  }
+  const std::string checksum = net::Sha256(file.substr(0, file.size() - std::min(file.size(), kChecksumBytes)));
+  if (!file.ends_with(checksum))
+    return Fail(Reason::kBadRequest, "the backup is damaged or cut short: its checksum is wrong");
+  return net::Hex(checksum);
+}
+
+Result<std::vector<storage::RecordPtr>> DecodeBackup(std::string_view file) {
+  SKIFF_TRY(VerifyBackup(file));
+  file.remove_suffix(kChecksumBytes);
+  api::wire::Reader reader(Cut(file, '\n').second);
+  std::vector<storage::RecordPtr> records;
+  for (api::wire::Field key, value; reader.Next(key);) {
+    const std::string context =
+        fmt::format("object {} of the backup, {}", records.size() + 1, Printable(key.bytes.substr(0, 600)));
+    if (!reader.Next(value) || key.number != kBackupKeyField || value.number != kBackupValueField ||
+        (!records.empty() && key.bytes <= records.back()->key)) {
+      return Fail(Reason::kBadRequest, "{}: incomplete or out of order", context);
+    }
+    Result<storage::RecordPtr> record = CheckedRecord(key.bytes, value.bytes);
+    if (!record.ok()) return Within(context, record.error());
+    records.push_back(std::move(*record));
+  }
+  if (reader.malformed() || records.empty()) {
+    return Fail(Reason::kBadRequest, "the backup cannot be read past its first {} objects", records.size());
+  }
+  return records;
+}
+
+}  // namespace skiff

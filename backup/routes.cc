@@ -1,0 +1,87 @@
+#include "backup/routes.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "backup/file.h"
+#include "base/text.h"
+
+namespace skiff {
+namespace {
+
+// These belong to the running processes rather than to the data: a backup leaves them out, and a restore leaves them
+// be.
+constexpr std::array<std::string_view, 2> kInstallationKeys = {
+    "leases.coordination.k8s.io/kube-system/skiff-controller-manager", "secrets/kube-system/skiff-credentials"};
+
+bool BelongsToInstallation(const storage::RecordPtr& record) { return Contains(kInstallationKeys, record->key); }
+
+net::HttpResponse CountReply(std::string_view what, size_t count) {
+  return {200, {{"Content-Type", "application/json"}}, fmt::format("{{\"{}\":{}}}\n", what, count)};
+}
+
+}  // namespace
+
+bool BackupRoutes::Serves(const net::HttpRequest& request) {
+  return request.path == kBackupPath || request.path == kRestorePath;
+}
+
+Result<net::HttpResponse> BackupRoutes::Serve(const net::HttpRequest& request) {
+  if (request.path == kBackupPath && request.method == "GET") return Download();
+  if (request.path == kRestorePath && request.method == "PUT") return AcceptPiece(request);
+  if (request.path == kRestorePath && request.method == "POST") return RestoreUpload(request);
+  return Fail(Reason::kMethodNotAllowed, "{} takes GET, and {} takes PUT and POST", kBackupPath, kRestorePath);
+}
+
+Result<net::HttpResponse> BackupRoutes::Download() {
+  SKIFF_TRY(store_.CatchUp());
+  std::vector<storage::RecordPtr> records = SKIFF_TRY(store_.List({})).records;
+  std::erase_if(records, BelongsToInstallation);
+  return net::HttpResponse{
+      200,
+      {{"Content-Type", "application/octet-stream"}, {"Skiff-Objects", std::to_string(records.size())}},
+      EncodeBackup(records)};
+}
+
+Result<net::HttpResponse> BackupRoutes::AcceptPiece(const net::HttpRequest& request) {
+  const std::optional<size_t> offset = ParseInteger<size_t>(net::Parameter(request.query, "offset").value_or("0"));
+  if (!offset) return Fail(Reason::kBadRequest, "offset must be a number of bytes");
+  const std::lock_guard lock(mutex_);
+  if (*offset == 0) upload_.clear();
+  if (*offset != upload_.size()) {
+    return Fail(Reason::kConflict, "the upload has {} bytes, not {}; is another restore under way?", upload_.size(),
+                *offset);
+  }
+  if (upload_.size() + request.body.size() > kMaxBackupBytes) {
+    std::string().swap(upload_);
+    return Fail(Reason::kRequestEntityTooLarge, "a backup may have up to {} MiB", kMaxBackupBytes >> 20);
+  }
+  upload_ += request.body;
+  return CountReply("bytes", upload_.size());
+}
+
+Result<net::HttpResponse> BackupRoutes::RestoreUpload(const net::HttpRequest& request) {
+  std::string file;
+  {
+    const std::lock_guard lock(mutex_);
+    file.swap(upload_);
+  }
+  if (file.empty()) return Fail(Reason::kBadRequest, "nothing has been uploaded; PUT the backup first");
+  if (SKIFF_TRY(VerifyBackup(file)) != net::Parameter(request.query, "sha256")) {
+    return Fail(Reason::kConflict, "sha256 is not the uploaded backup's; is another restore under way?");
+  }
+  std::vector<storage::RecordPtr> records = SKIFF_TRY(DecodeBackup(file));
+  std::string().swap(file);
+  std::erase_if(records, BelongsToInstallation);
+  const size_t restored = records.size();
+
+  SKIFF_TRY(store_.CatchUp());
+  for (const std::string_view key : kInstallationKeys) {
+    if (storage::RecordPtr kept = store_.Get(key)) records.push_back(std::move(kept));
+  }
+  SKIFF_TRY(restore_(records));
+  return CountReply("objects", restored);
+}
+
+}  // namespace skiff

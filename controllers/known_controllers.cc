@@ -1,0 +1,45 @@
+#include "controllers/known_controllers.h"
+
+#include <fmt/ranges.h>
+
+#include <vector>
+
+#include "base/text.h"
+
+namespace skiff::controllers {
+
+std::span<const ControllerDescriptor> KnownControllers() {
+  static const std::vector<ControllerDescriptor> known = {
+      {"deployment", "deployment-controller", MakeDeploymentController},
+      {"replicaset", "replicaset-controller", MakeReplicaSetController},
+      {"garbage-collector", "garbage-collector-controller", MakeGarbageCollector},
+      {"namespace", "namespace-controller", MakeNamespaceController},
+      {"node", "kubelet", MakeSimulatedNode},
+      {"scheduler", "default-scheduler", MakeScheduler},
+      {"autoscaler", "horizontal-pod-autoscaler", MakeAutoscaler},
+      {"event-expiry", "", MakeEventExpiry, /*housekeeping=*/true},
+  };
+  return known;
+}
+
+Result<std::vector<std::string>> SelectControllers(std::string_view flag) {
+  std::vector<std::string> names;
+  for (const ControllerDescriptor& entry : KnownControllers()) {
+    if (!entry.housekeeping) names.emplace_back(entry.name);
+  }
+  std::vector<std::string_view> terms;
+  for (const std::string_view piece : Split(flag, ',')) {
+    const std::string_view term = terms.emplace_back(Trim(piece));
+    const std::string_view name = term.starts_with('-') ? term.substr(1) : term;
+    if (term != "*" && !Contains(names, name)) {
+      return Fail(Reason::kBadRequest, R"(there is no controller called "{}"; the controllers are {})", Printable(name),
+                  fmt::join(names, ", "));
+    }
+  }
+  std::erase_if(names, [&](const std::string& name) {
+    return Contains(terms, "-" + name) || !(Contains(terms, name) || Contains(terms, "*"));
+  });
+  return names;
+}
+
+}  // namespace skiff::controllers

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "api/selector/selector.h"
+#include "controllers/runner/controller.h"
+
+namespace skiff::controllers {
+
+// Which dependents belong to which owners, where owners choose by spec.selector: ReplicaSets and their pods,
+// Deployments and their ReplicaSets. No change costs a walk through a namespace.
+class ControllerRefManager {
+ public:
+  struct Verdict {
+    std::vector<const Object*> owned;
+    // Adoptions and releases. Until these are done, `owned` is not the whole truth.
+    std::vector<Action> corrections;
+  };
+
+  ControllerRefManager(const Context& context, const api::Resource& owners, const api::Resource& dependents);
+
+  // Queues an owner that changed, and those that a dependent belongs to, belonged to or could be adopted by.
+  void Notice(const Delta& delta);
+  // `reference` is the one that an adopted dependent gets.
+  Verdict Judge(const Object& owner, const meta::v1::OwnerReference& reference);
+
+ private:
+  struct Claimant {
+    api::LabelSelector selector;
+    std::string index_key;    // One label that it demands, as "NAMESPACE/KEY=VALUE"; or else "NAMESPACE/".
+    bool has_orphans = true;  // There may be some that it has not looked at.
+  };
+  using Claimants = std::map<std::string, Claimant>;  // By path.
+
+  void NoticeOwner(const Delta& delta);
+  void NoticeDependent(const Delta& delta);
+  void OfferOrphan(const Object& orphan);
+  void QueueControllerOf(const Object& dependent);
+  void Adopt(const Object& owner, const api::LabelSelector& selector, const meta::v1::OwnerReference& reference,
+             std::vector<Action>& adoptions) const;
+
+  const Cache& cache_;
+  WorkQueue& queue_;
+  const api::Resource& owners_;
+  const api::Resource& dependents_;
+  Claimants claimants_;
+  std::map<std::string, std::set<std::string>> by_label_;
+  std::map<std::string, const Object*> orphans_;  // By path.
+};
+
+}  // namespace skiff::controllers

@@ -1,0 +1,2 @@
+skiff_library(controls skiff::apiserver skiff::controllers)
+skiff_tests(controls skiff::controls)

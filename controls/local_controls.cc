@@ -1,0 +1,92 @@
+#include "controls/local_controls.h"
+
+#include "apiserver/observe/audit.h"
+
+namespace skiff {
+namespace {
+
+Result<> CheckNotNegative(std::string_view what, Duration duration) {
+  if (duration >= Duration::zero()) return {};
+  return Fail(Reason::kBadRequest, "{} is {}, but must be 0s or more, such as 90s or 1h30m", what,
+              FormatDuration(duration));
+}
+
+}  // namespace
+
+Result<controllers::Manager*> LocalControls::Controllers() const {
+  if (manager_) return manager_.get();
+  return Fail(Reason::kNotImplemented,
+              "this control needs the controllers, which run in another process; `skiff up` runs them in its own");
+}
+
+v1::ClockState LocalControls::ReadClock() const {
+  v1::ClockState clock;
+  clock.set_now(FormatTime(registry_.clock().Now(), 6));
+  clock.set_mode(registry_.clock().manual() ? "manual" : "real");
+  return clock;
+}
+
+Result<v1::ControlState> LocalControls::State() {
+  v1::ControlState state;
+  *state.mutable_clock() = ReadClock();
+  if (manager_) {
+    for (v1::ControllerState& controller : manager_->States()) *state.add_controllers() = std::move(controller);
+  }
+  for (std::string& name : snapshots_.Names()) state.add_snapshots(std::move(name));
+  for (v1::Fault& fault : registry_.faults().List()) *state.add_faults() = std::move(fault);
+  state.set_fixes(registry_.options().fixes);
+  return state;
+}
+
+Result<> LocalControls::Settle(Duration timeout) {
+  SKIFF_TRY(CheckNotNegative("the timeout", timeout));
+  SKIFF_TRY(registry_.store().CatchUp());
+  return SKIFF_TRY(Controllers())->Settle(After(timeout));
+}
+
+Result<v1::ClockState> LocalControls::Advance(Duration by, Duration timeout) {
+  SKIFF_TRY(CheckNotNegative("the time to advance by", by));
+  SKIFF_TRY(CheckNotNegative("the timeout", timeout));
+  constexpr std::chrono::sys_days kEndOfTime = std::chrono::year(2150) / 1 / 1;
+  if (by > kEndOfTime - registry_.clock().Now())
+    return Fail(Reason::kBadRequest, "the clock cannot pass the year 2150");
+  SKIFF_TRY(SKIFF_TRY(Controllers())->Advance(by, After(timeout)));
+  return ReadClock();
+}
+
+Result<> LocalControls::Pause(const std::string& controller) { return SKIFF_TRY(Controllers())->Pause(controller); }
+
+Result<> LocalControls::Resume(const std::string& controller) { return SKIFF_TRY(Controllers())->Resume(controller); }
+
+Result<v1::StepResult> LocalControls::Step(const std::string& controller) {
+  return SKIFF_TRY(Controllers())->Step(controller);
+}
+
+Result<> LocalControls::SaveSnapshot(const std::string& name) {
+  SKIFF_TRY(registry_.store().CatchUp());
+  return snapshots_.Save(name, registry_.store());
+}
+
+Result<> LocalControls::RestoreSnapshot(const std::string& name) {
+  const Records records = SKIFF_TRY(snapshots_.Find(name));
+  SKIFF_TRY(Controllers());  // Others would see the state half restored.
+  return Restore(records, "restoring the snapshot " + name);
+}
+
+Result<> LocalControls::Restore(const Records& records, std::string reason) {
+  const apiserver::Call author{
+      {"system:restore"}, {.verb = client::Verb::kUpdate, .reason = std::move(reason)}, "skiff"};
+  const auto restore = [&] {
+    return MakeStoreHold(registry_.store(), records, apiserver::AuditRecord(author, registry_.clock().Now()));
+  };
+  return manager_ ? manager_->WhileStopped(restore) : restore();
+}
+
+Result<> LocalControls::AddFault(const v1::Fault& fault) { return registry_.faults().Add(fault); }
+
+Result<> LocalControls::ClearFaults() {
+  registry_.faults().Clear();
+  return {};
+}
+
+}  // namespace skiff

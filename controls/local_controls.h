@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "apiserver/registry/registry.h"
+#include "client/controls.h"
+#include "controllers/manager.h"
+#include "controls/history.h"
+#include "controls/snapshots.h"
+
+namespace skiff {
+
+// The test controls of the cluster in this process.
+class LocalControls : public client::Controls {
+ public:
+  // `manager` holds null where the controllers run elsewhere; the controls that need them then answer 501.
+  LocalControls(apiserver::Registry& registry, const std::unique_ptr<controllers::Manager>& manager)
+      : registry_(registry), manager_(manager), history_(registry) {}
+
+  Result<v1::ControlState> State() override;
+  Result<> Settle(Duration timeout) override;
+  Result<v1::ClockState> Advance(Duration by, Duration timeout) override;
+  Result<> Pause(const std::string& controller) override;
+  Result<> Resume(const std::string& controller) override;
+  Result<v1::StepResult> Step(const std::string& controller) override;
+  Result<> SaveSnapshot(const std::string& name) override;
+  Result<> RestoreSnapshot(const std::string& name) override;
+  Result<> DeleteSnapshot(const std::string& name) override { return snapshots_.Delete(name); }
+  Result<> AddFault(const v1::Fault& fault) override;
+  Result<> ClearFaults() override;
+  Result<v1::History> History(const v1::HistoryRequest& request) override { return history_.Read(request); }
+
+  v1::ClockState ReadClock() const;
+  // Makes the store hold these objects, with this process's controllers stopped meanwhile.
+  Result<> Restore(const Records& records, std::string reason);
+  // Ends the calls that are waiting for a write.
+  void Stop() { history_.Stop(); }
+
+ private:
+  Result<controllers::Manager*> Controllers() const;
+
+  apiserver::Registry& registry_;
+  const std::unique_ptr<controllers::Manager>& manager_;
+  Snapshots snapshots_;
+  HistoryReader history_;
+};
+
+}  // namespace skiff

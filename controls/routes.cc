@@ -1,0 +1,117 @@
+#include "controls/routes.h"
+
+#include "api/codec.h"
+#include "apiserver/http/route.h"
+
+namespace skiff {
+namespace {
+
+struct ControlCall {
+  LocalControls& controls;
+  const net::HttpRequest& http;
+  std::string name;  // What NAME in the route stood for.
+
+  std::string Query(std::string_view parameter) const {
+    return WellFormed(net::Parameter(http.query, parameter).value_or(""));
+  }
+
+  Result<Duration> Timeout() const {
+    const std::string timeout = Query("timeout");
+    if (timeout.empty()) return client::kDefaultSettleTimeout;
+    return ParseDuration(timeout);
+  }
+};
+
+net::HttpResponse ControlReply(const api::Message& message) {
+  api::Json reply = api::ToJson(api::TypeOf(message), api::Encode(message));
+  // Kubernetes writes an empty list as null. These replies are skiff's own, and spare scripts that surprise.
+  for (auto& member : reply.get_object()) {
+    if (member.value().is_null()) member.value().emplace_array();
+  }
+  return {200, {{"Content-Type", "application/json"}}, api::JsonText(reply) + '\n'};
+}
+
+template <typename T>
+Result<net::HttpResponse> ControlReply(const Result<T>& result) {
+  if (!result.ok()) return result.error();
+  if constexpr (std::is_void_v<T>) {
+    meta::v1::Status success;
+    success.set_status("Success");
+    return ControlReply(success);
+  } else {
+    return ControlReply(*result);
+  }
+}
+
+Result<v1::ClockState> AdvanceClock(const ControlCall& call) {
+  const api::Json body = SKIFF_TRY(api::ParseJson(call.http.body));
+  const Result<Duration> by = ParseDuration(api::TextAt(body, "by"));
+  if (!by.ok()) return Within("by", by.error());
+  return call.controls.Advance(*by, SKIFF_TRY(call.Timeout()));
+}
+
+Result<> InjectFault(const ControlCall& call) {
+  api::FieldWarnings warnings;
+  const std::string fault = SKIFF_TRY(api::FromJsonText(api::TypeOf<v1::Fault>(), call.http.body, &warnings));
+  // A misspelt field would widen the fault to everything.
+  if (!warnings.empty()) {
+    return Fail(Reason::kBadRequest, "{}; a fault has verb, resource, namespace, user, effect, times and delay",
+                warnings[0]);
+  }
+  return call.controls.AddFault(api::Decode<v1::Fault>(fault));
+}
+
+Result<v1::History> QueryHistory(const ControlCall& call) {
+  v1::HistoryRequest request;
+  request.set_namespace_(call.Query("namespace"));
+  request.set_since(call.Query("since"));
+  request.set_wait(call.Query("wait"));
+  request.set_objects(call.Query("objects") == "true");
+  const int64_t limit = SKIFF_TRY(apiserver::IntegerParameter(call.http.query, "limit")).value_or(0);
+  request.set_limit(static_cast<int32_t>(std::clamp<int64_t>(limit, -1, INT32_MAX)));
+  return call.controls.History(request);
+}
+
+struct ControlRoute {
+  std::string_view pattern;
+  Result<net::HttpResponse> (*serve)(const ControlCall&);
+};
+
+using Served = Result<net::HttpResponse>;
+constexpr ControlRoute kControlRoutes[] = {
+    {"GET state", [](const ControlCall& c) { return ControlReply(c.controls.State()); }},
+    {"POST settle",
+     [](const ControlCall& c) -> Served { return ControlReply(c.controls.Settle(SKIFF_TRY(c.Timeout()))); }},
+    {"GET clock", [](const ControlCall& c) -> Served { return ControlReply(c.controls.ReadClock()); }},
+    {"POST clock/advance", [](const ControlCall& c) { return ControlReply(AdvanceClock(c)); }},
+    {"POST controllers/NAME/pause", [](const ControlCall& c) { return ControlReply(c.controls.Pause(c.name)); }},
+    {"POST controllers/NAME/resume", [](const ControlCall& c) { return ControlReply(c.controls.Resume(c.name)); }},
+    {"POST controllers/NAME/step", [](const ControlCall& c) { return ControlReply(c.controls.Step(c.name)); }},
+    {"PUT snapshots/NAME", [](const ControlCall& c) { return ControlReply(c.controls.SaveSnapshot(c.name)); }},
+    {"DELETE snapshots/NAME", [](const ControlCall& c) { return ControlReply(c.controls.DeleteSnapshot(c.name)); }},
+    {"POST snapshots/NAME/restore",
+     [](const ControlCall& c) { return ControlReply(c.controls.RestoreSnapshot(c.name)); }},
+    {"POST faults", [](const ControlCall& c) { return ControlReply(InjectFault(c)); }},
+    {"DELETE faults", [](const ControlCall& c) { return ControlReply(c.controls.ClearFaults()); }},
+    {"GET history", [](const ControlCall& c) { return ControlReply(QueryHistory(c)); }},
+};
+
+}  // namespace
+
+Result<net::HttpResponse> ServeControl(LocalControls& controls, const net::HttpRequest& request) {
+  constexpr std::string_view kRoot = "/skiff/v1/";
+  std::vector<std::string_view> segments;
+  if (request.path.starts_with(kRoot)) segments = Split(std::string_view(request.path).substr(kRoot.size()), '/');
+  ControlCall call{controls, request};
+  if (segments.size() > 1 && segments[0] != "clock") call.name = WellFormed(std::exchange(segments[1], "NAME"));
+  const std::string asked = fmt::format("{} {}", request.method, fmt::join(segments, "/"));
+
+  std::vector<std::string_view> known;
+  for (const ControlRoute& route : kControlRoutes) {
+    if (route.pattern == asked) return route.serve(call);
+    known.push_back(route.pattern);
+  }
+  return Fail(Reason::kNotFound, "there is no such control; under {} there are: {}", kRoot, fmt::join(known, ", "));
+}
+
+}  // namespace skiff

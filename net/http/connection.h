@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "net/buffered_stream.h"
+#include "net/http/server.h"
+#include "net/http/wire.h"
+#include "net/socket.h"
+#include "net/tls/stream.h"
+
+namespace skiff::net {
+
+// What the connections of one server have in common.
+struct HttpServerState {
+  HttpServerOptions options;
+  std::atomic<bool> stopping = false;
+  std::atomic<size_t> unfinished_body_bytes = 0;
+};
+
+// The server's side of one connection, and of each request on it in turn.
+class HttpConnection final : public Exchange {
+ public:
+  HttpConnection(HttpServerState& server, std::unique_ptr<Socket> socket);
+
+  // Runs until the connection ends. Call it on the fiber that will destroy this.
+  void Serve();
+  // Makes Serve return once the running handler has. Thread-safe.
+  void StopReading() const { socket_.CloseRead(); }
+  // The same, and fails the handler's writes too.
+  void Sever() { socket_.Shutdown(); }
+
+  HttpRequest& request() override { return head_.request; }
+  void Respond(const HttpResponse& response) override;
+  void BeginStream(int status, const Fields& headers) override;
+  bool Write(std::string_view chunk) override;
+  void Abort() override;
+  void OnHangUp(std::function<void()> notify) override;
+  Stream& Upgrade(const Fields& headers) override;
+
+ private:
+  enum class Answer { kNone, kComplete, kStreaming, kUpgraded };
+
+  bool Handshake();
+  bool AwaitRequest();
+  Result<> ReadRequest();
+  Result<> ReadBody(Deadline deadline);
+  void Handle();
+  void Refuse(Error error);
+  void DiscardInput();
+
+  void WatchForHangUp();
+  void StopWatchingForHangUp();
+
+  std::string StartHead(Answer answer, int status, const Fields& headers, size_t body_bytes);
+  void Send(std::string before, std::string_view body = {}, std::string_view after = {});
+  void SendAsIs(std::string_view bytes);
+
+  HttpServerState& server_;
+  const HttpServerOptions& options_;
+  Socket& socket_;
+  TlsStream* tls_ = nullptr;  // Like the socket, it is owned through stream_.
+  std::optional<BufferedStream> stream_;
+  std::optional<PeerIdentity> peer_;
+  bool broken_ = false;
+
+  // Of the current request.
+  RequestHead head_;
+  Answer answer_ = Answer::kNone;
+  bool keep_alive_ = true;
+  bool sends_body_ = true;
+  std::function<void()> on_hang_up_;
+  bool watching_ = false;
+  TaskGroup watcher_;
+};
+
+}  // namespace skiff::net

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/fiber.h"
+#include "base/result.h"
+#include "net/http/message.h"
+
+namespace skiff::net {
+
+class Stream;
+class TlsContext;
+
+// One request and the means to answer it, once: by Respond, BeginStream or Upgrade.
+class Exchange {
+ public:
+  virtual ~Exchange() = default;
+
+  virtual HttpRequest& request() = 0;
+  virtual void Respond(const HttpResponse& response) = 0;
+
+  // Starts a chunked reply, which ends when the handler returns.
+  virtual void BeginStream(int status, const Fields& headers) = 0;
+  // Waits until the socket has taken the chunk. False if the client is gone, or has stalled for too long.
+  virtual bool Write(std::string_view chunk) = 0;
+  // Has the reply end without its last chunk, so that the client sees a failure.
+  virtual void Abort() {}
+  // Has `notify` called once, on this fiber's loop, if the client hangs up or the server stops before the handler
+  // returns. It must not wait.
+  virtual void OnHangUp(std::function<void()> notify) = 0;
+
+  // Answers 101 and lends the connection to the handler.
+  virtual Stream& Upgrade(const Fields& headers) = 0;
+};
+
+struct HttpServerOptions {
+  std::string address = "127.0.0.1";
+  int port = 0;
+  std::string unix_socket;                // If set, the server listens here instead.
+  std::shared_ptr<const TlsContext> tls;  // Null for plain HTTP.
+  size_t max_header_bytes = 64 << 10;
+  size_t max_body_bytes = 3 << 20;
+  size_t max_unfinished_body_bytes = 256 << 20;                          // Of all the bodies that are still arriving.
+  size_t max_connections = 10000;                                        // Lowered to fit the limit on open files.
+  std::chrono::milliseconds request_timeout = std::chrono::seconds(30);  // For a handshake, a head or a body.
+  std::chrono::milliseconds write_timeout = std::chrono::seconds(30);    // For a client that takes no bytes.
+  std::chrono::milliseconds idle_timeout = std::chrono::minutes(5);      // Between requests.
+  // Runs on the connection's fiber, and may wait.
+  std::function<void(Exchange&)> handle;
+  // The reply to a request that is malformed or past a limit. Plain text if unset.
+  std::function<HttpResponse(const Error&)> refuse;
+};
+
+// HTTP/1.1, with a fiber for each connection.
+class HttpServer {
+ public:
+  // Spreads connections over the loops, which must outlive the server. The error names a port that is in use.
+  static Result<std::unique_ptr<HttpServer>> Start(HttpServerOptions options, std::vector<Loop*> loops);
+  // Stops accepting, ends open streams cleanly, and waits for the handlers.
+  virtual ~HttpServer() = default;
+
+  virtual int port() const = 0;
+  virtual size_t connections() const = 0;
+};
+
+}  // namespace skiff::net

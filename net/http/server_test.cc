@@ -1,0 +1,130 @@
+#include "net/http/server.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <malloc.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "net/http/testing/served.h"
+
+namespace skiff::net {
+namespace {
+
+using namespace std::chrono_literals;
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+TEST(HttpServer, AnswersPipelinedAndChunkedRequestsInOrder) {
+  const Served served({.handle = EchoBody});
+  const auto stream = served.SendRaw(
+      "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2;note\r\non\r\n1\r\ne\r\n0\r\nTrailer: x\r\n\r\n"
+      "POST / HTTP/1.1\r\nContent-Length: 3\r\nConnection: close\r\n\r\ntwo");
+  EXPECT_EQ(ReadToEnd(*stream),
+            "HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\none"
+            "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 3\r\n\r\ntwo");
+}
+
+TEST(HttpServer, AsksForABodyOnlyIfItFits) {
+  const Served served({.max_body_bytes = 4, .handle = EchoBody});
+  const std::string head = "PUT / HTTP/1.1\r\nExpect: 100-continue\r\nConnection: close\r\nContent-Length: ";
+  const auto fits = served.SendRaw(head + "4\r\n\r\n");
+  EXPECT_EQ(ReadExactly(*fits, 25, Eventually()).value(), "HTTP/1.1 100 Continue\r\n\r\n");
+  fits->Write("body").value();
+  EXPECT_THAT(ReadToEnd(*fits), EndsWith("\r\n\r\nbody"));
+  EXPECT_THAT(ReadToEnd(*served.SendRaw(head + "5\r\n\r\n")), StartsWith("HTTP/1.1 413"));
+}
+
+TEST(HttpServer, RefusesWhatIsMalformedOrPastALimit) {
+  const Served served({.max_header_bytes = 200, .max_body_bytes = 4, .handle = [](Exchange&) { ADD_FAILURE(); }});
+  const std::string chunked = "PUT / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
+  const std::pair<std::string, std::string> cases[] = {
+      {"nonsense\r\n\r\n", "400"},
+      {"GET / HTTP/1.1\r\nName : value\r\n\r\n", "400"},
+      {"GET / HTTP/1.1\r\nName: a\r\n folded\r\n\r\n", "400"},
+      {"GET / HTTP/1.1\r\nName: a\rb\r\n\r\n", "400"},
+      {"PUT / HTTP/1.1\r\nContent-Length: -1\r\n\r\n", "400"},
+      {"PUT / HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n", "400"},
+      {"PUT / HTTP/1.1\r\nContent-Length: 0\r\nTransfer-Encoding: chunked\r\n\r\n", "400"},
+      {chunked + "fffffffffffffffff\r\n", "400"},
+      {chunked + "1\r\nab\r\n", "400"},
+      {chunked + "3\r\nabc\r\n3\r\nabc\r\n", "413"},
+      {"GET / HTTP/1.1\r\nName: " + std::string(200, 'x'), "431"},
+      {"PUT / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n", "501"},
+      {"PRI * HTTP/2.0\r\n\r\n", "505"},
+  };
+  for (const auto& [request, status] : cases) {
+    EXPECT_THAT(ReadToEnd(*served.SendRaw(request)), StartsWith("HTTP/1.1 " + status)) << request;
+  }
+}
+
+TEST(HttpServer, GivesUpOnAHalfSentRequest) {
+  const Served served({.request_timeout = 20ms, .handle = EchoBody});
+  for (const char* half : {"GET / HTTP/1.1\r\nHo", "PUT / HTTP/1.1\r\nContent-Length: 9\r\n\r\nhalf"}) {
+    EXPECT_THAT(ReadToEnd(*served.SendRaw(half)), StartsWith("HTTP/1.1 408"));
+  }
+}
+
+TEST(HttpServer, BoundsTheBodiesThatAreStillArriving) {
+  const Served served({.max_unfinished_body_bytes = 100 << 10, .handle = EchoBody});
+  const auto status = [&](size_t size) {
+    return served.Client().Send({.method = "PUT", .body = std::string(size, 'x')}, Eventually())->status;
+  };
+  EXPECT_EQ(status(1 << 20), 429);
+  EXPECT_EQ(status(100 << 10), 200);
+}
+
+TEST(HttpServer, ClosesConnectionsPastItsLimit) {
+  const Served served({.max_connections = 2, .handle = EchoBody});
+  const HttpClient first = served.Client();
+  const HttpClient second = served.Client();
+  EXPECT_TRUE(first.Send({}, Eventually()).ok());
+  EXPECT_TRUE(second.Send({}, Eventually()).ok());
+  EXPECT_TRUE(served.Client().Send({}, Eventually()).Is(Reason::kServiceUnavailable));
+  EXPECT_TRUE(first.Send({}, Eventually()).ok());
+}
+
+TEST(HttpServer, IdleConnectionsHoldLittleMemory) {
+  const size_t count = std::min<size_t>(2000, RaiseOpenFileLimit() / 3);
+  const Served served({.handle = EchoBody});
+  const std::string request = "PUT / HTTP/1.1\r\nContent-Length: 20000\r\n\r\n" + std::string(20000, 'x');
+  const size_t before = mallinfo2().uordblks;
+  std::vector<std::unique_ptr<Stream>> idle;
+  while (idle.size() < count) idle.push_back(served.SendRaw(request));
+  for (const auto& stream : idle) ReadExactly(*stream, 20000, Eventually()).value();
+  EXPECT_EQ(served.Client().Send({}, Eventually())->status, 200);
+  EXPECT_GE(served.server->connections(), count);
+  EXPECT_LT(mallinfo2().uordblks, before + count * 10000);
+}
+
+TEST(HttpServer, StopsEvenIfAClientNeverReads) {
+  Served served({.write_timeout = 1h, .handle = [](Exchange& exchange) {
+                   exchange.BeginStream(200, {});
+                   EXPECT_FALSE(exchange.Write(std::string(32 << 20, 'x')));
+                 }});
+  const auto reply = served.Client().Open({}, Eventually()).value();
+  served.server.reset();
+  EXPECT_FALSE(reply->ReadAll(Eventually()).ok());
+}
+
+TEST(HttpServer, StreamsToAnHttp10ClientWithoutChunks) {
+  const Served served({.handle = [](Exchange& exchange) {
+    exchange.BeginStream(200, {});
+    exchange.Write("text");
+  }});
+  EXPECT_EQ(ReadToEnd(*served.SendRaw("GET / HTTP/1.0\r\n\r\n")), "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\ntext");
+}
+
+TEST(HttpServer, NamesAPortThatIsInUse) {
+  const Served served({.handle = EchoBody});
+  Loop loop;
+  const int port = served.server->port();
+  EXPECT_THAT(HttpServer::Start({.port = port, .handle = EchoBody}, {&loop}).error().message,
+              HasSubstr(fmt::format("127.0.0.1:{}: Address already in use", port)));
+}
+
+}  // namespace
+}  // namespace skiff::net

@@ -1,0 +1,96 @@
+#include "net/http/wire.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <string>
+
+#include "base/random.h"
+#include "net/http/url.h"
+
+namespace skiff::net {
+namespace {
+
+// Gives its text in pieces of random sizes.
+class TrickleStream final : public Stream {
+ public:
+  TrickleStream(std::string_view text, Random& random) : text_(text), random_(random) {}
+
+  Result<size_t> Read(std::span<char> into, Deadline /*deadline*/) override {
+    const size_t count = text_.copy(into.data(), std::min<size_t>(into.size(), 1 + random_.Below(40)));
+    text_.remove_prefix(count);
+    return count;
+  }
+  Result<> Write(std::string_view /*bytes*/, Deadline /*deadline*/) override { return {}; }
+  void CloseWrite() override {}
+  void Shutdown() override {}
+
+ private:
+  std::string_view text_;
+  Random& random_;
+};
+
+Result<std::string> TrickleRequestBody(std::string_view text, Random& random) {
+  BufferedStream stream(std::make_unique<TrickleStream>(text, random));
+  const RequestHead head = SKIFF_TRY(ParseRequestHead(SKIFF_TRY(ReadHead(stream, 1000, kNever))));
+  std::string body;
+  for (BodyReader reader(stream, head.framing); !reader.finished();) body += SKIFF_TRY(reader.Next(kNever));
+  return body;
+}
+
+std::string ArbitraryBytes(Random& random, size_t most) {
+  std::string bytes(1 + random.Below(most), '\0');
+  for (char& byte : bytes) byte = random.Below(4) == 0 ? "\r\n%+&="[random.Below(6)] : static_cast<char>(random.Next());
+  return bytes;
+}
+
+TEST(HttpWire, HowBytesArriveNeverChangesWhatIsRead) {
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    std::string body;
+    std::string text = "POST /path?a=b HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
+    for (uint64_t chunks = random.Below(5); chunks > 0; --chunks) {
+      const std::string chunk = ArbitraryBytes(random, 300);
+      body += chunk;
+      text += fmt::format("{:x}\r\n{}\r\n", chunk.size(), chunk);
+    }
+    text += "0\r\n\r\n";
+    EXPECT_EQ(TrickleRequestBody(text, random).value(), body);
+    EXPECT_FALSE(TrickleRequestBody(text.substr(0, random.Below(text.size())), random).ok());
+
+    text[random.Below(text.size())] = static_cast<char>(random.Next());
+    EXPECT_EQ(TrickleRequestBody(text, random).value_or("refused"),
+              TrickleRequestBody(text, random).value_or("refused"));
+  }
+}
+
+TEST(Url, AnyQuerySurvivesEscaping) {
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    Random random(seed);
+    const Fields query = {{ArbitraryBytes(random, 20), ArbitraryBytes(random, 20)}, {"empty", ""}};
+    EXPECT_EQ(ParseQuery(Target("", query).substr(1)), query) << seed;
+  }
+}
+
+TEST(Url, AnUnescapedQueryIsTakenAsMeant) {
+  EXPECT_EQ(ParseQuery("labelSelector=a!=b,c+in+(d)&&watch&odd=100%&x=%2g%41"),
+            (Fields{{"labelSelector", "a!=b,c in (d)"}, {"watch", ""}, {"odd", "100%"}, {"x", "%2gA"}}));
+}
+
+TEST(Url, IsSplitIntoItsParts) {
+  const auto parts = [](std::string_view text) {
+    const Url url = ParseUrl(text).value();
+    return fmt::format("{} {} {} {}", url.scheme, url.host, url.port, url.target);
+  };
+  EXPECT_EQ(parts("HTTPS://host"), "https host 443 ");
+  EXPECT_EQ(parts("http://[::1]:8080/a?b=c#d"), "http ::1 8080 /a?b=c");
+  EXPECT_EQ(parts("http://[::1]?b"), "http ::1 80 /?b");
+  for (const char* bad : {"", "host:80", "ftp://host", "http://", "http://h:0", "http://h:65536", "http://a b",
+                          "http://user@host", "http://::1"}) {
+    EXPECT_FALSE(ParseUrl(bad).ok()) << bad;
+  }
+}
+
+}  // namespace
+}  // namespace skiff::net

@@ -1,0 +1,190 @@
+#include "skiff/commands/envtest.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "net/http/server.h"
+#include "net/http/url.h"
+#include "skiff/commands/serve.h"
+#include "skiff/commands/signals.h"
+
+namespace skiff {
+namespace {
+
+// envtest reads this too, and passes on flags such as --insecure-port if a line starts with them.
+constexpr std::string_view kApiServerUsage =
+    R"(skiff, standing in for kube-apiserver under envtest. Objects are kept in memory.
+
+  --secure-port PORT
+  --bind-address ADDRESS
+  --cert-dir DIR                  holds apiserver.crt and apiserver.key
+  --tls-cert-file FILE
+  --tls-private-key-file FILE
+  --client-ca-file FILE
+  --service-cluster-ip-range CIDR
+
+Any other flag is ignored, with a warning unless skiff behaves as it asks already.
+SKIFF_CONTROLLERS chooses the controllers: by default garbage-collector,namespace.
+)";
+
+constexpr std::string_view kEtcdUsage =
+    R"(skiff, standing in for etcd under envtest. It stores nothing, and only answers GET /health.
+
+  --listen-client-urls URL
+)";
+
+// Flags written --name=value, --name value or --name. Of a repeated one the last counts.
+class EnvtestFlags {
+ public:
+  explicit EnvtestFlags(std::span<char*> words) {
+    for (size_t i = 0; i < words.size(); ++i) {
+      const auto [name, value] = Cut(words[i], '=');
+      const bool apart = name == words[i] && i + 1 < words.size() && words[i + 1][0] != '-';
+      left_[std::string(name)] = apart ? std::string_view(words[++i]) : value;
+    }
+  }
+
+  bool WantsHelp() const { return left_.contains("--help") || left_.contains("-h"); }
+
+  std::string Take(const std::string& name, std::string fallback = "") {
+    auto taken = left_.extract(name);
+    return taken ? std::move(taken.mapped()) : std::move(fallback);
+  }
+
+  const std::map<std::string, std::string>& left() const { return left_; }
+
+ private:
+  std::map<std::string, std::string> left_;
+};
+
+bool AlreadySoInSkiff(std::string_view flag, std::string_view value) {
+  return flag == "--etcd-servers" || flag.starts_with("--service-account-") ||
+         (flag == "--authorization-mode" && value == "RBAC") || (flag == "--allow-privileged" && value != "false") ||
+         (flag == "--disable-admission-plugins" && value == "ServiceAccount");
+}
+
+Result<Options> EnvtestOptions(EnvtestFlags flags) {
+  Options options;
+  options.storage = StorageKind::kMemory;
+  // Suites write the status of workloads by hand, and count on nothing overwriting it.
+  const char* chosen = std::getenv("SKIFF_CONTROLLERS");
+  options.controllers = chosen != nullptr ? chosen : "garbage-collector,namespace";
+
+  const std::string port = flags.Take("--secure-port", "6443");
+  const std::optional<uint16_t> number = ParseInteger<uint16_t>(port);
+  if (!number) return Fail(Reason::kBadRequest, "--secure-port: {:?} is not a port", port);
+  options.port = *number;
+  options.bind = flags.Take("--bind-address", options.bind);
+  if (const std::string folder = flags.Take("--cert-dir"); !folder.empty()) {
+    options.tls_cert_file = folder + "/apiserver.crt";
+    options.tls_key_file = folder + "/apiserver.key";
+  }
+  options.tls_cert_file = flags.Take("--tls-cert-file", options.tls_cert_file);
+  options.tls_key_file = flags.Take("--tls-private-key-file", options.tls_key_file);
+  options.client_ca_file = flags.Take("--client-ca-file");
+  const std::string ranges = flags.Take("--service-cluster-ip-range", options.service_cluster_ip_range);
+  const auto [first_range, other_ranges] = Cut(ranges, ',');
+  options.service_cluster_ip_range = first_range;
+  if (!other_ranges.empty()) log::Warning("ignoring the second service range, {}", other_ranges);
+
+  for (const auto& [flag, value] : flags.left()) {
+    if (!AlreadySoInSkiff(flag, value)) log::Warning("ignoring {}={}, which skiff does not implement", flag, value);
+  }
+  return options;
+}
+
+void AnswerAsEtcd(net::Exchange& exchange) {
+  if (exchange.request().path == "/health") {
+    exchange.Respond({200, {{"Content-Type", "application/json"}}, R"({"health":"true"})"});
+  } else {
+    exchange.Respond({501, {{"Content-Type", "text/plain"}}, std::string(kEtcdUsage)});
+  }
+}
+
+Result<> StandInForEtcd(EnvtestFlags flags) {
+  const BlockedSignals stop;
+  const std::string urls = flags.Take("--listen-client-urls");
+  const Result<net::Url> url = net::ParseUrl(Cut(urls, ',').first);
+  if (!url.ok() || url->scheme != "http") {
+    return Fail(Reason::kBadRequest, "--listen-client-urls: {:?} is not a URL such as http://127.0.0.1:2379", urls);
+  }
+  Loop loop;
+  const net::HttpServerOptions options{
+      .address = url->host == "localhost" ? "127.0.0.1" : url->host, .port = url->port, .handle = AnswerAsEtcd};
+  const std::unique_ptr<net::HttpServer> server = SKIFF_TRY(net::HttpServer::Start(options, {&loop}));
+  stop.Wait();
+  return {};
+}
+
+// Empty if there is none.
+std::filesystem::path KubectlOnPath() {
+  const char* path = std::getenv("PATH");
+  for (const std::string_view folder : Split(path != nullptr ? path : "", ':')) {
+    std::error_code failure;
+    std::filesystem::path found = std::filesystem::canonical(std::filesystem::path(folder) / "kubectl", failure);
+    if (!failure && std::filesystem::is_regular_file(found, failure) && access(found.c_str(), X_OK) == 0) return found;
+  }
+  return {};
+}
+
+bool IsOtherThanLink(const std::filesystem::path& path) {
+  std::error_code failure;
+  const std::filesystem::file_status status = std::filesystem::symlink_status(path, failure);
+  return std::filesystem::exists(status) && !std::filesystem::is_symlink(status);
+}
+
+// By way of a rename, so that a suite that is starting never finds the link missing.
+Result<> PlaceLink(const std::filesystem::path& link, const std::filesystem::path& target) {
+  const std::filesystem::path draft = fmt::format("{}.{}", link.string(), getpid());
+  std::error_code failure;
+  std::filesystem::create_symlink(target, draft, failure);
+  if (!failure) std::filesystem::rename(draft, link, failure);
+  if (failure) return Fail(Reason::kInternalError, "cannot make {}: {}", link.string(), failure.message());
+  return {};
+}
+
+}  // namespace
+
+Result<> InstallEnvtest(const std::filesystem::path& dir) {
+  constexpr std::string_view kParts[] = {"etcd", "kube-apiserver"};
+  std::error_code failure;
+  const std::filesystem::path self = std::filesystem::canonical("/proc/self/exe", failure);
+  if (failure) return Fail(Reason::kInternalError, "cannot find this program's own file: {}", failure.message());
+  std::filesystem::create_directories(dir, failure);
+  if (failure) return Fail(Reason::kBadRequest, "cannot make the folder {}: {}", dir.string(), failure.message());
+  for (const std::string_view part : kParts) {
+    if (!IsOtherThanLink(dir / part)) continue;
+    return Fail(Reason::kAlreadyExists, "{} is in the way: remove it, or choose another folder", (dir / part).string());
+  }
+  for (const std::string_view part : kParts) SKIFF_TRY(PlaceLink(dir / part, self));
+
+  if (IsOtherThanLink(dir / "kubectl")) return {};
+  if (const std::filesystem::path kubectl = KubectlOnPath(); !kubectl.empty())
+    return PlaceLink(dir / "kubectl", kubectl);
+  log::Warning("no kubectl is on the PATH, so {} has none; only suites that run it need one", dir.string());
+  return {};
+}
+
+std::optional<int> RunAsEnvtestProgram(int argc, char** argv) {
+  const std::filesystem::path name = argc > 0 ? std::filesystem::path(argv[0]).filename() : "";
+  if (name != "etcd" && name != "kube-apiserver") return std::nullopt;
+  EnvtestFlags flags(std::span(argv + 1, argv + argc));
+  if (flags.WantsHelp()) {
+    fmt::print("{}", name == "etcd" ? kEtcdUsage : kApiServerUsage);
+    return 0;
+  }
+  if (name == "etcd") return ExitStatusOf(StandInForEtcd(std::move(flags)));
+  Result<Options> options = EnvtestOptions(std::move(flags));
+  return options.ok() ? RunUntilSignalled(std::move(*options)) : ExitStatusOf(options.error());
+}
+
+}  // namespace skiff
