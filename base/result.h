@@ -12,6 +12,10 @@ namespace skiff {
 template <typename T = void>
 class Result;
 
+// For asking a Result for the half that it lacks. Nothing in skiff catches this std::logic_error, so it ends the
+// process with the message; but GoogleTest does, and fails only the test that asked.
+[[noreturn]] void ThrowBadResultAccess(std::string_view message);
+
 // Success, or an Error. `return {};` is success.
 template <>
 class [[nodiscard]] Result<void> {
@@ -23,20 +27,20 @@ class [[nodiscard]] Result<void> {
   bool Is(Reason reason) const { return error_ && error_->reason == reason; }
 
   const Error& error() const {
-    if (ok()) Fatal("asked a success for its error");
+    if (ok()) ThrowBadResultAccess("asked a success for its error");
     return *error_;
   }
 
-  // Fatal unless ok().
+  // Throws unless ok().
   void value() const {
-    if (!ok()) Fatal(error_->message);
+    if (!ok()) ThrowBadResultAccess(error_->message);
   }
 
  private:
   std::shared_ptr<const Error> error_;
 };
 
-// A T, or the Error that explains why there is none. Asking for the one that is not there is fatal.
+// A T, or the Error that explains why there is none. Asking for the one that is not there throws.
 template <typename T>
 class [[nodiscard]] Result {
  public:

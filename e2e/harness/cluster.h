@@ -28,7 +28,7 @@ Options Deterministic(uint64_t seed = 1);
 //   EXPECT_EQ(cluster.deployments().Get("web")->status().available_replicas(), 3);
 class Cluster {
  public:
-  // Fatal if the cluster cannot start.
+  // Throws, as value() does, if the cluster cannot start.
   explicit Cluster(Options options = Deterministic());
   ~Cluster();
 
