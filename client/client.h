@@ -18,6 +18,9 @@ class Watch {
   // The next events, in order; none if the deadline comes first. A deadline that has passed never waits, and in
   // process it gives none only if every acknowledged write has been delivered. An error ends the watch: kExpired
   // if its place has left the history, kServiceUnavailable if it was cancelled or the server ended it.
+  //
+  // In process, a write wakes the fiber that waits here before the write is acknowledged. `settle` rests on that: a
+  // watcher that sleeps through a whole round of its loop has seen every acknowledged write.
   virtual Result<std::vector<WatchEvent>> Next(Deadline deadline) = 0;
   virtual void Cancel() = 0;
 };

@@ -5,6 +5,14 @@
 #include <vector>
 
 #include "base/text.h"
+#include "controllers/autoscaler/controller.h"
+#include "controllers/deployment/controller.h"
+#include "controllers/expiry/controller.h"
+#include "controllers/garbage/controller.h"
+#include "controllers/namespaces/controller.h"
+#include "controllers/node/controller.h"
+#include "controllers/replicaset/controller.h"
+#include "controllers/scheduler/controller.h"
 
 namespace skiff::controllers {
 

@@ -1,33 +1,18 @@
 #pragma once
 
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "controllers/runner/controller.h"
 
-// The controllers there are. Each lives in a folder of its own.
 namespace skiff::controllers {
 
-struct ControllerDescriptor {
-  std::string_view name;
-  std::string component;  // The source of its Events.
-  std::unique_ptr<Controller> (*make)(const Context& context);
-  // It always runs, and neither flags nor test controls know of it.
-  bool housekeeping = false;
-};
-
-// In the order in which they take turns.
+// The controller manager's controllers, in the order in which their queues are served.
 std::span<const ControllerDescriptor> KnownControllers();
 
-std::unique_ptr<Controller> MakeDeploymentController(const Context& context);
-std::unique_ptr<Controller> MakeReplicaSetController(const Context& context);
-std::unique_ptr<Controller> MakeAutoscaler(const Context& context);
-std::unique_ptr<Controller> MakeGarbageCollector(const Context& context);
-std::unique_ptr<Controller> MakeNamespaceController(const Context& context);
-std::unique_ptr<Controller> MakeScheduler(const Context& context);
-std::unique_ptr<Controller> MakeSimulatedNode(const Context& context);
-std::unique_ptr<Controller> MakeEventExpiry(const Context& context);
+// The names that a flag such as "*,-autoscaler" selects. The error for an unknown one lists those there are.
+Result<std::vector<std::string>> SelectControllers(std::string_view flag);
 
 }  // namespace skiff::controllers

@@ -15,23 +15,28 @@
 namespace skiff::controllers {
 namespace {
 
-// Everything here happens on the fibers of one loop, so nothing needs a lock. One fiber feeds the cache, one hands
+// Everything here happens on the fibers of one loop, so nothing needs a lock. One fiber runs the informer, one hands
 // out keys, and each key that is being reconciled has its own; but in lockstep they are reconciled one at a time.
 class LoopManager final : public Manager {
  public:
-  LoopManager(client::Client& client, Clock& clock, ManagerOptions options)
+  LoopManager(client::Client& client, Clock& clock, ManagerOptions options,
+              std::vector<ControllerDescriptor> controllers, Loop* loop)
       : clock_(clock),
         options_(std::move(options)),
+        descriptors_(std::move(controllers)),
         cache_([this](const Delta& delta) {
           for (Runner& runner : runners_) runner.Notice(delta);
         }),
         informer_(client, cache_, [this] { changed_.WakeAll(); }),
-        shared_{client, clock, options_, cache_, informer_, options_.lockstep ? 0 : kSpareFibers} {
-    for (const ControllerDescriptor& entry : KnownControllers()) {
-      const bool selected =
-          Contains(options_.controllers, entry.name) && (options_.simulate_node || entry.name != "node");
-      if (selected || entry.housekeeping) runners_.emplace_back(entry, shared_);
-    }
+        shared_{.client = client,
+                .clock = clock,
+                .options = options_,
+                .cache = cache_,
+                .informer = informer_,
+                .spare_fibers = options_.lockstep ? 0 : kSpareFibers,
+                .on_enqueue = [this] { changed_.WakeAll(); }},
+        loop_(loop != nullptr ? *loop : own_loop_.emplace()) {
+    for (const ControllerDescriptor& descriptor : descriptors_) runners_.emplace_back(descriptor, shared_);
     // In lockstep the first list waits for the first control, so that what it holds cannot depend on timing.
     if (!options_.lockstep) tasks_.Spawn(loop_, [this] { Begin(); });
   }
@@ -89,7 +94,7 @@ class LoopManager final : public Manager {
     return OnLoop([&]() -> Result<v1::StepResult> {
       Runner* runner = SKIFF_TRY(RunnerOf(controller));
       const std::lock_guard not_while_stopped(stopper_);
-      SKIFF_TRY(CatchUp(After(kCatchUpPatience)));
+      SKIFF_TRY(CatchUp(After(kCatchUpTimeout)));
       runner->queue().Expire(clock_.Now());
       v1::StepResult result;
       for (size_t left = runner->queue().due(); left > 0 && result.actions().empty(); --left) {
@@ -107,10 +112,10 @@ class LoopManager final : public Manager {
       if (informer_.live()) informer_.Drain(After(std::chrono::milliseconds(100)));
       std::vector<v1::ControllerState> states;
       for (Runner& runner : runners_) {
-        if (runner.entry().housekeeping) continue;
+        if (runner.descriptor().housekeeping) continue;
         runner.queue().Expire(clock_.Now());
         v1::ControllerState& state = states.emplace_back();
-        state.set_name(std::string(runner.entry().name));
+        state.set_name(std::string(runner.descriptor().name));
         state.set_paused(paused_.contains(&runner));
         state.set_due(static_cast<int32_t>(runner.queue().due()));
       }
@@ -126,8 +131,8 @@ class LoopManager final : public Manager {
       changed_.Until([this] { return std::none_of(runners_.begin(), runners_.end(), IsRunning); });
       Result<> outcome = work();
       // If this fails the watch is down, and no controller acts before the next list.
-      if (informer_.live()) informer_.Drain(After(kCatchUpPatience));
-      for (Runner& runner : runners_) runner.Forget();
+      if (informer_.live()) informer_.Drain(After(kCatchUpTimeout));
+      for (Runner& runner : runners_) runner.Reset();
       cache_.Replay();
       stopped_ = false;
       changed_.WakeAll();
@@ -138,7 +143,7 @@ class LoopManager final : public Manager {
  private:
   static constexpr size_t kSpareFibers = 128;
   static constexpr size_t kMaxConcurrentReconciles = 96;
-  static constexpr std::chrono::seconds kCatchUpPatience{10};
+  static constexpr std::chrono::seconds kCatchUpTimeout{10};
 
   static bool IsRunning(Runner& runner) { return runner.queue().taken() > 0; }
 
@@ -163,9 +168,9 @@ class LoopManager final : public Manager {
   Result<Runner*> RunnerOf(std::string_view controller) {
     std::vector<std::string_view> names;
     for (Runner& runner : runners_) {
-      if (runner.entry().housekeeping) continue;
-      if (runner.entry().name == controller) return &runner;
-      names.push_back(runner.entry().name);
+      if (runner.descriptor().housekeeping) continue;
+      if (runner.descriptor().name == controller) return &runner;
+      names.push_back(runner.descriptor().name);
     }
     return Fail(Reason::kNotFound, R"(no controller called "{}" runs here; those that do are: {})",
                 Printable(controller), fmt::join(names, ", "));
@@ -232,7 +237,7 @@ class LoopManager final : public Manager {
     Begin();
     if (informer_.Drain(deadline)) return {};
     if (!informer_.live())
-      return Fail(Reason::kTimeout, "the controllers cannot watch the cluster: {}", informer_.trouble());
+      return Fail(Reason::kTimeout, "the controllers cannot watch the cluster: {}", informer_.last_error());
     return StillBusy();
   }
 
@@ -258,7 +263,7 @@ class LoopManager final : public Manager {
     // In lockstep nothing may happen once this has returned.
     if (options_.lockstep && settling_ == 0) {
       changed_.Until([this] { return std::none_of(runners_.begin(), runners_.end(), IsRunning); },
-                     After(kCatchUpPatience));
+                     After(kCatchUpTimeout));
     }
     changed_.WakeAll();  // The clock may have jumped.
     return settled;
@@ -273,41 +278,52 @@ class LoopManager final : public Manager {
       std::vector<std::string> names;
       for (const Key& key : keys) names.push_back(key.Text());
       const size_t others = runner.queue().due() + runner.queue().taken() - keys.size();
-      busy.push_back(fmt::format("{} is busy with {}{}", runner.entry().name, fmt::join(names, ", "),
+      busy.push_back(fmt::format("{} is busy with {}{}", runner.descriptor().name, fmt::join(names, ", "),
                                  others > 0 ? fmt::format(" and {} more", others) : ""));
     }
     if (busy.empty() && last_processed_.first != nullptr) {
-      busy.push_back(
-          fmt::format("{} was last busy with {}", last_processed_.first->entry().name, last_processed_.second.Text()));
+      busy.push_back(fmt::format("{} was last busy with {}", last_processed_.first->descriptor().name,
+                                 last_processed_.second.Text()));
     }
-    if (!informer_.live()) busy.push_back("the watch is down: " + informer_.trouble());
+    if (!informer_.live()) busy.push_back("the watch is down: " + informer_.last_error());
     if (busy.empty()) busy.emplace_back("changes keep arriving");
     return Fail(Reason::kTimeout, "the controllers did not settle in time: {}", fmt::join(busy, "; "));
   }
 
   Clock& clock_;
   const ManagerOptions options_;
+  const std::vector<ControllerDescriptor> descriptors_;
   Cache cache_;
   Informer informer_;
   Runner::Shared shared_;
   std::deque<Runner> runners_;
   std::set<const Runner*> paused_;
   std::pair<const Runner*, Key> last_processed_;
-  Waiters changed_;
+  ConditionVariable changed_;
   FiberMutex advancing_;
   FiberMutex stopper_;
   int settling_ = 0;
   bool begun_ = false;
   bool stopped_ = false;
-  Loop loop_;
+  std::optional<Loop> own_loop_;
+  Loop& loop_;
   TaskGroup tasks_;
 };
 
 }  // namespace
 
-std::unique_ptr<Manager> Manager::Start(client::Client& client, Clock& clock, Random& /*random*/,
-                                        ManagerOptions options) {
-  return std::make_unique<LoopManager>(client, clock, std::move(options));
+std::unique_ptr<Manager> Manager::Start(client::Client& client, Clock& clock, ManagerOptions options) {
+  std::vector<ControllerDescriptor> controllers;
+  for (const ControllerDescriptor& known : KnownControllers()) {
+    const bool selected = Contains(options.controllers, known.name) && (options.simulate_node || known.name != "node");
+    if (selected || known.housekeeping) controllers.push_back(known);
+  }
+  return std::make_unique<LoopManager>(client, clock, std::move(options), std::move(controllers), nullptr);
+}
+
+std::unique_ptr<Manager> Manager::StartOnThisLoop(client::Client& client, Clock& clock,
+                                                  std::vector<ControllerDescriptor> controllers) {
+  return std::make_unique<LoopManager>(client, clock, ManagerOptions(), std::move(controllers), Loop::Current());
 }
 
 }  // namespace skiff::controllers

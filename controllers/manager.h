@@ -1,37 +1,33 @@
 #pragma once
 
+#include <functional>
 #include <memory>
-#include <optional>
-#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/clock.h"
 #include "base/fiber.h"
 #include "base/random.h"
 #include "client/client.h"
+#include "controllers/known_controllers.h"
 #include "proto/control.pb.h"
 
 namespace skiff::controllers {
 
-// The names that a flag such as "*,-autoscaler" selects. The error for an unknown one lists those there are.
-Result<std::vector<std::string>> SelectControllers(std::string_view flag);
-
-struct ManagerOptions {
-  std::vector<std::string> controllers;
-  // False where something else runs the pods; the "node" controller is then left out.
-  bool simulate_node = true;
-  bool fixes = true;
-  Duration autoscaler_period = std::chrono::seconds(15);
-  // Controllers act only inside Settle, Advance and Step, so that what they do cannot depend on timing.
-  bool lockstep = false;
-};
-
-// Runs controllers on a loop of its own, until it is destroyed. Thread-safe. An unknown controller is kNotFound, with
-// the names there are.
+// Runs controllers until it is destroyed. Thread-safe. An unknown controller is kNotFound, with the names there are.
 class Manager {
  public:
-  static std::unique_ptr<Manager> Start(client::Client& client, Clock& clock, Random& random, ManagerOptions options);
+  // Runs the known controllers that the options select, on a loop of its own.
+  static std::unique_ptr<Manager> Start(client::Client& client, Clock& clock, ManagerOptions options);
+  [[deprecated("leave out the Random")]] static std::unique_ptr<Manager> Start(client::Client& client, Clock& clock,
+                                                                               Random& /*random*/,
+                                                                               ManagerOptions options) {
+    return Start(client, clock, std::move(options));
+  }
+  // Runs these controllers on the calling fiber's loop, so that they can share state with its other fibers.
+  static std::unique_ptr<Manager> StartOnThisLoop(client::Client& client, Clock& clock,
+                                                  std::vector<ControllerDescriptor> controllers);
   virtual ~Manager() = default;
 
   // Returns once no running controller has work that is due. Else kTimeout, naming who is busy with what.

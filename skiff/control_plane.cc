@@ -61,7 +61,7 @@ class WiredControlPlane : public ControlPlane {
 
   void RestartControllers() override {
     manager_.reset();
-    if (options_.controllers) manager_ = controllers::Manager::Start(*system_, clock_, *random_, manager_options_);
+    if (options_.controllers) manager_ = controllers::Manager::Start(*system_, clock_, manager_options_);
   }
 
  private:

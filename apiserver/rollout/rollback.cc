@@ -10,7 +10,7 @@
 #include "api/status.h"
 #include "apiserver/validation/validation.h"
 #include "apiserver/verbs/pipeline.h"
-#include "proto/core/v1/event.pb.h"
+#include "client/event_recorder.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -62,37 +62,27 @@ Result<api::Revision> ChooseRollbackTarget(const DeploymentRollback& rollback, c
   return InvalidRollback(rollback, {InvalidCause("rollbackTo.revision", asked, target.error().message)});
 }
 
-// A courtesy: the rollback stands even if its Event cannot be written.
-void AnnounceRollback(Registry& registry, const client::Response& rolled_back, int64_t revision) {
-  constexpr size_t kMaxPrefixLength = 230;
+// The rollback stands even if its Event cannot be written.
+void RecordRollback(Registry& registry, const client::Response& rolled_back, int64_t revision) {
   constexpr char kComponent[] = "apiserver";
   const api::MetaView deployment(*rolled_back.object);
-  const Time now = registry.clock().Now();
-  core::v1::Event event;
-  event.mutable_metadata()->set_name(
-      fmt::format("{}.{:x}r{}", deployment.name().size() <= kMaxPrefixLength ? deployment.name() : deployment.uid(),
-                  api::Timestamp(now).seconds() * 1'000'000'000, rolled_back.revision % 100'000));
-  core::v1::ObjectReference& subject = *event.mutable_involved_object();
-  subject.set_api_version(rolled_back.type.api_version);
-  subject.set_kind(rolled_back.type.kind);
-  subject.set_namespace_(std::string(deployment.namespace_name()));
-  subject.set_name(std::string(deployment.name()));
-  subject.set_uid(std::string(deployment.uid()));
-  subject.set_resource_version(std::string(deployment.resource_version()));
-  event.set_type("Normal");
-  event.set_reason("DeploymentRollback");
-  event.set_message(fmt::format(R"(Rolled back deployment "{}" to revision {})", deployment.name(), revision));
-  event.set_count(1);
-  event.mutable_source()->set_component(kComponent);
-  *event.mutable_first_timestamp() = *event.mutable_last_timestamp() = api::Timestamp(now);
-  Call creation{.user = {.name = "system:apiserver"},
-                .request = {.verb = client::Verb::kCreate,
-                            .resource = api::ResourceOf<core::v1::Event>().id,
-                            .namespace_name = subject.namespace_(),
-                            .body = event.SerializeAsString(),
-                            .reason = event.message()},
-                .agent = kComponent};
-  std::ignore = registry.Perform(creation);
+  // Each rollback has an Event of its own, whichever API server made it.
+  const auto name = [&](const client::Occurrence& occurrence) {
+    constexpr size_t kMaxPrefixLength = 230;
+    return fmt::format("{}.{:x}r{}",
+                       deployment.name().size() <= kMaxPrefixLength ? deployment.name() : deployment.uid(),
+                       api::Timestamp(occurrence.time).seconds() * 1'000'000'000, rolled_back.revision % 100'000);
+  };
+  const client::Occurrence rollback{
+      .subject = client::ReferenceTo(rolled_back.type, deployment),
+      .reason = "DeploymentRollback",
+      .message = fmt::format(R"(Rolled back deployment "{}" to revision {})", deployment.name(), revision),
+      .time = registry.clock().Now()};
+  client::EventRecorder recorder({.component = kComponent, .name = name});
+  for (client::Request& write : recorder.Record({&rollback, 1})) {
+    Call creation{.user = {.name = "system:apiserver"}, .request = std::move(write), .agent = kComponent};
+    std::ignore = registry.Perform(creation);
+  }
 }
 
 Result<client::Response> DeferRollback(Registry& registry, Call& call, const Kind& kind,
@@ -133,7 +123,7 @@ Result<client::Response> RollBackNow(Registry& registry, Call& call, const Kind&
     const int64_t revision = ParseInteger(api::MetaView(*unchanged).resource_version()).value_or(0);
     return client::Response{.type = kind.resource.type, .object = unchanged, .revision = revision};
   }
-  if (edited.ok() && !call.request.dry_run) AnnounceRollback(registry, *edited, restored);
+  if (edited.ok() && !call.request.dry_run) RecordRollback(registry, *edited, restored);
   return edited;
 }
 

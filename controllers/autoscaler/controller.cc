@@ -1,3 +1,5 @@
+#include "controllers/autoscaler/controller.h"
+
 #include <algorithm>
 #include <map>
 #include <memory>
@@ -6,7 +8,6 @@
 
 #include "api/selector/selector.h"
 #include "controllers/autoscaler/plan.h"
-#include "controllers/known_controllers.h"
 
 namespace skiff::controllers {
 namespace {

@@ -1,3 +1,5 @@
+#include "controllers/deployment/controller.h"
+
 #include <algorithm>
 #include <memory>
 #include <utility>
@@ -5,7 +7,6 @@
 #include "api/rollout/revisions.h"
 #include "api/wire.h"
 #include "controllers/deployment/plan.h"
-#include "controllers/known_controllers.h"
 #include "controllers/runner/controller_ref_manager.h"
 
 namespace skiff::controllers {

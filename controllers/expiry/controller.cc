@@ -1,11 +1,12 @@
 // Deletes each Event an hour after it last occurred. On Kubernetes, etcd does.
 
+#include "controllers/expiry/controller.h"
+
 #include <algorithm>
 #include <chrono>
 #include <memory>
 
 #include "api/wire.h"
-#include "controllers/known_controllers.h"
 #include "proto/core/v1/event.pb.h"
 
 namespace skiff::controllers {

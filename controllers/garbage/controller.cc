@@ -1,10 +1,11 @@
+#include "controllers/garbage/controller.h"
+
 #include <algorithm>
 #include <memory>
 #include <set>
 #include <utility>
 
 #include "controllers/garbage/plan.h"
-#include "controllers/known_controllers.h"
 
 namespace skiff::controllers {
 namespace {

@@ -1,8 +1,9 @@
+#include "controllers/namespaces/controller.h"
+
 #include <memory>
 #include <set>
 #include <string>
 
-#include "controllers/known_controllers.h"
 #include "controllers/namespaces/plan.h"
 
 namespace skiff::controllers {

@@ -1,10 +1,11 @@
+#include "controllers/node/controller.h"
+
 #include <map>
 #include <memory>
 #include <string>
 
 #include "api/sim/simulation.h"
 #include "api/wire.h"
-#include "controllers/known_controllers.h"
 #include "controllers/node/plan.h"
 
 namespace skiff::controllers {

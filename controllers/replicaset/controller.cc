@@ -1,7 +1,8 @@
+#include "controllers/replicaset/controller.h"
+
 #include <memory>
 #include <utility>
 
-#include "controllers/known_controllers.h"
 #include "controllers/replicaset/plan.h"
 #include "controllers/runner/controller_ref_manager.h"
 

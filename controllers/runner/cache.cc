@@ -37,13 +37,23 @@ const Cache::Objects& Cache::DependentsOf(std::string_view uid) const {
   return found == dependents_.end() ? none : found->second;
 }
 
+std::vector<const Object*> Cache::List(const api::Resource& resource, std::string_view namespace_name) const {
+  std::vector<const Object*> listed;
+  const auto collection = collections_.find(resource.stored_as);
+  if (collection == collections_.end()) return listed;
+  const std::string prefix = namespace_name.empty() ? "" : PathOf(namespace_name, "");
+  const auto& objects = collection->second.objects;
+  for (auto at = objects.lower_bound(prefix); at != objects.end() && at->first.starts_with(prefix); ++at) {
+    listed.push_back(&at->second);
+  }
+  return listed;
+}
+
 std::vector<const Object*> Cache::ContentsOf(std::string_view namespace_name) const {
-  const std::string prefix = PathOf(namespace_name, "");
   std::vector<const Object*> contents;
   for (const auto& [stored_as, collection] : collections_) {
-    const auto& objects = collection.objects;
-    for (auto at = objects.lower_bound(prefix); at != objects.end() && at->first.starts_with(prefix); ++at) {
-      contents.push_back(&at->second);
+    for (const Object* object : List(*collection.resource, namespace_name)) {
+      if (object->namespace_name == namespace_name) contents.push_back(object);
     }
   }
   return contents;

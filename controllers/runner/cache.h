@@ -50,6 +50,12 @@ class Cache {
     return owner && owner->Is<T>() && owner->namespace_name == object.namespace_name ? owner : nullptr;
   }
 
+  // In one namespace, or in all.
+  template <typename T>
+  std::vector<const Object*> List(std::string_view namespace_name = "") const {
+    return List(api::ResourceOf<T>(), namespace_name);
+  }
+  std::vector<const Object*> List(const api::Resource& resource, std::string_view namespace_name) const;
   // The objects that name this UID as an owner.
   const Objects& DependentsOf(std::string_view uid) const;
   // Of every kind.
@@ -60,7 +66,7 @@ class Cache {
   const api::Resource* ResourceOfKind(std::string_view api_version, std::string_view kind) const;
   bool Knows(std::string_view stored_as) const { return collections_.contains(stored_as); }
 
-  // Takes note of the resources that are served now.
+  // Learns the resources that are served now.
   void Learn(std::span<const api::Resource> served);
   // Passes over objects of a collection that it does not know.
   void Apply(const client::WatchEvent& event);

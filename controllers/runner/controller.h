@@ -1,10 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
 
 #include "base/result.h"
-#include "controllers/manager.h"
+#include "client/event_recorder.h"
 #include "controllers/runner/cache.h"
+#include "controllers/runner/options.h"
 #include "controllers/runner/plan.h"
 #include "controllers/runner/work_queue.h"
 
@@ -17,6 +21,10 @@ struct Context {
   WorkQueue& queue;
   // For what no watch shows, such as metrics. It waits, and the cache may change meanwhile.
   std::function<Result<client::Response>(client::Request)> read;
+  // For work that goes on outside Notice and Reconcile, on another fiber of the same loop. One queues a key, and the
+  // other has an Event written in the background, in order.
+  std::function<void(Key)> enqueue;
+  std::function<void(const core::v1::ObjectReference& subject, const Event& event, Time now)> record;
 };
 
 // Level-triggered: a change only says which keys to look at, and a plan depends on how things stand, not on how they
@@ -28,6 +36,19 @@ class Controller {
   // Queues the keys that the change may concern. A new controller is shown every object as an addition.
   virtual void Notice(const Delta& delta) = 0;
   virtual Plan Reconcile(const Key& key, Time now) = 0;
+};
+
+struct ControllerDescriptor {
+  std::string_view name;
+  std::string component;  // The source of its Events.
+  std::function<std::unique_ptr<Controller>(const Context& context)> make;
+  // It always runs, and neither flags nor test controls know of it.
+  bool housekeeping = false;
+  // Its service account and its field manager are NAME-controller. Otherwise they are the client's own.
+  bool impersonate = true;
+  // As in client::EventRecorder::Options.
+  std::string host;
+  client::EventNamer name_event;
 };
 
 }  // namespace skiff::controllers

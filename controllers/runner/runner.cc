@@ -30,29 +30,55 @@ Outcome OutcomeOfError(const Error& error, std::optional<Time> again_at) {
   return {lost_race ? Outcome::Kind::kLostRace : Outcome::Kind::kFailed, again_at, /*uncertain=*/true};
 }
 
-}  // namespace
-
-Runner::Runner(const ControllerDescriptor& entry, Shared& shared)
-    : entry_(entry),
-      shared_(shared),
-      manager_(fmt::format("{}-controller", entry.name)),
-      user_("system:serviceaccount:kube-system:" + manager_) {
-  Forget();
+// Stands in the queue for the Events that are to be written in the background. No object has an empty name.
+const Key& BackgroundEventsKey() {
+  static const Key key = KeyFor<core::v1::Event>("", "");
+  return key;
 }
 
-void Runner::Forget() {
+}  // namespace
+
+client::EventRecorder EventRecorderFor(const ControllerDescriptor& descriptor, const Cache& cache) {
+  const auto find = [&cache](std::string_view namespace_name, std::string_view name) {
+    const Object* stored = cache.Find(KeyFor<core::v1::Event>(namespace_name, name));
+    return stored != nullptr ? std::optional(stored->Decode<core::v1::Event>()) : std::nullopt;
+  };
+  return client::EventRecorder({descriptor.component, descriptor.host, descriptor.name_event, find});
+}
+
+client::Occurrence OccurrenceOf(const core::v1::ObjectReference& subject, const Event& event, Time now) {
+  return {subject, event.type == Event::Type::kWarning, event.reason, event.message, now};
+}
+
+Runner::Runner(const ControllerDescriptor& descriptor, Shared& shared)
+    : descriptor_(descriptor),
+      shared_(shared),
+      field_manager_(fmt::format("{}-controller", descriptor.name)),
+      user_("system:serviceaccount:kube-system:" + field_manager_) {
+  Reset();
+}
+
+void Runner::Reset() {
   controller_.reset();
   queue_ = {};
-  recorder_.emplace(shared_.cache);
-  controller_ = entry_.make(
-      {shared_.cache, shared_.options, queue_, [this](client::Request request) { return Send(std::move(request)); }});
+  background_events_.clear();
+  recorder_ = EventRecorderFor(descriptor_, shared_.cache);
+  controller_ = descriptor_.make({
+      .cache = shared_.cache,
+      .options = shared_.options,
+      .queue = queue_,
+      .read = [this](client::Request request) { return Send(std::move(request)); },
+      .enqueue = [this](Key key) { Enqueue(std::move(key)); },
+      .record = [this](const core::v1::ObjectReference& subject, const Event& event,
+                       Time now) { RecordInBackground(OccurrenceOf(subject, event, now)); },
+  });
 }
 
 void Runner::Run(const WorkQueue::Item& item, v1::StepResult* report) {
   // Retries cost no cluster time, so only this keeps a write that conflicts for ever from taking a whole core.
-  constexpr int kHastyRetries = 100;
-  if (item.lost_races > kHastyRetries) SleepUntil(After(std::chrono::milliseconds(5)));
-  const Outcome outcome = Reconcile(item, report);
+  constexpr int kMaxImmediateRetries = 100;
+  if (item.lost_races > kMaxImmediateRetries) SleepUntil(After(std::chrono::milliseconds(5)));
+  const Outcome outcome = item.key == BackgroundEventsKey() ? WriteBackgroundEvents() : Reconcile(item, report);
   queue_.Finish(item.key, outcome, shared_.clock.Now());
 }
 
@@ -60,7 +86,7 @@ Outcome Runner::Reconcile(const WorkQueue::Item& item, v1::StepResult* report) {
   if (item.uncertain) {
     const Result<> refreshed = Refresh();
     if (!refreshed.ok()) {
-      log::Info("{} cannot catch up on {}: {}", manager_, item.key.Text(), refreshed.error().message);
+      log::Info("{} cannot catch up on {}: {}", field_manager_, item.key.Text(), refreshed.error().message);
       return OutcomeOfError(refreshed.error(), std::nullopt);
     }
   }
@@ -72,22 +98,56 @@ Outcome Runner::Reconcile(const WorkQueue::Item& item, v1::StepResult* report) {
   Progress progress{.report = report};
   Outcome outcome{.again_at = plan.again_at};
   if (const std::optional<Failure> failure = Execute(plan, progress)) {
-    log::Debug("{} on {}: {}", manager_, item.key.Text(), failure->error.message);
+    log::Debug("{} on {}: {}", field_manager_, item.key.Text(), failure->error.message);
     outcome = OutcomeOfError(failure->error, plan.again_at);
     if (plan.on_failure) Execute(plan.on_failure(*failure->action, failure->error), progress);
   }
   if (subject && !progress.events.empty()) {
-    const std::vector<Action> writes =
-        recorder_->Record(ReferenceTo(*subject), progress.events, entry_.component, shared_.clock.Now());
+    const core::v1::ObjectReference reference = client::ReferenceTo(subject->resource->type, subject->meta());
+    const Time now = shared_.clock.Now();
+    std::vector<client::Occurrence> occurrences;
+    for (const Event& event : progress.events) occurrences.push_back(OccurrenceOf(reference, event, now));
     progress.report = nullptr;
-    Execute(writes, progress);  // Events are a courtesy: one that fails is not tried again.
+    Execute(EventWrites(std::move(occurrences)), progress);  // One that fails is not tried again.
   }
   if (!shared_.informer.Await(progress.revision)) return {Outcome::Kind::kLostRace, plan.again_at, /*uncertain=*/true};
   return outcome;
 }
 
-// Brings the cache up to the present, which is after any write of ours that went through. It asks as whoever feeds
-// the cache, since a controller may read only its own kinds.
+void Runner::Enqueue(Key key) {
+  queue_.Add(std::move(key));
+  shared_.on_enqueue();
+}
+
+void Runner::RecordInBackground(client::Occurrence occurrence) {
+  constexpr size_t kMaxQueuedEvents = 1000;
+  if (background_events_.size() < kMaxQueuedEvents) background_events_.push_back(std::move(occurrence));
+  Enqueue(BackgroundEventsKey());
+}
+
+// Like any key, it waits for its own writes, so the next batch finds the Events whose counts it raises.
+Outcome Runner::WriteBackgroundEvents() {
+  Progress progress;
+  for (const Action& write : EventWrites(std::exchange(background_events_, {}))) {
+    const Result<> written = Perform(write, progress);
+    if (!written.ok()) log::Debug("cannot record an event: {}", written.error().message);
+  }
+  shared_.informer.Await(progress.revision);
+  return {};
+}
+
+std::vector<Action> Runner::EventWrites(std::vector<client::Occurrence> occurrences) {
+  std::erase_if(occurrences, [this](const client::Occurrence& occurrence) {
+    return shared_.cache.IsNamespaceTerminating(occurrence.subject.namespace_());
+  });
+  std::vector<Action> writes;
+  for (client::Request& write : recorder_->Record(occurrences, shared_.cache.revision()))
+    writes.push_back({std::move(write)});
+  return writes;
+}
+
+// Brings the cache up to the present, which is after any write of ours that went through. It asks as the informer
+// does, since a controller may read only its own kinds.
 Result<> Runner::Refresh() {
   client::Request request{.verb = client::Verb::kList, .resource = api::ResourceOf<core::v1::Namespace>().id};
   request.list.limit = 1;
@@ -105,13 +165,13 @@ std::optional<Runner::Failure> Runner::Execute(const Plan& plan, Progress& progr
 }
 
 std::optional<Runner::Failure> Runner::Execute(std::span<const Action> stage, Progress& progress) {
-  constexpr size_t kMaxHelpers = 127;
+  constexpr size_t kMaxExtraFibers = 127;
   constexpr size_t kWritesBetweenYields = 64;
   if (stage.empty()) return std::nullopt;
-  const size_t helpers = std::min({stage.size() - 1, shared_.spare_fibers, kMaxHelpers});
-  shared_.spare_fibers -= helpers;
+  const size_t extra_fibers = std::min({stage.size() - 1, shared_.spare_fibers, kMaxExtraFibers});
+  shared_.spare_fibers -= extra_fibers;
   std::optional<Failure> failure;
-  ForEachConcurrently(stage.size(), helpers + 1, [&](size_t i) {
+  ForEachConcurrently(stage.size(), extra_fibers + 1, [&](size_t i) {
     // Creations are alike, so one's refusal speaks for the rest.
     if (failure && stage[i].request.verb == client::Verb::kCreate) return;
     const Result<> done = Perform(stage[i], progress);
@@ -119,7 +179,7 @@ std::optional<Runner::Failure> Runner::Execute(std::span<const Action> stage, Pr
     // Writes to memory never wait, and so would keep the loop to themselves.
     if (i % kWritesBetweenYields == kWritesBetweenYields - 1) Yield();
   });
-  shared_.spare_fibers += helpers;
+  shared_.spare_fibers += extra_fibers;
   return failure;
 }
 
@@ -137,8 +197,10 @@ Result<> Runner::Perform(const Action& action, Progress& progress) {
 
 Result<client::Response> Runner::Send(client::Request request) {
   if (shared_.stopping) return Fail(Reason::kServiceUnavailable, "the controllers are stopping");
-  request.impersonate.name = user_;
-  request.field_manager = manager_;
+  if (descriptor_.impersonate) {
+    request.impersonate.name = user_;
+    request.field_manager = field_manager_;
+  }
   return shared_.client.Do(std::move(request));
 }
 

@@ -1,18 +1,22 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "controllers/known_controllers.h"
 #include "controllers/runner/controller.h"
 #include "controllers/runner/informer.h"
-#include "controllers/runner/recorder.h"
+#include "proto/control.pb.h"
 
 namespace skiff::controllers {
+
+// One that finds the Events to count repeats in through the cache.
+client::EventRecorder EventRecorderFor(const ControllerDescriptor& descriptor, const Cache& cache);
+client::Occurrence OccurrenceOf(const core::v1::ObjectReference& subject, const Event& event, Time now);
 
 // One controller at work: its queue, and the carrying out of its plans. For the fibers of one loop.
 class Runner {
@@ -26,15 +30,17 @@ class Runner {
     Informer& informer;
     size_t spare_fibers = 0;  // For running the actions of a stage concurrently.
     bool stopping = false;
+    // A key has been queued from outside Notice and Reconcile.
+    std::function<void()> on_enqueue = [] {};
   };
 
-  Runner(const ControllerDescriptor& entry, Shared& shared);
+  Runner(const ControllerDescriptor& descriptor, Shared& shared);
 
-  const ControllerDescriptor& entry() const { return entry_; }
+  const ControllerDescriptor& descriptor() const { return descriptor_; }
   WorkQueue& queue() { return queue_; }
   void Notice(const Delta& delta) { controller_->Notice(delta); }
-  // Starts afresh, with an empty queue. No key may be in hand.
-  void Forget();
+  // Starts afresh, with an empty queue. No key may be taken.
+  void Reset();
 
   // Reconciles a key taken from the queue, and returns once the cache shows what that wrote. Lists the actions in
   // `report`, unless that is null.
@@ -54,18 +60,23 @@ class Runner {
   };
 
   Outcome Reconcile(const WorkQueue::Item& item, v1::StepResult* report);
+  void Enqueue(Key key);
+  void RecordInBackground(client::Occurrence occurrence);
+  Outcome WriteBackgroundEvents();
+  std::vector<Action> EventWrites(std::vector<client::Occurrence> occurrences);
   Result<> Refresh();
   std::optional<Failure> Execute(const Plan& plan, Progress& progress);
   std::optional<Failure> Execute(std::span<const Action> stage, Progress& progress);
   Result<> Perform(const Action& action, Progress& progress);
   Result<client::Response> Send(client::Request request);
 
-  const ControllerDescriptor& entry_;
+  const ControllerDescriptor& descriptor_;
   Shared& shared_;
-  const std::string manager_;
+  const std::string field_manager_;
   const std::string user_;
   WorkQueue queue_;
-  std::optional<Recorder> recorder_;
+  std::optional<client::EventRecorder> recorder_;
+  std::vector<client::Occurrence> background_events_;
   std::unique_ptr<Controller> controller_;
 };
 

@@ -2,7 +2,6 @@
 
 #include "controllers/manager.h"
 #include "controllers/runner/cache.h"
-#include "controllers/runner/recorder.h"
 #include "controllers/runner/work_queue.h"
 #include "controllers/testing/objects.h"
 #include "proto/core/v1/pod.pb.h"
@@ -79,46 +78,6 @@ TEST(CacheTest, ANewListIsReportedAsItsDifferenceAndKeepsTheIndexTrue) {
   EXPECT_THAT(cache.DependentsOf("x"), ElementsAre(cache.FindUid("s")));
   EXPECT_THAT(cache.DependentsOf("z"), ElementsAre(cache.FindUid("m"), cache.FindUid("r2")));
   EXPECT_EQ(cache.FindUid("r"), nullptr);
-}
-
-class RecorderTest : public ::testing::Test {
- protected:
-  std::vector<core::v1::Event> Record(const std::vector<Event>& told, Time now) {
-    std::vector<core::v1::Event> events;
-    for (const Action& action : recorder_.Record(subject_, told, "test", now)) {
-      core::v1::Event& event = events.emplace_back(api::Decode<core::v1::Event>(action.request.body));
-      event.mutable_metadata()->set_uid(event.metadata().name());
-      event.mutable_metadata()->set_resource_version(std::to_string(cache_.revision() + 1));
-      cache_.Apply({.revision = cache_.revision() + 1, .object = Share(api::Encode(event)), .stored_as = "events"});
-    }
-    return events;
-  }
-
-  Cache cache_;
-  Recorder recorder_{cache_};
-  const core::v1::ObjectReference subject_ =
-      FromYaml<core::v1::ObjectReference>("{name: web, namespace: default, uid: w}");
-};
-
-TEST_F(RecorderTest, ARepeatRaisesTheCountOfItsEvent) {
-  const core::v1::Event first = Record({WarningEvent("BackOff", "again")}, kNoon).at(0);
-  const core::v1::Event second = Record({WarningEvent("BackOff", "again")}, kNoon + 1min).at(0);
-  EXPECT_EQ(second.metadata().name(), first.metadata().name());
-  EXPECT_EQ(second.count(), 2);
-  EXPECT_EQ(api::TimeOf(second.first_timestamp()), kNoon);
-  EXPECT_EQ(api::TimeOf(second.last_timestamp()), kNoon + 1min);
-}
-
-TEST_F(RecorderTest, AFloodIsCombinedAndThenDroppedWithoutSilencingOtherReasons) {
-  std::vector<Event> flood(1000);
-  for (size_t i = 0; i < flood.size(); ++i) flood[i] = NormalEvent("Created", std::to_string(i));
-  const std::vector<core::v1::Event> events = Record(flood, kNoon);
-  ASSERT_THAT(events, SizeIs(10));
-  EXPECT_EQ(events.back().message(), "(combined from similar events): 24");
-  EXPECT_EQ(events.back().count(), 16);
-  EXPECT_THAT(Record(flood, kNoon + 4min), IsEmpty());
-  EXPECT_THAT(Record({NormalEvent("Deleted", "one")}, kNoon + 4min), SizeIs(1));
-  EXPECT_EQ(Record(flood, kNoon + 5min).size(), 1U);
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include "controllers/scheduler/controller.h"
+
 #include <algorithm>
 #include <chrono>
 #include <memory>
@@ -5,9 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "controllers/known_controllers.h"
+#include "client/token_bucket.h"
 #include "controllers/runner/conditions.h"
-#include "controllers/runner/recorder.h"
 #include "controllers/scheduler/fit.h"
 
 namespace skiff::controllers {
@@ -67,8 +68,8 @@ class Scheduler final : public Controller {
     }
     Plan plan = PlanOf(BindPod(pod, *node));
     // An Event for each of thousands of pods would cost as much as binding them.
-    constexpr int kAnnouncedAtOnce = 100;
-    if (announcements_.Take(now, kAnnouncedAtOnce, std::chrono::milliseconds(100))) {
+    constexpr int kScheduledEventBurst = 100;
+    if (scheduled_events_.Take(now, kScheduledEventBurst, std::chrono::milliseconds(100))) {
       plan.events.push_back(NormalEvent("Scheduled", fmt::format("Successfully assigned {} to {}", key.path, *node)));
     }
     if (const std::string demands = UnweighedDemands(pod.spec()); !demands.empty()) {
@@ -90,7 +91,7 @@ class Scheduler final : public Controller {
   WorkQueue& queue_;
   std::vector<Node> nodes_;  // By name.
   std::set<Key> unplaced_;
-  Allowance announcements_;
+  client::TokenBucket scheduled_events_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "kubectl-lite/commands/commands.h"
-#include "kubectl-lite/follower.h"
+#include "kubectl-lite/merged_watch.h"
 #include "kubectl-lite/output.h"
 
 namespace skiff::lite {
@@ -28,16 +28,16 @@ Result<> AwaitRemoval(Session& session, const Object& object, Deadline deadline)
   const Target target = object.AsTarget();
   const client::Response list = SKIFF_TRY(session.Do(target.Matching(client::Verb::kList, session.arguments())));
   if (list.items.empty() || api::MetaView(*list.items[0]).uid() != object.meta().uid()) return {};
-  client::Request watch = target.Matching(client::Verb::kWatch, session.arguments());
-  watch.list.resource_version = std::to_string(list.revision);
-  Follower follower(session.client(), {watch});
+  client::Request request = target.Matching(client::Verb::kWatch, session.arguments());
+  request.list.resource_version = std::to_string(list.revision);
+  MergedWatch watch(session.client(), {request});
   Bytes latest = list.items[0];
   while (true) {
-    const std::vector<Follower::Change> changes = SKIFF_TRY(follower.Next(deadline));
-    if (changes.empty()) break;
-    for (const Follower::Change& change : changes) {
-      if (change.event.type == client::EventType::kDeleted) return {};
-      latest = change.event.object;
+    const std::vector<MergedWatch::Event> events = SKIFF_TRY(watch.Next(deadline));
+    if (events.empty()) break;
+    for (const MergedWatch::Event& event : events) {
+      if (event.type == client::EventType::kDeleted) return {};
+      latest = event.object;
     }
   }
   const meta::v1::ObjectMeta metadata = api::MetaView(*latest).Decode();

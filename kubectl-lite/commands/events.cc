@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "kubectl-lite/commands/commands.h"
 #include "kubectl-lite/event_list.h"
-#include "kubectl-lite/follower.h"
+#include "kubectl-lite/merged_watch.h"
 #include "kubectl-lite/output.h"
 
 namespace skiff::lite {
@@ -75,11 +75,11 @@ Result<> RunEvents(Session& session) {
   }
   request.verb = client::Verb::kWatch;
   request.list.resource_version = std::to_string(list.revision);
-  Follower follower(session.client(), {request});
+  MergedWatch watch(session.client(), {request});
   while (true) {
     std::vector<Bytes> fresh;
-    for (const Follower::Change& change : SKIFF_TRY(follower.Next(kNever))) {
-      if (change.event.type != client::EventType::kDeleted) fresh.push_back(change.event.object);
+    for (const MergedWatch::Event& event : SKIFF_TRY(watch.Next(kNever))) {
+      if (event.type != client::EventType::kDeleted) fresh.push_back(event.object);
     }
     SKIFF_TRY(printer.Print(fresh));
   }

@@ -6,7 +6,7 @@
 #include "api/table/table.h"
 #include "base/text.h"
 #include "kubectl-lite/commands/commands.h"
-#include "kubectl-lite/follower.h"
+#include "kubectl-lite/merged_watch.h"
 #include "kubectl-lite/output.h"
 #include "kubectl-lite/path_template.h"
 
@@ -129,11 +129,11 @@ Result<> WatchObjects(Session& session, const std::vector<Target>& targets) {
     watches.back().list.resource_version = std::to_string(list.revision);
   }
   if (session.arguments().On("watch-only")) objects.clear();
-  Follower follower(session.client(), std::move(watches));
+  MergedWatch watch(session.client(), std::move(watches));
   while (true) {
     SKIFF_TRY(printer.Print(std::exchange(objects, {})));
-    for (const auto& [source, event] : SKIFF_TRY(follower.Next(kNever)))
-      objects.push_back({targets[source].resource, event.object});
+    for (const MergedWatch::Event& event : SKIFF_TRY(watch.Next(kNever)))
+      objects.push_back({targets[event.source].resource, event.object});
   }
 }
 

@@ -4,7 +4,7 @@
 #include "api/selector/selector.h"
 #include "base/text.h"
 #include "kubectl-lite/commands/commands.h"
-#include "kubectl-lite/follower.h"
+#include "kubectl-lite/merged_watch.h"
 #include "kubectl-lite/output.h"
 #include "kubectl-lite/progress.h"
 
@@ -100,18 +100,18 @@ Result<> FollowRollout(Session& session, const Object& object, Deadline deadline
   RolloutObserver observer(session, object, SKIFF_TRY(api::LabelSelector::From(deployment.spec().selector())).Text());
   const bool watching = session.arguments().On("watch", true);
   ProgressView view(session);
-  std::optional<Follower> follower;
+  std::optional<MergedWatch> watch;
   while (true) {
     const Progress progress = SKIFF_TRY(observer.Look());
     view.Show(progress, !watching);
     if (progress.state == Progress::State::kFailed) return RolloutFailure(view, progress.summary, progress);
     if (progress.state == Progress::State::kDone || !watching) return {};
-    if (!follower) follower.emplace(session.client(), observer.Watches());
+    if (!watch) watch.emplace(session.client(), observer.Watches());
     SleepUntil(std::min(deadline, After(kFrameTime)));
-    bool changed = !SKIFF_TRY(follower->Next(std::min(deadline, After(kStallTime)))).empty();
+    bool changed = !SKIFF_TRY(watch->Next(std::min(deadline, After(kStallTime)))).empty();
     if (!changed) {
       view.Show(progress, true);
-      changed = !SKIFF_TRY(follower->Next(deadline)).empty();
+      changed = !SKIFF_TRY(watch->Next(deadline)).empty();
     }
     if (!changed || After({}) >= deadline) {
       return RolloutFailure(view, fmt::format("timed out waiting for {} to roll out", object.Name()), progress);

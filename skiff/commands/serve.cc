@@ -46,9 +46,8 @@ Result<> ServeControllers(const Options& options, const std::string& kubeconfig,
   const std::unique_ptr<client::Connection> connection = SKIFF_TRY(client::Connect(config, "skiff"));
   SKIFF_TRY(connection->client().Discover());
   Clock clock;
-  Random random;
   const auto start = [&](client::Client& client) {
-    return controllers::Manager::Start(client, clock, random, manager_options);
+    return controllers::Manager::Start(client, clock, manager_options);
   };
   if (leader_elect) {
     const controllers::Election election(connection->client(), start);

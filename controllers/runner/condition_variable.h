@@ -9,7 +9,7 @@
 namespace skiff::controllers {
 
 // A condition variable for the fibers of one loop.
-class Waiters {
+class ConditionVariable {
  public:
   // False if the deadline comes before `holds` does.
   template <typename Condition>

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+
+namespace skiff::controllers {
+
+struct ManagerOptions {
+  std::vector<std::string> controllers;
+  // False where something else runs the pods; the "node" controller is then left out.
+  bool simulate_node = true;
+  bool fixes = true;
+  Duration autoscaler_period = std::chrono::seconds(15);
+  // Controllers act only inside Settle, Advance and Step, so that what they do cannot depend on timing.
+  bool lockstep = false;
+};
+
+}  // namespace skiff::controllers
