@@ -100,8 +100,7 @@ std::string SpdyHeaderCodec::Compress(const net::Fields& headers) {
   std::string block(2 * plain.size() + 64, '\0');
   PointZlibAt(streams_->out, plain, block);
   deflate(&streams_->out, Z_SYNC_FLUSH);
-  block.resize(block.size() - streams_->out.avail_out);
-  return block;
+  return block.substr(0, block.size() - streams_->out.avail_out);
 }
 
 Result<net::Fields> SpdyHeaderCodec::Decompress(std::string_view block) {
