@@ -64,10 +64,10 @@ class DampingTest : public ::testing::Test {
   int64_t Damp(int64_t current, int64_t proposed, Duration after) {
     const auto spec =
         FromYaml<autoscaling::v2::HorizontalPodAutoscalerSpec>("{minReplicas: 2, maxReplicas: 20, " + behavior_ + "}");
-    const Damped damped = DampProposal(spec, current, proposed, history_, kNoon + after);
-    limit_ = damped.limited.reason;
-    if (damped.replicas != current) history_.changes.push_back({kNoon + after, damped.replicas - current});
-    return damped.replicas;
+    const NormalizedReplicas normalized = NormalizeReplicas(spec, current, proposed, history_, kNoon + after);
+    limit_ = normalized.limited.reason;
+    if (normalized.replicas != current) history_.changes.push_back({kNoon + after, normalized.replicas - current});
+    return normalized.replicas;
   }
 
   std::string behavior_;

@@ -70,16 +70,16 @@ class AutoscalingPass {
     if (seen_.obstacle) return Obstruct(*seen_.obstacle);
     const Proposal proposal = SKIFF_TRY(HighestProposal());
     Find({"ScalingActive", "True", "ValidMetricFound", "a replica count could be calculated from " + proposal.metric});
-    const Damped damped = DampProposal(spec, current(), proposal.replicas, history_, now_);
-    Find(damped.able_to_scale);
-    Find(damped.limited);
-    ScaleDecision decision{damped.replicas,
-                           damped.replicas > current() ? proposal.metric + " above target" : "All metrics below target",
-                           proposal.why};
-    if (damped.stabilized != proposal.replicas)
-      decision.why += fmt::format("; the stabilization window says {}", damped.stabilized);
-    if (damped.replicas != damped.stabilized)
-      decision.why += fmt::format("; limited to {} ({})", damped.replicas, damped.limited.reason);
+    const NormalizedReplicas normalized = NormalizeReplicas(spec, current(), proposal.replicas, history_, now_);
+    Find(normalized.able_to_scale);
+    Find(normalized.limited);
+    ScaleDecision decision{
+        normalized.replicas,
+        normalized.replicas > current() ? proposal.metric + " above target" : "All metrics below target", proposal.why};
+    if (normalized.stabilized != proposal.replicas)
+      decision.why += fmt::format("; the stabilization window says {}", normalized.stabilized);
+    if (normalized.replicas != normalized.stabilized)
+      decision.why += fmt::format("; limited to {} ({})", normalized.replicas, normalized.limited.reason);
     return decision;
   }
 

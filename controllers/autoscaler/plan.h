@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "controllers/autoscaler/damping.h"
-#include "controllers/autoscaler/proposal.h"
+#include "controllers/autoscaler/behavior.h"
+#include "controllers/autoscaler/replica_calculator.h"
 #include "controllers/runner/plan.h"
 #include "proto/autoscaling/v1/autoscaling.pb.h"
 

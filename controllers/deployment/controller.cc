@@ -44,7 +44,7 @@ class DeploymentController final : public Controller {
     const Object* object = cache.Find(key);
     if (object == nullptr) return {};
     DeploymentState state{.deployment = api::Decode<Deployment>(*object->bytes)};
-    ControllerRefManager::Verdict sets = ref_manager_.Judge(*object, ControlledBy(state.deployment));
+    ControllerRefManager::Claimed sets = ref_manager_.Claim(*object, ControlledBy(state.deployment));
     if (!sets.corrections.empty()) return {.stages = {std::move(sets.corrections)}};
 
     for (const Object* set : sets.owned) state.sets.push_back(set->Decode<ReplicaSet>());

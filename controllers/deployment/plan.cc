@@ -112,7 +112,7 @@ Plan PlanDeployment(DeploymentState state, Time now) {
     return plan;
   }
   DraftNextStep(*rollout);
-  KeepBooks(*rollout);
+  AnnotateForFixes(*rollout);
   // In this order, whoever sees the status say that a rollout has ended finds all the rest done.
   WriteDraftSets(*rollout, plan);
   SaveLastHealthy(*rollout, plan);

@@ -149,7 +149,7 @@ bool DraftCurrentSet(Rollout& rollout) {
   return true;
 }
 
-void KeepBooks(Rollout& rollout) {
+void AnnotateForFixes(Rollout& rollout) {
   if (!rollout.state.fixes || rollout.current == nullptr) return;
   DraftSet& current = *rollout.current;
   UpdateApplyRecord(rollout, current);

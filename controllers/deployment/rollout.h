@@ -48,7 +48,7 @@ struct Rollout {
   // Oldest first.
   std::vector<DraftSet*> OldSets();
   std::vector<DraftSet*> ActiveSets();
-  // Also notes on the ReplicaSet what size of Deployment that was for.
+  // Also records on the ReplicaSet what size of Deployment that was for.
   void Resize(DraftSet& draft, int64_t size, std::string_view why) const;
 
   const DeploymentState state;
@@ -64,12 +64,12 @@ struct Rollout {
 void NumberCurrentSet(Rollout& rollout);
 // Drafts an empty ReplicaSet for the Deployment's template. If its name is taken, counts a collision instead.
 bool DraftCurrentSet(Rollout& rollout);
-// The fixes' bookkeeping on the current ReplicaSet. Needs the new status.
-void KeepBooks(Rollout& rollout);
+// The annotations that the fixes need on the current ReplicaSet. Needs the new status.
+void AnnotateForFixes(Rollout& rollout);
 void SaveLastHealthy(const Rollout& rollout, Plan& plan);
 void TrimHistory(Rollout& rollout, Plan& plan);
 
-// sizing.cc
+// strategies.cc
 void StepRollingUpdate(Rollout& rollout);
 void StepRecreate(Rollout& rollout);
 

@@ -16,10 +16,10 @@ class NamespaceController final : public Controller {
   void Notice(const Delta& delta) override {
     const Object& object = delta.object();
     const bool is_namespace = object.Is<core::v1::Namespace>();
-    if (is_namespace && delta.after != nullptr && object.terminating) doomed_.emplace(object.name);
-    if (is_namespace && delta.after == nullptr) doomed_.erase(std::string(object.name));
+    if (is_namespace && delta.after != nullptr && object.terminating) terminating_.emplace(object.name);
+    if (is_namespace && delta.after == nullptr) terminating_.erase(std::string(object.name));
     const std::string_view name = is_namespace ? object.name : object.namespace_name;
-    if (doomed_.contains(name)) queue_.Add(KeyFor<core::v1::Namespace>("", name));
+    if (terminating_.contains(name)) queue_.Add(KeyFor<core::v1::Namespace>("", name));
   }
 
   Plan Reconcile(const Key& key, Time now) override {
@@ -31,7 +31,7 @@ class NamespaceController final : public Controller {
  private:
   const Cache& cache_;
   WorkQueue& queue_;
-  std::set<std::string, std::less<>> doomed_;
+  std::set<std::string, std::less<>> terminating_;
 };
 
 }  // namespace

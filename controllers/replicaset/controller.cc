@@ -34,7 +34,7 @@ class ReplicaSetController final : public Controller {
     const Object* object = cache_.Find(key);
     if (object == nullptr) return {};
     const auto set = object->Decode<apps::v1::ReplicaSet>();
-    ControllerRefManager::Verdict pods = ref_manager_.Judge(*object, ControlledBy(set));
+    ControllerRefManager::Claimed pods = ref_manager_.Claim(*object, ControlledBy(set));
     if (!pods.corrections.empty()) return {.stages = {std::move(pods.corrections)}};
     const bool may_resize = !object->terminating && !cache_.IsNamespaceTerminating(object->namespace_name);
     return PlanReplicaSet(set, pods.owned, may_resize, now);

@@ -33,7 +33,8 @@ class Controller {
  public:
   virtual ~Controller() = default;
 
-  // Queues the keys that the change may concern. A new controller is shown every object as an addition.
+  // Queues the keys that the change may concern. A new controller is shown every object as an addition. It must not
+  // wait, and during a list the cache holds only a part of the cluster.
   virtual void Notice(const Delta& delta) = 0;
   virtual Plan Reconcile(const Key& key, Time now) = 0;
 };

@@ -95,33 +95,33 @@ void ControllerRefManager::OfferOrphan(const Object& orphan) {
   }
 }
 
-ControllerRefManager::Verdict ControllerRefManager::Judge(const Object& owner,
+ControllerRefManager::Claimed ControllerRefManager::Claim(const Object& owner,
                                                           const meta::v1::OwnerReference& reference) {
-  Verdict verdict;
+  Claimed claimed;
   const auto found = claimants_.find(owner.key().path);
-  if (found == claimants_.end()) return verdict;
+  if (found == claimants_.end()) return claimed;
   Claimant& claimant = found->second;
 
   if (claimant.has_orphans && !owner.terminating) {
-    Adopt(owner, claimant.selector, reference, verdict.corrections);
-    claimant.has_orphans = !verdict.corrections.empty();
+    Adopt(owner, claimant.selector, reference, claimed.corrections);
+    claimant.has_orphans = !claimed.corrections.empty();
   }
   const Cache::Objects& dependents = cache_.DependentsOf(owner.uid);
-  verdict.owned.reserve(dependents.size());
+  claimed.owned.reserve(dependents.size());
   std::optional<uint64_t> matching_labels;  // Siblings mostly have the same, so this spares nearly every match.
   for (const Object* dependent : dependents) {
     if (dependent->resource != &dependents_ || dependent->namespace_name != owner.namespace_name) continue;
     if (dependent->controller() == nullptr || dependent->controller()->uid != owner.uid) continue;
     if (dependent->labels == matching_labels || claimant.selector.Matches(dependent->meta())) {
       matching_labels = dependent->labels;
-      verdict.owned.push_back(dependent);
+      claimed.owned.push_back(dependent);
     } else if (!owner.terminating) {
-      verdict.corrections.push_back(RemoveOwner(*dependent, owner.uid,
+      claimed.corrections.push_back(RemoveOwner(*dependent, owner.uid,
                                                 fmt::format("released by {} {}: it no longer matches {}",
                                                             reference.kind(), owner.name, claimant.selector.Text())));
     }
   }
-  return verdict;
+  return claimed;
 }
 
 void ControllerRefManager::Adopt(const Object& owner, const api::LabelSelector& selector,

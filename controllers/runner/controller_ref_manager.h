@@ -14,7 +14,7 @@ namespace skiff::controllers {
 // Deployments and their ReplicaSets. No change costs a walk through a namespace.
 class ControllerRefManager {
  public:
-  struct Verdict {
+  struct Claimed {
     std::vector<const Object*> owned;
     // Adoptions and releases. Until these are done, `owned` is not the whole truth.
     std::vector<Action> corrections;
@@ -25,7 +25,7 @@ class ControllerRefManager {
   // Queues an owner that changed, and those that a dependent belongs to, belonged to or could be adopted by.
   void Notice(const Delta& delta);
   // `reference` is the one that an adopted dependent gets.
-  Verdict Judge(const Object& owner, const meta::v1::OwnerReference& reference);
+  Claimed Claim(const Object& owner, const meta::v1::OwnerReference& reference);
 
  private:
   struct Claimant {

@@ -14,7 +14,7 @@
 
 namespace skiff::controllers {
 
-// One that finds the Events to count repeats in through the cache.
+// It looks in the cache for the Events whose counts it raises.
 client::EventRecorder EventRecorderFor(const ControllerDescriptor& descriptor, const Cache& cache);
 client::Occurrence OccurrenceOf(const core::v1::ObjectReference& subject, const Event& event, Time now);
 

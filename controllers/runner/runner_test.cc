@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "controllers/manager.h"
 #include "controllers/runner/cache.h"
 #include "controllers/runner/work_queue.h"
 #include "controllers/testing/objects.h"
@@ -11,19 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-using ::testing::IsEmpty;
-using ::testing::SizeIs;
 
-TEST(SelectControllersTest, TakesNamesAStarAndExceptions) {
-  EXPECT_THAT(SelectControllers("*").value(), SizeIs(7));
-  EXPECT_THAT(SelectControllers("node, deployment").value(), ElementsAre("deployment", "node"));
-  EXPECT_THAT(SelectControllers("-autoscaler,*").value(), ::testing::Not(::testing::Contains("autoscaler")));
-  EXPECT_THAT(SelectControllers("").value(), IsEmpty());
-  EXPECT_THAT(SelectControllers("*,-nobody").error().message, HasSubstr("garbage-collector"));
-}
-
-TEST(QueueTest, AKeyAddedDuringItsTurnComesBackOnceAfterIt) {
+TEST(WorkQueueTest, AKeyAddedWhileItIsTakenComesBackOnce) {
   WorkQueue queue;
   const Key key = KeyFor<core::v1::Pod>("default", "a");
   queue.Add(key);
@@ -36,7 +24,7 @@ TEST(QueueTest, AKeyAddedDuringItsTurnComesBackOnceAfterIt) {
   EXPECT_EQ(queue.due(), 1U);
 }
 
-TEST(QueueTest, FailuresBackOffByTheClockAndLostRacesDoNot) {
+TEST(WorkQueueTest, FailuresBackOffByTheClockAndLostRacesDoNot) {
   WorkQueue queue;
   const Key key = KeyFor<core::v1::Pod>("default", "a");
   Time now = kNoon;

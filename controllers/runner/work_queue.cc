@@ -66,10 +66,10 @@ std::optional<Time> WorkQueue::NextTimer() const {
   return timers_.empty() ? std::nullopt : (*timers_.begin())->second.timer;
 }
 
-std::vector<Key> WorkQueue::Busy(size_t most) const {
+std::vector<Key> WorkQueue::Busy(size_t limit) const {
   std::vector<Key> keys;
   for (const auto& [key, entry] : entries_) {
-    if (keys.size() == most) break;
+    if (keys.size() == limit) break;
     if (entry.wanted || entry.taken) keys.push_back(key);
   }
   return keys;

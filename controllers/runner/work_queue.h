@@ -47,7 +47,7 @@ class WorkQueue {
   size_t taken() const { return taken_; }
   std::optional<Time> NextTimer() const;
   // Some of the keys that are due or taken.
-  std::vector<Key> Busy(size_t most) const;
+  std::vector<Key> Busy(size_t limit) const;
 
  private:
   struct Entry {

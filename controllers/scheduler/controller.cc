@@ -9,7 +9,7 @@
 
 #include "client/token_bucket.h"
 #include "controllers/runner/conditions.h"
-#include "controllers/scheduler/fit.h"
+#include "controllers/scheduler/filter.h"
 
 namespace skiff::controllers {
 namespace {
@@ -52,7 +52,7 @@ class Scheduler final : public Controller {
     if (AwaitsNode(delta.after)) {
       queue_.Add(delta.after->key());
     } else if (AwaitsNode(delta.before)) {
-      unplaced_.erase(delta.before->key());
+      unschedulable_.erase(delta.before->key());
     }
   }
 
@@ -63,7 +63,7 @@ class Scheduler final : public Controller {
     if (pod.spec().scheduler_name() != "default-scheduler" || !pod.spec().scheduling_gates().empty()) return {};
     const Result<std::string> node = ChooseNode(pod, nodes_);
     if (!node.ok()) {
-      unplaced_.insert(key);
+      unschedulable_.insert(key);
       return ReportUnschedulable(std::move(pod), node.error().message, now);
     }
     Plan plan = PlanOf(BindPod(pod, *node));
@@ -84,13 +84,13 @@ class Scheduler final : public Controller {
     auto at = std::lower_bound(nodes_.begin(), nodes_.end(), delta.object().name, named_before);
     if (delta.before != nullptr) at = nodes_.erase(at);
     if (delta.after != nullptr) nodes_.insert(at, delta.after->Decode<Node>());
-    for (const Key& key : unplaced_) queue_.Add(key);
+    for (const Key& key : unschedulable_) queue_.Add(key);
   }
 
   const Cache& cache_;
   WorkQueue& queue_;
   std::vector<Node> nodes_;  // By name.
-  std::set<Key> unplaced_;
+  std::set<Key> unschedulable_;
   client::TokenBucket scheduled_events_;
 };
 

@@ -1,24 +1,20 @@
 // The runner and the smaller controllers, in a whole cluster.
 
-#include <gmock/gmock.h>
-
 #include "api/object.h"
+#include "controllers/endpointslice/controller.h"
+#include "controllers/manager.h"
+#include "e2e/tests/testing/matchers.h"
 #include "e2e/tests/testing/rollouts.h"
 #include "proto/core/v1/config.pb.h"
 #include "proto/core/v1/event.pb.h"
 #include "proto/core/v1/namespace.pb.h"
 #include "proto/core/v1/node.pb.h"
+#include "proto/core/v1/service.pb.h"
+#include "proto/discovery/v1/endpoint_slice.pb.h"
 #include "proto/metrics/v1beta1/metrics.pb.h"
 
 namespace skiff::e2e {
 namespace {
-
-using namespace std::chrono_literals;
-using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-using ::testing::IsEmpty;
-using ::testing::Pair;
-using ::testing::SizeIs;
 
 class ControllersTest : public ::testing::Test {
  protected:
@@ -258,6 +254,80 @@ spec:
           .Do({.resource = {"example.com", "v1", "fleets"}, .namespace_name = "default", .name = "boats"})
           .value();
   EXPECT_EQ(api::IntegerAt(api::ToJson(fleet.type, *fleet.object), "spec.size"), 3);
+}
+
+// Labels the ConfigMap of each key that is queued, and queues none itself.
+class ConfigMapLabeller final : public controllers::Controller {
+ public:
+  explicit ConfigMapLabeller(const controllers::Cache& cache) : cache_(cache) {}
+
+  void Notice(const controllers::Delta& /*delta*/) override {}
+  controllers::Plan Reconcile(const controllers::Key& key, Time /*now*/) override {
+    auto map = cache_.Find(key)->Decode<core::v1::ConfigMap>();
+    (*map.mutable_metadata()->mutable_labels())["seen"] = "yes";
+    return controllers::PlanOf(controllers::Update(map, "it was queued"));
+  }
+
+ private:
+  const controllers::Cache& cache_;
+};
+
+TEST_F(ControllersTest, ACallersControllerIsDrivenFromOtherFibersAndWritesAsTheCaller) {
+  cluster_.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}").value();
+  const auto maps = cluster_.Objects<core::v1::ConfigMap>();
+  const core::v1::ObjectReference subject = client::ReferenceTo(maps.Get("settings").value());
+  Loop().Spawn([&] {
+    Clock clock;
+    std::optional<controllers::Context> context;
+    const auto make = [&](const controllers::Context& given) {
+      return std::make_unique<ConfigMapLabeller>(context.emplace(given).cache);
+    };
+    const auto manager = controllers::Manager::StartOnThisLoop(
+        cluster_.client(), clock, {{.name = "labeller", .component = "test", .make = make, .impersonate = false}});
+    EXPECT_TRUE(Ok(manager->Settle(After(10s))));
+
+    // Only the watch waits here, since Settle would wake the manager itself.
+    client::Request request = maps.About(client::Verb::kWatch);
+    request.list.send_initial_events = false;
+    request.list.resource_version_match = "NotOlderThan";
+    const auto watch = cluster_.client().OpenWatch(request);
+    ASSERT_TRUE(Ok(watch));
+    Yield();
+    context->enqueue(controllers::KeyFor<core::v1::ConfigMap>("default", "settings"));
+    EXPECT_THAT((*watch)->Next(After(10s)).value_or({}), SizeIs(1));
+
+    for (int i = 0; i < 3; ++i) {
+      context->record(subject, controllers::NormalEvent("Seen", "again"), cluster_.clock().Now());
+      Yield();
+    }
+    EXPECT_TRUE(Ok(manager->Settle(After(10s))));
+  });
+  EXPECT_THAT(maps.Get("settings")->DebugString(), ::testing::Not(HasSubstr("labeller")));
+  EXPECT_THAT(cluster_.Objects<core::v1::Event>().List().value(),
+              ElementsAre(::testing::Property(&core::v1::Event::count, 3)));
+}
+
+TEST_F(ControllersTest, EndpointSlicesFollowAServicesPodsAndThenRest) {
+  cluster_
+      .Apply(
+          "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}")
+      .value();
+  ReleaseInTurn(cluster_, DeploymentOf("web", 2));
+  const auto slices = cluster_.Objects<discovery::v1::EndpointSlice>();
+  const auto run_controller = [&] {
+    Loop().Spawn([&] {
+      Clock clock;
+      const auto manager =
+          controllers::Manager::StartOnThisLoop(cluster_.client(), clock, {controllers::EndpointSliceDescriptor()});
+      EXPECT_TRUE(Ok(manager->Settle(After(10s))));
+    });
+    return slices.List("kubernetes.io/service-name=web").value();
+  };
+  const discovery::v1::EndpointSlice first = run_controller().at(0);
+  EXPECT_EQ(first.endpoints_size(), 2);
+  EXPECT_EQ(run_controller().at(0).metadata().resource_version(), first.metadata().resource_version());
+  cluster_.Objects<core::v1::Service>().Delete("web").value();
+  EXPECT_THAT(run_controller(), IsEmpty());
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "controllers/election/candidate.h"
+#include "controllers/leaderelection/leader_elector.h"
 
 #include <gtest/gtest.h>
 
@@ -12,7 +12,7 @@ namespace {
 
 class ElectionTest : public testing::Test {
  protected:
-  static bool Wins(Candidate& candidate) { return candidate.Contend().ok() && candidate.Leads(); }
+  static bool Wins(LeaderElector& elector) { return elector.TryAcquireOrRenew().ok() && elector.IsLeader(); }
 
   static bool CanWrite(client::Client& client) {
     core::v1::Namespace created;
@@ -26,12 +26,12 @@ class ElectionTest : public testing::Test {
 
   harness::Cluster cluster_;
   Deadline now_;
-  Candidate first_{cluster_.client(), "first", [this] { return now_; }};
-  Candidate second_{cluster_.client(), "second", [this] { return now_; }};
+  LeaderElector first_{cluster_.client(), "first", [this] { return now_; }};
+  LeaderElector second_{cluster_.client(), "second", [this] { return now_; }};
 };
 
 TEST_F(ElectionTest, ALeaderThatRenewsKeepsTheLease) {
-  for (int round = 0; round < 20; ++round, now_ += kRenewalPeriod) {
+  for (int round = 0; round < 20; ++round, now_ += kRetryPeriod) {
     EXPECT_TRUE(Wins(first_));
     EXPECT_FALSE(Wins(second_));
   }
@@ -43,10 +43,10 @@ TEST_F(ElectionTest, ALeaderThatRenewsKeepsTheLease) {
 TEST_F(ElectionTest, ASilentLeaderStopsWritingBeforeItsRivalStarts) {
   EXPECT_TRUE(Wins(first_));
   EXPECT_FALSE(Wins(second_));
-  now_ += kActingDuration;
+  now_ += kRenewDeadline;
   EXPECT_FALSE(CanWrite(first_.fenced_client()));
   EXPECT_FALSE(Wins(second_));
-  now_ += kLeaseDuration - kActingDuration;
+  now_ += kLeaseDuration - kRenewDeadline;
   EXPECT_TRUE(Wins(second_));
   EXPECT_FALSE(Wins(first_));
   EXPECT_EQ(Lease().holder_identity(), "second");
@@ -68,16 +68,16 @@ TEST_F(ElectionTest, ARenewalWhoseReplyIsLostDoesNotCount) {
   fault.set_effect("lost-reply");
   fault.set_times(1);
   cluster_.controls().AddFault(fault).value();
-  now_ += kActingDuration;
-  EXPECT_FALSE(first_.Contend().ok());
-  EXPECT_FALSE(first_.Leads());
+  now_ += kRenewDeadline;
+  EXPECT_FALSE(first_.TryAcquireOrRenew().ok());
+  EXPECT_FALSE(first_.IsLeader());
   EXPECT_TRUE(Wins(first_));
 }
 
 TEST_F(ElectionTest, ResigningHandsOverAtOnce) {
   EXPECT_TRUE(Wins(first_));
-  first_.Resign().value();
-  EXPECT_FALSE(first_.Leads());
+  first_.Release().value();
+  EXPECT_FALSE(first_.IsLeader());
   EXPECT_TRUE(Wins(second_));
 }
 

@@ -1,18 +1,12 @@
 // Each fix, and with the fixes off the fault that it cures.
 
-#include <gmock/gmock.h>
-
 #include "api/rollout/revisions.h"
+#include "e2e/tests/testing/matchers.h"
 #include "e2e/tests/testing/rollouts.h"
 
 namespace skiff::e2e {
 namespace {
 
-using namespace std::chrono_literals;
-using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-using ::testing::IsEmpty;
-using ::testing::Pair;
 using Images = std::map<std::string, int>;
 
 class RolloutFix : public ::testing::TestWithParam<bool> {

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "client/grpc/connection.h"
 #include "client/kubeconfig.h"
-#include "controllers/election/election.h"
+#include "controllers/leaderelection/election.h"
 #include "controllers/manager.h"
 #include "dashboard/server.h"
 #include "skiff/commands/signals.h"

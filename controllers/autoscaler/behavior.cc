@@ -1,4 +1,4 @@
-#include "controllers/autoscaler/damping.h"
+#include "controllers/autoscaler/behavior.h"
 
 #include <algorithm>
 #include <chrono>
@@ -14,12 +14,12 @@ using AutoscalerSpec = autoscaling::v2::HorizontalPodAutoscalerSpec;
 // The lowest proposal of the one window bounds growth, and the highest of the other bounds shrinking.
 int64_t StabilizeProposal(const AutoscalerSpec& spec, int64_t current, int64_t proposed, ScalingHistory& history,
                           Time now) {
-  constexpr int32_t kUsualDownWindow = 300;
+  constexpr int32_t kDefaultDownWindow = 300;
   const HPAScalingRules& down = spec.behavior().scale_down();
   const Time up_start = now - std::chrono::seconds(spec.behavior().scale_up().stabilization_window_seconds());
   const Time down_start =
       now - std::chrono::seconds(down.has_stabilization_window_seconds() ? down.stabilization_window_seconds()
-                                                                         : kUsualDownWindow);
+                                                                         : kDefaultDownWindow);
   while (!history.proposals.empty() && history.proposals.front().time < std::min(up_start, down_start))
     history.proposals.pop_front();
   int64_t lowest = proposed;
@@ -69,7 +69,8 @@ ConditionUpdate LimitedBy(std::string_view reason, std::string_view limit) {
 
 }  // namespace
 
-Damped DampProposal(const AutoscalerSpec& spec, int64_t current, int64_t proposed, ScalingHistory& history, Time now) {
+NormalizedReplicas NormalizeReplicas(const AutoscalerSpec& spec, int64_t current, int64_t proposed,
+                                     ScalingHistory& history, Time now) {
   constexpr Duration kMaxPolicyPeriod = std::chrono::minutes(30);
   while (!history.changes.empty() && history.changes.front().time < now - kMaxPolicyPeriod) history.changes.pop_front();
 
@@ -81,22 +82,23 @@ Damped DampProposal(const AutoscalerSpec& spec, int64_t current, int64_t propose
   const int64_t most = std::min<int64_t>(spec.max_replicas(), highest_step);
   const int64_t fewest = std::max<int64_t>(spec.min_replicas(), lowest_step);
 
-  Damped damped{wanted,
-                wanted,
-                DescribeStabilization(current, proposed, wanted, spec.has_behavior()),
-                {"ScalingLimited", "False", "DesiredWithinRange", "the desired count is within the acceptable range"}};
+  NormalizedReplicas normalized{
+      wanted,
+      wanted,
+      DescribeStabilization(current, proposed, wanted, spec.has_behavior()),
+      {"ScalingLimited", "False", "DesiredWithinRange", "the desired count is within the acceptable range"}};
   if (wanted > most) {
-    damped.replicas = most;
-    damped.limited = most < spec.max_replicas()
-                         ? LimitedBy("ScaleUpLimit", "increasing faster than the maximum scale rate")
-                         : LimitedBy("TooManyReplicas", "more than the maximum replica count");
+    normalized.replicas = most;
+    normalized.limited = most < spec.max_replicas()
+                             ? LimitedBy("ScaleUpLimit", "increasing faster than the maximum scale rate")
+                             : LimitedBy("TooManyReplicas", "more than the maximum replica count");
   } else if (wanted < fewest) {
-    damped.replicas = fewest;
-    damped.limited = fewest > spec.min_replicas()
-                         ? LimitedBy("ScaleDownLimit", "decreasing faster than the maximum scale rate")
-                         : LimitedBy("TooFewReplicas", "less than the minimum replica count");
+    normalized.replicas = fewest;
+    normalized.limited = fewest > spec.min_replicas()
+                             ? LimitedBy("ScaleDownLimit", "decreasing faster than the maximum scale rate")
+                             : LimitedBy("TooFewReplicas", "less than the minimum replica count");
   }
-  return damped;
+  return normalized;
 }
 
 }  // namespace skiff::controllers

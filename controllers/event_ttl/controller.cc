@@ -1,6 +1,6 @@
 // Deletes each Event an hour after it last occurred. On Kubernetes, etcd does.
 
-#include "controllers/expiry/controller.h"
+#include "controllers/event_ttl/controller.h"
 
 #include <algorithm>
 #include <chrono>

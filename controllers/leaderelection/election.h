@@ -4,7 +4,7 @@
 #include <memory>
 #include <thread>
 
-#include "controllers/election/candidate.h"
+#include "controllers/leaderelection/leader_elector.h"
 #include "controllers/manager.h"
 
 namespace skiff::controllers {
@@ -22,7 +22,7 @@ class Election {
  private:
   void Campaign();
 
-  Candidate candidate_;
+  LeaderElector elector_;
   const StartManager start_manager_;
   Signal stop_;
   std::thread thread_{[this] { Campaign(); }};

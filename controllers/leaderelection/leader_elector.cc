@@ -1,4 +1,4 @@
-#include "controllers/election/candidate.h"
+#include "controllers/leaderelection/leader_elector.h"
 
 #include <utility>
 #include <vector>
@@ -10,10 +10,10 @@ namespace {
 
 class FencedClient final : public client::Client {
  public:
-  FencedClient(Client& client, const Candidate& candidate) : client_(client), candidate_(candidate) {}
+  FencedClient(Client& client, const LeaderElector& elector) : client_(client), elector_(elector) {}
 
   Result<client::Response> Do(client::Request request) override {
-    if (request.verb != client::Verb::kGet && request.verb != client::Verb::kList && !candidate_.Leads()) {
+    if (request.verb != client::Verb::kGet && request.verb != client::Verb::kList && !elector_.IsLeader()) {
       return Fail(Reason::kServiceUnavailable, "this controller manager does not hold the Lease {}", kLeaseName);
     }
     return client_.Do(std::move(request));
@@ -29,7 +29,7 @@ class FencedClient final : public client::Client {
 
  private:
   Client& client_;
-  const Candidate& candidate_;
+  const LeaderElector& elector_;
 };
 
 client::Typed<coordination::v1::Lease> LeasesOn(client::Client& client) {
@@ -47,15 +47,15 @@ meta::v1::MicroTime MicroTimeNow() {
 
 }  // namespace
 
-Candidate::Candidate(client::Client& client, std::string identity, SteadyClock now)
+LeaderElector::LeaderElector(client::Client& client, std::string identity, SteadyClock now)
     : client_(client),
       identity_(std::move(identity)),
       now_(std::move(now)),
       fenced_(std::make_unique<FencedClient>(client, *this)) {}
 
-Candidate::~Candidate() = default;
+LeaderElector::~LeaderElector() = default;
 
-Result<> Candidate::Contend() {
+Result<> LeaderElector::TryAcquireOrRenew() {
   const Result<coordination::v1::Lease> found = LeasesOn(client_).Get(std::string(kLeaseName));
   if (!found.ok() && !found.Is(Reason::kNotFound)) return found.error();
   const coordination::v1::Lease lease = found.value_or({});
@@ -69,7 +69,7 @@ Result<> Candidate::Contend() {
   return holder.empty() || holder == identity_ || lapsed ? Claim(lease) : Result<>();
 }
 
-Result<> Candidate::Claim(coordination::v1::Lease lease) {
+Result<> LeaderElector::Claim(coordination::v1::Lease lease) {
   const bool exists = !lease.metadata().resource_version().empty();
   lease.mutable_metadata()->set_name(std::string(kLeaseName));
   coordination::v1::LeaseSpec& spec = *lease.mutable_spec();
@@ -85,11 +85,11 @@ Result<> Candidate::Claim(coordination::v1::Lease lease) {
   const auto written = exists ? LeasesOn(client_).Update(lease) : LeasesOn(client_).Create(lease);
   if (written.Is(Reason::kConflict) || written.Is(Reason::kAlreadyExists)) return {};
   SKIFF_TRY(written);
-  acts_until_ = sent + kActingDuration;
+  acts_until_ = sent + kRenewDeadline;
   return {};
 }
 
-Result<> Candidate::Resign() {
+Result<> LeaderElector::Release() {
   if (acts_until_.exchange(Deadline::min()) <= now_()) return {};
   coordination::v1::Lease lease = SKIFF_TRY(LeasesOn(client_).Get(std::string(kLeaseName)));
   if (lease.spec().holder_identity() != identity_) return {};

@@ -17,26 +17,26 @@ inline constexpr std::string_view kLeaseName = "skiff-controller-manager";
 
 // A leader acts for less long after a renewal than its rivals wait. The difference is for writes still on their way.
 inline constexpr std::chrono::seconds kLeaseDuration(5);
-inline constexpr std::chrono::seconds kActingDuration(4);
-inline constexpr std::chrono::seconds kRenewalPeriod(1);
+inline constexpr std::chrono::seconds kRenewDeadline(4);
+inline constexpr std::chrono::seconds kRetryPeriod(1);
 
-// One contender for the Lease. It times the Lease by its own steady clock and ignores the times written there, so
+// One candidate for the Lease. It times the Lease by its own steady clock and ignores the times written there, so
 // machines need not agree on the time.
-class Candidate {
+class LeaderElector {
  public:
   using SteadyClock = std::function<Deadline()>;
 
-  Candidate(client::Client& client, std::string identity, SteadyClock now = std::chrono::steady_clock::now);
-  ~Candidate();
+  LeaderElector(client::Client& client, std::string identity, SteadyClock now = std::chrono::steady_clock::now);
+  ~LeaderElector();
 
   // Renews the Lease, or takes it if it is free or has lapsed. Losing to a rival is no error.
-  Result<> Contend();
+  Result<> TryAcquireOrRenew();
   // Frees the Lease, so that a rival need not wait for it to lapse.
-  Result<> Resign();
+  Result<> Release();
 
   // These two are thread-safe.
-  bool Leads() const { return now_() < acts_until_.load(); }
-  // Refuses every write unless this candidate leads at that moment, even while a renewal hangs.
+  bool IsLeader() const { return now_() < acts_until_.load(); }
+  // Refuses every write unless this elector leads at that moment, even while a renewal hangs.
   client::Client& fenced_client() { return *fenced_; }
 
  private:

@@ -21,7 +21,7 @@ struct ScalingHistory {
   std::deque<Entry> changes;  // How many were added; negative if removed.
 };
 
-struct Damped {
+struct NormalizedReplicas {
   int64_t stabilized = 0;
   int64_t replicas = 0;
   ConditionUpdate able_to_scale;
@@ -29,7 +29,7 @@ struct Damped {
 };
 
 // Adds the proposal to the history. `current` must be within the bounds.
-Damped DampProposal(const autoscaling::v2::HorizontalPodAutoscalerSpec& spec, int64_t current, int64_t proposed,
-                    ScalingHistory& history, Time now);
+NormalizedReplicas NormalizeReplicas(const autoscaling::v2::HorizontalPodAutoscalerSpec& spec, int64_t current,
+                                     int64_t proposed, ScalingHistory& history, Time now);
 
 }  // namespace skiff::controllers

@@ -1,11 +1,11 @@
-#include "controllers/garbage/controller.h"
+#include "controllers/garbagecollector/controller.h"
 
 #include <algorithm>
 #include <memory>
 #include <set>
 #include <utility>
 
-#include "controllers/garbage/plan.h"
+#include "controllers/garbagecollector/plan.h"
 
 namespace skiff::controllers {
 namespace {

@@ -1,4 +1,4 @@
-#include "controllers/garbage/plan.h"
+#include "controllers/garbagecollector/plan.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "controllers/autoscaler/proposal.h"
+#include "controllers/autoscaler/replica_calculator.h"
 
 #include <algorithm>
 #include <chrono>

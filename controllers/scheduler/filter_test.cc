@@ -1,4 +1,4 @@
-#include "controllers/scheduler/fit.h"
+#include "controllers/scheduler/filter.h"
 
 #include <gmock/gmock.h>
 
