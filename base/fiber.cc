@@ -1,5 +1,7 @@
 #include "base/fiber.h"
 
+#include <sanitizer/asan_interface.h>
+
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
@@ -12,11 +14,39 @@
 
 namespace skiff {
 
+// Tells AddressSanitizer which stack is in use, without which it reports false errors. Else it does nothing.
+class StackSwitches {
+ public:
+#if __has_feature(address_sanitizer) || defined(__SANITIZE_ADDRESS__)
+  void Entering(const boost::context::stack_context& stack) {
+    __sanitizer_start_switch_fiber(&loop_state_, static_cast<char*>(stack.sp) - stack.size, stack.size);
+  }
+  void Entered() { __sanitizer_finish_switch_fiber(fiber_state_, &loop_bottom_, &loop_size_); }
+  void Leaving(bool for_good) {
+    __sanitizer_start_switch_fiber(for_good ? nullptr : &fiber_state_, loop_bottom_, loop_size_);
+  }
+  void Left() { __sanitizer_finish_switch_fiber(loop_state_, nullptr, nullptr); }
+
+ private:
+  void* loop_state_ = nullptr;
+  void* fiber_state_ = nullptr;
+  const void* loop_bottom_ = nullptr;
+  size_t loop_size_ = 0;
+#else
+  void Entering(const boost::context::stack_context& /*stack*/) {}
+  void Entered() {}
+  void Leaving(bool /*for_good*/) {}
+  void Left() {}
+#endif
+};
+
 struct Fiber {
   Loop::Scheduler& scheduler;
   std::function<void()> body;
   boost::context::fiber self;    // Where the fiber stopped, while it is suspended.
   boost::context::fiber caller;  // Where the scheduler stopped, while the fiber runs.
+  boost::context::stack_context stack;
+  StackSwitches switches;
 };
 
 namespace {
@@ -25,7 +55,9 @@ thread_local Fiber* running_fiber = nullptr;
 
 void SuspendRunningFiber() {
   Fiber* fiber = running_fiber;
+  fiber->switches.Leaving(/*for_good=*/false);
   fiber->caller = std::move(fiber->caller).resume();
+  fiber->switches.Entered();
 }
 
 // Keeps the stacks of ended fibers, since mapping one costs more than most fibers' whole work.
@@ -34,7 +66,8 @@ class StackPool {
   // What Boost.Context takes by value as a stack allocator.
   struct Handle {
     StackPool* pool;
-    boost::context::stack_context allocate() const { return pool->Take(); }
+    Fiber* fiber;
+    boost::context::stack_context allocate() const { return fiber->stack = pool->Take(); }
     void deallocate(boost::context::stack_context& stack) const { pool->Return(stack); }
   };
 
@@ -55,6 +88,8 @@ class StackPool {
   }
 
   void Return(boost::context::stack_context& stack) {
+    // A fiber's outermost frames never return, and so never clear their marks.
+    ASAN_UNPOISON_MEMORY_REGION(static_cast<char*>(stack.sp) - stack.size, stack.size);
     if (spare_.size() < kMaxSpare) {
       spare_.push_back(stack);
     } else {
@@ -121,15 +156,19 @@ class Loop::Scheduler {
 
   void Run(Fiber* fiber) {
     if (!fiber->self) {
-      fiber->self = {std::allocator_arg, StackPool::Handle{&stacks_}, [fiber](boost::context::fiber&& caller) {
+      fiber->self = {std::allocator_arg, StackPool::Handle{&stacks_, fiber}, [fiber](boost::context::fiber&& caller) {
+                       fiber->switches.Entered();
                        fiber->caller = std::move(caller);
                        fiber->body();
                        fiber->body = nullptr;  // Its captures' destructors may wait.
+                       fiber->switches.Leaving(/*for_good=*/true);
                        return std::move(fiber->caller);
                      }};
     }
     running_fiber = fiber;
+    fiber->switches.Entering(fiber->stack);
     fiber->self = std::move(fiber->self).resume();
+    fiber->switches.Left();
     running_fiber = nullptr;
     if (fiber->self) return;
     delete fiber;

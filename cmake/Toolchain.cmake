@@ -25,16 +25,25 @@ if(PROJECT_IS_TOP_LEVEL)
 
   # Start-up time and idle memory grow with what is mapped and relocated.
   add_compile_options(-ffunction-sections -fdata-sections)
-  add_link_options(-no-pie -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
+  add_link_options(-no-pie LINKER:--gc-sections LINKER:--as-needed)
+  if(NOT SKIFF_SANITIZE)
+    add_link_options(-static-libstdc++ -static-libgcc)
+  endif()
 endif()
 
-set(SKIFF_WARNINGS -Wall -Wextra -Wno-missing-field-initializers)
+# For skiff's own code, and not for generated code.
+set(SKIFF_COMPILE_OPTIONS -Wall -Wextra -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 raises these falsely inside std::string and std::optional once they are inlined.
-  list(APPEND SKIFF_WARNINGS -Wno-restrict -Wno-maybe-uninitialized)
+  list(APPEND SKIFF_COMPILE_OPTIONS -Wno-restrict -Wno-maybe-uninitialized)
   # This one takes a source file for a header once a unity build has included it.
-  list(APPEND SKIFF_WARNINGS -Wno-subobject-linkage)
+  list(APPEND SKIFF_COMPILE_OPTIONS -Wno-subobject-linkage)
+  list(APPEND SKIFF_COMPILE_OPTIONS -UFMT_HEADER_ONLY)  # See base/fmt.cc.
 endif()
 if(SKIFF_WERROR)
-  list(APPEND SKIFF_WARNINGS -Werror)
+  list(APPEND SKIFF_COMPILE_OPTIONS -Werror)
+endif()
+if(SKIFF_SANITIZE)
+  list(APPEND SKIFF_COMPILE_OPTIONS -O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
 endif()
