@@ -5,6 +5,7 @@ project(skiff VERSION ${version} DESCRIPTION "A Kubernetes control plane in one 
 
 option(SKIFF_TESTS "Build the tests, the lab and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(SKIFF_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+option(SKIFF_OPTIMIZE "Optimize skiff's own code; OFF compiles it sooner" ON)
 option(SKIFF_SANITIZE "Build under AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SKIFF_UNITY "Compile each folder as one file: quicker from cold, slower after an edit" ON)
 
