@@ -1,45 +1,38 @@
 #include "apiserver/setup.h"
 
-#include "apiserver/admission/namespace_lifecycle.h"
-#include "apiserver/apply/apply.h"
+#include "apiserver/admission/plugins.h"
 #include "apiserver/auth/auth.h"
-#include "apiserver/custom/custom.h"
+#include "apiserver/custom/definition.h"
+#include "apiserver/custom/definition_strategy.h"
 #include "apiserver/kinds/builtin.h"
 #include "apiserver/metrics/metrics.h"
-#include "apiserver/rollout/rollout.h"
-#include "apiserver/webhooks/webhooks.h"
+#include "apiserver/rollout/rollback.h"
 
 namespace skiff::apiserver {
 namespace {
 
-Kinds BuiltinKinds(const KindOptions& options) {
-  Kinds kinds;
-  for (const api::Resource& resource : api::BuiltinResources()) {
-    Kind kind{resource};
-    if (resource.id.group == "apiextensions.k8s.io") {
-      kind.strategy = DefinitionStrategy();
-    } else if (!resource.stored_as.empty()) {
-      kind.strategy = StrategyFor(resource, options);
-    }
-    kinds.push_back(std::make_shared<const Kind>(std::move(kind)));
-  }
-  return kinds;
+Kind BuiltinKind(const api::Resource& resource, const KindOptions& options) {
+  if (&resource == &DefinitionResource()) return {resource, DefinitionStrategy()};
+  if (resource.stored_as.empty()) return {.resource = resource, .json_only = IsMetricsResource(resource)};
+  return {resource, StrategyFor(resource, options)};
 }
 
 }  // namespace
 
 std::shared_ptr<Authenticator> SetUp(Registry& registry, const SetupOptions& options) {
-  registry.catalog().SetBuiltin(BuiltinKinds({options.service_cluster_ip_range}));
+  Kinds kinds;
+  for (const api::Resource& resource : api::BuiltinResources()) {
+    kinds.push_back(std::make_shared<const Kind>(BuiltinKind(resource, {options.service_cluster_ip_range})));
+  }
+  registry.catalog().SetBuiltin(std::move(kinds));
   InstallKindHandlers(registry);
-  InstallMetrics(registry);
+  InstallMetricsApi(registry);
+  registry.AddHandler("deployments.apps/rollback", std::bind_front(ServeRollback, std::ref(registry)));
 
-  // Admission runs in this order. skiff's own steps look at what the client asked for, so they precede webhooks.
-  InstallNamespaceLifecycle(registry);
-  std::shared_ptr<Authenticator> authenticator = InstallAuth(registry, {options.admin_token, options.signing_key});
-  InstallRollouts(registry);
-  InstallApplyAids(registry);
-  InstallWebhooks(registry);
-  InstallCustomResources(registry);  // Last, since it resumes interrupted deletions.
+  const auto authorizer = std::make_shared<RbacAuthorizer>(registry);
+  std::shared_ptr<Authenticator> authenticator =
+      InstallAuth(registry, authorizer, {options.admin_token, options.signing_key});
+  InstallAdmissionPlugins(registry, {authorizer, InstallDefinedKinds(registry)});
   return authenticator;
 }
 

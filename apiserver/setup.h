@@ -13,7 +13,7 @@ struct SetupOptions {
   std::string service_cluster_ip_range;
 };
 
-// Gives a new registry every kind, subresource and admission step. The fronts authenticate with the result.
+// Gives a new registry every kind, subresource and admission plugin. The fronts authenticate with the result.
 std::shared_ptr<Authenticator> SetUp(Registry& registry, const SetupOptions& options);
 
 }  // namespace skiff::apiserver

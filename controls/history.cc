@@ -3,19 +3,14 @@
 #include "api/codec.h"
 #include "api/object.h"
 #include "api/patch/diff.h"
-#include "api/wire.h"
 #include "apiserver/registry/keys.h"
 #include "apiserver/verbs/selection.h"
-#include "proto/core/v1/event.pb.h"
 
 namespace skiff {
 namespace {
 
-std::string OwnerUidOf(const api::Type& type, std::string_view object) {
-  if (type.Describes(core::v1::Event::default_instance())) {
-    return std::string(api::wire::Dig(
-        object, {core::v1::Event::kInvolvedObjectFieldNumber, core::v1::ObjectReference::kUidFieldNumber}));
-  }
+std::string OwnerUidOf(const apiserver::KindPtr& kind, std::string_view object) {
+  if (const auto involved = kind ? kind->strategy->InvolvedUid(object) : std::nullopt) return std::string(*involved);
   const meta::v1::ObjectMeta metadata = api::MetaView(object).Decode();
   const meta::v1::OwnerReference* owner = api::ControllerOf(metadata);
   return owner != nullptr ? owner->uid() : "";
@@ -53,9 +48,9 @@ v1::HistoryItem DescribeChange(const apiserver::Catalog& catalog, const storage:
   item.set_namespace_(std::string(metadata.namespace_name()));
   item.set_name(std::string(metadata.name()));
   item.set_uid(std::string(metadata.uid()));
-  item.set_owner_uid(OwnerUidOf(type, object));
+  item.set_owner_uid(OwnerUidOf(kind, object));
 
-  const bool secret = collection == "secrets";
+  const bool secret = kind && kind->traits().confidential;
   if (change.before && change.after) AddFieldChanges(type, change, secret, item);
   if (with_objects && !secret) {
     const auto text = [&](const storage::Record& record) {

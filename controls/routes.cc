@@ -1,7 +1,7 @@
 #include "controls/routes.h"
 
 #include "api/codec.h"
-#include "apiserver/http/route.h"
+#include "apiserver/http/request_info.h"
 
 namespace skiff {
 namespace {

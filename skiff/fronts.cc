@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "apiserver/http/representation.h"
+#include "apiserver/http/negotiation.h"
 #include "base/file.h"
 #include "controls/routes.h"
 #include "net/address.h"

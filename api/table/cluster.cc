@@ -200,6 +200,11 @@ TableLayout RoleBindingLayout() {
   });
 }
 
+JsonArray DefinitionCells(std::string_view definition, Time /*now*/) {
+  const meta::v1::ObjectMeta metadata = MetaView(definition).Decode();
+  return {metadata.name(), FormatTime(TimeOf(metadata.creation_timestamp()))};
+}
+
 }  // namespace
 
 void AddClusterLayouts(std::vector<TableLayout>& layouts) {
@@ -258,6 +263,8 @@ void AddClusterLayouts(std::vector<TableLayout>& layouts) {
           RoleBindingLayout<rbac::v1::ClusterRoleBinding>(),
           NamedAndAged<admissionregistration::v1::MutatingWebhookConfiguration>(kWebhookColumns, webhooks),
           NamedAndAged<admissionregistration::v1::ValidatingWebhookConfiguration>(kWebhookColumns, webhooks),
+          {&meta::v1::Unstructured::default_instance(), "Name,Created At:date", DefinitionCells,
+           "customresourcedefinitions.apiextensions.k8s.io"},
       });
 }
 

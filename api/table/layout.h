@@ -20,6 +20,7 @@ struct TableLayout {
   // Names between commas. ":TYPE" follows one that is no string, and "*" one that only a wide table shows.
   std::string_view columns;
   std::function<JsonArray(std::string_view object, Time now)> cells;
+  std::string_view stored_as;  // Tells apart the kinds that have no message of their own.
 };
 
 // `cells` takes the message and the time.

@@ -16,13 +16,11 @@ const TableLayout* BuiltinLayout(const Resource& resource) {
     for (const auto add : {AddPodLayout, AddWorkloadLayouts, AddNetworkLayouts, AddClusterLayouts}) add(*all);
     return all;
   }();
-  const auto found = std::ranges::find(*layouts, resource.type.prototype, &TableLayout::prototype);
+  const auto found = std::ranges::find_if(*layouts, [&](const TableLayout& layout) {
+    return layout.prototype == resource.type.prototype &&
+           (layout.stored_as.empty() || layout.stored_as == resource.stored_as);
+  });
   return found == layouts->end() ? nullptr : &*found;
-}
-
-// Kubernetes shows a date for its own plain kinds, and an age for a custom one.
-bool ShowsCreationDate(const Resource& resource) {
-  return !resource.type.unstructured() || resource.id.group == "apiextensions.k8s.io";
 }
 
 JsonObject ColumnDefinition(const PrinterColumn& column) {
@@ -65,8 +63,9 @@ Json CustomCell(const PrinterColumn& column, const Json& object, Time now) {
 
 JsonArray TableColumns(const Resource& resource) {
   if (const TableLayout* layout = BuiltinLayout(resource)) return ColumnsSpelt(layout->columns);
+  // Kubernetes shows an age for a custom kind, and a date for its own plain ones.
   if (resource.columns.empty())
-    return ColumnsSpelt(ShowsCreationDate(resource) ? "Name,Created At:date" : "Name,Age:date");
+    return ColumnsSpelt(resource.type.unstructured() ? "Name,Age:date" : "Name,Created At:date");
   JsonArray definitions = ColumnsSpelt("Name");
   for (const PrinterColumn& column : resource.columns) definitions.push_back(ColumnDefinition(column));
   return definitions;
@@ -77,7 +76,7 @@ JsonArray TableCells(const Resource& resource, std::string_view object, Time now
   const meta::v1::ObjectMeta metadata = MetaView(object).Decode();
   if (resource.columns.empty()) {
     const meta::v1::Time& created = metadata.creation_timestamp();
-    return {metadata.name(), ShowsCreationDate(resource) ? FormatTime(TimeOf(created)) : TimeSince(created, now)};
+    return {metadata.name(), resource.type.unstructured() ? TimeSince(created, now) : FormatTime(TimeOf(created))};
   }
   const Json json = ToJson(resource.type, object);
   JsonArray cells;

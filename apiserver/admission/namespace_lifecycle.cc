@@ -1,13 +1,12 @@
-#include "apiserver/admission/namespace_lifecycle.h"
-
 #include "api/object.h"
 #include "api/status.h"
+#include "apiserver/admission/plugins.h"
 #include "proto/core/v1/namespace.pb.h"
 
 namespace skiff::apiserver {
 namespace {
 
-class NamespaceLifecycle : public Admission {
+class NamespaceLifecyclePlugin final : public AdmissionPlugin {
  public:
   Result<> Mutate(Change& change) override {
     const client::Request& request = change.call.request;
@@ -38,6 +37,6 @@ class NamespaceLifecycle : public Admission {
 
 }  // namespace
 
-void InstallNamespaceLifecycle(Registry& registry) { registry.AddAdmission(std::make_shared<NamespaceLifecycle>()); }
+AdmissionPluginPtr NamespaceLifecycle() { return std::make_shared<NamespaceLifecyclePlugin>(); }
 
 }  // namespace skiff::apiserver

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "apiserver/registry/registry.h"
+#include "apiserver/auth/rbac_authorizer.h"
 
 namespace skiff::apiserver {
 
@@ -16,7 +16,8 @@ struct AuthOptions {
 
 // Gives the registry RBAC, impersonation, service-account tokens and the reviews. The fronts authenticate with the
 // result, which must not outlive the registry.
-std::shared_ptr<Authenticator> InstallAuth(Registry& registry, AuthOptions options);
+std::shared_ptr<Authenticator> InstallAuth(Registry& registry, const std::shared_ptr<RbacAuthorizer>& authorizer,
+                                           AuthOptions options);
 
 // The ClusterRoles and bindings that a new cluster starts with, as canonical bytes.
 std::vector<std::pair<const api::Resource*, std::string>> DefaultAccessObjects();

@@ -2,7 +2,7 @@
 
 #include "apiserver/auth/auth.h"
 #include "apiserver/auth/jwt.h"
-#include "apiserver/kinds/testing/served_kinds.h"
+#include "apiserver/testing/served_kinds.h"
 
 namespace skiff::apiserver {
 namespace {

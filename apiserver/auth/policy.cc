@@ -16,26 +16,28 @@ bool RuleLists(const RuleWords& words, std::string_view wanted) {
   return std::ranges::any_of(words, [&](std::string_view word) { return word == wanted || word == "*"; });
 }
 
-bool RuleAllows(const rbac::v1::PolicyRule& rule, const Intent& intent) {
-  if (!RuleLists(rule.verbs(), intent.verb)) return false;
-  if (!intent.path.empty()) {
+bool RuleAllows(const rbac::v1::PolicyRule& rule, const AuthorizerAttributes& attributes) {
+  if (!RuleLists(rule.verbs(), attributes.verb)) return false;
+  if (!attributes.path.empty()) {
     return std::ranges::any_of(rule.non_resource_urls(), [&](std::string_view url) {
-      return url == intent.path || (url.ends_with('*') && intent.path.starts_with(url.substr(0, url.size() - 1)));
+      return url == attributes.path ||
+             (url.ends_with('*') && attributes.path.starts_with(url.substr(0, url.size() - 1)));
     });
   }
   const auto names_resource = [&](std::string_view word) {
     if (word == "*") return true;
-    if (intent.subresource.empty()) return word == intent.resource;
+    if (attributes.subresource.empty()) return word == attributes.resource;
     const auto [resource, subresource] = Cut(word, '/');
-    return subresource == intent.subresource && (resource == intent.resource || resource == "*");
+    return subresource == attributes.subresource && (resource == attributes.resource || resource == "*");
   };
-  return RuleLists(rule.api_groups(), intent.group) && std::ranges::any_of(rule.resources(), names_resource) &&
-         (rule.resource_names().empty() || (!intent.name.empty() && Contains(rule.resource_names(), intent.name)));
+  return RuleLists(rule.api_groups(), attributes.group) && std::ranges::any_of(rule.resources(), names_resource) &&
+         (rule.resource_names().empty() ||
+          (!attributes.name.empty() && Contains(rule.resource_names(), attributes.name)));
 }
 
 // Every single thing that the rule allows. A wildcard stays as it is, so that only another wildcard covers it.
-std::vector<Intent> IntentsOf(const rbac::v1::PolicyRule& rule, std::string_view namespace_name) {
-  std::vector<Intent> intents;
+std::vector<AuthorizerAttributes> IntentsOf(const rbac::v1::PolicyRule& rule, std::string_view namespace_name) {
+  std::vector<AuthorizerAttributes> intents;
   for (const std::string& verb : rule.verbs()) {
     for (const std::string& url : rule.non_resource_urls())
       intents.push_back({.verb = verb, .namespace_name = namespace_name, .path = url});
@@ -128,10 +130,11 @@ const RbacPolicy::Grant* RbacPolicy::FindGrant(const client::Identity& user, std
   return nullptr;
 }
 
-const RbacPolicy::Grant* RbacPolicy::Allowing(const client::Identity& user, const Intent& intent) const {
-  return FindGrant(user, intent.namespace_name, [&](const Grant& grant) {
+const RbacPolicy::Grant* RbacPolicy::Allowing(const client::Identity& user,
+                                              const AuthorizerAttributes& attributes) const {
+  return FindGrant(user, attributes.namespace_name, [&](const Grant& grant) {
     return std::ranges::any_of(*grant.rules,
-                               [&](const rbac::v1::PolicyRule& rule) { return RuleAllows(rule, intent); });
+                               [&](const rbac::v1::PolicyRule& rule) { return RuleAllows(rule, attributes); });
   });
 }
 
@@ -157,11 +160,11 @@ std::optional<std::string> RbacPolicy::NotHeld(const client::Identity& user, std
   for (const rbac::v1::PolicyRule& rule : rules) {
     count += CountIntents(rule);
     if (count > kMaxIntents) return fmt::format("more than {} permissions, which are too many to check", kMaxIntents);
-    for (const Intent& intent : IntentsOf(rule, namespace_name)) {
-      if (Allowing(user, intent) != nullptr) continue;
-      if (!intent.path.empty()) return fmt::format("{} on the path {:?}", intent.verb, intent.path);
-      return fmt::format("{} on {}{}{} in API group {:?}", intent.verb, intent.resource,
-                         intent.subresource.empty() ? "" : "/", intent.subresource, intent.group);
+    for (const AuthorizerAttributes& attributes : IntentsOf(rule, namespace_name)) {
+      if (Allowing(user, attributes) != nullptr) continue;
+      if (!attributes.path.empty()) return fmt::format("{} on the path {:?}", attributes.verb, attributes.path);
+      return fmt::format("{} on {}{}{} in API group {:?}", attributes.verb, attributes.resource,
+                         attributes.subresource.empty() ? "" : "/", attributes.subresource, attributes.group);
     }
   }
   return std::nullopt;

@@ -37,7 +37,7 @@ class RbacPolicy {
   RbacPolicy(RbacPolicy&&) = default;
 
   // The first grant that allows it. Null if none does.
-  const Grant* Allowing(const client::Identity& user, const Intent& intent) const;
+  const Grant* Allowing(const client::Identity& user, const AuthorizerAttributes& attributes) const;
   std::vector<const Grant*> GrantsOf(const client::Identity& user, std::string_view namespace_name) const;
   // Null if there is no such role. `namespace_name` is that of the binding.
   const PolicyRules* RulesOf(const rbac::v1::RoleRef& role, std::string_view namespace_name) const;

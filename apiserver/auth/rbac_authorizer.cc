@@ -19,17 +19,19 @@ RbacPolicy StoredPolicy(const Registry& registry) {
                      DecodeAllStored<rbac::v1::RoleBinding>(registry)});
 }
 
-Error AccessRefusal(const client::Identity& user, const Intent& intent) {
-  if (!intent.path.empty()) {
-    return Fail(Reason::kForbidden, "forbidden: User {:?} cannot {} path {:?}", user.name, intent.verb, intent.path);
+Error AccessRefusal(const client::Identity& user, const AuthorizerAttributes& attributes) {
+  if (!attributes.path.empty()) {
+    return Fail(Reason::kForbidden, "forbidden: User {:?} cannot {} path {:?}", user.name, attributes.verb,
+                attributes.path);
   }
-  std::string resource(intent.resource);
-  if (!intent.subresource.empty()) resource.append("/").append(intent.subresource);
-  const std::string scope = intent.namespace_name.empty() ? "at the cluster scope"
-                                                          : fmt::format("in the namespace {:?}", intent.namespace_name);
-  return api::Forbidden({std::string(intent.group), "", std::string(intent.resource)}, intent.name,
-                        fmt::format("User {:?} cannot {} resource {:?} in API group {:?} {}", user.name, intent.verb,
-                                    resource, intent.group, scope));
+  std::string resource(attributes.resource);
+  if (!attributes.subresource.empty()) resource.append("/").append(attributes.subresource);
+  const std::string scope = attributes.namespace_name.empty()
+                                ? "at the cluster scope"
+                                : fmt::format("in the namespace {:?}", attributes.namespace_name);
+  return api::Forbidden({std::string(attributes.group), "", std::string(attributes.resource)}, attributes.name,
+                        fmt::format("User {:?} cannot {} resource {:?} in API group {:?} {}", user.name,
+                                    attributes.verb, resource, attributes.group, scope));
 }
 
 }  // namespace
@@ -37,20 +39,21 @@ Error AccessRefusal(const client::Identity& user, const Intent& intent) {
 RbacAuthorizer::RbacAuthorizer(Registry& registry)
     : store_(registry.store()), policy_(store_, RbacPrefixes(), [&registry] { return StoredPolicy(registry); }) {}
 
-Result<> RbacAuthorizer::Authorize(const client::Identity& user, const Intent& intent) {
-  if (IsAdministrator(user) || policy()->Allowing(user, intent) != nullptr) return {};
+Result<> RbacAuthorizer::Authorize(const client::Identity& user, const AuthorizerAttributes& attributes) {
+  if (IsAdministrator(user) || policy()->Allowing(user, attributes) != nullptr) return {};
   // The grant may have been written through another server a moment ago.
   SKIFF_TRY(store_.CatchUp());
-  if (policy()->Allowing(user, intent) != nullptr) return {};
-  return AccessRefusal(user, intent);
+  if (policy()->Allowing(user, attributes) != nullptr) return {};
+  return AccessRefusal(user, attributes);
 }
 
 Result<client::Identity> RbacAuthorizer::Impersonate(const client::Identity& user, const client::Identity& wanted) {
   constexpr std::string_view kVerb = "impersonate";
   constexpr std::string_view kDetails = "authentication.k8s.io";
   const std::optional<ServiceAccountName> account = ServiceAccountName::OfUser(wanted.name);
-  const Intent to_be = account ? Intent{kVerb, "", "serviceaccounts", "", account->namespace_name, account->name}
-                               : Intent{kVerb, "", "users", "", "", wanted.name};
+  const AuthorizerAttributes to_be =
+      account ? AuthorizerAttributes{kVerb, "", "serviceaccounts", "", account->namespace_name, account->name}
+              : AuthorizerAttributes{kVerb, "", "users", "", "", wanted.name};
   SKIFF_TRY(Authorize(user, to_be));
   for (const std::string& group : wanted.groups) SKIFF_TRY(Authorize(user, {kVerb, "", "groups", "", "", group}));
   for (const auto& [key, value] : wanted.extra)

@@ -5,7 +5,7 @@
 
 #include "api/codec.h"
 #include "apiserver/auth/policy.h"
-#include "apiserver/registry/derived.h"
+#include "apiserver/registry/cached_view.h"
 #include "apiserver/registry/registry.h"
 
 namespace skiff::apiserver {
@@ -16,14 +16,14 @@ class RbacAuthorizer final : public Authorizer {
  public:
   explicit RbacAuthorizer(Registry& registry);
 
-  Result<> Authorize(const client::Identity& user, const Intent& intent) override;
+  Result<> Authorize(const client::Identity& user, const AuthorizerAttributes& attributes) override;
   Result<client::Identity> Impersonate(const client::Identity& user, const client::Identity& wanted) override;
 
   std::shared_ptr<const RbacPolicy> policy() { return policy_.Get(); }
 
  private:
   storage::Store& store_;
-  Derived<RbacPolicy> policy_;
+  CachedView<RbacPolicy> policy_;
 };
 
 template <typename T>

@@ -34,12 +34,13 @@ Result<> AnswerAccessReview(RbacAuthorizer& authorizer, const client::Identity& 
                          "exactly one of nonResourceAttributes or resourceAttributes must be specified");
   }
   const authorization::v1::ResourceAttributes& on = spec.resource_attributes();
-  const Intent intent =
+  const AuthorizerAttributes attributes =
       spec.has_resource_attributes()
-          ? Intent{on.verb(), on.group(), on.resource(), on.subresource(), on.namespace_(), on.name()}
-          : Intent{.verb = spec.non_resource_attributes().verb(), .path = spec.non_resource_attributes().path()};
+          ? AuthorizerAttributes{on.verb(), on.group(), on.resource(), on.subresource(), on.namespace_(), on.name()}
+          : AuthorizerAttributes{.verb = spec.non_resource_attributes().verb(),
+                                 .path = spec.non_resource_attributes().path()};
   const std::shared_ptr<const RbacPolicy> policy = authorizer.policy();
-  const RbacPolicy::Grant* grant = policy->Allowing(user, intent);
+  const RbacPolicy::Grant* grant = policy->Allowing(user, attributes);
   review.mutable_status()->set_allowed(grant != nullptr || IsAdministrator(user));
   if (grant != nullptr) review.mutable_status()->set_reason("RBAC: allowed by " + grant->source);
   return {};

@@ -4,9 +4,10 @@
 
 #include "api/codec.h"
 #include "api/wire.h"
-#include "apiserver/custom/constraints.h"
-#include "apiserver/custom/rules.h"
-#include "apiserver/custom/shaping.h"
+#include "apiserver/custom/cel_validation.h"
+#include "apiserver/custom/defaulting.h"
+#include "apiserver/custom/pruning.h"
+#include "apiserver/custom/value_validation.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -59,7 +60,7 @@ class CustomRules : public Strategy {
     ValidateMetadata(change, api::CheckDnsSubdomain, root);
     const api::Json content = ContentWithNames(*change.object);
     const api::Json old = change.old != nullptr ? ContentWithNames(*change.old) : api::Json();
-    const Described whole{structure_, content, change.old != nullptr ? &old : nullptr, root};
+    const SchemaValue whole{structure_, content, change.old != nullptr ? &old : nullptr, root};
     for (Cause& cause : CheckConstraints(whole)) causes.push_back(std::move(cause));
     if (!wanted_replicas_.empty()) ValidateScale(content, root);
     std::vector<std::string> warnings;
@@ -146,7 +147,7 @@ class CustomRules : public Strategy {
 
   const std::shared_ptr<const CustomVersions> versions_;
   const std::string api_version_;
-  const Structure& structure_;
+  const StructuralSchema& structure_;
   const std::string stored_opening_ = fmt::format(R"({{"apiVersion":"{}",)", versions_->storage_api_version);
   // Dotted paths, empty without a scale subresource.
   const std::string wanted_replicas_;

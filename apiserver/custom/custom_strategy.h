@@ -5,13 +5,13 @@
 #include <string>
 
 #include "apiserver/custom/conversion.h"
-#include "apiserver/custom/structure.h"
+#include "apiserver/custom/schema.h"
 
 namespace skiff::apiserver {
 
 // What all the versions of one definition share.
 struct CustomVersions {
-  std::map<std::string, Structure, std::less<>> structures;  // By apiVersion.
+  std::map<std::string, StructuralSchema, std::less<>> structures;  // By apiVersion.
   std::string storage_api_version;
   // An object written after this has been pruned and defaulted by these very schemas.
   storage::Revision defined_at = 0;

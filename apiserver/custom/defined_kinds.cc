@@ -119,11 +119,21 @@ const CompiledDefinition* CompiledDefinitions::Find(std::string_view name) const
   return found != by_name.end() ? found->second.get() : nullptr;
 }
 
-Derived<CompiledDefinitions> TrackDefinitions(Registry& registry) {
+CachedView<CompiledDefinitions> TrackDefinitions(Registry& registry) {
   return {registry.store(), {KeyPrefix(DefinitionResource())}, [&registry, last = CompiledDefinitions()]() mutable {
             last = RecompileDefinitions(registry, last);
             return last;
           }};
+}
+
+std::shared_ptr<CachedView<CompiledDefinitions>> InstallDefinedKinds(Registry& registry) {
+  // Not make_shared, which would have to move it.
+  std::shared_ptr<CachedView<CompiledDefinitions>> definitions(new auto(TrackDefinitions(registry)));
+  registry.catalog().SetCustom([definitions] {
+    const std::shared_ptr<const CompiledDefinitions> now = definitions->Get();
+    return std::shared_ptr<const Kinds>(now, &now->served);
+  });
+  return definitions;
 }
 
 }  // namespace skiff::apiserver

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "apiserver/registry/derived.h"
+#include "apiserver/registry/cached_view.h"
 #include "apiserver/registry/registry.h"
 
 namespace skiff::apiserver {
@@ -27,6 +27,9 @@ struct CompiledDefinitions {
 };
 
 // The definitions as they are now. Only those that have changed are compiled again.
-Derived<CompiledDefinitions> TrackDefinitions(Registry& registry);
+CachedView<CompiledDefinitions> TrackDefinitions(Registry& registry);
+
+// Has the registry serve what the stored definitions define. Returns those definitions.
+std::shared_ptr<CachedView<CompiledDefinitions>> InstallDefinedKinds(Registry& registry);
 
 }  // namespace skiff::apiserver

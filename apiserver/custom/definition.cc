@@ -39,7 +39,7 @@ bool HasTrueCondition(const api::Json& content, std::string_view type) {
   });
 }
 
-Structure StructureOfVersion(const api::Json& version) {
+StructuralSchema StructureOfVersion(const api::Json& version) {
   std::vector<Cause> causes;
   std::vector<std::string> warnings;
   return CompileStructure(JsonAt(version, "schema.openAPIV3Schema"), FieldPath(causes), warnings);

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "api/resource.h"
-#include "apiserver/custom/structure.h"
+#include "apiserver/custom/schema.h"
 
 // What several parts need to know of a CustomResourceDefinition. `content` is all of one but its metadata.
 namespace skiff::apiserver {
@@ -22,7 +22,7 @@ bool HasTrueCondition(const api::Json& content, std::string_view type);
 inline bool IsEstablished(const api::Json& content) { return HasTrueCondition(content, "Established"); }
 
 // Of an entry of spec.versions, whose mistakes have been reported already.
-Structure StructureOfVersion(const api::Json& version);
+StructuralSchema StructureOfVersion(const api::Json& version);
 
 // Kubernetes' order of preference: v2, v1, v1beta2, v1beta1, v1alpha1, then any other names alphabetically.
 bool VersionPrecedes(std::string_view a, std::string_view b);

@@ -1,3 +1,5 @@
+#include "apiserver/custom/definition_strategy.h"
+
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -5,9 +7,8 @@
 #include "api/codec.h"
 #include "api/wire.h"
 #include "apiserver/custom/content.h"
-#include "apiserver/custom/custom.h"
 #include "apiserver/custom/definition.h"
-#include "apiserver/custom/definition_form.h"
+#include "apiserver/custom/definition_fields.h"
 #include "apiserver/custom/definition_validation.h"
 
 namespace skiff::apiserver {
@@ -168,7 +169,13 @@ class DefinitionRules : public Strategy {
     SetContent(object, content);
   }
 
-  Traits traits() const override { return {.update_needs_version = true, .delete_returns_object = true}; }
+  Result<std::string> DecodeEnvelope(const api::Type& type, std::string_view body) const override {
+    return DefinitionFromEnvelope(type, body);
+  }
+
+  Traits traits() const override {
+    return {.update_needs_version = true, .delete_returns_object = true, .typed_in_kubernetes = true};
+  }
 };
 
 }  // namespace

@@ -6,8 +6,8 @@
 #include "apiserver/custom/content.h"
 #include "apiserver/custom/conversion.h"
 #include "apiserver/custom/definition.h"
-#include "apiserver/custom/definition_form.h"
-#include "apiserver/custom/structural.h"
+#include "apiserver/custom/definition_fields.h"
+#include "apiserver/custom/schema_validation.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -83,8 +83,8 @@ void CheckPrinterColumn(const api::Json& column, const FieldPath& at) {
   }
 }
 
-void CheckSelectableFields(const api::JsonArray& fields, const Structure& structure, const FieldPath& at) {
-  using enum Structure::Type;
+void CheckSelectableFields(const api::JsonArray& fields, const StructuralSchema& structure, const FieldPath& at) {
+  using enum StructuralSchema::Type;
   constexpr int kMaxSelectableFields = 8;
   at.AtMostItems(static_cast<int>(fields.size()), kMaxSelectableFields);
   SeenNames seen;
@@ -96,7 +96,8 @@ void CheckSelectableFields(const api::JsonArray& fields, const Structure& struct
     const std::optional<FollowedPath> followed = Contains(text, '[') ? std::nullopt : FollowPath(structure, text);
     if (text.starts_with(".metadata.")) return path.Invalid(text, "must not point to fields in metadata");
     if (!followed) return path.Invalid(text, "is an invalid path: does not refer to a valid field");
-    if (const Structure::Type type = followed->end->type; type != kString && type != kInteger && type != kBoolean) {
+    if (const StructuralSchema::Type type = followed->end->type;
+        type != kString && type != kInteger && type != kBoolean) {
       path.Invalid(text, "must point to a field of type string, boolean or integer");
     }
   });

@@ -1,10 +1,11 @@
 #include "apiserver/http/front.h"
 
 #include "apiserver/discovery/discovery.h"
-#include "apiserver/http/operations.h"
-#include "apiserver/http/representation.h"
+#include "apiserver/http/healthz.h"
+#include "apiserver/http/negotiation.h"
+#include "apiserver/http/prometheus.h"
+#include "apiserver/http/request_info.h"
 #include "apiserver/http/resources.h"
-#include "apiserver/http/route.h"
 #include "base/log.h"
 
 namespace skiff::apiserver {

@@ -2,8 +2,8 @@
 
 #include "api/codec.h"
 #include "api/status.h"
-#include "apiserver/http/representation.h"
-#include "apiserver/http/route.h"
+#include "apiserver/http/negotiation.h"
+#include "apiserver/http/request_info.h"
 #include "client/node_agent.h"
 
 namespace skiff::apiserver {
@@ -40,7 +40,7 @@ class ResourceExchange {
   void Run() {
     const Result<> served = Serve();
     if (served.ok()) return;
-    net::HttpResponse response = ErrorResponse(served.error(), form_);
+    net::HttpResponse response = ErrorResponse(served.error(), serializer_);
     AddWarnings(response.headers);
     exchange_.Respond(response);
   }
@@ -51,19 +51,18 @@ class ResourceExchange {
     client::Request& request = call_.request;
     SKIFF_TRY(CompleteRequest(exchange_.request(), request));
     SKIFF_TRY(FindKind());
-    if (request.resource == api::ResourceOf<core::v1::Pod>().id) {
-      const std::string& part = request.subresource;
-      if (part == "log" && request.verb == client::Verb::kGet) return StreamLog();
-      if (part == "exec" || part == "attach" || part == "portforward") return ConnectToPod();
-    }
+    const Strategy::SubresourceTraits subresource = kind_->subresource_traits(request.subresource);
+    if (subresource.streams_log && request.verb == client::Verb::kGet) return StreamLog();
+    if (subresource.connects) return ConnectToPod();
     const bool watch = request.verb == client::Verb::kWatch;
-    form_ = SKIFF_TRY(Representation::Negotiate(exchange_.request(), kind_->resource, watch));
+    serializer_ =
+        SKIFF_TRY(NegotiatedSerializer::Negotiate(exchange_.request(), kind_->resource, watch, kind_->json_only));
     if (watch) return StreamWatch();
 
     const client::Response response = SKIFF_TRY(registry_.Serve(call_));
     if (response.object) {
-      exchange_.Respond(
-          {response.code, Headers(form_.ContentType()), form_.Object(response.type, *response.object, Now())});
+      exchange_.Respond({response.code, Headers(serializer_.ContentType()),
+                         serializer_.Object(response.type, *response.object, Now())});
     } else {
       SendList(response);
     }
@@ -83,15 +82,15 @@ class ResourceExchange {
   void SendList(const client::Response& list) {
     std::string body;
     bool streaming = false;
-    form_.AppendList(body, list, Now(), [&] {
+    serializer_.AppendList(body, list, Now(), [&] {
       if (body.size() < kReplyChunkBytes) return true;
-      if (!std::exchange(streaming, true)) exchange_.BeginStream(list.code, Headers(form_.ContentType()));
+      if (!std::exchange(streaming, true)) exchange_.BeginStream(list.code, Headers(serializer_.ContentType()));
       return Flush(body);
     });
     if (streaming) {
       Flush(body);
     } else {
-      exchange_.Respond({list.code, Headers(form_.ContentType()), std::move(body)});
+      exchange_.Respond({list.code, Headers(serializer_.ContentType()), std::move(body)});
     }
   }
 
@@ -101,19 +100,19 @@ class ResourceExchange {
     const Deadline end = seconds > 0 ? After(std::chrono::seconds(std::min(seconds, kMaxTimeoutSeconds))) : kNever;
     const std::shared_ptr<client::Watch> watch = SKIFF_TRY(registry_.ServeWatch(call_));
     exchange_.OnHangUp([watch] { watch->Cancel(); });
-    exchange_.BeginStream(200, Headers(form_.ContentType(true)));
+    exchange_.BeginStream(200, Headers(serializer_.ContentType(true)));
     const WatchPacer pacer;
     std::string frames;
     do {
       const Result<std::vector<client::WatchEvent>> events = watch->Next(end);
       if (!events.ok()) {
-        if (!events.Is(Reason::kServiceUnavailable)) form_.AppendErrorEvent(frames, events.error());
+        if (!events.Is(Reason::kServiceUnavailable)) serializer_.AppendErrorEvent(frames, events.error());
         Flush(frames);
         break;
       }
       const Time now = Now();
       for (const client::WatchEvent& event : *events) {
-        form_.AppendEvent(frames, event, now);
+        serializer_.AppendEvent(frames, event, now);
         if (frames.size() >= kReplyChunkBytes && !Flush(frames)) return {};
       }
       if (!Flush(frames)) break;
@@ -185,7 +184,7 @@ class ResourceExchange {
   Call& call_;
   net::Exchange& exchange_;
   KindPtr kind_;
-  Representation form_;
+  NegotiatedSerializer serializer_;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include "api/codec.h"
 #include "api/quantity.h"
 #include "apiserver/kinds/autoscaler_view.h"
-#include "apiserver/kinds/families.h"
+#include "apiserver/kinds/strategies.h"
 #include "base/text.h"
 #include "proto/autoscaling/v2/autoscaling.pb.h"
 

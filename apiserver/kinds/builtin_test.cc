@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "apiserver/kinds/testing/served_kinds.h"
+#include "apiserver/testing/served_kinds.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -58,7 +58,7 @@ TEST_F(BuiltinKindRules, EveryClusterIpIsGivenOnceAndFreedWithItsService) {
 }
 
 // Takes an address between another write's allocation and its commit.
-class RivalService : public Admission {
+class RivalService : public AdmissionPlugin {
  public:
   Result<> Validate(const Change& change) override {
     if (std::exchange(struck_, true)) return {};

@@ -1,4 +1,4 @@
-#include "apiserver/kinds/testing/served_kinds.h"
+#include "apiserver/testing/served_kinds.h"
 #include "base/file.h"
 
 namespace skiff::apiserver {

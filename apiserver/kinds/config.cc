@@ -3,7 +3,7 @@
 #include "proto/core/v1/config.pb.h"
 
 #include "api/json.h"
-#include "apiserver/kinds/families.h"
+#include "apiserver/kinds/strategies.h"
 #include "proto/coordination/v1/lease.pb.h"
 
 namespace skiff::apiserver {
@@ -69,6 +69,10 @@ void ValidateSecretOfType(const core::v1::Secret& secret, const FieldPath& root)
 }
 
 class SecretStrategy final : public TypedStrategy<core::v1::Secret> {
+ public:
+  SecretStrategy() : TypedStrategy({.confidential = true}) {}
+
+ private:
   void SetDefaults(Object& secret) const override {
     FillIn(secret.mutable_type(), "Opaque");
     for (auto& [key, text] : *secret.mutable_string_data()) (*secret.mutable_data())[key] = std::move(text);

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "api/wire.h"
-#include "apiserver/kinds/families.h"
+#include "apiserver/kinds/strategies.h"
 #include "proto/core/v1/event.pb.h"
 #include "proto/events/v1/event.pb.h"
 
@@ -78,6 +78,10 @@ void ValidateEventNamespace(const std::string& own, const std::string& subject, 
 class CoreEventStrategy final : public TypedStrategy<core::v1::Event> {
  public:
   CoreEventStrategy() : TypedStrategy({.create_on_update = true}, api::CheckPathSegment) {}
+
+  std::optional<std::string_view> InvolvedUid(std::string_view stored) const override {
+    return api::wire::Dig(stored, {Object::kInvolvedObjectFieldNumber, core::v1::ObjectReference::kUidFieldNumber});
+  }
 
  private:
   void Check(const Object& event, const FieldPath& root) const override {

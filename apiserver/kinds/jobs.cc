@@ -1,4 +1,4 @@
-#include "apiserver/kinds/families.h"
+#include "apiserver/kinds/strategies.h"
 #include "apiserver/kinds/workload.h"
 #include "apiserver/validation/cron.h"
 #include "proto/batch/v1/batch.pb.h"
@@ -64,6 +64,10 @@ core::v1::PodTemplateSpec WithoutSchedulingDirectives(core::v1::PodTemplateSpec 
 }
 
 class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
+ public:
+  JobStrategy() : WorkloadStrategy({.orphans_by_default = true}) {}
+
+ private:
   void SetDefaults(Object& job) const override {
     batch::v1::JobSpec& spec = *job.mutable_spec();
     DefaultJobTemplate(spec);

@@ -1,7 +1,8 @@
 // Namespaces, and the limits that can be set on one.
 
-#include "apiserver/kinds/families.h"
-#include "apiserver/kinds/pod_spec.h"
+#include "apiserver/kinds/pod_defaults.h"
+#include "apiserver/kinds/strategies.h"
+#include "apiserver/validation/pod_spec.h"
 #include "base/text.h"
 #include "proto/core/v1/namespace.pb.h"
 
@@ -10,7 +11,11 @@ namespace {
 
 class NamespaceStrategy final : public TypedStrategy<core::v1::Namespace> {
  public:
-  NamespaceStrategy() : TypedStrategy({.delete_returns_object = true}, api::CheckDnsLabel) {}
+  NamespaceStrategy() : TypedStrategy({.delete_returns_object = true, .is_namespace = true}, api::CheckDnsLabel) {}
+
+  SubresourceTraits subresource_traits(std::string_view name) const override {
+    return {.writes_status_too = name == "finalize"};
+  }
 
   void BeginDeletion(api::Message& object, Time /*now*/) const override {
     Typed(object).mutable_status()->set_phase("Terminating");

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "apiserver/kinds/families.h"
-#include "apiserver/kinds/pod_spec.h"
+#include "apiserver/kinds/strategies.h"
 #include "apiserver/validation/addresses.h"
+#include "apiserver/validation/pod_spec.h"
 #include "proto/core/v1/service.pb.h"
 #include "proto/discovery/v1/endpoint_slice.pb.h"
 #include "proto/networking/v1/networking.pb.h"

@@ -1,5 +1,6 @@
+#include "apiserver/kinds/pod_defaults.h"
+
 #include "api/quantity.h"
-#include "apiserver/kinds/pod_spec.h"
 #include "apiserver/kinds/typed_strategy.h"
 #include "base/text.h"
 

@@ -3,10 +3,11 @@
 #include "api/codec.h"
 #include "api/quantity.h"
 #include "api/status.h"
-#include "apiserver/kinds/families.h"
-#include "apiserver/kinds/pod_spec.h"
+#include "apiserver/kinds/pod_defaults.h"
+#include "apiserver/kinds/strategies.h"
 #include "apiserver/registry/registry.h"
 #include "apiserver/validation/addresses.h"
+#include "apiserver/validation/pod_spec.h"
 #include "base/text.h"
 #include "proto/scheduling/v1/priority_class.pb.h"
 
@@ -180,6 +181,24 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
     if (ended || pod.spec().node_name().empty()) return 0;
     const int64_t seconds = asked.value_or(pod.spec().termination_grace_period_seconds());
     return seconds < 0 ? 1 : seconds;
+  }
+
+  SubresourceTraits subresource_traits(std::string_view name) const override {
+    return {.streams_log = name == "log",
+            .connects = name == "exec" || name == "attach" || name == "portforward",
+            .creates = name == "binding"};
+  }
+
+  api::Json ReadCreated(const api::Message& object) const override {
+    const core::v1::Pod& pod = Typed(object);
+    return {{"kind", "Binding"},
+            {"apiVersion", "v1"},
+            {"metadata", {{"name", pod.metadata().name()}, {"namespace", pod.metadata().namespace_()}}},
+            {"target", {{"kind", "Node"}, {"name", pod.spec().node_name()}}}};
+  }
+
+  void WriteCreated(api::Message& object, const api::Json& binding) const override {
+    Typed(object).mutable_spec()->set_node_name(std::string(api::TextAt(binding, "target.name")));
   }
 
  private:

@@ -1,6 +1,6 @@
 #include "proto/rbac/v1/rbac.pb.h"
 
-#include "apiserver/kinds/families.h"
+#include "apiserver/kinds/strategies.h"
 
 namespace skiff::apiserver {
 namespace {

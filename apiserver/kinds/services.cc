@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <set>
 
-#include "apiserver/kinds/families.h"
-#include "apiserver/kinds/pod_spec.h"
 #include "apiserver/kinds/service_addresses.h"
+#include "apiserver/kinds/strategies.h"
 #include "apiserver/validation/addresses.h"
+#include "apiserver/validation/pod_spec.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {

@@ -2,7 +2,7 @@
 
 #include "proto/apps/v1/sets.pb.h"
 
-#include "apiserver/kinds/families.h"
+#include "apiserver/kinds/strategies.h"
 #include "apiserver/kinds/workload.h"
 #include "base/text.h"
 

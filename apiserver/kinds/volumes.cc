@@ -1,8 +1,9 @@
 // Persistent volumes, their claims and their classes.
 
-#include "apiserver/kinds/families.h"
-#include "apiserver/kinds/pod_spec.h"
+#include "apiserver/kinds/pod_defaults.h"
+#include "apiserver/kinds/strategies.h"
 #include "apiserver/registry/registry.h"
+#include "apiserver/validation/pod_spec.h"
 #include "proto/core/v1/persistent_volume.pb.h"
 #include "proto/storage/v1/storage.pb.h"
 

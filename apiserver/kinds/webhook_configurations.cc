@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "apiserver/kinds/families.h"
+#include "apiserver/kinds/strategies.h"
 #include "base/text.h"
 #include "proto/admissionregistration/v1/webhooks.pb.h"
 
@@ -80,7 +80,8 @@ void ValidateConfiguredWebhook(const auto& hook, const FieldPath& at) {
 template <typename T>
 class WebhookConfigurationStrategy final : public TypedStrategy<T> {
  public:
-  WebhookConfigurationStrategy() : TypedStrategy<T>({.update_needs_version = true}) {}
+  // If webhooks saw these, a broken one could never be removed.
+  WebhookConfigurationStrategy() : TypedStrategy<T>({.update_needs_version = true, .skips_webhooks = true}) {}
 
  private:
   void SetDefaults(T& configuration) const override {

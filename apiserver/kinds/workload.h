@@ -4,8 +4,9 @@
 #include <string_view>
 
 #include "api/selector/selector.h"
-#include "apiserver/kinds/pod_spec.h"
+#include "apiserver/kinds/pod_defaults.h"
 #include "apiserver/kinds/typed_strategy.h"
+#include "apiserver/validation/pod_spec.h"
 
 // What the kinds that keep pods running have in common.
 namespace skiff::apiserver {

@@ -3,17 +3,14 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "api/codec.h"
 #include "api/quantity.h"
-#include "api/sim/simulation.h"
 #include "api/status.h"
-#include "apiserver/metrics/meter.h"
-#include "proto/apps/v1/deployment.pb.h"
+#include "apiserver/metrics/pod_usage.h"
 #include "proto/core/v1/node.pb.h"
 
 namespace skiff::apiserver {
@@ -43,9 +40,9 @@ Result<client::Response> ServeMetricsOf(const Registry& registry, const api::Res
 }
 
 Result<client::Response> ServePodMetrics(const Registry& registry, const Call& call, const Kind& kind) {
-  PodMeter meter(registry);
+  PodUsageReader reader(registry);
   return ServeMetricsOf(registry, api::ResourceOf<core::v1::Pod>(), call, kind, [&](const std::string& pod) {
-    const auto usage = meter.Measure(api::Decode<core::v1::Pod>(api::WithoutManagedFields(pod)));
+    const auto usage = reader.Measure(api::Decode<core::v1::Pod>(api::WithoutManagedFields(pod)));
     return usage ? std::optional(api::Encode(*usage)) : std::nullopt;
   });
 }
@@ -58,11 +55,11 @@ struct NodeUsage {
 // A node uses what its pods do.
 std::map<std::string, NodeUsage> UsageByNode(const Registry& registry) {
   const auto add = [](int64_t& sum, int64_t amount) { sum += std::min(amount, INT64_MAX - sum); };
-  PodMeter meter(registry);
+  PodUsageReader reader(registry);
   std::map<std::string, NodeUsage> nodes;
   for (const Bytes& stored : registry.ReadAll(api::ResourceOf<core::v1::Pod>())) {
     const auto pod = api::Decode<core::v1::Pod>(api::WithoutManagedFields(*stored));
-    std::optional<metrics::v1beta1::PodMetrics> usage = meter.Measure(pod);
+    std::optional<metrics::v1beta1::PodMetrics> usage = reader.Measure(pod);
     if (!usage) continue;
     NodeUsage& node = nodes[pod.spec().node_name()];
     for (metrics::v1beta1::ContainerMetrics& container : *usage->mutable_containers()) {
@@ -89,39 +86,15 @@ Result<client::Response> ServeNodeMetrics(const Registry& registry, const Call& 
   });
 }
 
-// Tells whoever writes a sim.skiff/ annotation that cannot be understood.
-class SimulationAdmission final : public Admission {
- public:
-  Result<> Validate(const Change& change) override {
-    if (change.object == nullptr || !change.call.request.subresource.empty()) return {};
-    const std::string& collection = change.resource.stored_as;
-    if (collection == "services") {
-      const Result<int64_t> load = api::ServiceLoad(api::MetadataOf(*change.object));
-      if (!load.ok()) change.call.Warn(load.error().message);
-    } else if (collection == "pods") {
-      WarnOfMistakes(change.call, api::MetadataOf(*change.object));
-    } else if (collection == "deployments.apps") {
-      WarnOfMistakes(change.call,
-                     static_cast<const apps::v1::Deployment&>(*change.object).spec().template_().metadata());
-    }
-    return {};
-  }
-
- private:
-  static void WarnOfMistakes(Call& call, const meta::v1::ObjectMeta& pod) {
-    api::PodScript script = api::ReadPodScript(pod);
-    for (std::string& mistake : script.mistakes) call.Warn(std::move(mistake));
-  }
-};
-
 }  // namespace
 
-void InstallMetrics(Registry& registry) {
+bool IsMetricsResource(const api::Resource& resource) { return resource.id.group == "metrics.k8s.io"; }
+
+void InstallMetricsApi(Registry& registry) {
   registry.AddHandler("pods.metrics.k8s.io",
                       [&registry](Call& call, const Kind& kind) { return ServePodMetrics(registry, call, kind); });
   registry.AddHandler("nodes.metrics.k8s.io",
                       [&registry](Call& call, const Kind& kind) { return ServeNodeMetrics(registry, call, kind); });
-  if (registry.options().node_agent == nullptr) registry.AddAdmission(std::make_shared<SimulationAdmission>());
 }
 
 }  // namespace skiff::apiserver

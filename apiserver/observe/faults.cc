@@ -24,14 +24,14 @@ bool FaultMatches(const v1::Fault& fault, const Faults::Target& target) {
          covers(fault.namespace_(), target.namespace_name) && target.user.find(fault.user()) != std::string::npos;
 }
 
-// Counts one strike, and says whether that was the last.
-bool SpendStrike(v1::Fault& fault) {
+// Whether that was the last.
+bool CountInjection(v1::Fault& fault) {
   if (fault.times() == 0) return false;
   fault.set_times(fault.times() - 1);
   return fault.times() == 0;
 }
 
-Result<Faults::Strike> StrikeOf(const v1::Fault& fault) {
+Result<Faults::Injection> InjectionOf(const v1::Fault& fault) {
   std::vector<std::string_view> verbs;
   for (int verb = 0; verb <= static_cast<int>(client::Verb::kDeleteCollection); ++verb) {
     verbs.push_back(client::VerbName(static_cast<client::Verb>(verb)));
@@ -49,7 +49,7 @@ Result<Faults::Strike> StrikeOf(const v1::Fault& fault) {
   if (delay < Duration::zero() || delay > kMaxDelay) {
     return Fail(Reason::kBadRequest, "delay must be between 0s and {}", FormatDuration(kMaxDelay));
   }
-  return Faults::Strike{static_cast<Faults::Effect>(effect - kEffectNames.begin()), delay};
+  return Faults::Injection{static_cast<Faults::Effect>(effect - kEffectNames.begin()), delay};
 }
 
 }  // namespace
@@ -75,9 +75,9 @@ class Faults::ExposedWatch : public client::Watch {
 };
 
 Result<> Faults::Add(const v1::Fault& fault) {
-  Armed armed{fault, SKIFF_TRY(StrikeOf(fault))};
+  Armed armed{fault, SKIFF_TRY(InjectionOf(fault))};
   const std::lock_guard lock(mutex_);
-  if (armed.strike.effect == Effect::kEndWatch) {
+  if (armed.injection.effect == Effect::kEndWatch) {
     for (auto open = watches_.begin(); open != watches_.end();) {
       if (!FaultMatches(fault, (*open)->target)) {
         ++open;
@@ -85,7 +85,7 @@ Result<> Faults::Add(const v1::Fault& fault) {
       }
       (*open)->Cancel();
       open = watches_.erase(open);
-      if (SpendStrike(armed.fault)) return {};
+      if (CountInjection(armed.fault)) return {};
     }
   }
   armed_.push_back(std::move(armed));
@@ -107,7 +107,7 @@ std::vector<v1::Fault> Faults::List() const {
   return faults;
 }
 
-std::optional<Faults::Strike> Faults::Take(const Call& call) {
+std::optional<Faults::Injection> Faults::Take(const Call& call) {
   if (!any_) return std::nullopt;
   const std::lock_guard lock(mutex_);
   return TakeMatching(FaultTargetOf(call), false);
@@ -124,15 +124,15 @@ std::unique_ptr<client::Watch> Faults::Expose(const Call& call, std::unique_ptr<
   return exposed;
 }
 
-std::optional<Faults::Strike> Faults::TakeMatching(const Target& target, bool ending_watch) {
+std::optional<Faults::Injection> Faults::TakeMatching(const Target& target, bool ending_watch) {
   const auto found = std::ranges::find_if(armed_, [&](const Armed& armed) {
-    return (armed.strike.effect == Effect::kEndWatch) == ending_watch && FaultMatches(armed.fault, target);
+    return (armed.injection.effect == Effect::kEndWatch) == ending_watch && FaultMatches(armed.fault, target);
   });
   if (found == armed_.end()) return std::nullopt;
-  const Strike strike = found->strike;
-  if (SpendStrike(found->fault)) armed_.erase(found);
+  const Injection injection = found->injection;
+  if (CountInjection(found->fault)) armed_.erase(found);
   any_ = !armed_.empty();
-  return strike;
+  return injection;
 }
 
 }  // namespace skiff::apiserver

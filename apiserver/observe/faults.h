@@ -18,12 +18,12 @@ class Faults {
  public:
   enum class Effect { kConflict, kError, kLostReply, kDelay, kEndWatch };
 
-  struct Strike {
+  struct Injection {
     Effect effect;
     Duration delay;
   };
 
-  // Which calls a fault can strike.
+  // Which calls a fault applies to.
   struct Target {
     std::string verb;
     std::string resource;
@@ -31,13 +31,13 @@ class Faults {
     std::string user;
   };
 
-  // An end-watch fault strikes open watches at once, and later ones if it has strikes left.
+  // An end-watch fault ends open watches at once, and later ones while its `times` lasts.
   Result<> Add(const v1::Fault& fault);
   void Clear();
   std::vector<v1::Fault> List() const;
 
-  // Uses up one strike of the first fault that matches.
-  std::optional<Strike> Take(const Call& call);
+  // The first fault that matches, which counts towards its `times`.
+  std::optional<Injection> Take(const Call& call);
 
   // The same watch, which end-watch faults can reach for as long as it lives.
   std::unique_ptr<client::Watch> Expose(const Call& call, std::unique_ptr<client::Watch> watch);
@@ -47,10 +47,10 @@ class Faults {
 
   struct Armed {
     v1::Fault fault;
-    Strike strike;
+    Injection injection;
   };
 
-  std::optional<Strike> TakeMatching(const Target& target, bool ending_watch);  // With mutex_ held.
+  std::optional<Injection> TakeMatching(const Target& target, bool ending_watch);  // With mutex_ held.
 
   mutable std::mutex mutex_;
   std::vector<Armed> armed_;

@@ -9,6 +9,7 @@
 
 #include "apiserver/observe/faults.h"
 #include "apiserver/observe/request_counts.h"
+#include "apiserver/registry/admission.h"
 #include "apiserver/registry/catalog.h"
 #include "apiserver/registry/strategy.h"
 #include "apiserver/request/access.h"
@@ -23,23 +24,11 @@ class NodeAgent;
 
 namespace skiff::apiserver {
 
-// A step that every change goes through, in the order in which they were added. May wait.
-class Admission {
- public:
-  virtual ~Admission() = default;
-
-  // After defaults and field ownership, before the strategy prepares and validates.
-  virtual Result<> Mutate(Change& /*change*/) { return {}; }
-  // On the object as it would be stored.
-  virtual Result<> Validate(const Change& /*change*/) { return {}; }
-  // Once the change is stored, before the client hears of it. `object` is null if the object is gone.
-  virtual void Committed(const Change& /*change*/) {}
-};
-
 // Serves a subresource with rules of its own, or a resource that stores nothing. The call is authorized.
 using Handler = std::function<Result<client::Response>(Call& call, const Kind& kind)>;
 
 // The API, behind every front. A write goes one way: decode, default, admit, validate, store. Thread-safe once set up.
+// The methods that carry out a request are defined with the verbs, in verbs/dispatch.cc.
 class Registry {
  public:
   struct Options {
@@ -51,12 +40,12 @@ class Registry {
   Registry(storage::Store& store, const Clock& clock, Random& random, Options options);
 
   // Set-up, before the first call.
-  void AddAdmission(std::shared_ptr<Admission> admission);
+  void AddAdmission(AdmissionPluginPtr plugin);
   // `route` is a qualified resource and perhaps a subresource: "deployments.apps/rollback", "pods.metrics.k8s.io".
   void AddHandler(std::string route, Handler handler);
   void SetAuthorizer(std::shared_ptr<Authorizer> authorizer);
 
-  // For the fronts: these authorize the call, and are where injected faults strike.
+  // For the fronts: these authorize the call, and are where faults are injected.
   Result<client::Response> Serve(Call& call);
   Result<std::unique_ptr<client::Watch>> ServeWatch(Call& call);
   Result<std::unique_ptr<client::LogStream>> ServeLog(Call& call, const client::LogOptions& options);
@@ -84,7 +73,7 @@ class Registry {
   Catalog& catalog() { return catalog_; }
   Faults& faults() { return faults_; }
   const RequestCounts& counts() const { return counts_; }
-  const std::vector<std::shared_ptr<Admission>>& admissions() const { return admissions_; }
+  const std::vector<AdmissionPluginPtr>& admissions() const { return admissions_; }
 
  private:
   Result<> TakeOnIdentity(Call& call) const;
@@ -98,9 +87,12 @@ class Registry {
   Catalog catalog_;
   Faults faults_;
   RequestCounts counts_;
-  std::vector<std::shared_ptr<Admission>> admissions_;
+  std::vector<AdmissionPluginPtr> admissions_;
   std::map<std::string, Handler, std::less<>> handlers_;
   std::shared_ptr<Authorizer> authorizer_;
 };
+
+// Whether the request names an object, rather than a collection.
+bool IsAboutOneObject(const client::Request& request);
 
 }  // namespace skiff::apiserver

@@ -1,5 +1,7 @@
 #include "apiserver/registry/strategy.h"
 
+#include "api/codec.h"
+
 namespace skiff::apiserver {
 
 Result<autoscaling::v1::Scale> Strategy::ReadScale(const api::Message& object) const {
@@ -7,5 +9,9 @@ Result<autoscaling::v1::Scale> Strategy::ReadScale(const api::Message& object) c
 }
 
 Result<> Strategy::WriteReplicas(api::Message& object, int32_t /*replicas*/) const { return ReadScale(object).error(); }
+
+Result<std::string> Strategy::DecodeEnvelope(const api::Type& type, std::string_view body) const {
+  return api::FromEnvelope(type, body);
+}
 
 }  // namespace skiff::apiserver

@@ -30,6 +30,12 @@ struct Change {
   std::optional<storage::Guard> guard;
 };
 
+// The object that the change would store. Null for a removal, or an object of another kind.
+template <typename T>
+T* WrittenAs(const Change& change) {
+  return change.resource.type.prototype == &T::default_instance() ? static_cast<T*>(change.object) : nullptr;
+}
+
 // What is particular to one kind. The registry does the rest: identity and timestamps, keeping the object and its
 // status subresource apart, field ownership, finalizers. Calls come concurrently, and again after a conflict.
 class Strategy {
@@ -65,12 +71,39 @@ class Strategy {
   // Whether something other than metadata.finalizers keeps a deleted object.
   virtual bool Held(const api::Message& /*object*/) const { return false; }
 
+  // The canonical bytes of an object sent as protobuf. Only a kind that is `typed_in_kubernetes` needs its own.
+  virtual Result<std::string> DecodeEnvelope(const api::Type& type, std::string_view body) const;
+  // For a kind whose objects report on another, as an Event does: that one's UID.
+  virtual std::optional<std::string_view> InvolvedUid(std::string_view /*stored*/) const { return std::nullopt; }
+
   struct Traits {
     bool update_needs_version = false;
     bool create_on_update = false;
     bool delete_returns_object = false;
+    bool orphans_by_default = false;   // Where a deletion names no propagation policy.
+    bool create_with_status = false;   // A creation may set the status, although that is a subresource.
+    bool status_keeps_labels = false;  // A write to the status cannot change them.
+    bool is_namespace = false;         // To authorization and admission, an object lies within itself.
+    bool skips_webhooks = false;       // No admission webhook sees its objects.
+    bool confidential = false;         // The history withholds its values.
+    // It has no message here but a type in Kubernetes, so it takes strategic patches and bodies that omit their kind.
+    bool typed_in_kubernetes = false;
   };
   virtual Traits traits() const { return {}; }
+
+  struct SubresourceTraits {
+    bool streams_log = false;
+    bool connects = false;  // To the node, as exec does.
+    // The request creates an object that stands for a change to this one, as a Binding does. Webhooks see that object,
+    // and nobody comes to own the fields that change.
+    bool creates = false;
+    bool admitted_as_update = false;  // Webhooks on the object itself are called for it.
+    bool writes_status_too = false;
+  };
+  virtual SubresourceTraits subresource_traits(std::string_view /*name*/) const { return {}; }
+  // For a subresource that `creates`: from the changed object to the created one, and back.
+  virtual api::Json ReadCreated(const api::Message& /*object*/) const { return {}; }
+  virtual void WriteCreated(api::Message& /*object*/, const api::Json& /*created*/) const {}
 };
 
 // A resource as it is served.
@@ -79,6 +112,13 @@ struct Kind {
   std::shared_ptr<const Strategy> strategy;  // Null for a resource that stores nothing.
   api::Json openapi_schema;                  // A custom kind's, from its definition.
   std::string deprecation;                   // A warning for everyone who uses this version, if it has one.
+  bool json_only = false;                    // Its message is not Kubernetes' on the wire.
+
+  // The strategy's, or the defaults without one.
+  Strategy::Traits traits() const { return strategy ? strategy->traits() : Strategy::Traits(); }
+  Strategy::SubresourceTraits subresource_traits(std::string_view name) const {
+    return strategy ? strategy->subresource_traits(name) : Strategy::SubresourceTraits();
+  }
 };
 using KindPtr = std::shared_ptr<const Kind>;
 

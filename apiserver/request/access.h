@@ -21,7 +21,7 @@ class Authenticator {
 };
 
 // What someone wants to do, in RBAC's terms: to a resource, or else to a path.
-struct Intent {
+struct AuthorizerAttributes {
   std::string_view verb;
   std::string_view group;
   std::string_view resource;
@@ -36,7 +36,7 @@ class Authorizer {
   virtual ~Authorizer() = default;
 
   // kForbidden, in Kubernetes' words, unless the user may.
-  virtual Result<> Authorize(const client::Identity& user, const Intent& intent) = 0;
+  virtual Result<> Authorize(const client::Identity& user, const AuthorizerAttributes& attributes) = 0;
   // The identity that `user` takes on, with its implied groups, if `user` may.
   virtual Result<client::Identity> Impersonate(const client::Identity& user, const client::Identity& wanted) = 0;
 };

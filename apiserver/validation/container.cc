@@ -2,7 +2,7 @@
 #include <set>
 
 #include "api/quantity.h"
-#include "apiserver/kinds/pod_spec.h"
+#include "apiserver/validation/pod_spec.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {

@@ -3,7 +3,7 @@
 #include <set>
 #include <utility>
 
-#include "apiserver/kinds/pod_spec.h"
+#include "apiserver/validation/pod_spec.h"
 
 namespace skiff::apiserver {
 namespace {

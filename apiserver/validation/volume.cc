@@ -2,7 +2,7 @@
 
 #include "api/quantity.h"
 #include "api/wire.h"
-#include "apiserver/kinds/pod_spec.h"
+#include "apiserver/validation/pod_spec.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {

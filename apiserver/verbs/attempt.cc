@@ -4,7 +4,7 @@
 #include "api/object.h"
 #include "api/status.h"
 #include "apiserver/registry/keys.h"
-#include "apiserver/verbs/reads.h"
+#include "apiserver/verbs/get.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -40,8 +40,21 @@ Result<> Attempt::Load() {
   record_ = registry().store().Get(KeyOf(kind_.resource, request.namespace_name, request.name));
   if (!record_) return {};
   live_ = SKIFF_TRY(kind_.strategy->FromStored(ObjectIn(record_)));
-  change_.old = Parse(*live_);
+  change_.old = loaded_ = Parse(*live_);
   return {};
+}
+
+Result<> Attempt::LoadExisting() {
+  SKIFF_TRY(Load());
+  if (!exists()) return api::NotFound(kind_.resource.id, call().request.name);
+  return {};
+}
+
+Result<> Attempt::LoadOrPermitCreation() {
+  if (!call().request.subresource.empty()) return LoadExisting();
+  SKIFF_TRY(Load());
+  if (exists()) return {};
+  return registry().Permits(call(), client::Verb::kCreate);
 }
 
 api::Message* Attempt::Parse(std::string_view object) {
@@ -51,12 +64,12 @@ api::Message* Attempt::Parse(std::string_view object) {
 }
 
 Result<> Attempt::RunMutatingAdmission() {
-  for (const auto& admission : registry().admissions()) SKIFF_TRY(admission->Mutate(change_));
+  for (const auto& plugin : registry().admissions()) SKIFF_TRY(plugin->Mutate(change_));
   return {};
 }
 
 Result<> Attempt::RunValidatingAdmission() {
-  for (const auto& admission : registry().admissions()) SKIFF_TRY(admission->Validate(change_));
+  for (const auto& plugin : registry().admissions()) SKIFF_TRY(plugin->Validate(change_));
   return {};
 }
 
@@ -103,7 +116,7 @@ Result<storage::Event> Attempt::Commit(std::string key, std::optional<std::strin
       registry().store().Write({std::move(key), record_ ? record_->revision : 0, std::move(value),
                                 AuditRecord(call(), registry().clock().Now()), change_.guard});
   if (committed.ok()) {
-    for (const auto& admission : registry().admissions()) admission->Committed(change_);
+    for (const auto& plugin : registry().admissions()) plugin->Committed(change_);
   }
   return committed;
 }

@@ -28,6 +28,9 @@ class Attempt {
 
   // Reads the object that the call names, if there is one, as the old side of the change.
   Result<> Load();
+  Result<> LoadExisting();
+  // For a verb other than create that may create all the same.
+  Result<> LoadOrPermitCreation();
   bool exists() const { return record_ != nullptr; }
   bool stored_stale() const { return kind_.strategy->StoredStale(record_->value); }
   // Its bytes in the kind's version. Empty if it does not exist.
@@ -35,6 +38,8 @@ class Attempt {
 
   // A message that lives as long as the attempt.
   api::Message* Parse(std::string_view object);
+  // The message that Load parsed, for a caller that has no more use for it as it was.
+  api::Message& loaded() { return *loaded_; }
 
   Result<> RunMutatingAdmission();
   Result<> RunValidatingAdmission();
@@ -55,6 +60,7 @@ class Attempt {
   Change change_;
   storage::RecordPtr record_;
   Bytes live_;
+  api::Message* loaded_ = nullptr;
 };
 
 // Whether nothing keeps an object that has been asked to go.

@@ -8,14 +8,13 @@
 #include "api/status.h"
 #include "apiserver/verbs/attempt.h"
 #include "apiserver/verbs/pipeline.h"
-#include "apiserver/verbs/reads.h"
 
 namespace skiff::apiserver {
 namespace {
 
 enum class Propagation { kAsMarked, kBackground, kForeground, kOrphan };
 
-Result<Propagation> PropagationOf(const meta::v1::DeleteOptions& options, const api::Resource& resource) {
+Result<Propagation> PropagationOf(const meta::v1::DeleteOptions& options, const Kind& kind) {
   const auto invalid = [](std::string reason, std::string why) {
     return api::Invalid("meta.k8s.io", "DeleteOptions", "", {{std::move(reason), std::move(why), "propagationPolicy"}});
   };
@@ -26,10 +25,7 @@ Result<Propagation> PropagationOf(const meta::v1::DeleteOptions& options, const 
     return invalid("FieldValueInvalid", "Invalid value: orphanDependents and propagationPolicy cannot both be set");
   }
   if (!options.has_propagation_policy()) {
-    // A wart that Kubernetes keeps for old clients.
-    const bool orphans_by_default =
-        resource.stored_as == "jobs.batch" || resource.stored_as == "replicationcontrollers";
-    return orphans_by_default ? Propagation::kOrphan : Propagation::kAsMarked;
+    return kind.traits().orphans_by_default ? Propagation::kOrphan : Propagation::kAsMarked;
   }
   const std::string& policy = options.propagation_policy();
   if (policy == "Background") return Propagation::kBackground;
@@ -90,25 +86,26 @@ void AnswerWithSuccess(const api::ResourceId& resource, client::Response& respon
 Attempt::Outcome AttemptDeletion(Attempt& attempt, Propagation propagation) {
   const client::Request& request = attempt.call().request;
   const Kind& kind = attempt.kind();
-  SKIFF_TRY(attempt.Load());
-  if (!attempt.exists()) return api::NotFound(request.resource, request.name);
+  SKIFF_TRY(attempt.LoadExisting());
   SKIFF_TRY(CheckPreconditions(request, api::MetadataOf(*attempt.change().old)));
   SKIFF_TRY(attempt.RunMutatingAdmission());
   SKIFF_TRY(attempt.RunValidatingAdmission());
 
-  api::Message* object = attempt.Parse(attempt.live());
-  MarkDeleted(*kind.strategy, request.delete_options, attempt.registry().clock().Now(), *object);
+  // Marked in place: most objects go at once, and only one that stays needs its old self beside it.
+  api::Message& object = attempt.loaded();
+  MarkDeleted(*kind.strategy, request.delete_options, attempt.registry().clock().Now(), object);
   if (propagation != Propagation::kAsMarked) {
-    SetFinalizer(api::MutableMetadataOf(*object), "orphan", propagation == Propagation::kOrphan);
-    SetFinalizer(api::MutableMetadataOf(*object), "foregroundDeletion", propagation == Propagation::kForeground);
+    SetFinalizer(api::MutableMetadataOf(object), "orphan", propagation == Propagation::kOrphan);
+    SetFinalizer(api::MutableMetadataOf(object), "foregroundDeletion", propagation == Propagation::kForeground);
   }
-  if (!FreeToGo(kind, *object)) {
-    std::string marked = api::Reencode(*object, attempt.live());
-    attempt.change().object = object;
+  if (!FreeToGo(kind, object)) {
+    std::string marked = api::Reencode(object, attempt.live());
+    attempt.change().object = &object;
+    attempt.change().old = attempt.Parse(attempt.live());
     return marked == attempt.live() ? attempt.Keep() : attempt.Store(std::move(marked));
   }
   Attempt::Outcome outcome = attempt.Remove(attempt.live());
-  if (outcome.ok() && *outcome && !kind.strategy->traits().delete_returns_object) {
+  if (outcome.ok() && *outcome && !kind.traits().delete_returns_object) {
     AnswerWithSuccess(request.resource, **outcome);
   }
   return outcome;
@@ -122,7 +119,7 @@ Result<client::Response> DeleteObject(Registry& registry, Call& call, const Kind
     if (stage != "All") return Fail(Reason::kBadRequest, "dryRun can only be \"All\", not {:?}", stage);
     call.request.dry_run = true;
   }
-  const Propagation propagation = SKIFF_TRY(PropagationOf(options, kind.resource));
+  const Propagation propagation = SKIFF_TRY(PropagationOf(options, kind));
   if (propagation == Propagation::kOrphan && !options.has_propagation_policy() && !options.has_orphan_dependents()) {
     call.Warn(fmt::format(
         "child pods are preserved by default when {} are deleted; set propagationPolicy=Background to remove them",
@@ -130,26 +127,6 @@ Result<client::Response> DeleteObject(Registry& registry, Call& call, const Kind
   }
   return Attempt::UntilCommitted(registry, call, kind,
                                  [&](Attempt& attempt) { return AttemptDeletion(attempt, propagation); });
-}
-
-Result<client::Response> DeleteCollection(Registry& registry, Call& call, const Kind& kind) {
-  client::Response listed = SKIFF_TRY(ListObjects(registry.store(), call.request, kind));
-  Result<> first_failure;
-  constexpr size_t kDeletionsPerSync = 64;
-  ForEachConcurrently(listed.items.size(), kDeletionsPerSync, [&](size_t index) {
-    Call one{call.user, call.request, call.agent, {}, call.skips_webhooks};
-    one.request.verb = client::Verb::kDelete;
-    one.request.name = api::MetaView(*listed.items[index]).name();
-    const Result<client::Response> deleted = DeleteObject(registry, one, kind);
-    for (std::string& warning : one.warnings) call.Warn(std::move(warning));
-    if (deleted.ok()) {
-      listed.revision = std::max(listed.revision, deleted->revision);
-    } else if (first_failure.ok() && !deleted.Is(Reason::kNotFound)) {
-      first_failure = deleted.error();
-    }
-  });
-  SKIFF_TRY(first_failure);
-  return listed;
 }
 
 }  // namespace skiff::apiserver

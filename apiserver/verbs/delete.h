@@ -7,7 +7,4 @@ namespace skiff::apiserver {
 // Removes the object, or only marks it while a finalizer or a grace period keeps it.
 Result<client::Response> DeleteObject(Registry& registry, Call& call, const Kind& kind);
 
-// Deletes each object that the call selects, and answers with them as they were.
-Result<client::Response> DeleteCollection(Registry& registry, Call& call, const Kind& kind);
-
 }  // namespace skiff::apiserver

@@ -4,7 +4,8 @@
 #include "api/managed/ownership.h"
 #include "api/object.h"
 #include "api/status.h"
-#include "apiserver/verbs/body.h"
+#include "api/wire.h"
+#include "apiserver/registry/decode.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -96,6 +97,27 @@ Result<> PrepareAndValidate(Attempt& attempt) {
 }
 
 }  // namespace
+
+api::Message* ParseOwnHalf(Attempt& attempt, std::string_view requested) {
+  const api::Resource& resource = attempt.kind().resource;
+  const Strategy::Traits traits = attempt.kind().traits();
+  if (!resource.has_status() || (traits.create_with_status && !attempt.exists())) return attempt.Parse(requested);
+  if (attempt.call().request.subresource != "status") {
+    return attempt.Parse(api::WithStatusOf(resource.type, requested, attempt.live()));
+  }
+  const std::string with_status = api::WithStatusOf(resource.type, attempt.live(), requested);
+  api::Message* object = attempt.Parse(api::wire::Replace(with_status, 1, api::MetaView(requested).bytes()));
+  // Built-in controllers keep notes in annotations through status. Nothing else in the metadata is status's to write.
+  meta::v1::ObjectMeta& metadata = api::MutableMetadataOf(*object);
+  const meta::v1::ObjectMeta& old = api::MetadataOf(*attempt.change().old);
+  *metadata.mutable_owner_references() = old.owner_references();
+  if (resource.type.unstructured() || traits.status_keeps_labels) *metadata.mutable_labels() = old.labels();
+  if (resource.type.unstructured()) {
+    *metadata.mutable_annotations() = old.annotations();
+    *metadata.mutable_finalizers() = old.finalizers();
+  }
+  return object;
+}
 
 Attempt::Outcome RunPipeline(Attempt& attempt, api::Message* object, Ownership ownership) {
   Change& change = attempt.change();

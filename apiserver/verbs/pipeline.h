@@ -9,6 +9,10 @@ namespace skiff::apiserver {
 // Whether the pipeline brings managedFields up to date. An apply has done so already.
 enum class Ownership { kRecord, kLeave };
 
+// Parses what the client asked for. Where there is a status subresource, a write to it and a write to the object
+// each keep the other's half as it is.
+api::Message* ParseOwnHalf(Attempt& attempt, std::string_view requested);
+
 // Takes what an object should become through defaults, ownership, admission and validation into the store.
 Attempt::Outcome RunPipeline(Attempt& attempt, api::Message* object, Ownership ownership);
 

@@ -3,10 +3,12 @@
 #include "api/codec.h"
 #include "api/object.h"
 #include "api/status.h"
-#include "apiserver/verbs/body.h"
+#include "apiserver/registry/decode.h"
+#include "apiserver/verbs/apply.h"
+#include "apiserver/verbs/get.h"
+#include "apiserver/verbs/patch.h"
 #include "apiserver/verbs/pipeline.h"
-#include "apiserver/verbs/reads.h"
-#include "apiserver/verbs/writes.h"
+#include "apiserver/verbs/update.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -65,15 +67,13 @@ Result<client::Response> ObjectAfterScaleCall(Registry& registry, Call& call, co
   if (call.request.verb == client::Verb::kGet) return GetObject(registry.store(), call.request, kind);
   const api::Type& type = api::TypeOf<Scale>();
   if (call.request.verb == client::Verb::kUpdate) {
-    const std::string requested = SKIFF_TRY(ReadBody(call, type));
+    const std::string requested = SKIFF_TRY(DecodeObject(call, type));
     return EditScale(registry, call, kind, [&](const std::string&) -> Result<std::string> { return requested; });
   }
-  api::FieldWarnings warnings;
-  const api::Json patch = SKIFF_TRY(ReadPatch(call.request, warnings));
-  SKIFF_TRY(ReportFieldWarnings(call, type, warnings));
+  const api::Json patch = SKIFF_TRY(DecodePatch(call, type));
   if (call.request.format == client::BodyFormat::kApply) return ApplyScale(registry, call, kind, patch);
   return EditScale(registry, call, kind,
-                   [&](const std::string& current) { return Patched(call, type, current, patch); });
+                   [&](const std::string& current) { return ApplyPatch(call, type, current, patch); });
 }
 
 }  // namespace

@@ -1,0 +1,40 @@
+#include "apiserver/http/prometheus.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+namespace skiff::apiserver {
+namespace {
+
+int64_t ResidentBytes() {
+  const std::string pages = ReadFile("/proc/self/statm").value_or("");
+  return ParseInteger(Cut(Cut(pages, ' ').second, ' ').first).value_or(0) * sysconf(_SC_PAGESIZE);
+}
+
+double CpuSeconds() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+}  // namespace
+
+net::HttpResponse ServeMetrics(const Registry& registry) {
+  std::string text = registry.counts().Exposition();
+  const auto add = [&text](std::string_view name, std::string_view type, std::string_view help, auto value) {
+    text += fmt::format("# HELP {0} {2}\n# TYPE {0} {1}\n{0} {3}\n", name, type, help, value);
+  };
+  const storage::Store& store = registry.store();
+  add("skiff_store_revision", "gauge", "The latest revision.", store.revision());
+  add("skiff_store_oldest_revision", "gauge", "The earliest revision that a watch can resume from.",
+      store.oldest_revision());
+  add("skiff_store_writable", "gauge", "1 unless writes are being refused.", store.Health().ok() ? 1 : 0);
+  add("process_resident_memory_bytes", "gauge", "Resident memory.", ResidentBytes());
+  add("process_cpu_seconds_total", "counter", "User and system CPU time.", CpuSeconds());
+  return {200, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}, std::move(text)};
+}
+
+}  // namespace skiff::apiserver

@@ -1,0 +1,114 @@
+// Nodes, and what ranks and protects the pods on them.
+
+#include <set>
+
+#include "apiserver/kinds/strategies.h"
+#include "apiserver/kinds/workload.h"
+#include "apiserver/validation/addresses.h"
+#include "proto/core/v1/node.pb.h"
+#include "proto/policy/v1/policy.pb.h"
+#include "proto/scheduling/v1/priority_class.pb.h"
+
+namespace skiff::apiserver {
+namespace {
+
+class NodeStrategy final : public TypedStrategy<core::v1::Node> {
+ public:
+  NodeStrategy() : TypedStrategy({.create_with_status = true}) {}
+
+ private:
+  void SetDefaults(Object& node) const override {
+    core::v1::NodeSpec& spec = *node.mutable_spec();
+    if (!spec.pod_cidr().empty() && (spec.pod_cidrs().empty() || spec.pod_cidrs(0) != spec.pod_cidr())) {
+      spec.clear_pod_cidrs();
+      spec.add_pod_cidrs(spec.pod_cidr());
+    }
+    if (!spec.pod_cidrs().empty()) spec.set_pod_cidr(spec.pod_cidrs(0));
+    core::v1::NodeStatus& status = *node.mutable_status();
+    if (status.allocatable().empty()) *status.mutable_allocatable() = status.capacity();
+  }
+
+  void Check(const Object& node, const FieldPath& root) const override {
+    std::set<std::pair<std::string_view, std::string_view>> seen;
+    // Kubernetes reports taints under metadata.
+    ForEachAt(node.spec().taints(), root, "metadata.taints", [&](const core::v1::Taint& taint, const FieldPath& at) {
+      at("key").Satisfies(taint.key(), api::CheckQualifiedName);
+      at("value").Satisfies(taint.value(), api::CheckLabelValue);
+      if (at("effect").Present(taint.effect()))
+        at("effect").OneOf(taint.effect(), {"NoSchedule", "PreferNoSchedule", "NoExecute"});
+      if (!seen.emplace(taint.key(), taint.effect()).second) at.Duplicate(taint.key() + ':' + taint.effect());
+    });
+    ForEachAt(node.spec().pod_cidrs(), root, "spec.podCIDRs",
+              [](const std::string& cidr, const FieldPath& at) { at.Satisfies(cidr, CheckCidr); });
+  }
+
+  void CheckUpdate(const Object& node, const Object& old, const FieldPath& root) const override {
+    const auto set_once = [](const std::string& now, const std::string& before, const FieldPath& at) {
+      if (!before.empty() && now != before) at.Forbidden("may not change once it is set");
+    };
+    set_once(node.spec().pod_cidr(), old.spec().pod_cidr(), root("spec.podCIDRs"));
+    set_once(node.spec().provider_id(), old.spec().provider_id(), root("spec.providerID"));
+  }
+
+  void CheckStatus(const Object& node, const Object& /*old*/, const FieldPath& at) const override {
+    ValidateResourceList(node.status().capacity(), at("capacity"));
+    ValidateResourceList(node.status().allocatable(), at("allocatable"));
+  }
+};
+
+class PriorityClassStrategy final : public TypedStrategy<scheduling::v1::PriorityClass> {
+  void SetDefaults(Object& priority) const override {
+    if (!priority.has_preemption_policy()) priority.set_preemption_policy("PreemptLowerPriority");
+  }
+
+  Result<> PrepareObject(Object& priority, const Object* /*old*/, Change& /*change*/) const override {
+    priority.mutable_metadata()->set_generation(1);
+    return {};
+  }
+
+  void Check(const Object& priority, const FieldPath& root) const override {
+    if (priority.metadata().name().starts_with("system-")) {
+      root("metadata.name").Forbidden("names that start with 'system-' are reserved");
+    } else if (priority.value() > 1'000'000'000) {
+      root("value").Forbidden("maximum allowed value of a user defined priority is 1000000000");
+    }
+    root("preemptionPolicy").OneOf(priority.preemption_policy(), {"PreemptLowerPriority", "Never"});
+  }
+
+  void CheckUpdate(const Object& priority, const Object& old, const FieldPath& root) const override {
+    if (priority.value() != old.value()) root("value").Forbidden("may not be changed in an update");
+    root("preemptionPolicy").Immutable(priority.preemption_policy() == old.preemption_policy());
+  }
+};
+
+class DisruptionBudgetStrategy final : public SpecStrategy<policy::v1::PodDisruptionBudget> {
+ public:
+  DisruptionBudgetStrategy() : SpecStrategy({.update_needs_version = true}, api::CheckPathSegment) {}
+
+ private:
+  void Check(const Object& budget, const FieldPath& root) const override {
+    const policy::v1::PodDisruptionBudgetSpec& spec = budget.spec();
+    const FieldPath at = root("spec");
+    if (spec.has_min_available() && spec.has_max_unavailable())
+      at.Invalid("minAvailable and maxUnavailable cannot be both set");
+    ValidateShare(spec.min_available(), at("minAvailable"));
+    ValidateShare(spec.max_unavailable(), at("maxUnavailable"));
+    ValidateLabelSelector(spec.selector(), at("selector"));
+    if (spec.has_unhealthy_pod_eviction_policy()) {
+      at("unhealthyPodEvictionPolicy").OneOf(spec.unhealthy_pod_eviction_policy(), {"AlwaysAllow", "IfHealthyBudget"});
+    }
+  }
+
+  void CheckStatus(const Object& budget, const Object& /*old*/, const FieldPath& at) const override {
+    ValidateConditions(budget.status().conditions(), at);
+    at("disruptionsAllowed").AtLeast(budget.status().disruptions_allowed(), 0);
+  }
+};
+
+}  // namespace
+
+StrategyPtr SchedulingStrategies(const api::Resource& resource) {
+  return StrategyAmong<NodeStrategy, PriorityClassStrategy, DisruptionBudgetStrategy>(resource);
+}
+
+}  // namespace skiff::apiserver

@@ -1,0 +1,156 @@
+// From a request to its verb, through authorization and injected faults.
+
+#include "api/status.h"
+#include "apiserver/registry/registry.h"
+#include "apiserver/verbs/create.h"
+#include "apiserver/verbs/delete.h"
+#include "apiserver/verbs/delete_collection.h"
+#include "apiserver/verbs/get.h"
+#include "apiserver/verbs/list.h"
+#include "apiserver/verbs/patch.h"
+#include "apiserver/verbs/pod_log.h"
+#include "apiserver/verbs/scale.h"
+#include "apiserver/verbs/update.h"
+#include "apiserver/verbs/watch.h"
+
+namespace skiff::apiserver {
+namespace {
+
+Error NoSuchResource() { return Fail(Reason::kNotFound, "the server could not find the requested resource"); }
+
+Result<> CheckAddress(const api::Resource& resource, const client::Request& request) {
+  for (const std::string& part : {request.namespace_name, request.name}) {
+    if (part.find('/') != std::string::npos) return Fail(Reason::kBadRequest, "{:?} may not contain '/'", part);
+  }
+  const bool named = IsAboutOneObject(request);
+  if (named && request.name.empty()) return Fail(Reason::kBadRequest, "the name must be given");
+  const bool writes_many = request.verb == client::Verb::kCreate || request.verb == client::Verb::kDeleteCollection;
+  if (resource.namespaced && request.namespace_name.empty() && (named || writes_many)) {
+    return Fail(Reason::kBadRequest, "{} live in namespaces, so one must be given", resource.id.Qualified());
+  }
+  return {};
+}
+
+// A creation checks what it depends on as it commits, and a read at version 0 accepts any age.
+bool NeedsLatestState(const client::Request& request) {
+  return request.list.resource_version != "0" && (request.verb != client::Verb::kCreate || IsAboutOneObject(request));
+}
+
+Error InjectedFailure(Faults::Effect effect, const client::Request& request) {
+  if (effect == Faults::Effect::kConflict) return api::Conflict(request.resource, request.name, "injected fault");
+  if (effect == Faults::Effect::kLostReply) return Fail(Reason::kTimeout, "injected fault: the reply was lost");
+  return Fail(Reason::kInternalError, "injected fault");
+}
+
+// Applies the fault that the call draws, if any: an error, or whether to lose the reply once the work is done.
+Result<bool> InjectFault(Faults& faults, const Call& call) {
+  const std::optional<Faults::Injection> injection = faults.Take(call);
+  if (!injection) return false;
+  if (injection->effect == Faults::Effect::kLostReply) return true;
+  if (injection->effect != Faults::Effect::kDelay) return InjectedFailure(injection->effect, call.request);
+  SleepUntil(After(injection->delay));
+  return false;
+}
+
+}  // namespace
+
+Result<client::Response> Registry::Serve(Call& call) {
+  const auto began = std::chrono::steady_clock::now();
+  const client::Verb verb = call.request.verb;
+  Result<client::Response> response = PerformDespiteFaults(call);
+  counts_.Record(verb, response.ok() ? response->code : response.error().HttpStatus(),
+                 std::chrono::steady_clock::now() - began);
+  if (response.ok()) response->warnings = call.warnings;
+  return response;
+}
+
+Result<client::Response> Registry::PerformDespiteFaults(Call& call) {
+  SKIFF_TRY(Authorize(call));
+  const bool lose_reply = SKIFF_TRY(InjectFault(faults_, call));
+  Result<client::Response> response = Perform(call);
+  if (lose_reply) return InjectedFailure(Faults::Effect::kLostReply, call.request);
+  return response;
+}
+
+Result<std::unique_ptr<client::Watch>> Registry::ServeWatch(Call& call) {
+  call.request.verb = client::Verb::kWatch;
+  SKIFF_TRY(Authorize(call));
+  if (SKIFF_TRY(InjectFault(faults_, call))) return InjectedFailure(Faults::Effect::kLostReply, call.request);
+  KindPtr kind;
+  if (call.request.resource == client::kEverything) {
+    SKIFF_TRY(store_.CatchUp());
+  } else {
+    kind = SKIFF_TRY(Resolve(call));
+  }
+  std::unique_ptr<client::Watch> watch = SKIFF_TRY(OpenWatch(*this, call.request, std::move(kind)));
+  counts_.Record(client::Verb::kWatch, 200, {});
+  return faults_.Expose(call, std::move(watch));
+}
+
+Result<std::unique_ptr<client::LogStream>> Registry::ServeLog(Call& call, const client::LogOptions& options) {
+  call.request.verb = client::Verb::kGet;
+  call.request.resource = {"", "v1", "pods"};
+  call.request.subresource = "log";
+  SKIFF_TRY(Authorize(call));
+  SKIFF_TRY(Resolve(call));
+  return OpenPodLog(*this, call.request.namespace_name, call.request.name, options);
+}
+
+Result<KindPtr> Registry::Resolve(Call& call) {
+  client::Request& request = call.request;
+  KindPtr kind = NeedsLatestState(request) ? nullptr : catalog_.Find(request.resource);
+  if (!kind) {
+    SKIFF_TRY(store_.CatchUp());
+    kind = catalog_.Find(request.resource);
+  }
+  if (!kind) return NoSuchResource();
+  const api::Resource& resource = kind->resource;
+  const api::Subresource* subresource = resource.FindSubresource(request.subresource);
+  if (!request.subresource.empty() && subresource == nullptr) return NoSuchResource();
+  if (!Contains(subresource != nullptr ? subresource->verbs : resource.verbs, client::VerbName(request.verb))) {
+    return Fail(Reason::kMethodNotAllowed, "the server does not allow this method on the requested resource");
+  }
+  if (!resource.namespaced) request.namespace_name.clear();
+  SKIFF_TRY(CheckAddress(resource, request));
+  if (!kind->deprecation.empty()) call.Warn(kind->deprecation);
+  return kind;
+}
+
+Result<client::Response> Registry::Perform(Call& call) {
+  const KindPtr kind = SKIFF_TRY(Resolve(call));
+  const client::Request& request = call.request;
+  const std::string& subresource = request.subresource;
+
+  if (!kind->strategy || (!subresource.empty() && subresource != "status")) {
+    const std::string route = request.resource.Qualified() + (subresource.empty() ? "" : "/" + subresource);
+    if (const auto found = handlers_.find(route); found != handlers_.end()) return found->second(call, *kind);
+    if (subresource == "scale") return ServeScale(*this, call, *kind);
+    return Fail(Reason::kNotImplemented, "{} cannot be served this way", route);
+  }
+  switch (request.verb) {
+    case client::Verb::kGet:
+      return GetObject(store_, request, *kind);
+    case client::Verb::kList:
+      return ListObjects(store_, request, *kind);
+    case client::Verb::kCreate:
+      return CreateObject(*this, call, *kind);
+    case client::Verb::kUpdate:
+      return UpdateObject(*this, call, *kind);
+    case client::Verb::kPatch:
+      return PatchObject(*this, call, *kind);
+    case client::Verb::kDelete:
+      return DeleteObject(*this, call, *kind);
+    case client::Verb::kDeleteCollection:
+      return DeleteCollection(*this, call, *kind);
+    case client::Verb::kWatch:
+      break;
+  }
+  return Fail(Reason::kBadRequest, "a watch is opened, not performed");
+}
+
+Result<client::Response> Registry::Edit(Call& call, const Kind& kind,
+                                        const std::function<Result<>(api::Message&)>& edit) {
+  return EditObject(*this, call, kind, edit);
+}
+
+}  // namespace skiff::apiserver
