@@ -14,8 +14,9 @@
 #include "base/text.h"
 #include "net/http/server.h"
 #include "net/http/url.h"
-#include "skiff/commands/serve.h"
+#include "skiff/commands/flags.h"
 #include "skiff/commands/signals.h"
+#include "skiff/commands/up.h"
 
 namespace skiff {
 namespace {
@@ -153,6 +154,15 @@ Result<> PlaceLink(const std::filesystem::path& link, const std::filesystem::pat
 }
 
 }  // namespace
+
+Command EnvtestCommand(CLI::App& flags) {
+  const auto dir = std::make_shared<std::string>();
+  flags.add_option("DIR", *dir)->required();
+  return [=] {
+    if (const Result<> installed = InstallEnvtest(*dir); !installed.ok()) return ExitStatusOf(installed);
+    return PrintOutcome(ExportLine("KUBEBUILDER_ASSETS", std::filesystem::absolute(*dir)));
+  };
+}
 
 Result<> InstallEnvtest(const std::filesystem::path& dir) {
   constexpr std::string_view kParts[] = {"etcd", "kube-apiserver"};

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "skiff/commands/serve.h"
+#include "skiff/commands/flags.h"
 #include "skiff/commands/signals.h"
 #include "skiff/control_plane.h"
 
@@ -47,6 +47,16 @@ Result<pid_t> SpawnWithKubeconfig(std::vector<std::string> command, const std::s
 }
 
 }  // namespace
+
+Command RunCommand(CLI::App& flags, const std::vector<std::string>& command) {
+  const auto options = std::make_shared<Options>(Options{.storage = StorageKind::kMemory});
+  AddServerFlags(flags, *options);
+  AddClusterFlags(flags, *options);
+  return [options, &command] {
+    if (command.empty()) return UsageError("run needs a command, as in: skiff run -- kubectl get nodes");
+    return RunWithCluster(*options, command);
+  };
+}
 
 int RunWithCluster(Options options, std::vector<std::string> command) {
   std::signal(SIGCHLD, SIG_DFL);  // If it came in ignored, the command's end would go unreported.

@@ -1,0 +1,53 @@
+#include "skiff/commands/controller_manager.h"
+
+#include "client/grpc/connection.h"
+#include "client/kubeconfig.h"
+#include "controllers/leaderelection/election.h"
+#include "controllers/manager.h"
+#include "skiff/commands/flags.h"
+#include "skiff/commands/signals.h"
+#include "skiff/manager_options.h"
+
+namespace skiff {
+namespace {
+
+Result<> ServeControllers(const Options& options, const std::string& kubeconfig, bool leader_elect) {
+  const BlockedSignals stop;
+  const controllers::ManagerOptions manager_options = SKIFF_TRY(ManagerOptionsFor(options));
+  const client::Kubeconfig config = SKIFF_TRY(client::LoadKubeconfig(kubeconfig));
+  const std::unique_ptr<client::Connection> connection = SKIFF_TRY(client::Connect(config, "skiff"));
+  SKIFF_TRY(connection->client().Discover());
+  Clock clock;
+  const auto start = [&](client::Client& client) {
+    return controllers::Manager::Start(client, clock, manager_options);
+  };
+  if (leader_elect) {
+    const controllers::Election election(connection->client(), start);
+    stop.Wait();
+  } else {
+    const std::unique_ptr<controllers::Manager> manager = start(connection->client());
+    stop.Wait();
+  }
+  return {};
+}
+
+}  // namespace
+
+Command ControllerManagerCommand(CLI::App& flags) {
+  const auto options = std::make_shared<Options>();
+  const auto kubeconfig = std::make_shared<std::string>();
+  const auto leader_elect = std::make_shared<bool>(true);
+  AddKubeconfigFlag(flags, *kubeconfig);
+  AddControllerFlags(flags, *options);
+  AddFixesFlag(flags, *options);
+  AddChoice(flags, "--node", options->node, {{"sim", NodeKind::kSimulated}, {"none", NodeKind::kNone}},
+            "What runs the pods");
+  flags.add_flag("--leader-elect", *leader_elect, "Act only while holding a Lease; =false acts at once");
+  return [=] { return RunControllerManager(*options, *kubeconfig, *leader_elect); };
+}
+
+int RunControllerManager(const Options& options, const std::string& kubeconfig, bool leader_elect) {
+  return ExitStatusOf(ServeControllers(options, kubeconfig, leader_elect));
+}
+
+}  // namespace skiff
