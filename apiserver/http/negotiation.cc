@@ -1,6 +1,8 @@
 #include "apiserver/http/negotiation.h"
 
+#include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "api/codec.h"
 #include "api/object.h"
@@ -21,6 +23,21 @@ std::string MetadataOnly(std::string_view object) {
   std::string partial;
   api::wire::AppendDelimited(partial, 1, api::MetaView(object).bytes());
   return partial;
+}
+
+// As in Kubernetes: by quality, then with wildcards last, and else as they were listed.
+std::vector<std::string_view> RangesByPreference(std::string_view accept) {
+  std::vector<std::string_view> ranges = Split(accept, ',');
+  std::ranges::stable_sort(ranges, {}, [](std::string_view range) {
+    const auto [media_type, parameters] = Cut(range, ';');
+    double quality = 1;
+    for (const std::string_view parameter : Split(parameters, ';')) {
+      const auto [name, value] = Cut(Trim(parameter), '=');
+      if (name == "q") std::from_chars(value.begin(), value.end(), quality);
+    }
+    return std::pair(quality > 0 ? -quality : 0, std::ranges::count(media_type, '*'));
+  });
+  return ranges;
 }
 
 // Watchers on one loop get the same object within moments of each other, so its JSON is made once for them all.
@@ -52,7 +69,7 @@ Result<NegotiatedSerializer> NegotiatedSerializer::Negotiate(const net::HttpRequ
   serializer.include_object_ = net::Parameter(http.query, "includeObject").value_or("");
   const std::string_view accept = net::Header(http.headers, "Accept");
   if (accept.empty()) return serializer;
-  for (const std::string_view media_range : Split(accept, ',')) {
+  for (const std::string_view media_range : RangesByPreference(accept)) {
     if (serializer.Adopt(media_range, watch, json_only || resource.type.unstructured())) return serializer;
   }
   return Fail(Reason::kNotAcceptable,

@@ -14,7 +14,7 @@ namespace skiff::apiserver {
 // Writes objects in the form that a client has asked for.
 class NegotiatedSerializer {
  public:
-  // The first form in the Accept header that the resource can take. The resource must outlive the result.
+  // The Accept header's best form that the resource can take. The resource must outlive the result.
   static Result<NegotiatedSerializer> Negotiate(const net::HttpRequest& http, const api::Resource& resource, bool watch,
                                                 bool json_only = false);
 

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "api/json.h"
+#include "client/https.h"
+#include "e2e/harness/cluster.h"
+
+namespace skiff::e2e {
+
+// A cluster in lockstep, spoken to over HTTPS as its administrator.
+class HttpsCluster : public ::testing::Test {
+ protected:
+  net::HttpResponse Send(std::string method, std::string target, net::Fields headers = {},
+                         std::string body = "") const {
+    return http_
+        .Send({.method = std::move(method),
+               .target = std::move(target),
+               .headers = std::move(headers),
+               .body = std::move(body)},
+              Patience())
+        .value();
+  }
+
+  static Deadline Patience() { return After(std::chrono::minutes(1)); }
+  static api::Json JsonOf(const net::HttpResponse& response) { return api::ParseJson(response.body).value(); }
+
+  // What lies at `path` in each element of a list, between spaces.
+  static std::string Each(const api::Json& root, std::string_view list, std::string_view path) {
+    std::string joined;
+    for (const api::Json& item : api::ArrayAt(root, list))
+      joined.append(joined.empty() ? "" : " ").append(api::TextAt(item, path));
+    return joined;
+  }
+
+  harness::Cluster cluster_{[] {
+    Options options = harness::Deterministic();
+    options.serve = true;
+    return options;
+  }()};
+  const net::HttpClient http_{client::HttpOptionsFor(client::LoadKubeconfig(cluster_.kubeconfig()).value()).value()};
+};
+
+}  // namespace skiff::e2e
