@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/log.h"
-#include "containers/logs.h"
-#include "containers/meter.h"
+#include "containers/engine/stats_provider.h"
+#include "containers/streaming/logs.h"
 #include "containers/streaming/port_forward.h"
 #include "containers/streaming/remote_command.h"
 #include "containers/supervisor.h"
@@ -16,13 +16,13 @@ namespace {
 
 class EngineNode final : public Node {
  public:
-  EngineNode(NodeOptions options, Site site) : options_(std::move(options)), site_(std::move(site)) {}
+  EngineNode(NodeOptions options, Runtime runtime) : options_(std::move(options)), runtime_(std::move(runtime)) {}
   ~EngineNode() override { Stop(); }
 
   void Start(client::Client& client, const Clock& clock) override {
     clock_ = &clock;
     loop_.emplace().Spawn([this, &client, &clock] {
-      const Supervisor supervisor(site_, client, clock);
+      const Supervisor supervisor(runtime_, client, clock);
       stop_.Wait();
     });
   }
@@ -33,7 +33,7 @@ class EngineNode final : public Node {
     loop_.reset();
     clock_ = nullptr;
     if (!options_.remove_on_exit) return;
-    if (const Result<int> removed = site_.RemoveEverything(); !removed.ok()) {
+    if (const Result<int> removed = runtime_.RemoveEverything(); !removed.ok()) {
       log::Warning("containers labelled {}={} are left: {}", kClusterLabel, options_.cluster_id,
                    removed.error().message);
     }
@@ -41,23 +41,23 @@ class EngineNode final : public Node {
 
   Result<std::unique_ptr<client::LogStream>> OpenLog(const core::v1::Pod& pod,
                                                      const client::LogOptions& options) override {
-    return OpenContainerLog(site_, pod, options);
+    return OpenContainerLog(runtime_, pod, options);
   }
 
   Result<> Connect(const core::v1::Pod& pod, std::string_view subresource, net::Exchange& exchange) override {
-    if (subresource == "portforward") return ServePortForward(site_.SocketsOf(pod.metadata().uid()), exchange);
-    return ServeRemoteCommand(site_, pod, subresource == "attach", exchange);
+    if (subresource == "portforward") return ServePortForward(runtime_.SocketsOf(pod.metadata().uid()), exchange);
+    return ServeRemoteCommand(runtime_, pod, subresource == "attach", exchange);
   }
 
   std::optional<metrics::v1beta1::PodMetrics> Usage(const core::v1::Pod& pod) override {
     const Clock* clock = clock_;
-    return clock != nullptr ? meter_.Usage(pod, clock->Now()) : std::nullopt;
+    return clock != nullptr ? stats_.Usage(pod, clock->Now()) : std::nullopt;
   }
 
  private:
   const NodeOptions options_;
-  const Site site_;
-  Meter meter_{site_};
+  const Runtime runtime_;
+  StatsProvider stats_{runtime_};
   std::atomic<const Clock*> clock_ = nullptr;
   Signal stop_;
   std::optional<Loop> loop_;
@@ -66,10 +66,12 @@ class EngineNode final : public Node {
 }  // namespace
 
 Result<std::unique_ptr<Node>> Node::Create(NodeOptions options) {
-  Site site = SKIFF_TRY(Site::Open(options));
-  return std::make_unique<EngineNode>(std::move(options), std::move(site));
+  Runtime runtime = SKIFF_TRY(Runtime::Open(options));
+  return std::make_unique<EngineNode>(std::move(options), std::move(runtime));
 }
 
-Result<int> RemoveContainers(const NodeOptions& options) { return SKIFF_TRY(Site::Open(options)).RemoveEverything(); }
+Result<int> RemoveContainers(const NodeOptions& options) {
+  return SKIFF_TRY(Runtime::Open(options)).RemoveEverything();
+}
 
 }  // namespace skiff::containers

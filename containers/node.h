@@ -1,25 +1,14 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "base/clock.h"
 #include "base/result.h"
 #include "client/client.h"
 #include "client/node_agent.h"
+#include "containers/engine/node_options.h"
 
 namespace skiff::containers {
-
-struct NodeOptions {
-  // The engine's socket, as "unix:///path" or a path. If empty: DOCKER_HOST, or else Docker's usual socket.
-  std::string container_host;
-  // Marks this cluster's containers: letters, digits and dashes that last as long as the data folder.
-  std::string cluster_id;
-  std::string data_dir;
-  std::string service_cluster_ip_range = "10.96.0.0/16";
-  // For a cluster that will not start again. Otherwise containers run on, for the next node to adopt.
-  bool remove_on_exit = false;
-};
 
 // The node that runs pods in real containers, and serves their Services. See docs/containers.md.
 class Node : public client::NodeAgent {

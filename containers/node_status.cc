@@ -8,8 +8,8 @@
 #include "api/object.h"
 #include "api/quantity.h"
 #include "client/typed.h"
-#include "containers/references.h"
-#include "containers/site.h"
+#include "containers/engine/runtime.h"
+#include "containers/pod/references.h"
 #include "proto/core/v1/node.pb.h"
 
 namespace skiff::containers {

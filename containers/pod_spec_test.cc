@@ -5,11 +5,11 @@
 #include <string>
 
 #include "base/file.h"
-#include "containers/container_config.h"
-#include "containers/environment.h"
+#include "containers/pod/container_config.h"
+#include "containers/pod/environment.h"
+#include "containers/pod/volumes.h"
 #include "containers/testing/objects.h"
 #include "containers/unsupported.h"
-#include "containers/volumes.h"
 
 namespace skiff::containers {
 namespace {

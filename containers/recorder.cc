@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "client/typed.h"
-#include "containers/site.h"
+#include "containers/engine/runtime.h"
 
 namespace skiff::containers {
 

@@ -30,7 +30,7 @@ void ServiceKeeper::Run() {
   Proxy proxy([this](const Backend& backend) {
     // A slice's UID is anyone's to write, so only a plain one may become part of a path.
     const bool pod = !backend.pod_uid.empty() && backend.pod_uid.find_first_of("./") == std::string::npos;
-    return node_.site.SocketsOf(pod ? backend.pod_uid : kGateway);
+    return node_.runtime.SocketsOf(pod ? backend.pod_uid : kGateway);
   });
   for (Deadline retry = kNever; !node_.stopping; wake_.Wait(retry)) {
     if (!node_.pods.synced() || !node_.services.synced() || !node_.slices.synced()) continue;
@@ -83,20 +83,21 @@ bool ServiceKeeper::KeepListening(Proxy& proxy, const core::v1::Service& service
   bool listening = true;
   for (const core::v1::ServicePort& port : service.spec().ports()) {
     if (port.protocol() != "TCP" || !HasClusterIp(service)) continue;
-    std::vector<Proxy::Front> fronts;
-    if (port.node_port() != 0) fronts.push_back({kNodeAddress, port.node_port()});
-    if (service.spec().type() == "LoadBalancer") fronts.push_back({kNodeAddress, port.port()});
-    if (gateway_life_ > 0) fronts.push_back({service.spec().cluster_ip(), port.port(), gateway_life_});
-    for (const Proxy::Front& front : fronts) {
-      const bool on_host = front.network == 0;
-      if (on_host && !claimed_ports_.emplace(front.port).second) {
+    std::vector<Proxy::Frontend> frontends;
+    if (port.node_port() != 0) frontends.push_back({kNodeAddress, port.node_port()});
+    if (service.spec().type() == "LoadBalancer") frontends.push_back({kNodeAddress, port.port()});
+    if (gateway_life_ > 0) frontends.push_back({service.spec().cluster_ip(), port.port(), gateway_life_});
+    for (const Proxy::Frontend& frontend : frontends) {
+      const bool on_host = frontend.network == 0;
+      if (on_host && !claimed_ports_.emplace(frontend.port).second) {
         if (port.port() != port.node_port()) {
-          WarnOnce(service, "FailedToListen", fmt::format("another Service has {}:{}", front.address, front.port));
+          WarnOnce(service, "FailedToListen",
+                   fmt::format("another Service has {}:{}", frontend.address, frontend.port));
         }
         continue;
       }
-      const Result<int> served =
-          proxy.Serve(front, on_host ? nullptr : node_.site.SocketsOf(kGateway), BackendsOf(service, port, slices));
+      const Result<int> served = proxy.Serve(frontend, on_host ? nullptr : node_.runtime.SocketsOf(kGateway),
+                                             BackendsOf(service, port, slices));
       if (!served.ok() && (on_host || node_.engine_ready)) WarnOnce(service, "FailedToListen", served.error().message);
       listening &= served.ok();
     }

@@ -3,9 +3,9 @@
 #include <set>
 #include <string>
 
-#include "containers/context.h"
-#include "containers/endpoint_slices.h"
-#include "containers/proxy.h"
+#include "containers/pod/context.h"
+#include "containers/services/endpoints.h"
+#include "containers/services/proxy.h"
 
 namespace skiff::containers {
 

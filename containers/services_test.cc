@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "containers/endpoint_slices.h"
-#include "containers/hosts.h"
-#include "containers/proxy.h"
+#include "containers/pod/hosts.h"
+#include "containers/services/endpoints.h"
+#include "containers/services/proxy.h"
 #include "containers/testing/objects.h"
 #include "net/http/testing/served.h"
 

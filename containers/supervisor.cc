@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/log.h"
-#include "containers/container_config.h"
 #include "containers/node_status.h"
+#include "containers/pod/container_config.h"
 #include "proto/core/v1/config.pb.h"
 #include "proto/core/v1/node.pb.h"
 
@@ -17,10 +17,10 @@ constexpr auto kEngineRetry = std::chrono::milliseconds(500);
 
 }  // namespace
 
-Supervisor::Supervisor(const Site& site, client::Client& client, const Clock& clock)
+Supervisor::Supervisor(const Runtime& runtime, client::Client& client, const Clock& clock)
     : node_{client,
             clock,
-            site.Within(engine_calls_),
+            runtime.Within(engine_calls_),
             {client, clock},
             {client, [this] { AssignPods(); }},
             {client, [this] { WakePods(); }},
@@ -70,7 +70,7 @@ void Supervisor::AssignPods() {
       found->second->Update(pod);
       continue;
     }
-    PodRunner* runner = runners_.emplace(uid, std::make_unique<PodRunner>(node_, pod)).first->second.get();
+    PodWorker* runner = runners_.emplace(uid, std::make_unique<PodWorker>(node_, pod)).first->second.get();
     fibers_.Spawn(*Loop::Current(), [this, runner, uid] {
       runner->Run();
       runners_.extract(uid);
@@ -85,11 +85,11 @@ void Supervisor::AssignPods() {
 
 void Supervisor::FollowEngine() {
   const auto follow = [this]() -> Result<> {
-    const auto events = SKIFF_TRY(node_.site.engine().OpenEvents(node_.site.LabelsOf()));
+    const auto events = SKIFF_TRY(node_.runtime.engine().OpenEvents(node_.runtime.LabelsOf()));
     SKIFF_TRY(PrepareEngine());
     strays_possible_ = true;
     SetHealth({});
-    for (const auto& [uid, runner] : runners_) runner->Suspect();
+    for (const auto& [uid, runner] : runners_) runner->Resync();
     return FollowEvents(*events);
   };
   while (!node_.stopping) {
@@ -102,13 +102,13 @@ void Supervisor::FollowEngine() {
 }
 
 Result<> Supervisor::PrepareEngine() {
-  const Site& site = node_.site;
-  if (site.engine().InspectImage(AnchorImage()).Is(Reason::kNotFound)) {
-    SKIFF_TRY(site.engine().ImportImage(AnchorImage(), AnchorArchive()));
+  const Runtime& runtime = node_.runtime;
+  if (runtime.engine().InspectImage(PauseImage()).Is(Reason::kNotFound)) {
+    SKIFF_TRY(runtime.engine().ImportImage(PauseImage(), PauseArchive()));
   }
-  SKIFF_TRY(site.engine().EnsureNetwork(site.network(), site.LabelsOf()));
-  const api::JsonObject config = SKIFF_TRY(GatewayConfig(site));
-  const InspectedContainer gateway = SKIFF_TRY(site.StartAnchor(kGateway, site.network() + "_gateway", config));
+  SKIFF_TRY(runtime.engine().EnsureNetwork(runtime.network(), runtime.LabelsOf()));
+  const api::JsonObject config = SKIFF_TRY(GatewayConfig(runtime));
+  const InspectedContainer gateway = SKIFF_TRY(runtime.StartSandbox(kGateway, runtime.network() + "_gateway", config));
   const Time started = gateway.started.value_or(Time());
   if (std::exchange(gateway_started_, started) != started) services_.GatewayStarted();
   return {};
@@ -122,7 +122,7 @@ Result<> Supervisor::FollowEvents(net::HttpReply& events) {
     const Labels labels = LabelsAt(event, "Actor.Attributes");
     const std::string_view owner = LabelOf(labels, kOwnerLabel);
     if (owner == kGateway) SKIFF_TRY(PrepareEngine());
-    if (const auto found = runners_.find(owner); found != runners_.end()) found->second->Suspect();
+    if (const auto found = runners_.find(owner); found != runners_.end()) found->second->Resync();
   }
   return Fail(Reason::kServiceUnavailable, "the container engine ended its stream of events");
 }
@@ -138,7 +138,7 @@ void Supervisor::KeepNode() {
   for (Deadline retry = kNever; !node_.stopping; node_changed_.Wait(retry)) {
     if (!health_) continue;
     const Result<> health = *health_;
-    Result<> kept = PublishNode(node_.client, node_.site.engine().version(), health, node_.clock.Now());
+    Result<> kept = PublishNode(node_.client, node_.runtime.engine().version(), health, node_.clock.Now());
     if (kept.ok() && assigned_ && std::exchange(strays_possible_, false)) {
       kept = RemoveStrays();
       strays_possible_ |= !kept.ok();
@@ -149,9 +149,9 @@ void Supervisor::KeepNode() {
 
 // A pod has its runner before it has anything else, and until it has nothing.
 Result<> Supervisor::RemoveStrays() {
-  const std::vector<std::string> owners = SKIFF_TRY(node_.site.Owners());
+  const std::vector<std::string> owners = SKIFF_TRY(node_.runtime.Owners());
   for (const std::string& owner : owners) {
-    if (owner != kGateway && !runners_.contains(owner)) SKIFF_TRY(node_.site.Remove(owner));
+    if (owner != kGateway && !runners_.contains(owner)) SKIFF_TRY(node_.runtime.Remove(owner));
   }
   return {};
 }

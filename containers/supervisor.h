@@ -6,17 +6,17 @@
 #include <string>
 #include <vector>
 
-#include "containers/context.h"
-#include "containers/pod_runner.h"
+#include "containers/pod/context.h"
+#include "containers/pod/pod_worker.h"
 #include "containers/service_keeper.h"
 
 namespace skiff::containers {
 
-// The node's work: it follows the API and the engine, and has a PodRunner for each pod. It is made, run, stopped and
+// The node's work: it follows the API and the engine, and has a PodWorker for each pod. It is made, run, stopped and
 // destroyed on one loop.
 class Supervisor {
  public:
-  Supervisor(const Site& site, client::Client& client, const Clock& clock);
+  Supervisor(const Runtime& runtime, client::Client& client, const Clock& clock);
   // Returns once every fiber has ended. Containers are left running.
   ~Supervisor();
 
@@ -39,7 +39,7 @@ class Supervisor {
   Follower secrets_;
   Follower nodes_;
   ServiceKeeper services_;
-  std::map<std::string, std::unique_ptr<PodRunner>, std::less<>> runners_;  // By UID.
+  std::map<std::string, std::unique_ptr<PodWorker>, std::less<>> runners_;  // By UID.
 
   std::optional<Result<>> health_;  // Nothing until the engine has first been tried.
   Time gateway_started_;

@@ -17,10 +17,10 @@ constexpr char kContainersFileName[] = "containers";
 // The cluster_id is empty if the folder has never had containers.
 Result<containers::NodeOptions> RememberedNode(const Options& options, const std::filesystem::path& data_dir) {
   containers::NodeOptions node{options.container_host, "", data_dir, options.service_cluster_ip_range};
-  const Result<std::string> noted = ReadFile(data_dir / kContainersFileName);
-  if (noted.Is(Reason::kNotFound)) return node;
-  if (!noted.ok()) return noted.error();
-  const auto [id, host] = Cut(*noted, '\n');
+  const Result<std::string> stored = ReadFile(data_dir / kContainersFileName);
+  if (stored.Is(Reason::kNotFound)) return node;
+  if (!stored.ok()) return stored.error();
+  const auto [id, host] = Cut(*stored, '\n');
   node.cluster_id = id;
   if (node.container_host.empty()) node.container_host = Trim(host);
   return node;
@@ -46,9 +46,9 @@ Result<std::unique_ptr<containers::Node>> CreateContainerNode(const Options& opt
   containers::NodeOptions node = SKIFF_TRY(RememberedNode(options, data_dir));
   if (node.cluster_id.empty()) node.cluster_id = net::SecretToken().substr(0, 16);
   node.remove_on_exit = options.data_dir.empty();
-  const std::string note = fmt::format("{}\n{}\n", node.cluster_id, node.container_host);
+  const std::string record = fmt::format("{}\n{}\n", node.cluster_id, node.container_host);
   std::unique_ptr<containers::Node> created = SKIFF_TRY(containers::Node::Create(std::move(node)));
-  SKIFF_TRY(WritePrivateFile(data_dir / kContainersFileName, note));
+  SKIFF_TRY(WritePrivateFile(data_dir / kContainersFileName, record));
   return created;
 }
 

@@ -9,7 +9,7 @@
 
 namespace skiff {
 
-// The node for --node containers. Notes in the data folder which containers are this cluster's, and on what engine.
+// The node for --node containers. Records in the data folder which containers are this cluster's, and on what engine.
 Result<std::unique_ptr<containers::Node>> CreateContainerNode(const Options& options,
                                                               const std::filesystem::path& data_dir);
 

@@ -7,8 +7,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "containers/output.h"
-#include "containers/references.h"
+#include "containers/engine/output.h"
+#include "containers/pod/references.h"
 #include "containers/streaming/channels.h"
 
 namespace skiff::containers {
@@ -29,7 +29,7 @@ std::set<Channel> WantedChannels(const net::Fields& query) {
   return wanted;
 }
 
-Result<InspectedContainer> RunningContainer(const Site& site, const core::v1::Pod& pod, std::string_view name) {
+Result<InspectedContainer> RunningContainer(const Runtime& runtime, const core::v1::Pod& pod, std::string_view name) {
   if (name.empty() && pod.spec().containers_size() == 1) name = pod.spec().containers(0).name();
   if (name.empty())
     return Fail(Reason::kBadRequest, "a container name must be specified for pod {}", pod.metadata().name());
@@ -38,7 +38,7 @@ Result<InspectedContainer> RunningContainer(const Site& site, const core::v1::Po
   }
   const core::v1::ContainerStatus* status = FindContainerStatus(pod, name);
   Result<InspectedContainer> found =
-      site.Inspect(pod.metadata().uid(), status ? EngineIdOf(status->container_id()) : "");
+      runtime.Inspect(pod.metadata().uid(), status ? EngineIdOf(status->container_id()) : "");
   if (found.ok() ? found->running : !found.Is(Reason::kNotFound)) return found;
   return Fail(Reason::kBadRequest, "container {} of pod {} is not running", name, pod.metadata().name());
 }
@@ -128,7 +128,7 @@ class CommandRelay {
 
 }  // namespace
 
-Result<> ServeRemoteCommand(const Site& site, const core::v1::Pod& pod, bool attach, net::Exchange& exchange) {
+Result<> ServeRemoteCommand(const Runtime& runtime, const core::v1::Pod& pod, bool attach, net::Exchange& exchange) {
   const net::Fields& query = exchange.request().query;
   const std::string protocol = SKIFF_TRY(Channels::Negotiate(exchange.request()));
   const std::set<Channel> wanted = WantedChannels(query);
@@ -140,9 +140,9 @@ Result<> ServeRemoteCommand(const Site& site, const core::v1::Pod& pod, bool att
   }
   if (!attach && options.command.empty()) return Fail(Reason::kBadRequest, "you must specify a command");
 
-  const Engine& engine = site.engine();
+  const Engine& engine = runtime.engine();
   const InspectedContainer container =
-      SKIFF_TRY(RunningContainer(site, pod, net::Parameter(query, "container").value_or("")));
+      SKIFF_TRY(RunningContainer(runtime, pod, net::Parameter(query, "container").value_or("")));
   ProcessConnection process = SKIFF_TRY(attach ? engine.Attach(container.id, options.input)
                                                : engine.Exec(container.id, options, After(std::chrono::minutes(1))));
   if (const auto client = Channels::Accept(exchange, protocol, wanted); client.ok()) {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "api/codec.h"
-#include "containers/references.h"
+#include "containers/pod/references.h"
 
 namespace skiff::containers {
 

@@ -1,7 +1,8 @@
 #include "controllers/node/container.h"
 
 #include <algorithm>
-#include <chrono>
+
+#include "kubelet/restart.h"
 
 namespace skiff::controllers {
 namespace {
@@ -9,73 +10,50 @@ namespace {
 using core::v1::Container;
 using core::v1::ContainerStatus;
 
-constexpr char kCrashLoopBackOff[] = "CrashLoopBackOff";
-
-// The kubelet's: the first restart comes at once, and later ones after 10 s, 20 s and so on up to five minutes.
-Duration RestartDelay(int32_t restarts) {
-  constexpr int kMaxDoublings = 5;
-  if (restarts <= 0) return Duration::zero();
-  return std::min<Duration>(std::chrono::seconds(10 << std::min(restarts - 1, kMaxDoublings)), std::chrono::minutes(5));
-}
-
-void MakeWait(ContainerStatus& status, std::string reason, std::string message) {
-  status.clear_state();
-  status.mutable_state()->mutable_waiting()->set_reason(std::move(reason));
-  status.mutable_state()->mutable_waiting()->set_message(std::move(message));
-  status.set_ready(false);
-  status.set_started(false);
+// The pod's annotations are about its main containers; only an image's tag can trouble the others.
+const api::PodScript& ScriptFor(kubelet::ContainerRole role, const PodMoment& moment) {
+  static const api::PodScript kUntroubled;
+  return role == kubelet::ContainerRole::kMain ? moment.script : kUntroubled;
 }
 
 void StartContainer(const Container& container, const PodMoment& moment, ContainerStatus& status) {
-  if (status.has_last_state() && status.restart_count() < INT32_MAX)
-    status.set_restart_count(status.restart_count() + 1);
-  status.clear_state();
-  *status.mutable_state()->mutable_running()->mutable_started_at() = api::Timestamp(moment.now);
+  const int32_t restarts = kubelet::NextRestartCount(status);
+  kubelet::SetRunning(status, fmt::format("sim://{}-{}-{}", moment.pod.metadata().uid(), container.name(), restarts),
+                      restarts, moment.now);
   status.set_started(true);
-  status.set_container_id(
-      fmt::format("sim://{}-{}-{}", moment.pod.metadata().uid(), container.name(), status.restart_count()));
 }
 
-// The container has just stopped, and is to run again.
+// The container has just stopped, and is to run again. Its restart count is all that is known of earlier failures.
 void RestartContainer(const Container& container, PodMoment& moment, ContainerStatus& status) {
-  *status.mutable_last_state() = status.state();
-  const Duration delay = RestartDelay(status.restart_count());
+  const Duration delay = kubelet::BackOff(status.restart_count());
   if (delay == Duration::zero()) return StartContainer(container, moment, status);
-  MakeWait(status, kCrashLoopBackOff,
-           fmt::format("back-off {} restarting failed container={} pod={}", FormatDuration(delay), container.name(),
-                       moment.pod.metadata().name()));
-  moment.events.push_back(WarningEvent("BackOff", fmt::format("Back-off restarting failed container {} in pod {}",
-                                                              container.name(), moment.pod.metadata().name())));
+  moment.events.push_back(
+      WarningEvent("BackOff", kubelet::SetCrashLoopBackOff(status, moment.pod.metadata().name(), delay)));
 }
 
 void FailToPull(const Container& container, PodMoment& moment, ContainerStatus& status) {
-  if (status.state().waiting().reason() == "ImagePullBackOff") return;
-  MakeWait(status, "ImagePullBackOff", fmt::format(R"(Back-off pulling image "{}")", container.image()));
+  if (status.state().waiting().reason() == kubelet::kImagePullBackOff) return;
+  kubelet::SetImagePullBackOff(status, container.image());
   moment.events.push_back(
       WarningEvent("Failed", fmt::format(R"(Failed to pull image "{}": the fault is simulated)", container.image())));
 }
 
-void FollowRunningContainer(const Container& container, ContainerRole role, PodMoment& moment,
+void FollowRunningContainer(const Container& container, kubelet::ContainerRole role, PodMoment& moment,
                             ContainerStatus& status) {
-  const api::PodScript& script = moment.script;
+  const api::PodScript& script = ScriptFor(role, moment);
   const api::PodFault fault = script.FaultOf(container);
+  const auto exit = [&](int32_t code) { kubelet::SetTerminated(status, role, kubelet::ExitWith(code, moment.now)); };
   if (fault == api::PodFault::kCrashLoop) {
     while (status.state().has_running()) {
-      StopContainer(status, script.exit_code != 0 ? script.exit_code : 1, moment.now);
+      exit(script.exit_code != 0 ? script.exit_code : 1);
       RestartContainer(container, moment, status);
     }
     return;
   }
-  if (role == ContainerRole::kInit) {
-    StopContainer(status, 0, moment.now);
-    status.set_ready(true);
-    return;
-  }
-  if (role == ContainerRole::kMain && script.exit_after &&
-      moment.HasPassed(status.state().running().started_at(), *script.exit_after)) {
-    StopContainer(status, script.exit_code, moment.now);
-    const std::string& policy = moment.pod.spec().restart_policy();
-    if (policy == "Always" || (policy == "OnFailure" && script.exit_code != 0))
+  if (role == kubelet::ContainerRole::kInit) return exit(0);
+  if (script.exit_after && moment.HasPassed(status.state().running().started_at(), *script.exit_after)) {
+    exit(script.exit_code);
+    if (kubelet::ShouldRestart(moment.pod.spec().restart_policy(), role, script.exit_code))
       RestartContainer(container, moment, status);
     if (!status.state().has_running()) return;
   }
@@ -93,45 +71,26 @@ bool PodMoment::HasPassed(const meta::v1::Time& since, Duration delay) {
   return false;
 }
 
-void AdvanceContainer(const Container& container, ContainerRole role, PodMoment& moment, ContainerStatus& status) {
+void AdvanceContainer(const Container& container, kubelet::ContainerRole role, PodMoment& moment,
+                      ContainerStatus& status) {
   if (status.state().has_terminated()) return;
   // A new image replaces the running container, and ends any back-off.
   if (status.image() != container.image()) {
-    if (status.state().has_running()) {
-      StopContainer(status, 0, moment.now);
-      *status.mutable_last_state() = status.state();
-    }
-    HoldContainer(container, status);
+    if (status.state().has_running()) kubelet::SetTerminated(status, role, kubelet::ExitWith(0, moment.now));
+    status.set_image(container.image());
+    kubelet::SetWaiting(status, "ContainerCreating", "");
   }
   if (!status.state().has_running()) {
-    if (moment.script.FaultOf(container) == api::PodFault::kImagePull) return FailToPull(container, moment, status);
-    if (status.state().waiting().reason() == kCrashLoopBackOff &&
-        !moment.HasPassed(status.last_state().terminated().finished_at(), RestartDelay(status.restart_count()))) {
+    if (ScriptFor(role, moment).FaultOf(container) == api::PodFault::kImagePull)
+      return FailToPull(container, moment, status);
+    if (status.state().waiting().reason() == kubelet::kCrashLoopBackOff &&
+        !moment.HasPassed(status.last_state().terminated().finished_at(), kubelet::BackOff(status.restart_count()))) {
       return;
     }
     StartContainer(container, moment, status);
-    moment.last_change = moment.now;
+    if (role == kubelet::ContainerRole::kMain) moment.last_change = moment.now;
   }
   FollowRunningContainer(container, role, moment, status);
-}
-
-void HoldContainer(const Container& container, ContainerStatus& status) {
-  status.set_name(container.name());
-  status.set_image(container.image());
-  MakeWait(status, "PodInitializing", "");
-}
-
-void StopContainer(ContainerStatus& status, int32_t exit_code, Time now) {
-  core::v1::ContainerState stopped;
-  core::v1::ContainerStateTerminated& end = *stopped.mutable_terminated();
-  end.set_exit_code(exit_code);
-  end.set_reason(exit_code == 0 ? "Completed" : "Error");
-  *end.mutable_started_at() = status.state().running().started_at();
-  *end.mutable_finished_at() = api::Timestamp(now);
-  end.set_container_id(status.container_id());
-  *status.mutable_state() = std::move(stopped);
-  status.set_ready(false);
-  status.set_started(false);
 }
 
 }  // namespace skiff::controllers

@@ -6,6 +6,7 @@
 
 #include "api/sim/simulation.h"
 #include "controllers/runner/plan.h"
+#include "kubelet/container_status.h"
 
 namespace skiff::controllers {
 
@@ -24,13 +25,8 @@ struct PodMoment {
   bool HasPassed(const meta::v1::Time& since, Duration delay);
 };
 
-enum class ContainerRole { kMain, kInit, kSidecar };
-
-// Takes one container one step further, if one is due. `status` is empty at first.
-void AdvanceContainer(const core::v1::Container& container, ContainerRole role, PodMoment& moment,
+// Takes one container one step further, if one is due.
+void AdvanceContainer(const core::v1::Container& container, kubelet::ContainerRole role, PodMoment& moment,
                       core::v1::ContainerStatus& status);
-
-void HoldContainer(const core::v1::Container& container, core::v1::ContainerStatus& status);
-void StopContainer(core::v1::ContainerStatus& status, int32_t exit_code, Time now);
 
 }  // namespace skiff::controllers

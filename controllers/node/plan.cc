@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "base/text.h"
 #include "controllers/node/container.h"
-#include "controllers/runner/conditions.h"
+#include "kubelet/init_order.h"
+#include "kubelet/pod_conditions.h"
+#include "kubelet/pod_phase.h"
 
 namespace skiff::controllers {
 namespace {
@@ -23,77 +26,56 @@ std::string SimulatedPodAddress(const Pod& pod) {
   return fmt::format("10.{}.{}.{}", 128 + number / 254 / 256 % 128, number / 254 % 256, 1 + number % 254);
 }
 
-ContainerStatus& StatusOfContainer(ContainerStatuses& statuses, const core::v1::Container& container) {
+ContainerStatus& StatusOfContainer(const Pod& pod, const core::v1::Container& container, ContainerStatuses& statuses) {
   const auto found = std::find_if(statuses.begin(), statuses.end(),
                                   [&](const ContainerStatus& status) { return status.name() == container.name(); });
-  if (found != statuses.end()) return *found;
-  ContainerStatus& added = *statuses.Add();
-  HoldContainer(container, added);
-  return added;
+  return found != statuses.end() ? *found : *statuses.Add() = kubelet::InitialStatus(pod.spec(), container);
 }
 
-// Returns whether the init containers are through.
-bool AdvanceContainers(PodMoment& moment, PodStatus& status) {
-  bool initialized = true;
-  for (const core::v1::Container& container : moment.pod.spec().init_containers()) {
-    ContainerStatus& state = StatusOfContainer(*status.mutable_init_container_statuses(), container);
-    if (!initialized) continue;
-    // The pod's annotations are about its main containers; only an image's tag can trouble these.
-    const api::PodScript untroubled;
-    PodMoment own{untroubled, moment.pod, moment.now, moment.last_change, moment.next_change, std::move(moment.events)};
-    AdvanceContainer(container, container.restart_policy() == "Always" ? ContainerRole::kSidecar : ContainerRole::kInit,
-                     own, state);
-    moment.next_change = own.next_change;
-    moment.events = std::move(own.events);
-    initialized = state.ready() || state.started();
+// A simulated crash loop goes on whatever the restart policy says, so only a container that rests has exited.
+kubelet::ContainerFacts SimulatedFacts(kubelet::ContainerRole role, const ContainerStatus& status) {
+  kubelet::ContainerFacts facts = kubelet::FactsOf(role, status);
+  if (!status.state().has_terminated()) facts.exit_code.reset();
+  return facts;
+}
+
+// Returns how they stand then, in the order in which they start.
+std::vector<kubelet::ContainerFacts> AdvanceContainers(PodMoment& moment, PodStatus& status) {
+  const core::v1::PodSpec& spec = moment.pod.spec();
+  std::vector<std::pair<const core::v1::Container*, ContainerStatus*>> containers;
+  std::vector<kubelet::ContainerFacts> facts;
+  const auto add = [&](const core::v1::Container& container, kubelet::ContainerRole role, ContainerStatuses& statuses) {
+    containers.emplace_back(&container, &StatusOfContainer(moment.pod, container, statuses));
+    facts.push_back(SimulatedFacts(role, *containers.back().second));
+  };
+  for (const core::v1::Container& container : spec.init_containers())
+    add(container, kubelet::InitRoleOf(container), *status.mutable_init_container_statuses());
+  for (const core::v1::Container& container : spec.containers())
+    add(container, kubelet::ContainerRole::kMain, *status.mutable_container_statuses());
+
+  const bool initialized = kubelet::WasInitialized(facts);
+  for (size_t i = 0; i < containers.size(); ++i) {
+    if (!kubelet::MayStart(facts, i, initialized)) continue;
+    const auto [container, state] = containers[i];
+    AdvanceContainer(*container, facts[i].role, moment, *state);
+    facts[i] = SimulatedFacts(facts[i].role, *state);
   }
-  for (const core::v1::Container& container : moment.pod.spec().containers()) {
-    ContainerStatus& state = StatusOfContainer(*status.mutable_container_statuses(), container);
-    if (initialized) AdvanceContainer(container, ContainerRole::kMain, moment, state);
-  }
-  return initialized;
+  return facts;
 }
-
-std::string_view PhaseOfContainers(const ContainerStatuses& containers) {
-  const auto any = [&](const auto& holds) { return std::any_of(containers.begin(), containers.end(), holds); };
-  if (any([](const ContainerStatus& c) { return c.state().has_waiting() && !c.has_last_state(); })) return "Pending";
-  if (any([](const ContainerStatus& c) { return !c.state().has_terminated(); })) return "Running";
-  return any([](const ContainerStatus& c) { return c.state().terminated().exit_code() != 0; }) ? "Failed" : "Succeeded";
-}
-
-bool HasEnded(const PodStatus& status) { return status.phase() == "Succeeded" || status.phase() == "Failed"; }
 
 void StopRunningContainers(ContainerStatuses& containers, Time now) {
   for (ContainerStatus& container : containers) {
-    if (container.state().has_running()) StopContainer(container, 0, now);
+    if (container.state().has_running())
+      kubelet::SetTerminated(container, kubelet::ContainerRole::kMain, kubelet::ExitWith(0, now));
   }
 }
 
 void SetReadiness(const Pod& pod, PodStatus& status, Time now) {
-  std::string unready;
-  for (const ContainerStatuses* containers : {&status.init_container_statuses(), &status.container_statuses()}) {
-    for (const ContainerStatus& container : *containers) {
-      if (!container.ready()) unready += (unready.empty() ? "" : " ") + container.name();
-    }
-  }
-  ConditionUpdate ready{"Ready", "True"};
-  if (HasEnded(status)) {
-    ready = {"Ready", "False", status.phase() == "Succeeded" ? "PodCompleted" : "PodFailed"};
-  } else if (!unready.empty()) {
-    ready = {"Ready", "False", "ContainersNotReady", fmt::format("containers with unready status: [{}]", unready)};
-  }
-  ConditionUpdate containers_ready = ready;
-  containers_ready.type = "ContainersReady";
-  for (const core::v1::PodReadinessGate& gate : pod.spec().readiness_gates()) {
-    if (ready.status != "True" || Holds(status.conditions(), gate.condition_type())) continue;
-    ready = {"Ready", "False", "ReadinessGatesNotReady",
-             fmt::format(R"(the readiness gate "{}" is not True)", gate.condition_type())};
-  }
-  SetCondition(*status.mutable_conditions(), ready, now);
-  SetCondition(*status.mutable_conditions(), containers_ready, now);
+  api::SetCondition(*status.mutable_conditions(), kubelet::ReadyCondition(pod.spec(), status), now);
+  api::SetCondition(*status.mutable_conditions(), kubelet::ContainersReadyCondition(pod.spec(), status), now);
 }
 
-void SumUpContainers(const Pod& pod, bool initialized, PodStatus& status, Time now) {
+void SumUpContainers(const Pod& pod, std::span<const kubelet::ContainerFacts> containers, PodStatus& status, Time now) {
   if (!status.has_start_time()) *status.mutable_start_time() = api::Timestamp(now);
   if (status.host_ip().empty()) {
     status.set_host_ip(kSimulatedHostAddress);
@@ -103,13 +85,14 @@ void SumUpContainers(const Pod& pod, bool initialized, PodStatus& status, Time n
     status.set_pod_ip(pod.spec().host_network() ? kSimulatedHostAddress : SimulatedPodAddress(pod));
     status.add_pod_ips()->set_ip(status.pod_ip());
   }
-  status.set_phase(std::string(PhaseOfContainers(status.container_statuses())));
-  if (HasEnded(status)) StopRunningContainers(*status.mutable_init_container_statuses(), now);
+  status.set_phase(std::string(kubelet::PhaseOf(status, kubelet::IsFinished(pod.spec().restart_policy(), containers))));
+  if (kubelet::IsTerminal(status)) StopRunningContainers(*status.mutable_init_container_statuses(), now);
   status.set_observed_generation(pod.metadata().generation());
   auto& conditions = *status.mutable_conditions();
-  SetCondition(conditions, {"PodScheduled", "True"}, now);
-  SetCondition(conditions, {"PodReadyToStartContainers", TruthOf(!HasEnded(status))}, now);
-  SetCondition(conditions, {"Initialized", TruthOf(initialized), initialized ? "" : "ContainersNotInitialized"}, now);
+  const bool initialized = kubelet::WasInitialized(containers) || kubelet::IsInitComplete(containers);
+  api::SetCondition(conditions, kubelet::ScheduledCondition(), now);
+  api::SetCondition(conditions, kubelet::ReadyToStartContainersCondition(!kubelet::IsTerminal(status)), now);
+  api::SetCondition(conditions, kubelet::InitializedCondition(status, initialized), now);
   SetReadiness(pod, status, now);
 }
 
@@ -121,9 +104,9 @@ std::string ExplainPodStatus(const PodStatus& status) {
                          Count(container.restart_count(), "restart"));
     }
   }
-  if (HasEnded(status)) return fmt::format("the containers have ended: {}", status.phase());
-  return Holds(status.conditions(), "Ready") ? "the containers run and are ready"
-                                             : "the containers run, but the pod is not ready";
+  if (kubelet::IsTerminal(status)) return fmt::format("the containers have ended: {}", status.phase());
+  return api::Holds(status.conditions(), "Ready") ? "the containers run and are ready"
+                                                  : "the containers run, but the pod is not ready";
 }
 
 Plan PlanPodStop(const Pod& pod, const api::PodScript& script, PodMemory& memory, Time now) {
@@ -137,18 +120,16 @@ Plan PlanPodStop(const Pod& pod, const api::PodScript& script, PodMemory& memory
     memory.deletion_seen = asked.seconds() >= api::Timestamp(now).seconds() - 1 ? now : api::TimeOf(asked);
   }
   const Time stop = std::min(*memory.deletion_seen + script.stop_after, deadline);
-  if (now < stop && !HasEnded(pod.status())) return {.again_at = stop};
+  if (now < stop && !kubelet::IsTerminal(pod.status())) return {.again_at = stop};
 
   Plan plan;
   // Only a pod that a finalizer keeps would be seen in its last state.
-  if (!metadata.finalizers().empty() && !HasEnded(pod.status())) {
+  if (!metadata.finalizers().empty() && !kubelet::IsTerminal(pod.status())) {
     Pod stopped = pod;
     PodStatus& status = *stopped.mutable_status();
     StopRunningContainers(*status.mutable_init_container_statuses(), now);
     StopRunningContainers(*status.mutable_container_statuses(), now);
-    const bool clean =
-        !status.container_statuses().empty() && PhaseOfContainers(status.container_statuses()) == "Succeeded";
-    status.set_phase(clean ? "Succeeded" : "Failed");
+    status.set_phase(std::string(kubelet::PhaseOf(status, /*finished=*/true)));
     SetReadiness(pod, status, now);
     plan.Then(UpdateStatus(stopped, "the pod is being deleted: its containers have stopped"));
   }
@@ -186,12 +167,12 @@ void DescribeSimulatedNode(core::v1::NodeStatus& status) {
 Plan PlanSimulatedPod(const Pod& pod, PodMemory& memory, Time now) {
   const api::PodScript script = api::ReadPodScript(pod.metadata());
   if (pod.metadata().has_deletion_timestamp()) return PlanPodStop(pod, script, memory, now);
-  if (HasEnded(pod.status())) return {};
+  if (kubelet::IsTerminal(pod.status())) return {};
 
   PodMoment moment{script, pod, now, memory.last_change};
   PodStatus status = pod.status();
   const std::string before = api::Encode(status);
-  const bool initialized = AdvanceContainers(moment, status);
+  const std::vector<kubelet::ContainerFacts> containers = AdvanceContainers(moment, status);
   if (!pod.spec().readiness_gates().empty()) SetReadiness(pod, status, now);
   memory.last_change = moment.last_change;
   Plan plan{.events = std::move(moment.events), .again_at = moment.next_change};
@@ -201,7 +182,7 @@ Plan PlanSimulatedPod(const Pod& pod, PodMemory& memory, Time now) {
     for (const std::string& mistake : script.mistakes)
       plan.events.push_back(WarningEvent("InvalidAnnotation", mistake));
   }
-  SumUpContainers(pod, initialized, status, now);
+  SumUpContainers(pod, containers, status, now);
   std::string why = ExplainPodStatus(status);
   Pod updated = pod;
   *updated.mutable_status() = std::move(status);
@@ -210,11 +191,11 @@ Plan PlanSimulatedPod(const Pod& pod, PodMemory& memory, Time now) {
 }
 
 Plan PlanSimulatedNode(const core::v1::Node* node, Time now) {
-  if (node != nullptr && Holds(node->status().conditions(), "Ready")) return {};
+  if (node != nullptr && api::Holds(node->status().conditions(), "Ready")) return {};
   core::v1::Node ready = node != nullptr ? *node : core::v1::Node();
   DescribeSimulatedNode(*ready.mutable_status());
-  *SetCondition(*ready.mutable_status()->mutable_conditions(),
-                {"Ready", "True", "KubeletReady", "the simulated node is ready"}, now)
+  *api::SetCondition(*ready.mutable_status()->mutable_conditions(),
+                     {"Ready", "True", "KubeletReady", "the simulated node is ready"}, now)
        .mutable_last_heartbeat_time() = api::Timestamp(now);
   if (node != nullptr) return PlanOf(UpdateStatus(ready, "the simulated node is always Ready"));
   ready.mutable_metadata()->set_name(api::kSimulatedNode);

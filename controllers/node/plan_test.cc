@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "controllers/runner/conditions.h"
+#include "api/conditions.h"
 #include "controllers/testing/objects.h"
 
 namespace skiff::controllers {
@@ -41,7 +41,7 @@ class SimulatedPodTest : public ::testing::Test {
   // Such as "Running CrashLoopBackOff 2", with the restarts last.
   std::string State() const {
     const core::v1::ContainerStatus& container = pod_.status().container_statuses(0);
-    const std::string readiness = Holds(pod_.status().conditions(), "Ready") ? "ready" : "unready";
+    const std::string readiness = api::Holds(pod_.status().conditions(), "Ready") ? "ready" : "unready";
     return fmt::format("{} {} {}", pod_.status().phase(),
                        container.state().has_waiting() ? container.state().waiting().reason() : readiness,
                        container.restart_count());
@@ -102,7 +102,7 @@ TEST_F(SimulatedPodTest, InitContainersAndReadinessGatesComeFirst) {
   EXPECT_EQ(State(), "Pending PodInitializing 0");
   Start("", "initContainers: [{name: setup, image: 'tool:1'}], readinessGates: [{conditionType: example.com/routed}]");
   EXPECT_EQ(State(), "Running unready 0");
-  SetCondition(*pod_.mutable_status()->mutable_conditions(), {"example.com/routed", "True"}, now_);
+  api::SetCondition(*pod_.mutable_status()->mutable_conditions(), {"example.com/routed", "True"}, now_);
   RunUntil(1s);
   EXPECT_EQ(State(), "Running ready 0");
 }

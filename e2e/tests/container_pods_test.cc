@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "api/quantity.h"
-#include "containers/site.h"
+#include "containers/engine/runtime.h"
+#include "containers/node.h"
 #include "e2e/tests/testing/container_cluster.h"
 #include "proto/core/v1/node.pb.h"
 #include "proto/metrics/v1beta1/metrics.pb.h"
@@ -185,15 +186,16 @@ TEST_F(ContainerPods, TheNodeIsNotReadyWhileTheEngineIsAway) {
 TEST_F(ContainerPods, APodThatLosesItsNetworkIsStartedAgain) {
   ApplyPod("cut-off", kIdle, "", R"(initContainers: [{name: init, image: "localhost/busybox:1", command: ["true"]}])");
   ASSERT_TRUE(Soon([&] { return ContainerOf("cut-off").ready(); }));
-  std::vector<containers::ListedContainer> anchors = engine().List({}).value();
-  std::erase_if(anchors, [](const auto& container) { return container.labels.contains(containers::kContainerLabel); });
-  ASSERT_EQ(anchors.size(), 2u) << "the pod's and the gateway";
+  std::vector<containers::ListedContainer> sandboxes = engine().List({}).value();
+  std::erase_if(sandboxes,
+                [](const auto& container) { return container.labels.contains(containers::kContainerLabel); });
+  ASSERT_EQ(sandboxes.size(), 2u) << "the pod's and the gateway";
 
   // Podman answers a kill once it has seen the container stopped, and a prompt restart can hide that from it.
   const auto kills = std::make_shared<net::SocketGroup>();
   Loop loop;
-  for (const containers::ListedContainer& anchor : anchors) {
-    loop.Spawn([killer = engine().Within(kills), id = anchor.id] { std::ignore = killer.Kill(id, "KILL"); });
+  for (const containers::ListedContainer& sandbox : sandboxes) {
+    loop.Spawn([killer = engine().Within(kills), id = sandbox.id] { std::ignore = killer.Kill(id, "KILL"); });
   }
   EXPECT_TRUE(Soon([&] { return ContainerOf("cut-off").restart_count() == 1 && ContainerOf("cut-off").ready(); }));
   EXPECT_EQ(StatusOf("cut-off").init_container_statuses(0).restart_count(), 1);

@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "base/random.h"
-#include "containers/engine.h"
+#include "containers/engine/engine.h"
 #include "e2e/harness/cluster.h"
 #include "e2e/tests/testing/private_podman.h"
 #include "net/stream.h"

@@ -1,0 +1,154 @@
+// The pause program: all that runs in a sandbox, the container that holds a pod's namespaces. To whoever connects to
+// its Unix socket it hands a new TCP socket of its network namespace, so skiff reaches pods with no privilege and no
+// route. Its arguments:
+//
+//   (none)               only that
+//   route ADDRESS MASK   also sends that range to the local link, as a pod does with the Services' range
+//   own ADDRESS MASK     also answers for that range, as the gateway does
+//
+// Addresses are decimal numbers. It has no C library, so that its image is a few kilobytes inside skiff.
+
+#include <fcntl.h>
+#include <net/if.h>
+#include <net/route.h>
+#include <netinet/in.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+
+#if defined(__x86_64__)
+asm(R"(
+  .text
+  .globl _start
+_start:
+  mov %rsp, %rdi
+  call PauseMain
+RawSystemCall:
+  mov %rdi, %rax
+  mov %rsi, %rdi
+  mov %rdx, %rsi
+  mov %rcx, %rdx
+  mov %r8, %r10
+  syscall
+  ret
+)");
+#elif defined(__aarch64__)
+asm(R"(
+  .text
+  .globl _start
+_start:
+  mov x0, sp
+  bl PauseMain
+RawSystemCall:
+  mov x8, x0
+  mov x0, x1
+  mov x1, x2
+  mov x2, x3
+  mov x3, x4
+  svc 0
+  ret
+)");
+#else
+#error "The pause program needs an entry point and a system call for this processor."
+#endif
+
+// A negative result is an error.
+extern "C" long RawSystemCall(long number, long a, long b, long c, long d);
+
+namespace {
+
+// Structures are static throughout: clearing one on the stack would call memset.
+
+long Word(long number) { return number; }
+long Word(const void* pointer) { return reinterpret_cast<long>(pointer); }
+
+template <typename A, typename B = long, typename C = long, typename D = long>
+long Call(long number, A a, B b = 0, C c = 0, D d = 0) {
+  return RawSystemCall(number, Word(a), Word(b), Word(c), Word(d));
+}
+
+void Require(long outcome) {
+  if (outcome < 0) Call(SYS_exit, -outcome);
+}
+
+void SetAddress(sockaddr& into, const char* decimal) {
+  unsigned value = 0;
+  for (; *decimal != '\0'; ++decimal) value = value * 10 + (*decimal - '0');
+  into.sa_family = AF_INET;
+  for (int i = 0; i < 4; ++i) into.sa_data[2 + i] = static_cast<char>(value >> (24 - 8 * i));
+}
+
+void RouteToLink(long socket, const char* address, const char* mask) {
+  static char device[] = "eth0";
+  static rtentry route;
+  SetAddress(route.rt_dst, address);
+  SetAddress(route.rt_genmask, mask);
+  route.rt_flags = RTF_UP;
+  route.rt_dev = device;
+  Require(Call(SYS_ioctl, socket, SIOCADDRT, &route));
+}
+
+// Linux takes the whole subnet of a loopback address for its own.
+void OwnRange(long socket, const char* address, const char* mask) {
+  static ifreq request = {{"lo:1"}, {}};
+  SetAddress(request.ifr_addr, address);
+  Require(Call(SYS_ioctl, socket, SIOCSIFADDR, &request));
+  SetAddress(request.ifr_netmask, mask);
+  Require(Call(SYS_ioctl, socket, SIOCSIFNETMASK, &request));
+}
+
+// A pod that shares its process namespace leaves its orphans to this program.
+void ReapOrphans() {
+  static const long kIgnore[4] = {1};  // The kernel's sigaction, with SIG_IGN as its handler.
+  Call(SYS_rt_sigaction, SIGCHLD, kIgnore, 0L, sizeof(long));
+}
+
+long Listen() {
+  static const sockaddr_un kAddress = {AF_UNIX, "/run/skiff/socket"};
+  const long listener = Call(SYS_socket, AF_UNIX, SOCK_STREAM);
+  Call(SYS_umask, 0);  // A private folder above it guards the socket.
+  Call(SYS_unlinkat, AT_FDCWD, kAddress.sun_path);
+  Require(Call(SYS_bind, listener, &kAddress, sizeof kAddress));
+  Require(Call(SYS_listen, listener, SOMAXCONN));
+  return listener;
+}
+
+void HandOverSocket(long client) {
+  static struct {
+    size_t length = CMSG_LEN(sizeof(int));
+    int level = SOL_SOCKET;
+    int type = SCM_RIGHTS;
+    int descriptor = 0;
+  } rights;
+  static char byte;
+  static iovec content = {&byte, 1};
+  static msghdr message;
+  message.msg_iov = &content;
+  message.msg_iovlen = 1;
+  message.msg_control = &rights;
+  message.msg_controllen = sizeof rights;
+  rights.descriptor = static_cast<int>(Call(SYS_socket, AF_INET, SOCK_STREAM | SOCK_NONBLOCK));
+  Call(SYS_sendmsg, client, &message, MSG_NOSIGNAL);
+  Call(SYS_close, rights.descriptor);
+}
+
+}  // namespace
+
+// The stack holds the count of arguments, and then the arguments.
+extern "C" [[noreturn]] void PauseMain(const char* const* stack) {
+  const char* const* arguments = stack + 1;
+  if (Word(stack[0]) == 4) {
+    const long socket = Call(SYS_socket, AF_INET, SOCK_DGRAM);
+    (arguments[1][0] == 'r' ? RouteToLink : OwnRange)(socket, arguments[2], arguments[3]);
+  }
+  ReapOrphans();
+  const long listener = Listen();
+  while (true) {
+    const long client = Call(SYS_accept, listener);
+    Require(client);
+    HandOverSocket(client);
+    Call(SYS_close, client);
+  }
+}

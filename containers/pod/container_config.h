@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/json.h"
+#include "containers/engine/runtime.h"
+#include "containers/pod/volumes.h"
+
+// From a pod's spec to what an engine is asked to create.
+namespace skiff::containers {
+
+std::string HostnameOf(const core::v1::Pod& pod);
+
+Result<api::JsonObject> GatewayConfig(const Runtime& runtime);
+Result<api::JsonObject> PodSandboxConfig(const Runtime& runtime, const core::v1::Pod& pod);
+
+// What has been worked out for one run of a container.
+struct LaunchPlan {
+  api::Json image;  // As the engine describes it.
+  KeyValues variables;
+  std::vector<BindMount> mounts;
+  Labels labels;
+  std::string sandbox_id;
+  bool podman = false;
+};
+
+Result<api::JsonObject> ContainerConfig(const core::v1::Pod& pod, const core::v1::Container& container,
+                                        const LaunchPlan& plan);
+
+}  // namespace skiff::containers

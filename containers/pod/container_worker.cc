@@ -1,0 +1,331 @@
+#include "containers/pod/container_worker.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "api/object.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "containers/pod/launch.h"
+#include "kubelet/restart.h"
+
+namespace skiff::containers {
+namespace {
+
+using namespace std::chrono_literals;
+
+// However little is left of the grace period, a container has this long between its stop signal and the kill.
+constexpr Duration kMinGrace = 2s;
+// The engine's events announce an exit. This only bounds the harm of one that is lost.
+constexpr Duration kInspectionPeriod = 30s;
+
+Time WallClock() { return std::chrono::system_clock::now(); }
+
+core::v1::ContainerStateTerminated AbnormalExit(int code, std::string reason, std::string message) {
+  core::v1::ContainerStateTerminated exit = kubelet::ExitWith(code, WallClock());
+  exit.set_reason(std::move(reason));
+  exit.set_message(std::move(message));
+  return exit;
+}
+
+}  // namespace
+
+ContainerWorker::ContainerWorker(PodContext& context, std::string name, kubelet::ContainerRole role)
+    : context_(context), name_(std::move(name)), role_(role) {
+  const core::v1::ContainerStatus* known = FindContainerStatus(*context_.pod, name_);
+  status_ = known != nullptr ? *known : kubelet::InitialStatus(context_.pod->spec(), spec());
+}
+
+kubelet::ContainerFacts ContainerWorker::Facts() const {
+  kubelet::ContainerFacts facts = kubelet::FactsOf(role_, status_);
+  if (run_again_) facts.exit_code.reset();
+  facts.active = active_;
+  return facts;
+}
+
+bool ContainerWorker::Done() const { return kubelet::IsDone(context_.pod->spec().restart_policy(), Facts()); }
+
+Result<> ContainerWorker::Adopt(const std::vector<ListedContainer>& containers) {
+  const ListedContainer* newest = nullptr;
+  int attempt = status_.container_id().empty() ? 0 : status_.restart_count();
+  for (const ListedContainer& container : containers) {
+    const int number = ParseInteger<int>(LabelOf(container.labels, kAttemptLabel)).value_or(-1);
+    if (LabelOf(container.labels, kContainerLabel) != name_ || number < attempt) continue;
+    newest = &container;
+    attempt = number;
+  }
+  if (newest != nullptr) {
+    const InspectedContainer found = SKIFF_TRY(context_.node.runtime.Inspect(context_.uid, newest->id));
+    // The status may be a run behind. A container that never started is replaced by the next launch.
+    if (found.started && found.id != EngineIdOf(status_.container_id())) BeginRun(found.id, attempt);
+    started_at_ = found.started.value_or(Time());
+  }
+  return running() ? Observe() : Result<>();
+}
+
+void ContainerWorker::Start() {
+  if (active_ || Done()) return;
+  active_ = true;
+  stop_by_.reset();
+  fiber_.Spawn(*Loop::Current(), [this] { Run(); });
+}
+
+void ContainerWorker::Stop(Deadline deadline) {
+  if (running()) Start();  // One that was adopted has no fiber yet.
+  if (stop_by_ && *stop_by_ <= deadline) return;
+  // A pull or a postStart hook is given up at once, and a preStop hook when no time is left.
+  const bool terminating = stop_by_ || kill_by_;
+  if (pending_call_ && (!terminating || !running() || deadline <= After({}))) pending_call_->Shutdown();
+  stop_by_ = deadline;
+  wake_.Notify();
+}
+
+void ContainerWorker::Wake() {
+  if (pending_call_ && context_.node.stopping) pending_call_->Shutdown();
+  wake_.Notify();
+}
+
+void ContainerWorker::Resync() {
+  resync_due_ = true;
+  wake_.Notify();
+}
+
+void ContainerWorker::Run() {
+  while (true) {
+    if (running()) Supervise();
+    if (Interrupted() || Done()) break;
+    if (status_.state().has_terminated() && !run_again_) AwaitRestart();
+    if (Interrupted()) break;
+    if (const Result<> launched = Launch(); !launched.ok() && !Interrupted()) AwaitRetry(launched.error());
+  }
+  if (stop_by_) kubelet::CancelRestart(status_);
+  active_ = false;
+  context_.changed();
+}
+
+void ContainerWorker::AwaitRestart() {
+  if (started_at_ != Time() && WallClock() - started_at_ > kubelet::kRunThatClearsBackOff) retries_ = 0;
+  const Duration delay = kubelet::BackOff(retries_++);
+  if (delay == Duration()) return;
+  Warn("BackOff", kubelet::SetCrashLoopBackOff(status_, context_.pod->metadata().name(), delay));
+  context_.changed();
+  Pause(After(delay));
+}
+
+Result<> ContainerWorker::Launch() {
+  const Runtime& runtime = context_.node.runtime;
+  const core::v1::Container container = spec();
+  const int attempt = kubelet::NextRestartCount(status_);
+  pending_call_ = std::make_shared<net::SocketGroup>();
+  api::Json image = SKIFF_TRY(ObtainImage(context_, container, pending_call_));
+  if (Interrupted()) return {};
+  const std::string id = SKIFF_TRY(CreateContainer(context_, container, std::move(image), attempt));
+  const Result<> started = runtime.engine().Start(id);
+  if (started.Is(Reason::kServiceUnavailable)) return started.error();
+
+  BeginRun(id, attempt);
+  status_.set_image(container.image());
+  if (started.ok()) {
+    Record("Started", "Started container " + name_);
+    resync_due_ = !Observe().ok();
+  } else {
+    Warn("Failed", "Error: " + started.error().message);
+    EndRun(AbnormalExit(128, "StartError", started.error().message));
+  }
+  if (running() && container.lifecycle().has_post_start()) Hook(container.lifecycle().post_start(), /*pre_stop=*/false);
+  if (attempt >= 2) {
+    const std::string name = fmt::format("{}_{}_{}", runtime.NameOf(*context_.pod), name_, attempt - 2);
+    const Result<InspectedContainer> old = runtime.Inspect(context_.uid, name);
+    if (old.ok() && !runtime.engine().Remove(old->id).ok()) log::Info("{} stays until its pod is removed", name);
+  }
+  return {};
+}
+
+void ContainerWorker::AwaitRetry(const Error& error) {
+  if (error.reason == Reason::kServiceUnavailable) return Pause(After(1s));
+  const std::string& reason = error.details.kind;
+  kubelet::SetWaiting(status_, reason, error.message);
+  context_.changed();
+  Warn(reason == "ErrImageNeverPull" ? reason : "Failed", error.message);
+  if (reason != "ErrImagePull") {
+    // What is missing may be supplied at any moment, and another try costs little.
+    wake_.Wait(After(kubelet::kInitialBackOff));
+    return;
+  }
+  const std::string image = spec().image();
+  const Deadline retry = After(kubelet::BackOff(++retries_));
+  Pause(std::min(retry, After(1s)));
+  if (Interrupted() || spec().image() != image) return;
+  Record("BackOff", kubelet::SetImagePullBackOff(status_, image, error.message));
+  context_.changed();
+  Pause(retry);
+}
+
+// A new image is a fresh start.
+void ContainerWorker::Pause(Deadline until) {
+  const std::string image = spec().image();
+  while (!Interrupted() && spec().image() == image && wake_.Wait(until)) {
+  }
+  if (spec().image() != image) retries_ = 0;
+}
+
+ActionTarget ContainerWorker::Target() const {
+  const Runtime& runtime = context_.node.runtime;
+  return {runtime.engine(), spec(), std::string(EngineIdOf(status_.container_id())), context_.address,
+          runtime.SocketsOf(context_.uid)};
+}
+
+// Returns once the run has ended, or the node is leaving.
+void ContainerWorker::Supervise() {
+  const core::v1::Container container = spec();
+  const Deadline start = After(started_at_ - WallClock());
+  std::optional<Prober> startup;
+  std::optional<Prober> readiness;
+  std::optional<Prober> liveness;
+  while (running() && !context_.node.stopping) {
+    if (spec().image() != status_.image() && !kill_by_) {
+      kill_by_ = After(SpecSeconds(context_.pod->spec().termination_grace_period_seconds()));
+      kill_reason_ = fmt::format("Container {} definition changed, will be restarted", name_);
+    }
+    if (stop_by_ || kill_by_) {
+      startup.reset();
+      liveness.reset();
+      Terminate();
+      break;
+    }
+    if (container.has_startup_probe() && !status_.started()) {
+      if (!startup) startup.emplace(Target(), container.startup_probe(), start, ProbeReport("Startup"));
+    } else {
+      startup.reset();
+      if (container.has_readiness_probe() && !readiness) {
+        readiness.emplace(Target(), container.readiness_probe(), start, ProbeReport("Readiness"));
+      }
+      if (container.has_liveness_probe() && !liveness) {
+        liveness.emplace(Target(), container.liveness_probe(), start, ProbeReport("Liveness"));
+      }
+      status_.set_started(true);
+      if (!container.has_readiness_probe() && role_ != kubelet::ContainerRole::kInit) status_.set_ready(true);
+      context_.changed();
+    }
+    AwaitChange(After(kInspectionPeriod));
+  }
+}
+
+Prober::Report ContainerWorker::ProbeReport(std::string kind) {
+  return [this, kind = std::move(kind)](const Result<>& result, bool decisive) {
+    if (!running()) return;
+    if (!result.ok()) Warn("Unhealthy", fmt::format("{} probe failed: {}", kind, result.error().message));
+    if (!decisive) return;
+    if (kind == "Readiness") {
+      if (status_.ready() == result.ok()) return;
+      status_.set_ready(result.ok());
+      context_.changed();
+    } else if (!result.ok() && !kill_by_) {
+      const core::v1::Probe& probe = kind == "Startup" ? spec().startup_probe() : spec().liveness_probe();
+      kill_by_ = After(SpecSeconds(probe.has_termination_grace_period_seconds()
+                                       ? probe.termination_grace_period_seconds()
+                                       : context_.pod->spec().termination_grace_period_seconds()));
+      kill_reason_ = fmt::format("Container {} failed {} probe, will be restarted", name_, Lower(kind));
+      wake_.Notify();
+    } else if (result.ok() && !status_.started()) {
+      status_.set_started(true);
+      wake_.Notify();
+    }
+  };
+}
+
+Deadline ContainerWorker::KillTime() const { return std::min(stop_by_.value_or(kNever), kill_by_.value_or(kNever)); }
+
+void ContainerWorker::Terminate() {
+  Record("Killing", stop_by_ ? "Stopping container " + name_ : kill_reason_);
+  const core::v1::Lifecycle lifecycle = spec().lifecycle();
+  if (lifecycle.has_pre_stop() && After({}) < KillTime()) Hook(lifecycle.pre_stop(), /*pre_stop=*/true);
+
+  const std::string id(EngineIdOf(status_.container_id()));
+  const Deadline earliest_kill = After(kMinGrace);
+  bool signalled = false;
+  while (running() && !context_.node.stopping) {
+    const Deadline kill_time = std::max(KillTime(), earliest_kill);
+    const bool overdue = After({}) >= kill_time;
+    if (!signalled || overdue) {
+      const std::string signal = overdue ? "KILL" : stop_signal_.empty() ? "TERM" : stop_signal_;
+      signalled = context_.node.runtime.engine().Kill(id, signal).ok();
+    }
+    AwaitChange(signalled && !overdue ? std::min(kill_time, After(kInspectionPeriod)) : After(500ms));
+  }
+}
+
+void ContainerWorker::Hook(const core::v1::LifecycleHandler& handler, bool pre_stop) {
+  const auto give_up = [&] { return pre_stop ? KillTime() : stop_by_ ? After({}) : After(24h); };
+  if (handler.has_sleep()) {
+    const Deadline end = After(SpecSeconds(handler.sleep().seconds()));
+    while (running() && !context_.node.stopping && After({}) < std::min(end, give_up()))
+      AwaitChange(std::min(end, give_up()));
+    return;
+  }
+  if (context_.node.stopping || (!pre_stop && stop_by_)) return;
+  pending_call_ = std::make_shared<net::SocketGroup>();
+  const Result<> outcome = RunHook(Target(), handler, give_up(), pending_call_);
+  if (outcome.ok() || pending_call_->shut_down()) return;
+  Warn(pre_stop ? "FailedPreStopHook" : "FailedPostStartHook", outcome.error().message);
+  if (pre_stop) return;
+  kill_by_ = After(SpecSeconds(context_.pod->spec().termination_grace_period_seconds()));
+  kill_reason_ = "FailedPostStartHook";
+}
+
+void ContainerWorker::AwaitChange(Deadline deadline) {
+  if (!resync_due_ && wake_.Wait(deadline) && !resync_due_) return;
+  resync_due_ = false;
+  // When the engine is back, every container is inspected again.
+  if (const Result<> seen = Observe(); !seen.ok()) log::Debug("cannot inspect {}: {}", name_, seen.error().message);
+}
+
+// Brings the status of a run that was under way up to date.
+Result<> ContainerWorker::Observe() {
+  const Result<InspectedContainer> found =
+      context_.node.runtime.Inspect(context_.uid, EngineIdOf(status_.container_id()));
+  if (found.Is(Reason::kNotFound)) {
+    EndRun(AbnormalExit(137, "ContainerStatusUnknown", "The container could not be located"));
+    return {};
+  }
+  if (!found.ok()) return found.error();
+  const core::v1::Container container = spec();
+  if (status_.image_id().empty() && AmountOf(container.resources().limits(), "memory") > 0 && !found->memory_limited) {
+    Warn("UnsupportedField", FieldPathOf(*context_.pod, name_) + ".resources.limits is not supported by the engine");
+  }
+  started_at_ = found->started.value_or(started_at_);
+  stop_signal_ = found->stop_signal;
+  status_.set_image_id(found->image_id);
+  *status_.mutable_state()->mutable_running()->mutable_started_at() = api::Timestamp(started_at_);
+  if (found->running) return {};
+
+  core::v1::ContainerStateTerminated exit = kubelet::ExitWith(found->exit_code, found->finished.value_or(WallClock()));
+  if (found->out_of_memory && found->exit_code != 0) exit.set_reason("OOMKilled");
+  exit.set_message(TerminationMessage(context_, container, *found));
+  EndRun(std::move(exit));
+  return {};
+}
+
+void ContainerWorker::BeginRun(const std::string& id, int attempt) {
+  started_at_ = WallClock();
+  const std::string_view engine = Cut(context_.node.runtime.engine().version(), ':').first;
+  kubelet::SetRunning(status_, fmt::format("{}://{}", engine, id), attempt, started_at_);
+  status_.clear_image_id();
+  kill_by_.reset();
+  run_again_ = false;
+}
+
+void ContainerWorker::EndRun(core::v1::ContainerStateTerminated exit) {
+  kubelet::SetTerminated(status_, role_, std::move(exit));
+  context_.changed();
+}
+
+void ContainerWorker::Record(std::string_view reason, std::string message) const {
+  context_.node.events.Normal(*context_.pod, reason, std::move(message), FieldPathOf(*context_.pod, name_));
+}
+
+void ContainerWorker::Warn(std::string_view reason, std::string message) const {
+  context_.node.events.Warning(*context_.pod, reason, std::move(message), FieldPathOf(*context_.pod, name_));
+}
+
+}  // namespace skiff::containers

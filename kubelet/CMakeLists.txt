@@ -1,0 +1,2 @@
+skiff_library(kubelet skiff::api)
+skiff_tests(kubelet skiff::kubelet)
