@@ -6,23 +6,24 @@
 
 #include "base/log.h"
 #include "containers/engine/stats_provider.h"
+#include "containers/node_controllers.h"
 #include "containers/streaming/logs.h"
 #include "containers/streaming/port_forward.h"
 #include "containers/streaming/remote_command.h"
-#include "containers/supervisor.h"
 
 namespace skiff::containers {
 namespace {
 
 class EngineNode final : public Node {
  public:
-  EngineNode(NodeOptions options, Runtime runtime) : options_(std::move(options)), runtime_(std::move(runtime)) {}
+  EngineNode(NodeOptions options, Runtime runtime, Timer& timer)
+      : options_(std::move(options)), runtime_(std::move(runtime)), timer_(timer) {}
   ~EngineNode() override { Stop(); }
 
   void Start(client::Client& client, const Clock& clock) override {
     clock_ = &clock;
     loop_.emplace().Spawn([this, &client, &clock] {
-      const Supervisor supervisor(runtime_, client, clock);
+      const NodeControllers running(runtime_, client, clock, timer_);
       stop_.Wait();
     });
   }
@@ -57,6 +58,7 @@ class EngineNode final : public Node {
  private:
   const NodeOptions options_;
   const Runtime runtime_;
+  Timer& timer_;
   StatsProvider stats_{runtime_};
   std::atomic<const Clock*> clock_ = nullptr;
   Signal stop_;
@@ -65,9 +67,9 @@ class EngineNode final : public Node {
 
 }  // namespace
 
-Result<std::unique_ptr<Node>> Node::Create(NodeOptions options) {
+Result<std::unique_ptr<Node>> Node::Create(NodeOptions options, Timer& timer) {
   Runtime runtime = SKIFF_TRY(Runtime::Open(options));
-  return std::make_unique<EngineNode>(std::move(options), std::move(runtime));
+  return std::make_unique<EngineNode>(std::move(options), std::move(runtime), timer);
 }
 
 Result<int> RemoveContainers(const NodeOptions& options) {

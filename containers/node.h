@@ -7,6 +7,7 @@
 #include "client/client.h"
 #include "client/node_agent.h"
 #include "containers/engine/node_options.h"
+#include "containers/pod/timer.h"
 
 namespace skiff::containers {
 
@@ -14,7 +15,7 @@ namespace skiff::containers {
 class Node : public client::NodeAgent {
  public:
   // Fails, in one line, unless an engine answers.
-  static Result<std::unique_ptr<Node>> Create(NodeOptions options);
+  static Result<std::unique_ptr<Node>> Create(NodeOptions options, Timer& timer = RealTimer());
 
   // Registers the Node and works on a loop of its own. Both arguments must last until Stop has returned.
   virtual void Start(client::Client& client, const Clock& clock) = 0;

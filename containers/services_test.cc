@@ -7,6 +7,7 @@
 #include "containers/services/endpoints.h"
 #include "containers/services/proxy.h"
 #include "containers/testing/objects.h"
+#include "controllers/endpointslice/plan.h"
 #include "net/http/testing/served.h"
 
 namespace skiff::containers {
@@ -15,7 +16,7 @@ namespace {
 class ServiceEndpoints : public ::testing::Test {
  protected:
   void AddPod(std::string_view address, int port, bool ready, std::string_view metadata = "") {
-    pods_.push_back(SharedFromYaml<core::v1::Pod>(fmt::format(
+    pods_.push_back(FromYaml<core::v1::Pod>(fmt::format(
         R"({{metadata: {{namespace: shop, labels: {{app: web}}, {}}},
              spec: {{containers: [{{ports: [{{name: http, containerPort: {}}}]}}]}},
              status: {{podIP: {}, conditions: [{{type: Ready, status: "{}"}}]}}}})",
@@ -24,7 +25,7 @@ class ServiceEndpoints : public ::testing::Test {
 
   SliceList Slices() const {
     SliceList slices;
-    for (const auto& slice : DesiredSlices(service_, pods_))
+    for (const auto& slice : controllers::DesiredSlices(service_, pods_))
       slices.push_back(std::make_shared<discovery::v1::EndpointSlice>(slice));
     return slices;
   }
@@ -41,7 +42,7 @@ class ServiceEndpoints : public ::testing::Test {
 metadata: {name: web, namespace: shop}
 spec: {clusterIP: 10.96.0.9, selector: {app: web}, ports: [{port: 80, targetPort: http, protocol: TCP}]}
 )");
-  PodList pods_;
+  std::vector<core::v1::Pod> pods_;
 };
 
 TEST_F(ServiceEndpoints, ReadyPodsServeOnThePortThatEachNames) {
@@ -65,7 +66,7 @@ TEST_F(ServiceEndpoints, TheShortNameIsKnownOnlyInItsNamespace) {
   const auto hosts = [&](const core::v1::Pod& pod) {
     return HostsFile(pod, "10.0.0.7", {std::make_shared<core::v1::Service>(service_)}, Slices());
   };
-  EXPECT_THAT(hosts(*pods_[0]),
+  EXPECT_THAT(hosts(pods_[0]),
               ::testing::EndsWith("10.96.0.9\tweb.shop.svc.cluster.local web.shop.svc web.shop web\n"));
   service_.mutable_spec()->set_cluster_ip("None");
   EXPECT_THAT(hosts({}), ::testing::EndsWith("10.0.0.1\tweb.shop.svc.cluster.local web.shop.svc web.shop \n"));

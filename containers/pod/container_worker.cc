@@ -19,10 +19,8 @@ constexpr Duration kMinGrace = 2s;
 // The engine's events announce an exit. This only bounds the harm of one that is lost.
 constexpr Duration kInspectionPeriod = 30s;
 
-Time WallClock() { return std::chrono::system_clock::now(); }
-
-core::v1::ContainerStateTerminated AbnormalExit(int code, std::string reason, std::string message) {
-  core::v1::ContainerStateTerminated exit = kubelet::ExitWith(code, WallClock());
+core::v1::ContainerStateTerminated AbnormalExit(int code, std::string reason, std::string message, Time now) {
+  core::v1::ContainerStateTerminated exit = kubelet::ExitWith(code, now);
   exit.set_reason(std::move(reason));
   exit.set_message(std::move(message));
   return exit;
@@ -30,10 +28,10 @@ core::v1::ContainerStateTerminated AbnormalExit(int code, std::string reason, st
 
 }  // namespace
 
-ContainerWorker::ContainerWorker(PodContext& context, std::string name, kubelet::ContainerRole role)
-    : context_(context), name_(std::move(name)), role_(role) {
-  const core::v1::ContainerStatus* known = FindContainerStatus(*context_.pod, name_);
-  status_ = known != nullptr ? *known : kubelet::InitialStatus(context_.pod->spec(), spec());
+ContainerWorker::ContainerWorker(PodState& state, std::string name, kubelet::ContainerRole role)
+    : state_(state), timer_(state.node.timer), name_(std::move(name)), role_(role) {
+  const core::v1::ContainerStatus* known = FindContainerStatus(*state_.pod, name_);
+  status_ = known != nullptr ? *known : kubelet::InitialStatus(state_.pod->spec(), spec());
 }
 
 kubelet::ContainerFacts ContainerWorker::Facts() const {
@@ -43,7 +41,7 @@ kubelet::ContainerFacts ContainerWorker::Facts() const {
   return facts;
 }
 
-bool ContainerWorker::Done() const { return kubelet::IsDone(context_.pod->spec().restart_policy(), Facts()); }
+bool ContainerWorker::Done() const { return kubelet::IsDone(state_.pod->spec().restart_policy(), Facts()); }
 
 Result<> ContainerWorker::Adopt(const std::vector<ListedContainer>& containers) {
   const ListedContainer* newest = nullptr;
@@ -55,7 +53,7 @@ Result<> ContainerWorker::Adopt(const std::vector<ListedContainer>& containers) 
     attempt = number;
   }
   if (newest != nullptr) {
-    const InspectedContainer found = SKIFF_TRY(context_.node.runtime.Inspect(context_.uid, newest->id));
+    const InspectedContainer found = SKIFF_TRY(state_.node.runtime.Inspect(state_.uid, newest->id));
     // The status may be a run behind. A container that never started is replaced by the next launch.
     if (found.started && found.id != EngineIdOf(status_.container_id())) BeginRun(found.id, attempt);
     started_at_ = found.started.value_or(Time());
@@ -75,13 +73,13 @@ void ContainerWorker::Stop(Deadline deadline) {
   if (stop_by_ && *stop_by_ <= deadline) return;
   // A pull or a postStart hook is given up at once, and a preStop hook when no time is left.
   const bool terminating = stop_by_ || kill_by_;
-  if (pending_call_ && (!terminating || !running() || deadline <= After({}))) pending_call_->Shutdown();
+  if (pending_call_ && (!terminating || !running() || deadline <= timer_.Now())) pending_call_->Shutdown();
   stop_by_ = deadline;
   wake_.Notify();
 }
 
 void ContainerWorker::Wake() {
-  if (pending_call_ && context_.node.stopping) pending_call_->Shutdown();
+  if (pending_call_ && state_.node.stopping) pending_call_->Shutdown();
   wake_.Notify();
 }
 
@@ -100,26 +98,26 @@ void ContainerWorker::Run() {
   }
   if (stop_by_) kubelet::CancelRestart(status_);
   active_ = false;
-  context_.changed();
+  state_.changed();
 }
 
 void ContainerWorker::AwaitRestart() {
-  if (started_at_ != Time() && WallClock() - started_at_ > kubelet::kRunThatClearsBackOff) retries_ = 0;
+  if (started_at_ != Time() && timer_.WallTime() - started_at_ > kubelet::kRunThatClearsBackOff) retries_ = 0;
   const Duration delay = kubelet::BackOff(retries_++);
   if (delay == Duration()) return;
-  Warn("BackOff", kubelet::SetCrashLoopBackOff(status_, context_.pod->metadata().name(), delay));
-  context_.changed();
-  Pause(After(delay));
+  Warn("BackOff", kubelet::SetCrashLoopBackOff(status_, state_.pod->metadata().name(), delay));
+  state_.changed();
+  Pause(timer_.After(delay));
 }
 
 Result<> ContainerWorker::Launch() {
-  const Runtime& runtime = context_.node.runtime;
+  const Runtime& runtime = state_.node.runtime;
   const core::v1::Container container = spec();
   const int attempt = kubelet::NextRestartCount(status_);
   pending_call_ = std::make_shared<net::SocketGroup>();
-  api::Json image = SKIFF_TRY(ObtainImage(context_, container, pending_call_));
+  api::Json image = SKIFF_TRY(ObtainImage(state_, container, pending_call_));
   if (Interrupted()) return {};
-  const std::string id = SKIFF_TRY(CreateContainer(context_, container, std::move(image), attempt));
+  const std::string id = SKIFF_TRY(CreateContainer(state_, container, std::move(image), attempt));
   const Result<> started = runtime.engine().Start(id);
   if (started.Is(Reason::kServiceUnavailable)) return started.error();
 
@@ -130,61 +128,61 @@ Result<> ContainerWorker::Launch() {
     resync_due_ = !Observe().ok();
   } else {
     Warn("Failed", "Error: " + started.error().message);
-    EndRun(AbnormalExit(128, "StartError", started.error().message));
+    EndRun(AbnormalExit(128, "StartError", started.error().message, timer_.WallTime()));
   }
   if (running() && container.lifecycle().has_post_start()) Hook(container.lifecycle().post_start(), /*pre_stop=*/false);
   if (attempt >= 2) {
-    const std::string name = fmt::format("{}_{}_{}", runtime.NameOf(*context_.pod), name_, attempt - 2);
-    const Result<InspectedContainer> old = runtime.Inspect(context_.uid, name);
+    const std::string name = fmt::format("{}_{}_{}", runtime.NameOf(*state_.pod), name_, attempt - 2);
+    const Result<InspectedContainer> old = runtime.Inspect(state_.uid, name);
     if (old.ok() && !runtime.engine().Remove(old->id).ok()) log::Info("{} stays until its pod is removed", name);
   }
   return {};
 }
 
 void ContainerWorker::AwaitRetry(const Error& error) {
-  if (error.reason == Reason::kServiceUnavailable) return Pause(After(1s));
+  if (error.reason == Reason::kServiceUnavailable) return Pause(timer_.After(1s));
   const std::string& reason = error.details.kind;
   kubelet::SetWaiting(status_, reason, error.message);
-  context_.changed();
+  state_.changed();
   Warn(reason == "ErrImageNeverPull" ? reason : "Failed", error.message);
   if (reason != "ErrImagePull") {
     // What is missing may be supplied at any moment, and another try costs little.
-    wake_.Wait(After(kubelet::kInitialBackOff));
+    timer_.Wait(wake_, timer_.After(kubelet::kInitialBackOff));
     return;
   }
   const std::string image = spec().image();
-  const Deadline retry = After(kubelet::BackOff(++retries_));
-  Pause(std::min(retry, After(1s)));
+  const Deadline retry = timer_.After(kubelet::BackOff(++retries_));
+  Pause(std::min(retry, timer_.After(1s)));
   if (Interrupted() || spec().image() != image) return;
   Record("BackOff", kubelet::SetImagePullBackOff(status_, image, error.message));
-  context_.changed();
+  state_.changed();
   Pause(retry);
 }
 
 // A new image is a fresh start.
 void ContainerWorker::Pause(Deadline until) {
   const std::string image = spec().image();
-  while (!Interrupted() && spec().image() == image && wake_.Wait(until)) {
+  while (!Interrupted() && spec().image() == image && timer_.Wait(wake_, until)) {
   }
   if (spec().image() != image) retries_ = 0;
 }
 
 ActionTarget ContainerWorker::Target() const {
-  const Runtime& runtime = context_.node.runtime;
-  return {runtime.engine(), spec(), std::string(EngineIdOf(status_.container_id())), context_.address,
-          runtime.SocketsOf(context_.uid)};
+  const Runtime& runtime = state_.node.runtime;
+  return {runtime.engine(), spec(), std::string(EngineIdOf(status_.container_id())), state_.address,
+          runtime.SocketsOf(state_.uid)};
 }
 
 // Returns once the run has ended, or the node is leaving.
 void ContainerWorker::Supervise() {
   const core::v1::Container container = spec();
-  const Deadline start = After(started_at_ - WallClock());
+  const Deadline start = timer_.After(started_at_ - timer_.WallTime());
   std::optional<Prober> startup;
   std::optional<Prober> readiness;
   std::optional<Prober> liveness;
-  while (running() && !context_.node.stopping) {
+  while (running() && !state_.node.stopping) {
     if (spec().image() != status_.image() && !kill_by_) {
-      kill_by_ = After(SpecSeconds(context_.pod->spec().termination_grace_period_seconds()));
+      kill_by_ = timer_.After(SpecSeconds(state_.pod->spec().termination_grace_period_seconds()));
       kill_reason_ = fmt::format("Container {} definition changed, will be restarted", name_);
     }
     if (stop_by_ || kill_by_) {
@@ -194,20 +192,20 @@ void ContainerWorker::Supervise() {
       break;
     }
     if (container.has_startup_probe() && !status_.started()) {
-      if (!startup) startup.emplace(Target(), container.startup_probe(), start, ProbeReport("Startup"));
+      if (!startup) startup.emplace(Target(), container.startup_probe(), start, ProbeReport("Startup"), timer_);
     } else {
       startup.reset();
       if (container.has_readiness_probe() && !readiness) {
-        readiness.emplace(Target(), container.readiness_probe(), start, ProbeReport("Readiness"));
+        readiness.emplace(Target(), container.readiness_probe(), start, ProbeReport("Readiness"), timer_);
       }
       if (container.has_liveness_probe() && !liveness) {
-        liveness.emplace(Target(), container.liveness_probe(), start, ProbeReport("Liveness"));
+        liveness.emplace(Target(), container.liveness_probe(), start, ProbeReport("Liveness"), timer_);
       }
       status_.set_started(true);
       if (!container.has_readiness_probe() && role_ != kubelet::ContainerRole::kInit) status_.set_ready(true);
-      context_.changed();
+      state_.changed();
     }
-    AwaitChange(After(kInspectionPeriod));
+    AwaitChange(timer_.After(kInspectionPeriod));
   }
 }
 
@@ -219,12 +217,12 @@ Prober::Report ContainerWorker::ProbeReport(std::string kind) {
     if (kind == "Readiness") {
       if (status_.ready() == result.ok()) return;
       status_.set_ready(result.ok());
-      context_.changed();
+      state_.changed();
     } else if (!result.ok() && !kill_by_) {
       const core::v1::Probe& probe = kind == "Startup" ? spec().startup_probe() : spec().liveness_probe();
-      kill_by_ = After(SpecSeconds(probe.has_termination_grace_period_seconds()
-                                       ? probe.termination_grace_period_seconds()
-                                       : context_.pod->spec().termination_grace_period_seconds()));
+      kill_by_ = timer_.After(SpecSeconds(probe.has_termination_grace_period_seconds()
+                                              ? probe.termination_grace_period_seconds()
+                                              : state_.pod->spec().termination_grace_period_seconds()));
       kill_reason_ = fmt::format("Container {} failed {} probe, will be restarted", name_, Lower(kind));
       wake_.Notify();
     } else if (result.ok() && !status_.started()) {
@@ -239,42 +237,42 @@ Deadline ContainerWorker::KillTime() const { return std::min(stop_by_.value_or(k
 void ContainerWorker::Terminate() {
   Record("Killing", stop_by_ ? "Stopping container " + name_ : kill_reason_);
   const core::v1::Lifecycle lifecycle = spec().lifecycle();
-  if (lifecycle.has_pre_stop() && After({}) < KillTime()) Hook(lifecycle.pre_stop(), /*pre_stop=*/true);
+  if (lifecycle.has_pre_stop() && timer_.Now() < KillTime()) Hook(lifecycle.pre_stop(), /*pre_stop=*/true);
 
   const std::string id(EngineIdOf(status_.container_id()));
-  const Deadline earliest_kill = After(kMinGrace);
+  const Deadline earliest_kill = timer_.After(kMinGrace);
   bool signalled = false;
-  while (running() && !context_.node.stopping) {
+  while (running() && !state_.node.stopping) {
     const Deadline kill_time = std::max(KillTime(), earliest_kill);
-    const bool overdue = After({}) >= kill_time;
+    const bool overdue = timer_.Now() >= kill_time;
     if (!signalled || overdue) {
       const std::string signal = overdue ? "KILL" : stop_signal_.empty() ? "TERM" : stop_signal_;
-      signalled = context_.node.runtime.engine().Kill(id, signal).ok();
+      signalled = state_.node.runtime.engine().Kill(id, signal).ok();
     }
-    AwaitChange(signalled && !overdue ? std::min(kill_time, After(kInspectionPeriod)) : After(500ms));
+    AwaitChange(signalled && !overdue ? std::min(kill_time, timer_.After(kInspectionPeriod)) : timer_.After(500ms));
   }
 }
 
 void ContainerWorker::Hook(const core::v1::LifecycleHandler& handler, bool pre_stop) {
-  const auto give_up = [&] { return pre_stop ? KillTime() : stop_by_ ? After({}) : After(24h); };
+  const auto give_up = [&] { return pre_stop ? KillTime() : stop_by_ ? timer_.Now() : timer_.After(24h); };
   if (handler.has_sleep()) {
-    const Deadline end = After(SpecSeconds(handler.sleep().seconds()));
-    while (running() && !context_.node.stopping && After({}) < std::min(end, give_up()))
+    const Deadline end = timer_.After(SpecSeconds(handler.sleep().seconds()));
+    while (running() && !state_.node.stopping && timer_.Now() < std::min(end, give_up()))
       AwaitChange(std::min(end, give_up()));
     return;
   }
-  if (context_.node.stopping || (!pre_stop && stop_by_)) return;
+  if (state_.node.stopping || (!pre_stop && stop_by_)) return;
   pending_call_ = std::make_shared<net::SocketGroup>();
-  const Result<> outcome = RunHook(Target(), handler, give_up(), pending_call_);
+  const Result<> outcome = RunHook(Target(), handler, After(give_up() - timer_.Now()), pending_call_);
   if (outcome.ok() || pending_call_->shut_down()) return;
   Warn(pre_stop ? "FailedPreStopHook" : "FailedPostStartHook", outcome.error().message);
   if (pre_stop) return;
-  kill_by_ = After(SpecSeconds(context_.pod->spec().termination_grace_period_seconds()));
+  kill_by_ = timer_.After(SpecSeconds(state_.pod->spec().termination_grace_period_seconds()));
   kill_reason_ = "FailedPostStartHook";
 }
 
 void ContainerWorker::AwaitChange(Deadline deadline) {
-  if (!resync_due_ && wake_.Wait(deadline) && !resync_due_) return;
+  if (!resync_due_ && timer_.Wait(wake_, deadline) && !resync_due_) return;
   resync_due_ = false;
   // When the engine is back, every container is inspected again.
   if (const Result<> seen = Observe(); !seen.ok()) log::Debug("cannot inspect {}: {}", name_, seen.error().message);
@@ -282,16 +280,15 @@ void ContainerWorker::AwaitChange(Deadline deadline) {
 
 // Brings the status of a run that was under way up to date.
 Result<> ContainerWorker::Observe() {
-  const Result<InspectedContainer> found =
-      context_.node.runtime.Inspect(context_.uid, EngineIdOf(status_.container_id()));
+  const Result<InspectedContainer> found = state_.node.runtime.Inspect(state_.uid, EngineIdOf(status_.container_id()));
   if (found.Is(Reason::kNotFound)) {
-    EndRun(AbnormalExit(137, "ContainerStatusUnknown", "The container could not be located"));
+    EndRun(AbnormalExit(137, "ContainerStatusUnknown", "The container could not be located", timer_.WallTime()));
     return {};
   }
   if (!found.ok()) return found.error();
   const core::v1::Container container = spec();
   if (status_.image_id().empty() && AmountOf(container.resources().limits(), "memory") > 0 && !found->memory_limited) {
-    Warn("UnsupportedField", FieldPathOf(*context_.pod, name_) + ".resources.limits is not supported by the engine");
+    Warn("UnsupportedField", FieldPathOf(*state_.pod, name_) + ".resources.limits is not supported by the engine");
   }
   started_at_ = found->started.value_or(started_at_);
   stop_signal_ = found->stop_signal;
@@ -299,16 +296,17 @@ Result<> ContainerWorker::Observe() {
   *status_.mutable_state()->mutable_running()->mutable_started_at() = api::Timestamp(started_at_);
   if (found->running) return {};
 
-  core::v1::ContainerStateTerminated exit = kubelet::ExitWith(found->exit_code, found->finished.value_or(WallClock()));
+  core::v1::ContainerStateTerminated exit =
+      kubelet::ExitWith(found->exit_code, found->finished.value_or(timer_.WallTime()));
   if (found->out_of_memory && found->exit_code != 0) exit.set_reason("OOMKilled");
-  exit.set_message(TerminationMessage(context_, container, *found));
+  exit.set_message(TerminationMessage(state_, container, *found));
   EndRun(std::move(exit));
   return {};
 }
 
 void ContainerWorker::BeginRun(const std::string& id, int attempt) {
-  started_at_ = WallClock();
-  const std::string_view engine = Cut(context_.node.runtime.engine().version(), ':').first;
+  started_at_ = timer_.WallTime();
+  const std::string_view engine = Cut(state_.node.runtime.engine().version(), ':').first;
   kubelet::SetRunning(status_, fmt::format("{}://{}", engine, id), attempt, started_at_);
   status_.clear_image_id();
   kill_by_.reset();
@@ -317,15 +315,17 @@ void ContainerWorker::BeginRun(const std::string& id, int attempt) {
 
 void ContainerWorker::EndRun(core::v1::ContainerStateTerminated exit) {
   kubelet::SetTerminated(status_, role_, std::move(exit));
-  context_.changed();
+  state_.changed();
 }
 
-void ContainerWorker::Record(std::string_view reason, std::string message) const {
-  context_.node.events.Normal(*context_.pod, reason, std::move(message), FieldPathOf(*context_.pod, name_));
+void ContainerWorker::Record(std::string reason, std::string message) const {
+  state_.node.Record(*state_.pod, controllers::NormalEvent(std::move(reason), std::move(message)),
+                     FieldPathOf(*state_.pod, name_));
 }
 
-void ContainerWorker::Warn(std::string_view reason, std::string message) const {
-  context_.node.events.Warning(*context_.pod, reason, std::move(message), FieldPathOf(*context_.pod, name_));
+void ContainerWorker::Warn(std::string reason, std::string message) const {
+  state_.node.Record(*state_.pod, controllers::WarningEvent(std::move(reason), std::move(message)),
+                     FieldPathOf(*state_.pod, name_));
 }
 
 }  // namespace skiff::containers

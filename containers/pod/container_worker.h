@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "containers/pod/context.h"
 #include "containers/pod/probes.h"
+#include "containers/pod/state.h"
 #include "kubelet/container_status.h"
 
 namespace skiff::containers {
@@ -19,7 +19,7 @@ inline Duration SpecSeconds(int64_t seconds) { return std::chrono::seconds(std::
 // Each run is a container of its own in the engine, and the one before the newest is kept for its log.
 class ContainerWorker {
  public:
-  ContainerWorker(PodContext& context, std::string name, kubelet::ContainerRole role);
+  ContainerWorker(PodState& state, std::string name, kubelet::ContainerRole role);
 
   const core::v1::ContainerStatus& status() const { return status_; }
   // It is active from Start until it has stopped, or has ended with no restart due.
@@ -41,9 +41,9 @@ class ContainerWorker {
   void Resync();
 
  private:
-  const core::v1::Container& spec() const { return *FindContainer(*context_.pod, name_); }
+  const core::v1::Container& spec() const { return *FindContainer(*state_.pod, name_); }
   bool running() const { return status_.state().has_running(); }
-  bool Interrupted() const { return stop_by_ || context_.node.stopping; }
+  bool Interrupted() const { return stop_by_ || state_.node.stopping; }
   bool Done() const;
   ActionTarget Target() const;
 
@@ -63,10 +63,11 @@ class ContainerWorker {
   Result<> Observe();
   void BeginRun(const std::string& id, int attempt);
   void EndRun(core::v1::ContainerStateTerminated exit);
-  void Record(std::string_view reason, std::string message) const;
-  void Warn(std::string_view reason, std::string message) const;
+  void Record(std::string reason, std::string message) const;
+  void Warn(std::string reason, std::string message) const;
 
-  PodContext& context_;
+  PodState& state_;
+  Timer& timer_;
   const std::string name_;
   const kubelet::ContainerRole role_;
   core::v1::ContainerStatus status_;

@@ -61,10 +61,6 @@ Result<std::optional<std::string>> ReferencedValue(const core::v1::Pod& pod, std
 
 }  // namespace
 
-bool HasClusterIp(const core::v1::Service& service) {
-  return !service.spec().cluster_ip().empty() && service.spec().cluster_ip() != "None";
-}
-
 Result<KeyValues> BuildEnvironment(const core::v1::Pod& pod, const core::v1::Container& container,
                                    const DataReader& reader, const ServiceList& services) {
   KeyValues variables;

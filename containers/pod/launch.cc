@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "containers/engine/output.h"
 #include "containers/pod/container_config.h"
+#include "containers/pod/environment.h"
 
 namespace skiff::containers {
 namespace {
@@ -17,27 +18,27 @@ Error WaitingBecause(std::string reason, Error error) {
   return error;
 }
 
-std::filesystem::path TerminationFile(const PodContext& context, const core::v1::Container& container) {
-  return context.folder / (container.name() + ".termination-log");
+std::filesystem::path TerminationFile(const PodState& state, const core::v1::Container& container) {
+  return state.folder / (container.name() + ".termination-log");
 }
 
-Result<api::JsonObject> PlanContainer(const PodContext& context, const core::v1::Container& container, api::Json image,
+Result<api::JsonObject> PlanContainer(const PodState& state, const core::v1::Container& container, api::Json image,
                                       int attempt) {
-  core::v1::Pod pod = *context.pod;
-  pod.mutable_status()->set_pod_ip(context.address);
+  core::v1::Pod pod = *state.pod;
+  pod.mutable_status()->set_pod_ip(state.address);
   pod.mutable_status()->set_host_ip(kNodeAddress);
-  const Runtime& runtime = context.node.runtime;
+  const Runtime& runtime = state.node.runtime;
   LaunchPlan plan{.image = std::move(image),
-                  .labels = runtime.LabelsOf(context.uid),
-                  .sandbox_id = context.sandbox_id,
+                  .labels = runtime.LabelsOf(state.uid),
+                  .sandbox_id = state.sandbox_id,
                   .podman = runtime.engine().podman()};
   plan.labels.insert({{kContainerLabel, container.name()}, {kAttemptLabel, std::to_string(attempt)}});
-  plan.variables = SKIFF_TRY(BuildEnvironment(pod, container, context.read_data, Snapshot(context.node.services)));
-  plan.mounts = SKIFF_TRY(ResolveMounts(pod, container, context.folder, plan.variables));
+  plan.variables = SKIFF_TRY(BuildEnvironment(pod, container, state.read_data, state.node.services));
+  plan.mounts = SKIFF_TRY(ResolveMounts(pod, container, state.folder, plan.variables));
 
-  SKIFF_TRY(OverwriteFile(TerminationFile(context, container), "", 0666));
-  std::vector<BindMount> implied = {{TerminationFile(context, container), container.termination_message_path()}};
-  if (!pod.spec().host_network()) implied.push_back({context.folder / "hosts", "/etc/hosts"});
+  SKIFF_TRY(OverwriteFile(TerminationFile(state, container), "", 0666));
+  std::vector<BindMount> implied = {{TerminationFile(state, container), container.termination_message_path()}};
+  if (!pod.spec().host_network()) implied.push_back({state.folder / "hosts", "/etc/hosts"});
   for (BindMount& mount : implied) {
     const auto same = [&mount](const BindMount& other) { return other.target == mount.target; };
     if (!mount.target.empty() && std::none_of(plan.mounts.begin(), plan.mounts.end(), same)) {
@@ -56,12 +57,13 @@ std::string FieldPathOf(const core::v1::Pod& pod, const std::string& container) 
   return fmt::format("spec.{}{{{}}}", init ? "initContainers" : "containers", container);
 }
 
-Result<api::Json> ObtainImage(const PodContext& context, const core::v1::Container& container,
+Result<api::Json> ObtainImage(const PodState& state, const core::v1::Container& container,
                               const std::shared_ptr<net::SocketGroup>& group) {
-  const Engine& engine = context.node.runtime.engine();
+  const Engine& engine = state.node.runtime.engine();
   const std::string& name = container.image();
-  const auto record = [&](std::string_view reason, std::string message) {
-    context.node.events.Normal(*context.pod, reason, std::move(message), FieldPathOf(*context.pod, container.name()));
+  const auto record = [&](std::string reason, std::string message) {
+    state.node.Record(*state.pod, controllers::NormalEvent(std::move(reason), std::move(message)),
+                      FieldPathOf(*state.pod, container.name()));
   };
   Result<api::Json> local = engine.InspectImage(name);
   if (local.Is(Reason::kServiceUnavailable)) return local;
@@ -89,28 +91,28 @@ Result<api::Json> ObtainImage(const PodContext& context, const core::v1::Contain
   return fetched;
 }
 
-Result<std::string> CreateContainer(const PodContext& context, const core::v1::Container& container, api::Json image,
+Result<std::string> CreateContainer(const PodState& state, const core::v1::Container& container, api::Json image,
                                     int attempt) {
-  const Result<api::JsonObject> config = PlanContainer(context, container, std::move(image), attempt);
+  const Result<api::JsonObject> config = PlanContainer(state, container, std::move(image), attempt);
   if (!config.ok()) return WaitingBecause("CreateContainerConfigError", config.error());
-  const Runtime& runtime = context.node.runtime;
-  const std::string name = fmt::format("{}_{}_{}", runtime.NameOf(*context.pod), container.name(), attempt);
-  const Result<CreatedContainer> created = runtime.Create(context.uid, name, *config);
+  const Runtime& runtime = state.node.runtime;
+  const std::string name = fmt::format("{}_{}_{}", runtime.NameOf(*state.pod), container.name(), attempt);
+  const Result<CreatedContainer> created = runtime.Create(state.uid, name, *config);
   if (!created.ok()) return WaitingBecause("CreateContainerError", created.error());
-  const std::string path = FieldPathOf(*context.pod, container.name());
+  const std::string path = FieldPathOf(*state.pod, container.name());
   for (const std::string& warning : created->warnings)
-    context.node.events.Warning(*context.pod, "EngineWarning", warning, path);
-  context.node.events.Normal(*context.pod, "Created", "Created container: " + container.name(), path);
+    state.node.Record(*state.pod, controllers::WarningEvent("EngineWarning", warning), path);
+  state.node.Record(*state.pod, controllers::NormalEvent("Created", "Created container: " + container.name()), path);
   return created->id;
 }
 
-std::string TerminationMessage(const PodContext& context, const core::v1::Container& container,
+std::string TerminationMessage(const PodState& state, const core::v1::Container& container,
                                const InspectedContainer& ended) {
   constexpr size_t kMaxMessageLength = 4096;
   std::string message(kMaxMessageLength, '\0');
-  message.resize(std::ifstream(TerminationFile(context, container)).read(message.data(), kMaxMessageLength).gcount());
+  message.resize(std::ifstream(TerminationFile(state, container)).read(message.data(), kMaxMessageLength).gcount());
   if (message.empty() && ended.exit_code != 0 && container.termination_message_policy() == "FallbackToLogsOnError") {
-    if (const auto log = context.node.runtime.engine().OpenLog(ended.id, {{"tail", "80"}}); log.ok()) {
+    if (const auto log = state.node.runtime.engine().OpenLog(ended.id, {{"tail", "80"}}); log.ok()) {
       message = OutputDecoder(ended.tty).TakeAll((*log)->ReadAll(After(std::chrono::seconds(10))).value_or(""));
       message.erase(0, message.size() - std::min(message.size(), kMaxMessageLength / 2));
     }

@@ -1,16 +1,16 @@
 #include "containers/pod/pod_worker.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "api/object.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "client/typed.h"
 #include "containers/pod/container_config.h"
 #include "containers/pod/hosts.h"
 #include "containers/pod/pod_status.h"
-#include "containers/unsupported.h"
+#include "containers/pod/unsupported.h"
 #include "kubelet/init_order.h"
 #include "kubelet/pod_phase.h"
 #include "kubelet/restart.h"
@@ -26,43 +26,45 @@ int64_t RevisionOfPod(const core::v1::Pod& pod) { return ParseInteger(pod.metada
 
 }  // namespace
 
-PodWorker::PodWorker(NodeContext& node, std::shared_ptr<const core::v1::Pod> pod)
-    : context_{node, pod, pod->metadata().uid(), node.runtime.FolderOf(pod->metadata().uid()),
-               ReadDataThrough(node.client, pod->metadata().namespace_())},
-      node_(node) {
-  context_.changed = [this] {
+PodWorker::PodWorker(NodeState& node, std::shared_ptr<const core::v1::Pod> pod, std::function<void()> changed)
+    : state_{node, pod, pod->metadata().uid(), node.runtime.FolderOf(pod->metadata().uid()),
+             ReadDataThrough(node.client, pod->metadata().namespace_())},
+      node_(node),
+      timer_(node.timer),
+      changed_(std::move(changed)) {
+  state_.changed = [this] {
     wake_.Notify();
-    publish_.Notify();
+    changed_();
   };
   for (const core::v1::Container& container : pod->spec().init_containers()) {
-    containers_.emplace_back(context_, container.name(), kubelet::InitRoleOf(container));
+    containers_.emplace_back(state_, container.name(), kubelet::InitRoleOf(container));
   }
   for (const core::v1::Container& container : pod->spec().containers()) {
-    containers_.emplace_back(context_, container.name(), ContainerRole::kMain);
+    containers_.emplace_back(state_, container.name(), ContainerRole::kMain);
   }
 }
 
 void PodWorker::Update(std::shared_ptr<const core::v1::Pod> pod) {
-  if (pod == nullptr ? vanished_ : RevisionOfPod(*pod) <= RevisionOfPod(*context_.pod)) return;
+  if (pod == nullptr ? vanished_ : RevisionOfPod(*pod) <= RevisionOfPod(*state_.pod)) return;
   // Restoring a snapshot can bring back the same pod with other containers. It is then run afresh.
   const bool same_containers = pod && std::all_of(containers_.begin(), containers_.end(), [&](const auto& container) {
                                  return FindContainer(*pod, container.status().name()) != nullptr;
                                });
-  const bool only_status = same_containers && pod->metadata().generation() == context_.pod->metadata().generation();
+  const bool only_status = same_containers && pod->metadata().generation() == state_.pod->metadata().generation();
   if (same_containers) {
-    context_.pod = std::move(pod);
+    state_.pod = std::move(pod);
   } else {
     vanished_ = true;
   }
   files_stale_ = true;
   // A container that waits would take its own status for a reason to try again.
-  if (only_status) return context_.changed();
+  if (only_status) return state_.changed();
   Wake();
 }
 
 void PodWorker::Wake() {
   files_stale_ = true;
-  context_.changed();
+  state_.changed();
   for (ContainerWorker& container : containers_) container.Wake();
 }
 
@@ -73,22 +75,18 @@ void PodWorker::Resync() {
 }
 
 void PodWorker::Run() {
-  publisher_.Spawn(*Loop::Current(), [this] { PublishChanges(); });
   Adopt();
   while (!Ending() && !Finished()) {
     if (const Result<> set_up = SetUp(); set_up.ok()) {
       RunContainers();
       StopContainers();
     } else {
-      wake_.Wait(After(set_up.Is(Reason::kServiceUnavailable) ? kPodRetry : kubelet::kInitialBackOff));
+      timer_.Wait(wake_, timer_.After(set_up.Is(Reason::kServiceUnavailable) ? kPodRetry : kubelet::kInitialBackOff));
     }
   }
   StopContainers();
   if (!node_.stopping) Finish();
-  while (!node_.stopping && !vanished_ && !context_.pod->metadata().has_deletion_timestamp()) wake_.Wait();
-  publishing_ = false;
-  publish_.Notify();
-  publisher_.Join();
+  while (!node_.stopping && !vanished_ && !state_.pod->metadata().has_deletion_timestamp()) wake_.Wait();
   RemoveAll();
 }
 
@@ -100,28 +98,28 @@ std::vector<kubelet::ContainerFacts> PodWorker::Facts() const {
 }
 
 bool PodWorker::Ending() const {
-  const core::v1::Pod& pod = *context_.pod;
+  const core::v1::Pod& pod = *state_.pod;
   return node_.stopping || vanished_ || pod.metadata().has_deletion_timestamp() || kubelet::IsTerminal(pod.status()) ||
          Overdue();
 }
 
-bool PodWorker::Finished() const { return kubelet::IsFinished(context_.pod->spec().restart_policy(), Facts()); }
+bool PodWorker::Finished() const { return kubelet::IsFinished(state_.pod->spec().restart_policy(), Facts()); }
 
 Deadline PodWorker::ActiveDeadline() const {
-  const core::v1::Pod& pod = *context_.pod;
+  const core::v1::Pod& pod = *state_.pod;
   if (!pod.spec().has_active_deadline_seconds() || !pod.status().has_start_time()) return kNever;
   const Time end = api::TimeOf(pod.status().start_time()) + SpecSeconds(pod.spec().active_deadline_seconds());
-  return After(std::min<Duration>(end - node_.clock.Now(), std::chrono::hours(24)));
+  return timer_.After(std::min<Duration>(end - node_.clock.Now(), std::chrono::hours(24)));
 }
 
 bool PodWorker::Overdue() const {
   const Deadline deadline = ActiveDeadline();
-  return deadline <= After({});
+  return deadline <= timer_.Now();
 }
 
 Deadline PodWorker::StopDeadline() {
-  const core::v1::Pod& pod = *context_.pod;
-  if (!stop_began_) stop_began_ = After({});
+  const core::v1::Pod& pod = *state_.pod;
+  if (!stop_began_) stop_began_ = timer_.Now();
   if (vanished_) return *stop_began_;
   return *stop_began_ + SpecSeconds(pod.metadata().has_deletion_grace_period_seconds()
                                         ? pod.metadata().deletion_grace_period_seconds()
@@ -132,52 +130,52 @@ Deadline PodWorker::StopDeadline() {
 void PodWorker::Adopt() {
   const auto search = [this]() -> Result<> {
     const std::vector<ListedContainer> found =
-        SKIFF_TRY(node_.runtime.engine().List(node_.runtime.LabelsOf(context_.uid)));
+        SKIFF_TRY(node_.runtime.engine().List(node_.runtime.LabelsOf(state_.uid)));
     for (ContainerWorker& container : containers_) SKIFF_TRY(container.Adopt(found));
-    const Result<InspectedContainer> sandbox = node_.runtime.Inspect(context_.uid, node_.runtime.NameOf(*context_.pod));
+    const Result<InspectedContainer> sandbox = node_.runtime.Inspect(state_.uid, node_.runtime.NameOf(*state_.pod));
     if (sandbox.ok() && sandbox->running) UseSandbox(*sandbox);
     if (sandbox.ok() || sandbox.Is(Reason::kNotFound)) return {};
     return sandbox.error();
   };
   std::error_code ignored;
   const bool fresh =
-      context_.pod->status().container_statuses().empty() && !std::filesystem::exists(context_.folder, ignored);
-  while (!fresh && !node_.stopping && !search().ok()) wake_.Wait(After(kPodRetry));
+      state_.pod->status().container_statuses().empty() && !std::filesystem::exists(state_.folder, ignored);
+  while (!fresh && !node_.stopping && !search().ok()) timer_.Wait(wake_, timer_.After(kPodRetry));
   initialized_ = kubelet::WasInitialized(Facts());
   adopted_ = true;
-  publish_.Notify();
-  if (context_.address.empty()) StopContainers();  // They would be without a network.
+  changed_();
+  if (state_.address.empty()) StopContainers();  // They would be without a network.
 }
 
 void PodWorker::UseSandbox(const InspectedContainer& sandbox) {
-  context_.sandbox_id = sandbox.id;
-  context_.address = context_.pod->spec().host_network() ? kNodeAddress : sandbox.address;
+  state_.sandbox_id = sandbox.id;
+  state_.address = state_.pod->spec().host_network() ? kNodeAddress : sandbox.address;
   sandbox_started_ = sandbox.started.value_or(Time());
 }
 
 Result<> PodWorker::SetUp() {
-  if (!context_.address.empty()) return {};
+  if (!state_.address.empty()) return {};
   if (!node_.engine_ready) return Fail(Reason::kServiceUnavailable, "the node is not ready");
-  const auto reported = [this](std::string_view reason, Error error) {
-    if (error.reason != Reason::kServiceUnavailable) node_.events.Warning(*context_.pod, reason, error.message);
+  const auto reported = [this](std::string reason, Error error) {
+    if (error.reason != Reason::kServiceUnavailable)
+      node_.Record(*state_.pod, controllers::WarningEvent(std::move(reason), error.message));
     return error;
   };
-  const std::shared_ptr<const core::v1::Pod> pod = context_.pod;
-  Result<> mounted = MakeFolder(context_.folder, 0755);
-  if (mounted.ok()) mounted = PrepareVolumes(*pod, context_.folder, context_.read_data);
+  const std::shared_ptr<const core::v1::Pod> pod = state_.pod;
+  Result<> mounted = MakeFolder(state_.folder, 0755);
+  if (mounted.ok()) mounted = PrepareVolumes(*pod, state_.folder, state_.read_data);
   if (!mounted.ok()) return reported("FailedMount", mounted.error());
 
   const api::JsonObject config = SKIFF_TRY(PodSandboxConfig(node_.runtime, *pod));
-  const Result<InspectedContainer> sandbox =
-      node_.runtime.StartSandbox(context_.uid, node_.runtime.NameOf(*pod), config);
+  const Result<InspectedContainer> sandbox = node_.runtime.StartSandbox(state_.uid, node_.runtime.NameOf(*pod), config);
   if (!sandbox.ok()) return reported("FailedCreatePodSandBox", sandbox.error());
   UseSandbox(*sandbox);
   if (const Result<> written = WriteHosts(); !written.ok()) {
-    context_.address.clear();
+    state_.address.clear();
     return reported("FailedMount", written.error());
   }
   initialized_ = false;
-  publish_.Notify();
+  changed_();
   return {};
 }
 
@@ -191,26 +189,27 @@ void PodWorker::RunContainers() {
   }
   while (!Ending() && !Finished()) {
     if (std::exchange(resync_due_, false) && !SandboxRuns()) {
-      node_.events.Normal(*context_.pod, "SandboxChanged", "Pod sandbox changed, it will be killed and re-created.");
-      context_.address.clear();
-      publish_.Notify();
+      node_.Record(*state_.pod, controllers::NormalEvent("SandboxChanged",
+                                                         "Pod sandbox changed, it will be killed and re-created."));
+      state_.address.clear();
+      changed_();
       return;
     }
     StartWhatIsDue();
-    wake_.Wait(ActiveDeadline());
+    timer_.Wait(wake_, ActiveDeadline());
   }
 }
 
 void PodWorker::StartWhatIsDue() {
   const std::vector<kubelet::ContainerFacts> facts = Facts();
-  if (kubelet::IsInitComplete(facts) && !std::exchange(initialized_, true)) publish_.Notify();
+  if (kubelet::IsInitComplete(facts) && !std::exchange(initialized_, true)) changed_();
   for (size_t i = 0; i < containers_.size(); ++i) {
     if (kubelet::MayStart(facts, i, initialized_)) containers_[i].Start();
   }
 }
 
 bool PodWorker::SandboxRuns() {
-  const Result<InspectedContainer> sandbox = node_.runtime.Inspect(context_.uid, context_.sandbox_id);
+  const Result<InspectedContainer> sandbox = node_.runtime.Inspect(state_.uid, state_.sandbox_id);
   return sandbox.ok() ? sandbox->running : !sandbox.Is(Reason::kNotFound);
 }
 
@@ -218,67 +217,73 @@ void PodWorker::StopContainers() {
   while (true) {
     const Deadline deadline = StopDeadline();
     for (size_t i = containers_.size(); i-- > 0 && !node_.stopping;) {
-      if (kubelet::MayStop(Facts(), i, /*grace_is_over=*/After({}) >= deadline)) containers_[i].Stop(deadline);
+      if (kubelet::MayStop(Facts(), i, /*grace_is_over=*/timer_.Now() >= deadline)) containers_[i].Stop(deadline);
     }
     if (std::ranges::none_of(Facts(), &kubelet::ContainerFacts::active)) break;
-    wake_.Wait(After({}) < deadline ? deadline : kNever);
+    timer_.Wait(wake_, timer_.Now() < deadline ? deadline : kNever);
   }
   stop_began_.reset();
 }
 
 // The containers stay for their logs, but the pod gives up its address.
 void PodWorker::Finish() {
-  deadline_exceeded_ = !Finished() && !kubelet::IsTerminal(context_.pod->status()) && Overdue();
+  deadline_exceeded_ = !Finished() && !kubelet::IsTerminal(state_.pod->status()) && Overdue();
   finished_ = true;
-  const bool networked = !std::exchange(context_.address, "").empty();
-  publish_.Notify();
-  if (networked && !node_.runtime.engine().Kill(context_.sandbox_id, "KILL").ok())
+  const bool networked = !std::exchange(state_.address, "").empty();
+  changed_();
+  if (networked && !node_.runtime.engine().Kill(state_.sandbox_id, "KILL").ok())
     log::Debug("a sandbox had already ended");
 }
 
 void PodWorker::RemoveAll() {
-  const auto remove = [this]() -> Result<> {
-    if (!vanished_) SKIFF_TRY(Publish());
-    SKIFF_TRY(node_.runtime.Remove(context_.uid));
-    if (vanished_) return {};
-    const meta::v1::ObjectMeta metadata = context_.pod->metadata();
-    client::Request request =
-        client::Typed<core::v1::Pod>(node_.client, metadata.namespace_()).About(client::Verb::kDelete, metadata.name());
-    request.delete_options.set_grace_period_seconds(0);
-    request.delete_options.mutable_preconditions()->set_uid(context_.uid);
-    request.reason = "its containers have stopped";
-    SKIFF_TRY(node_.client.Do(std::move(request)));
-    return {};
+  const auto remove = [this] {
+    const std::lock_guard lock(folder_mutex_);
+    return node_.runtime.Remove(state_.uid).ok();
   };
-  while (!node_.stopping && !remove().ok()) wake_.Wait(After(kPodRetry));
+  while (!node_.stopping && !remove()) timer_.Wait(wake_, timer_.After(kPodRetry));
+  if (node_.stopping) return;
+  removed_ = true;
+  changed_();
   // A finalizer may keep the pod, which must not be taken for a new one.
   while (!node_.stopping && !vanished_) wake_.Wait();
 }
 
-void PodWorker::PublishChanges() {
-  for (Deadline retry = kNever; publishing_ && !node_.stopping; publish_.Wait(retry)) {
-    retry = kNever;
-    if (!adopted_ || vanished_) continue;
-    for (const std::string& line : UnsupportedFields(*context_.pod)) WarnOnce("UnsupportedField", line);
-    if (!Publish().ok()) retry = After(kPodRetry);
-    if (context_.address.empty() || !std::exchange(files_stale_, false)) continue;
-    const std::shared_ptr<const core::v1::Pod> pod = context_.pod;
-    Result<> refreshed = WriteHosts();
-    if (refreshed.ok()) refreshed = PrepareVolumes(*pod, context_.folder, context_.read_data);
-    if (!refreshed.ok()) WarnOnce("FailedMount", refreshed.error().message);
+controllers::Plan PodWorker::Reconcile() {
+  if (!adopted_ || vanished_) return {};
+  for (const std::string& line : UnsupportedFields(*state_.pod)) WarnOnce("UnsupportedField", line);
+  if (!state_.address.empty() && std::exchange(files_stale_, false)) RefreshFiles();
+
+  controllers::Plan plan;
+  core::v1::Pod pod = *state_.pod;
+  *pod.mutable_status() = Status();
+  if (api::Encode(pod.status()) != api::Encode(state_.pod->status()))
+    plan.Then(controllers::UpdateStatus(pod, "the state of its containers has changed"));
+  if (removed_ && (pod.metadata().deletion_grace_period_seconds() > 0 || pod.metadata().finalizers().empty())) {
+    controllers::Action removal = controllers::Delete(pod, "its containers have stopped");
+    removal.request.delete_options.set_grace_period_seconds(0);
+    plan.Then(std::move(removal));
   }
+  return plan;
+}
+
+void PodWorker::RefreshFiles() {
+  const std::lock_guard lock(folder_mutex_);
+  const std::shared_ptr<const core::v1::Pod> pod = state_.pod;
+  Result<> refreshed = WriteHosts();
+  if (refreshed.ok()) refreshed = PrepareVolumes(*pod, state_.folder, state_.read_data);
+  if (!refreshed.ok()) WarnOnce("FailedMount", refreshed.error().message);
 }
 
 Result<> PodWorker::WriteHosts() {
-  std::string hosts = HostsFile(*context_.pod, context_.address, Snapshot(node_.services), Snapshot(node_.slices));
+  std::string hosts = HostsFile(*state_.pod, state_.address, node_.services, node_.slices);
   if (hosts == hosts_) return {};
-  SKIFF_TRY(OverwriteFile(context_.folder / "hosts", hosts, 0644));
+  SKIFF_TRY(OverwriteFile(state_.folder / "hosts", hosts, 0644));
   hosts_ = std::move(hosts);
   return {};
 }
 
-Result<> PodWorker::Publish() {
-  PodFacts facts{.address = context_.address,
+core::v1::PodStatus PodWorker::Status() const {
+  PodFacts facts{.address = state_.address,
                  .initialized = initialized_,
                  .finished = finished_,
                  .deadline_exceeded = deadline_exceeded_};
@@ -286,20 +291,12 @@ Result<> PodWorker::Publish() {
     (container.Facts().role == ContainerRole::kMain ? facts.containers : facts.init_containers)
         .push_back(container.status());
   }
-  core::v1::Pod pod = *context_.pod;
-  *pod.mutable_status() = ComputePodStatus(pod, facts, node_.clock.Now());
-  if (api::Encode(pod.status()) == api::Encode(context_.pod->status())) return {};
-  const client::Typed<core::v1::Pod> pods(node_.client, pod.metadata().namespace_());
-  client::Request request = pods.Carrying(client::Verb::kUpdate, pod.metadata().name(), "status", pod);
-  request.reason = "the state of its containers has changed";
-  core::v1::Pod written = SKIFF_TRY(pods.Send(std::move(request)));
-  written.mutable_metadata()->clear_managed_fields();
-  Update(std::make_shared<const core::v1::Pod>(std::move(written)));
-  return {};
+  return ComputePodStatus(*state_.pod, facts, node_.clock.Now());
 }
 
-void PodWorker::WarnOnce(std::string_view reason, const std::string& message) {
-  if (reported_.insert(message).second) node_.events.Warning(*context_.pod, reason, message);
+void PodWorker::WarnOnce(std::string reason, const std::string& message) {
+  if (reported_.insert(message).second)
+    node_.Record(*state_.pod, controllers::WarningEvent(std::move(reason), message));
 }
 
 }  // namespace skiff::containers

@@ -9,18 +9,21 @@
 #include <vector>
 
 #include "containers/pod/container_worker.h"
-#include "containers/pod/context.h"
+#include "containers/pod/state.h"
 
 namespace skiff::containers {
 
 // Takes one pod through its life: its volumes and network, its containers in order, their stop and their removal.
-// A second fiber publishes the status, so a slow engine never delays news that is already known.
+// It writes nothing to the API: its controller asks it what to write, so a slow engine never delays what is known.
 class PodWorker {
  public:
-  PodWorker(NodeContext& node, std::shared_ptr<const core::v1::Pod> pod);
+  // `changed` asks for a call of Reconcile.
+  PodWorker(NodeState& node, std::shared_ptr<const core::v1::Pod> pod, std::function<void()> changed);
 
   // Returns once the pod and its containers are gone, or the node is leaving.
   void Run();
+  // Brings the pod's files up to date, which may wait. The plan updates its status, and completes its deletion.
+  controllers::Plan Reconcile();
 
   // Null if the pod is no longer in the API.
   void Update(std::shared_ptr<const core::v1::Pod> pod);
@@ -47,13 +50,15 @@ class PodWorker {
   void Finish();
   void RemoveAll();
 
-  void PublishChanges();
+  void RefreshFiles();
   Result<> WriteHosts();
-  Result<> Publish();
-  void WarnOnce(std::string_view reason, const std::string& message);
+  core::v1::PodStatus Status() const;
+  void WarnOnce(std::string reason, const std::string& message);
 
-  PodContext context_;
-  NodeContext& node_;
+  PodState state_;
+  NodeState& node_;
+  Timer& timer_;
+  const std::function<void()> changed_;
   std::deque<ContainerWorker> containers_;  // In the order in which they start.
 
   Time sandbox_started_;
@@ -65,13 +70,12 @@ class PodWorker {
   bool vanished_ = false;
   bool resync_due_ = false;
   bool files_stale_ = true;
-  bool publishing_ = true;
+  bool removed_ = false;
 
   std::string hosts_;
   std::set<std::string> reported_;
   Signal wake_;
-  Signal publish_;
-  TaskGroup publisher_;
+  FiberMutex folder_mutex_;  // So that no file is written after the folder has been removed.
 };
 
 }  // namespace skiff::containers

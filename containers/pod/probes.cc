@@ -93,8 +93,8 @@ Result<> RunHook(const ActionTarget& target, const core::v1::LifecycleHandler& h
   return {};
 }
 
-Prober::Prober(ActionTarget target, core::v1::Probe probe, Deadline container_start, Report report)
-    : target_(std::move(target)), probe_(std::move(probe)), report_(std::move(report)) {
+Prober::Prober(ActionTarget target, core::v1::Probe probe, Deadline container_start, Report report, Timer& timer)
+    : target_(std::move(target)), probe_(std::move(probe)), report_(std::move(report)), timer_(timer) {
   const Deadline first = container_start + std::chrono::seconds(probe_.initial_delay_seconds());
   fiber_.Spawn(*Loop::Current(), [this, first] { Run(first); });
 }
@@ -109,8 +109,8 @@ void Prober::Run(Deadline first) {
   const auto seconds = [](int32_t count) { return std::chrono::seconds(std::max(count, 1)); };
   bool passed = false;
   int64_t streak = 0;
-  for (Deadline next = first; !stopped_.Wait(next);) {
-    next = After(seconds(probe_.period_seconds()));
+  for (Deadline next = first; !timer_.Wait(stopped_, next);) {
+    next = timer_.After(seconds(probe_.period_seconds()));
     const Result<> result = RunProbe(target_, probe_.handler(), After(seconds(probe_.timeout_seconds())), group_);
     if (group_->shut_down() || result.Is(Reason::kServiceUnavailable)) continue;
     streak = std::exchange(passed, result.ok()) == result.ok() ? streak + 1 : 1;

@@ -6,6 +6,7 @@
 
 #include "base/fiber.h"
 #include "containers/engine/runtime.h"
+#include "containers/pod/timer.h"
 
 namespace skiff::containers {
 
@@ -32,7 +33,8 @@ class Prober {
   // `decisive` once as many results in a row have agreed as the probe's threshold asks. It must not wait.
   using Report = std::function<void(const Result<>& result, bool decisive)>;
 
-  Prober(ActionTarget target, core::v1::Probe probe, Deadline container_start, Report report);
+  Prober(ActionTarget target, core::v1::Probe probe, Deadline container_start, Report report,
+         Timer& timer = RealTimer());
   ~Prober();
 
  private:
@@ -41,6 +43,7 @@ class Prober {
   const ActionTarget target_;
   const core::v1::Probe probe_;
   const Report report_;
+  Timer& timer_;
   const std::shared_ptr<net::SocketGroup> group_ = std::make_shared<net::SocketGroup>();
   Signal stopped_;
   TaskGroup fiber_;

@@ -4,19 +4,17 @@
 #include <string>
 #include <vector>
 
-#include "containers/pod/environment.h"
+#include "proto/core/v1/service.pb.h"
 #include "proto/discovery/v1/endpoint_slice.pb.h"
 
 namespace skiff::containers {
 
-using PodList = std::vector<std::shared_ptr<const core::v1::Pod>>;
+using ServiceList = std::vector<std::shared_ptr<const core::v1::Service>>;
 using SliceList = std::vector<std::shared_ptr<const discovery::v1::EndpointSlice>>;
 
-// The slices that a Service with a selector should have: one for each set of ports that its pods give.
-std::vector<discovery::v1::EndpointSlice> DesiredSlices(const core::v1::Service& service, const PodList& pods);
+// Whether the Service has an address of its own: it is neither headless nor an ExternalName.
+bool HasClusterIp(const core::v1::Service& service);
 
-// Whether the slice is the node's to write, rather than a user's.
-bool IsManagedSlice(const discovery::v1::EndpointSlice& slice);
 // The IPv4 slices that name the Service, whoever wrote them.
 SliceList SlicesOf(const core::v1::Service& service, const SliceList& slices);
 bool IsEndpointReady(const discovery::v1::Endpoint& endpoint);

@@ -1,4 +1,4 @@
-#include "containers/unsupported.h"
+#include "containers/pod/unsupported.h"
 
 #include <fmt/format.h>
 #include <google/protobuf/descriptor.h>

@@ -7,9 +7,9 @@
 #include "base/file.h"
 #include "containers/pod/container_config.h"
 #include "containers/pod/environment.h"
+#include "containers/pod/unsupported.h"
 #include "containers/pod/volumes.h"
 #include "containers/testing/objects.h"
-#include "containers/unsupported.h"
 
 namespace skiff::containers {
 namespace {

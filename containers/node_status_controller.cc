@@ -1,4 +1,4 @@
-#include "containers/node_status.h"
+#include "containers/node_status_controller.h"
 
 #include <sys/utsname.h>
 
@@ -7,10 +7,9 @@
 
 #include "api/object.h"
 #include "api/quantity.h"
-#include "client/typed.h"
+#include "base/log.h"
 #include "containers/engine/runtime.h"
 #include "containers/pod/references.h"
-#include "proto/core/v1/node.pb.h"
 
 namespace skiff::containers {
 namespace {
@@ -43,7 +42,8 @@ core::v1::NodeStatus DescribeMachine(std::string_view runtime_version) {
 
 }  // namespace
 
-Result<> PublishNode(client::Client& client, std::string_view runtime_version, const Result<>& health, Time now) {
+controllers::Plan PlanNodeStatus(const core::v1::Node* node, std::string_view runtime_version, const Result<>& health,
+                                 Time now) {
   core::v1::NodeStatus status = DescribeMachine(runtime_version);
   core::v1::NodeCondition& ready = *status.add_conditions();
   ready.set_type("Ready");
@@ -52,17 +52,14 @@ Result<> PublishNode(client::Client& client, std::string_view runtime_version, c
   ready.set_message(health.ok() ? "the container engine answers" : health.error().message);
   *ready.mutable_last_heartbeat_time() = *ready.mutable_last_transition_time() = api::Timestamp(now);
 
-  const client::Typed<core::v1::Node> nodes(client, "");
-  Result<core::v1::Node> node = nodes.Get(kNodeName);
-  if (node.Is(Reason::kNotFound)) {
+  if (node == nullptr) {
     core::v1::Node created;
     created.mutable_metadata()->set_name(kNodeName);
     created.mutable_metadata()->mutable_labels()->insert({{"kubernetes.io/hostname", kNodeName},
                                                           {"kubernetes.io/os", "linux"},
                                                           {"kubernetes.io/arch", status.node_info().architecture()}});
-    node = nodes.Create(created);
+    return controllers::PlanOf(controllers::Create(created, "the node registers itself"));
   }
-  if (!node.ok()) return node.error();
   const bool described = node->status().node_info().container_runtime_version() == runtime_version;
   for (const core::v1::NodeCondition& condition : node->status().conditions()) {
     if (condition.type() != "Ready") {
@@ -72,9 +69,31 @@ Result<> PublishNode(client::Client& client, std::string_view runtime_version, c
       *ready.mutable_last_transition_time() = condition.last_transition_time();
     }
   }
-  *node->mutable_status() = std::move(status);
-  SKIFF_TRY(nodes.UpdateStatus(*node));
-  return {};
+  core::v1::Node updated = *node;
+  *updated.mutable_status() = std::move(status);
+  return controllers::PlanOf(controllers::UpdateStatus(
+      updated, health.ok() ? "the container engine answers" : "the container engine is not ready"));
+}
+
+NodeStatusController::NodeStatusController(controllers::Context context, const NodeState& node)
+    : context_(std::move(context)), node_(node) {}
+
+void NodeStatusController::Notice(const controllers::Delta& delta) {
+  if (delta.object().Is<core::v1::Node>()) context_.queue.Add(key_);
+}
+
+controllers::Plan NodeStatusController::Reconcile(const controllers::Key& key, Time /*now*/) {
+  if (!health_) return {};
+  const controllers::Object* object = context_.cache.Find(key);
+  const auto node = object != nullptr ? object->Decode<core::v1::Node>() : core::v1::Node();
+  return PlanNodeStatus(object != nullptr ? &node : nullptr, node_.runtime.engine().version(), *health_,
+                        node_.clock.Now());
+}
+
+void NodeStatusController::SetHealth(Result<> health) {
+  if (!health.ok() && (!health_ || health_->ok())) log::Warning("the node is not ready: {}", health.error().message);
+  health_ = std::move(health);
+  context_.enqueue(key_);
 }
 
 }  // namespace skiff::containers
