@@ -121,7 +121,7 @@ TEST(AutoscalingPlanTest, AMetricThatCannotBeReadForbidsOnlyScalingDown) {
   EXPECT_EQ(busy.stages[0][0].request.reason,
             "cpu is at 75% against a target of 50% on 2 pods, which calls for 3: 2 → 3");
   const auto idle = Written<HorizontalPodAutoscaler>(plan_at("1m"));
-  const auto* active = FindCondition(idle.status().conditions(), "ScalingActive");
+  const auto* active = api::FindCondition(idle.status().conditions(), "ScalingActive");
   ASSERT_NE(active, nullptr);
   EXPECT_EQ(active->status() + " " + active->reason(), "False FailedGetExternalMetric");
   EXPECT_THAT(active->message(), HasSubstr("no source of External metrics"));

@@ -52,7 +52,7 @@ int64_t PolicyLimit(const HPAScalingRules& rules, int direction, int64_t current
   return current + direction * std::max<int64_t>(reach.value_or(INT32_MAX), 0);
 }
 
-ConditionUpdate DescribeStabilization(int64_t current, int64_t proposed, int64_t stabilized, bool has_behavior) {
+api::ConditionUpdate DescribeStabilization(int64_t current, int64_t proposed, int64_t stabilized, bool has_behavior) {
   if (stabilized == proposed)
     return {"AbleToScale", "True", "ReadyForNewScale", "recommended size matches current size"};
   if (has_behavior && proposed >= current) {
@@ -63,7 +63,7 @@ ConditionUpdate DescribeStabilization(int64_t current, int64_t proposed, int64_t
           "the highest recommendation of the stabilization window applies"};
 }
 
-ConditionUpdate LimitedBy(std::string_view reason, std::string_view limit) {
+api::ConditionUpdate LimitedBy(std::string_view reason, std::string_view limit) {
   return {"ScalingLimited", "True", reason, fmt::format("the desired replica count is {}", limit)};
 }
 

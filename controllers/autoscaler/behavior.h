@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <deque>
 
+#include "api/conditions.h"
 #include "base/clock.h"
-#include "controllers/runner/conditions.h"
 #include "proto/autoscaling/v2/autoscaling.pb.h"
 
 // What stands between the metrics' proposal and the scale: stabilization windows, policies and the bounds.
@@ -24,8 +24,8 @@ struct ScalingHistory {
 struct NormalizedReplicas {
   int64_t stabilized = 0;
   int64_t replicas = 0;
-  ConditionUpdate able_to_scale;
-  ConditionUpdate limited;
+  api::ConditionUpdate able_to_scale;
+  api::ConditionUpdate limited;
 };
 
 // Adds the proposal to the history. `current` must be within the bounds.

@@ -42,8 +42,8 @@ class AutoscalingPass {
  private:
   int64_t current() const { return seen_.scale->spec().replicas(); }
 
-  void Find(const ConditionUpdate& update) {
-    SetCondition(*draft_.mutable_status()->mutable_conditions(), update, now_);
+  void Find(const api::ConditionUpdate& update) {
+    api::SetCondition(*draft_.mutable_status()->mutable_conditions(), update, now_);
   }
 
   Error Obstruct(const ScalingObservation::Obstacle& obstacle) {
@@ -133,8 +133,8 @@ class AutoscalingPass {
       if (IsRace(error) || failed.request.subresource != "scale") return Plan();
       HorizontalPodAutoscaler refused = unscaled;
       const std::string message = "the target's scale could not be updated: " + error.message;
-      SetCondition(*refused.mutable_status()->mutable_conditions(),
-                   {"AbleToScale", "False", "FailedUpdateScale", message}, now);
+      api::SetCondition(*refused.mutable_status()->mutable_conditions(),
+                        {"AbleToScale", "False", "FailedUpdateScale", message}, now);
       return Plan{{{UpdateStatus(refused, message)}},
                   {WarningEvent("FailedRescale", summary + "; error: " + error.message)}};
     };

@@ -6,8 +6,8 @@
 #include <optional>
 #include <utility>
 
+#include "api/conditions.h"
 #include "api/quantity.h"
-#include "controllers/runner/conditions.h"
 #include "controllers/runner/plan.h"
 
 namespace skiff::controllers {
@@ -89,7 +89,7 @@ std::optional<double> UsageOfPod(const metrics::v1beta1::PodMetrics& usage, cons
 bool IsStillStarting(const Pod& pod, const metrics::v1beta1::PodMetrics& usage, Time now) {
   constexpr Duration kInitialization = std::chrono::minutes(5);
   constexpr Duration kFirstReadiness = std::chrono::seconds(30);
-  const core::v1::PodCondition* ready = FindCondition(pod.status().conditions(), "Ready");
+  const core::v1::PodCondition* ready = api::FindCondition(pod.status().conditions(), "Ready");
   if (ready == nullptr || !pod.status().has_start_time()) return true;
   const Time started = std::min(api::TimeOf(pod.status().start_time()), now);
   const Time changed = api::TimeOf(ready->last_transition_time());

@@ -4,8 +4,8 @@
 #include <chrono>
 #include <utility>
 
+#include "api/conditions.h"
 #include "controllers/deployment/rollout.h"
-#include "controllers/runner/conditions.h"
 
 namespace skiff::controllers {
 namespace {
@@ -20,16 +20,16 @@ bool HasProgressDeadline(const apps::v1::DeploymentSpec& spec) {
 }
 
 // Like Kubernetes, moves a condition to the end when it changes.
-void ReplaceCondition(Rollout& rollout, const ConditionUpdate& update) {
+void ReplaceCondition(Rollout& rollout, const api::ConditionUpdate& update) {
   auto& conditions = *rollout.deployment.mutable_status()->mutable_conditions();
-  apps::v1::DeploymentCondition condition = SetCondition(conditions, update, rollout.now);
+  apps::v1::DeploymentCondition condition = api::SetCondition(conditions, update, rollout.now);
   *condition.mutable_last_update_time() = api::Timestamp(rollout.now);
-  RemoveCondition(conditions, update.type);
+  api::RemoveCondition(conditions, update.type);
   *conditions.Add() = std::move(condition);
 }
 
-void EnsureCondition(Rollout& rollout, const ConditionUpdate& update) {
-  const auto* found = FindCondition(rollout.deployment.status().conditions(), update.type);
+void EnsureCondition(Rollout& rollout, const api::ConditionUpdate& update) {
+  const auto* found = api::FindCondition(rollout.deployment.status().conditions(), update.type);
   if (!found || found->status() != update.status || found->reason() != update.reason) ReplaceCondition(rollout, update);
 }
 
@@ -43,13 +43,13 @@ void ReportReplicaFailure(Rollout& rollout) {
   constexpr std::string_view kType = "ReplicaFailure";
   const apps::v1::ReplicaSetCondition* failure = nullptr;
   for (const DraftSet& draft : rollout.sets) {
-    const auto* found = FindCondition(draft.set.status().conditions(), kType);
+    const auto* found = api::FindCondition(draft.set.status().conditions(), kType);
     if (found && (!failure || &draft == rollout.current)) failure = found;
   }
   if (failure != nullptr) {
     EnsureCondition(rollout, {kType, failure->status(), failure->reason(), failure->message()});
   } else {
-    RemoveCondition(*rollout.deployment.mutable_status()->mutable_conditions(), kType);
+    api::RemoveCondition(*rollout.deployment.mutable_status()->mutable_conditions(), kType);
   }
 }
 
@@ -63,7 +63,7 @@ void SetProgress(Rollout& rollout, std::string_view status, std::string_view rea
 }
 
 std::string_view ProgressReason(const apps::v1::Deployment& deployment) {
-  const auto* condition = FindCondition(deployment.status().conditions(), kProgressing);
+  const auto* condition = api::FindCondition(deployment.status().conditions(), kProgressing);
   return condition != nullptr ? condition->reason() : std::string_view();
 }
 
@@ -108,7 +108,7 @@ bool IsComplete(const Rollout& rollout) {
 void ReportProgress(Rollout& rollout) {
   ReportReplicaFailure(rollout);
   if (!HasProgressDeadline(rollout.spec())) {
-    RemoveCondition(*rollout.deployment.mutable_status()->mutable_conditions(), kProgressing);
+    api::RemoveCondition(*rollout.deployment.mutable_status()->mutable_conditions(), kProgressing);
     return;
   }
   const DeploymentStatus& status = rollout.deployment.status();
@@ -130,7 +130,7 @@ void ReportProgress(Rollout& rollout) {
 }
 
 std::optional<Time> ProgressDeadline(const apps::v1::Deployment& deployment) {
-  const auto* condition = FindCondition(deployment.status().conditions(), kProgressing);
+  const auto* condition = api::FindCondition(deployment.status().conditions(), kProgressing);
   if (!condition || deployment.spec().paused() || !HasProgressDeadline(deployment.spec())) return std::nullopt;
   if (condition->reason() == kRolledOut || condition->reason() == "ProgressDeadlineExceeded") return std::nullopt;
   // The timestamp has lost its fraction of a second, which must not shorten the wait.

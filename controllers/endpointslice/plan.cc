@@ -5,9 +5,9 @@
 #include <string>
 #include <utility>
 
+#include "api/conditions.h"
 #include "api/selector/selector.h"
 #include "base/text.h"
-#include "controllers/runner/conditions.h"
 
 namespace skiff::controllers {
 namespace {
@@ -63,7 +63,7 @@ EndpointSlice SliceForPortsOf(const core::v1::Service& service, const core::v1::
 }
 
 discovery::v1::Endpoint EndpointOf(const core::v1::Service& service, const core::v1::Pod& pod) {
-  const bool ready = Holds(pod.status().conditions(), "Ready");
+  const bool ready = api::Holds(pod.status().conditions(), "Ready");
   const bool terminating = pod.metadata().has_deletion_timestamp();
   discovery::v1::Endpoint endpoint;
   endpoint.add_addresses(pod.status().pod_ip());

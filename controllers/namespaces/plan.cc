@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "api/conditions.h"
 #include "base/text.h"
-#include "controllers/runner/conditions.h"
 #include "proto/core/v1/pod.pb.h"
 
 namespace skiff::controllers {
@@ -27,10 +27,10 @@ std::string ListInstances(const std::map<std::string, int>& counts, std::string_
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-Plan ReportOnNamespace(const Namespace& doomed, const std::vector<ConditionUpdate>& updates, Time now) {
+Plan ReportOnNamespace(const Namespace& doomed, const std::vector<api::ConditionUpdate>& updates, Time now) {
   Namespace reported = doomed;
-  for (const ConditionUpdate& update : updates)
-    SetCondition(*reported.mutable_status()->mutable_conditions(), update, now);
+  for (const api::ConditionUpdate& update : updates)
+    api::SetCondition(*reported.mutable_status()->mutable_conditions(), update, now);
   if (api::Encode(reported.status()) == api::Encode(doomed.status())) return {};
   return PlanOf(UpdateStatus(reported, updates.front().message));
 }
@@ -45,8 +45,8 @@ Plan ReportRemains(const Namespace& doomed, std::span<const Object* const> conte
     const meta::v1::ObjectMeta metadata = object->meta().Decode();
     for (const std::string& finalizer : metadata.finalizers()) ++finalizers[finalizer];
   }
-  ConditionUpdate held{"NamespaceFinalizersRemaining", "False", "ContentHasNoFinalizers",
-                       "No finalizer holds any content"};
+  api::ConditionUpdate held{"NamespaceFinalizersRemaining", "False", "ContentHasNoFinalizers",
+                            "No finalizer holds any content"};
   if (!finalizers.empty()) {
     held = {held.type, "True", "SomeFinalizersRemain",
             "Some content in the namespace has finalizers remaining: " + ListInstances(finalizers, "in")};

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "api/conditions.h"
 #include "api/selector/selector.h"
-#include "controllers/runner/conditions.h"
 
 namespace skiff::controllers {
 namespace {
@@ -136,9 +136,9 @@ Plan ReportPodFailure(const ReplicaSet& set, ReplicaSet counted, const Action& f
   if (IsRace(error) || failed.request.resource.name != "pods") return plan;
   const bool creating = failed.request.verb == client::Verb::kCreate;
   const char* reason = creating ? "FailedCreate" : "FailedDelete";
-  if (!Holds(counted.status().conditions(), "ReplicaFailure")) {
-    SetCondition(*counted.mutable_status()->mutable_conditions(), {"ReplicaFailure", "True", reason, error.message},
-                 now);
+  if (!api::Holds(counted.status().conditions(), "ReplicaFailure")) {
+    api::SetCondition(*counted.mutable_status()->mutable_conditions(),
+                      {"ReplicaFailure", "True", reason, error.message}, now);
   }
   ReportOnPods(plan, set, counted);
   plan.events.push_back(
@@ -174,7 +174,7 @@ Plan PlanReplicaSet(const ReplicaSet& set, std::span<const Object* const> pods, 
     plan.Then(DeleteSurplusPods(active, static_cast<size_t>(set.spec().replicas()), now));
     plan.again_at = CountPods(counted, active, now);
   }
-  RemoveCondition(*counted.mutable_status()->mutable_conditions(), "ReplicaFailure");
+  api::RemoveCondition(*counted.mutable_status()->mutable_conditions(), "ReplicaFailure");
   ReportOnPods(plan, set, counted);
   return plan;
 }

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "api/conditions.h"
 #include "client/token_bucket.h"
-#include "controllers/runner/conditions.h"
 #include "controllers/scheduler/filter.h"
 
 namespace skiff::controllers {
@@ -34,9 +34,9 @@ Action BindPod(const Pod& pod, const std::string& node) {
 }
 
 Plan ReportUnschedulable(Pod pod, const std::string& why, Time now) {
-  const auto* reported = FindCondition(pod.status().conditions(), "PodScheduled");
+  const auto* reported = api::FindCondition(pod.status().conditions(), "PodScheduled");
   if (reported != nullptr && reported->message() == why) return {};
-  SetCondition(*pod.mutable_status()->mutable_conditions(), {"PodScheduled", "False", "Unschedulable", why}, now);
+  api::SetCondition(*pod.mutable_status()->mutable_conditions(), {"PodScheduled", "False", "Unschedulable", why}, now);
   return PlanOf(UpdateStatus(pod, why).WithEvent(WarningEvent("FailedScheduling", why)));
 }
 

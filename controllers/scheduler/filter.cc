@@ -6,8 +6,8 @@
 #include <map>
 #include <vector>
 
+#include "api/conditions.h"
 #include "base/text.h"
-#include "controllers/runner/conditions.h"
 
 namespace skiff::controllers {
 namespace {
@@ -76,7 +76,7 @@ std::string Untolerated(const Taint& taint) {
 
 std::optional<std::string> WhyUnfit(const PodSpec& pod, const Node& node) {
   if (node.spec().unschedulable() && !Tolerates(pod, StateTaint("unschedulable"))) return "node(s) were unschedulable";
-  if (!Holds(node.status().conditions(), "Ready")) {
+  if (!api::Holds(node.status().conditions(), "Ready")) {
     const Taint not_ready = StateTaint("not-ready");
     if (!Tolerates(pod, not_ready)) return Untolerated(not_ready);
   }
