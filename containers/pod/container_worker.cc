@@ -203,8 +203,8 @@ void ContainerWorker::Supervise() {
       }
       status_.set_started(true);
       if (!container.has_readiness_probe() && role_ != kubelet::ContainerRole::kInit) status_.set_ready(true);
-      state_.changed();
     }
+    state_.changed();
     AwaitChange(timer_.After(kInspectionPeriod));
   }
 }
