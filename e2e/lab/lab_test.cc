@@ -25,6 +25,16 @@ TEST(Choices, WalksEveryInterleavingOnce) {
   EXPECT_EQ(std::set(orders.begin(), orders.end()).size(), 10U);
 }
 
+// Otherwise a table that lost its markers would go stale unnoticed.
+TEST(Lab, APageThatLacksASectionIsNamed) {
+  const TemporaryFolder checkout = TemporaryFolder::Create().value();
+  std::filesystem::create_directory(checkout.path() / "docs");
+  WritePrivateFile(checkout.path() / "docs/lab.md", "<!-- lab:summary -->\n<!-- /lab -->\n").value();
+  const auto files = Recordings(checkout.path(), {}, {});
+  ASSERT_FALSE(files.ok());
+  EXPECT_TRUE(files.error().message.ends_with("docs/lab.md has no section lab:without-fixes")) << files.error().message;
+}
+
 TEST(Lab, TheRecordedMatrixIsWhatIsObserved) {
   const auto files =
       Recordings(".", ObserveAll(Scenarios(), Designs(), true), ObserveAll(Scenarios(), Designs(), false));

@@ -25,12 +25,12 @@ Result<RecordedFile> WithSections(const std::filesystem::path& path, const Secti
 Result<std::vector<RecordedFile>> Recordings(const std::filesystem::path& checkout, const Matrix& with_fixes,
                                              const Matrix& without_fixes) {
   const std::string summary = Summary(with_fixes, Markup::kMarkdown);
-  const Sections manual = {{"summary", summary},
-                           {"without-fixes", Summary(without_fixes, Markup::kMarkdown)},
-                           {"details", Details(with_fixes, Markup::kMarkdown, Latency::kLeftOut)}};
+  const Sections results = {{"summary", summary},
+                            {"without-fixes", Summary(without_fixes, Markup::kMarkdown)},
+                            {"details", Details(with_fixes, Markup::kMarkdown, Latency::kLeftOut)}};
   const Sections readme = {{"summary", summary}};
   std::vector<RecordedFile> files;
-  files.push_back(SKIFF_TRY(WithSections(checkout / "docs/rollback.md", manual)));
+  files.push_back(SKIFF_TRY(WithSections(checkout / "docs/lab.md", results)));
   files.push_back(SKIFF_TRY(WithSections(checkout / "README.md", readme)));
   files.push_back({checkout / "dashboard/lab.json", MatrixJson(with_fixes, Latency::kLeftOut)});
   return files;
