@@ -1,7 +1,6 @@
-#include "api/patch/patch.h"
-
 #include <algorithm>
 
+#include "api/patch/patch.h"
 #include "base/text.h"
 
 namespace skiff::api {
@@ -133,21 +132,6 @@ class JsonPatcher {
   size_t copied_ = 0;
 };
 
-void MergePatchInto(Json& target, const Json& patch) {
-  if (!patch.is_object()) {
-    target = patch;
-    return;
-  }
-  JsonObject& object = target.is_object() ? target.get_object() : target.emplace_object();
-  for (const auto& member : patch.get_object()) {
-    if (member.value().is_null()) {
-      object.erase(member.key());
-    } else {
-      MergePatchInto(object[member.key()], member.value());
-    }
-  }
-}
-
 }  // namespace
 
 Result<Json> ApplyJsonPatch(Json document, const Json& patch) {
@@ -164,11 +148,6 @@ Result<Json> ApplyJsonPatch(Json document, const Json& patch) {
     const Result<> outcome = patcher.Run((*operations)[index]);
     if (!outcome.ok()) return Within(fmt::format("operation {} of the JSON patch", index + 1), outcome.error());
   }
-  return document;
-}
-
-Json ApplyMergePatch(Json document, const Json& patch) {
-  MergePatchInto(document, patch);
   return document;
 }
 
