@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "containers/streaming/spdy.h"
-#include "containers/streaming/websocket.h"
+#include "net/http/websocket.h"
 
 namespace skiff::containers {
 namespace {
@@ -32,7 +32,7 @@ class WebSocketChannels final : public Channels {
   void Shutdown() override { socket_.Shutdown(); }
 
  private:
-  WebSocket socket_;
+  net::WebSocket socket_;
 };
 
 // Each channel is a stream, which the client opens.
@@ -86,17 +86,17 @@ class SpdyChannels final : public Channels {
 }  // namespace
 
 Result<std::string> Channels::Negotiate(const net::HttpRequest& request) {
-  if (AsksForWebSocket(request)) {
-    return ChooseProtocol(request, "Sec-WebSocket-Protocol", {"v5.channel.k8s.io", "v4.channel.k8s.io"});
+  if (net::AsksForWebSocket(request)) {
+    return net::ChooseProtocol(request, "Sec-WebSocket-Protocol", {"v5.channel.k8s.io", "v4.channel.k8s.io"});
   }
-  if (AsksForSpdy(request)) return ChooseProtocol(request, "X-Stream-Protocol-Version", {"v4.channel.k8s.io"});
+  if (AsksForSpdy(request)) return net::ChooseProtocol(request, "X-Stream-Protocol-Version", {"v4.channel.k8s.io"});
   return Fail(Reason::kBadRequest, "Upgrade request required");
 }
 
 Result<std::unique_ptr<Channels>> Channels::Accept(net::Exchange& exchange, const std::string& protocol,
                                                    const std::set<Channel>& wanted) {
-  if (AsksForWebSocket(exchange.request())) {
-    auto channels = std::make_unique<WebSocketChannels>(UpgradeToWebSocket(exchange, protocol));
+  if (net::AsksForWebSocket(exchange.request())) {
+    auto channels = std::make_unique<WebSocketChannels>(net::UpgradeToWebSocket(exchange, protocol));
     // An empty message tells the client that the command is under way.
     SKIFF_TRY(channels->Send(*wanted.lower_bound(Channel::kStdout), ""));
     return channels;

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "containers/streaming/spdy.h"
-#include "containers/streaming/websocket.h"
+#include "net/http/websocket.h"
 #include "net/socket_group.h"
 
 namespace skiff::containers {
@@ -94,15 +94,16 @@ class PortForwarder {
 
 Result<> ServePortForward(const net::SocketSource& sockets, net::Exchange& exchange) {
   const net::HttpRequest& request = exchange.request();
-  if (AsksForWebSocket(request)) {
+  if (net::AsksForWebSocket(request)) {
     const std::string protocol =
-        SKIFF_TRY(ChooseProtocol(request, "Sec-WebSocket-Protocol", {"SPDY/3.1+portforward.k8s.io"}));
-    WebSocket tunnel(UpgradeToWebSocket(exchange, protocol));
+        SKIFF_TRY(net::ChooseProtocol(request, "Sec-WebSocket-Protocol", {"SPDY/3.1+portforward.k8s.io"}));
+    net::WebSocket tunnel(net::UpgradeToWebSocket(exchange, protocol));
     PortForwarder(sockets, tunnel).Run();
     return {};
   }
   if (!AsksForSpdy(request)) return Fail(Reason::kBadRequest, "Upgrade request required");
-  const std::string protocol = SKIFF_TRY(ChooseProtocol(request, "X-Stream-Protocol-Version", {"portforward.k8s.io"}));
+  const std::string protocol =
+      SKIFF_TRY(net::ChooseProtocol(request, "X-Stream-Protocol-Version", {"portforward.k8s.io"}));
   PortForwarder(sockets, UpgradeToSpdy(exchange, protocol)).Run();
   return {};
 }

@@ -3,6 +3,27 @@
 #include "net/http/url.h"
 #include "net/http/wire.h"
 
+namespace {
+
+class ByteByByte final : public skiff::net::Stream {
+ public:
+  explicit ByteByByte(std::string_view text) : text_(text) {}
+
+  skiff::Result<size_t> Read(std::span<char> into, skiff::Deadline /*deadline*/) override {
+    const size_t count = text_.copy(into.data(), 1);
+    text_.remove_prefix(count);
+    return count;
+  }
+  skiff::Result<> Write(std::string_view /*bytes*/, skiff::Deadline /*deadline*/) override { return {}; }
+  void CloseWrite() override {}
+  void Shutdown() override {}
+
+ private:
+  std::string_view text_;
+};
+
+}  // namespace
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using skiff::Fatal;
   namespace net = skiff::net;
@@ -20,6 +41,13 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       net::AppendHeader(line, name, value);
       if (line.find_first_of("\r\n") != line.size() - 2) Fatal("a header's text started another header");
     }
+  }
+
+  net::BufferedStream stream(std::make_unique<ByteByByte>(text));
+  for (net::BodyReader body(stream, {net::Framing::Kind::kChunked}); !body.finished();) {
+    const auto piece = body.Next(skiff::kNever);
+    if (!piece.ok()) break;
+    if (piece->empty() && !body.finished()) Fatal("only the end of a body is empty");
   }
   return 0;
 }

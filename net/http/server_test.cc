@@ -49,11 +49,18 @@ TEST(HttpServer, RefusesWhatIsMalformedOrPastALimit) {
       {"PUT / HTTP/1.1\r\nContent-Length: -1\r\n\r\n", "400"},
       {"PUT / HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n", "400"},
       {"PUT / HTTP/1.1\r\nContent-Length: 0\r\nTransfer-Encoding: chunked\r\n\r\n", "400"},
+      {"PUT / HTTP/1.1\r\nContent-Length: 1, 1\r\n\r\n", "400"},
+      {"GET /a b HTTP/1.1\r\n\r\n", "400"},
+      {"GET / x\r\n\r\n", "400"},
       {chunked + "fffffffffffffffff\r\n", "400"},
+      {chunked + "1;a=\"\n\"\r\n", "400"},
+      {chunked + "1;" + std::string(5000, 'x'), "400"},
+      {chunked + "0\r\nTrailer: " + std::string(5000, 'x'), "400"},
       {chunked + "1\r\nab\r\n", "400"},
       {chunked + "3\r\nabc\r\n3\r\nabc\r\n", "413"},
       {"GET / HTTP/1.1\r\nName: " + std::string(200, 'x'), "431"},
       {"PUT / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n", "501"},
+      {"PUT / HTTP/1.1\r\nTransfer-Encoding: gzip, chunked\r\n\r\n", "501"},
       {"PRI * HTTP/2.0\r\n\r\n", "505"},
   };
   for (const auto& [request, status] : cases) {

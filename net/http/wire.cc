@@ -1,9 +1,8 @@
 #include "net/http/wire.h"
 
-#include <algorithm>
-#include <charconv>
-#include <iterator>
-#include <limits>
+#include <boost/beast/http/basic_parser.hpp>
+#include <boost/beast/http/error.hpp>
+#include <boost/beast/http/status.hpp>
 #include <utility>
 
 #include "base/text.h"
@@ -12,9 +11,13 @@
 namespace skiff::net {
 namespace {
 
+namespace http = boost::beast::http;
+using BeastError = boost::beast::error_code;
+using BeastText = boost::beast::string_view;
+
 constexpr size_t kMaxHeaders = 1000;
-constexpr size_t kMaxTrailers = 64;
-constexpr size_t kMaxChunkLineBytes = 4 << 10;
+constexpr size_t kMaxTrailers = 63;
+constexpr size_t kMaxChunkHeaderBytes = 4 << 10;  // The last one's includes the trailers.
 
 Error WireRefusal(int status, std::string message) {
   return {.reason = Reason::kBadRequest, .message = std::move(message), .code = status};
@@ -29,58 +32,99 @@ bool HasControlCharacter(std::string_view text) {
   return found != 0;
 }
 
-bool IsHttpToken(std::string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-           std::string_view("-!#$%&'*+.^_`|~").find(c) != std::string_view::npos;
-  });
-}
-
-std::string_view TakeHeadLine(std::string_view& text) {
-  auto [line, rest] = Cut(text, '\n');
-  text = rest;
-  if (line.ends_with('\r')) line.remove_suffix(1);
-  return line;
-}
-
-// A message never quotes a header's value, which may be a credential.
-Result<Fields> ParseHeaderLines(std::string_view text) {
-  Fields headers;
-  headers.reserve(8);
-  for (std::string_view line = TakeHeadLine(text); !line.empty(); line = TakeHeadLine(text)) {
-    const auto [name, value] = Cut(line, ':');
-    if (name.size() == line.size() || !IsHttpToken(name)) {
-      return MalformedHttp(fmt::format("header {} has no valid name", headers.size() + 1));
-    }
-    if (HasControlCharacter(value)) return MalformedHttp(fmt::format("header {} has a control character", name));
-    if (headers.size() == kMaxHeaders) return WireRefusal(431, fmt::format("more than {} headers", kMaxHeaders));
-    headers.emplace_back(name, Trim(value));
+// Keeps what Beast's parser reports. Limits on bytes are the caller's to enforce.
+template <bool kIsRequest>
+class MessageParser : public http::basic_parser<kIsRequest> {
+ public:
+  MessageParser() {
+    this->header_limit(UINT32_MAX);
+    this->body_limit(boost::none);
   }
-  return headers;
-}
 
-// Refuses whatever two readers could understand differently.
-Result<std::optional<Framing>> StatedFraming(const Fields& headers) {
-  std::optional<Framing> framing;
-  for (const auto& [name, value] : headers) {
-    Framing stated;
-    if (EqualIgnoringCase(name, "Content-Length")) {
-      const std::optional<uint64_t> length = ParseInteger<uint64_t>(value);
-      if (!length) return MalformedHttp("Content-Length is not a number");
-      stated.length = *length;
-    } else if (EqualIgnoringCase(name, "Transfer-Encoding")) {
-      if (!EqualIgnoringCase(value, "chunked")) return WireRefusal(501, "the only Transfer-Encoding known is chunked");
-      stated.kind = Framing::Kind::kChunked;
-    } else {
-      continue;
+  // A message never quotes a header's value, which may be a credential.
+  Result<> ParseHead(std::string_view head) {
+    // Like Go, and unlike Beast, this takes a bare LF. Beast would also join a folded header to the one before it.
+    std::string lines;
+    lines.reserve(head.size() + 1);
+    while (!head.empty()) {
+      auto [line, rest] = Cut(head, '\n');
+      head = rest;
+      if (line.ends_with('\r')) line.remove_suffix(1);
+      if (line.starts_with(' ') || line.starts_with('\t')) return MalformedHttp("a header is folded");
+      if (line.empty() && lines.empty()) continue;  // Some clients end a body with a line break.
+      // Beast wants a space after the status, even where no phrase follows.
+      const bool status_line = !kIsRequest && lines.empty();
+      lines.append(line).append(status_line ? " \r\n" : "\r\n");
     }
-    if (framing && (framing->kind != stated.kind || framing->length != stated.length)) {
-      return MalformedHttp("the length of the body is stated in two ways");
+    headers.reserve(8);
+    BeastError error;
+    this->put(boost::asio::buffer(lines), error);
+    if (refusal) return *refusal;
+    if (kIsRequest && error == http::error::bad_version &&
+        Cut(Cut(lines, ' ').second, ' ').second.starts_with("HTTP/")) {
+      return WireRefusal(505, "only HTTP/1.1 and 1.0 are served");
     }
-    framing = stated;
+    if (error == http::error::need_more) return MalformedHttp("the first line is incomplete");
+    if (error) return MalformedHttp(error.message());
+    return {};
   }
-  return framing;
-}
+
+  Framing framing() const {
+    if (this->is_done()) return {};
+    if (this->chunked()) return {Framing::Kind::kChunked};
+    if (this->need_eof()) return {Framing::Kind::kUntilClosed};
+    return {Framing::Kind::kLength, *this->content_length()};
+  }
+
+  std::string method;
+  std::string target;
+  int status = 0;
+  bool version_1_0 = false;
+  Fields headers;  // Or, after the head, trailers.
+  std::optional<Error> refusal;
+  std::string_view piece;              // Of the body.
+  std::optional<uint64_t> chunk_left;  // Nothing before the first chunk.
+
+ private:
+  void on_request_impl(http::verb, BeastText verb, BeastText path, int version, BeastError&) override {
+    method = verb;
+    target = path;
+    version_1_0 = version == 10;
+  }
+
+  void on_response_impl(int code, BeastText, int version, BeastError&) override {
+    status = code;
+    version_1_0 = version == 10;
+  }
+
+  // Beast passes over codings that it does not know, and takes a list of lengths. Two readers could differ on either.
+  void on_field_impl(http::field field, BeastText name, BeastText value, BeastError& error) override {
+    if (field == http::field::transfer_encoding && !EqualIgnoringCase(value, "chunked")) {
+      refusal = WireRefusal(501, "the only Transfer-Encoding known is chunked");
+    } else if (field == http::field::content_length && !ParseInteger<uint64_t>(value)) {
+      refusal = MalformedHttp("Content-Length is not a number");
+    } else if (headers.size() == kMaxHeaders) {
+      refusal = WireRefusal(431, fmt::format("more than {} headers", kMaxHeaders));
+    }
+    if (refusal) error = http::error::bad_field;
+    headers.emplace_back(name, value);
+  }
+
+  void on_chunk_header_impl(uint64_t size, BeastText extensions, BeastError& error) override {
+    if (HasControlCharacter(extensions)) error = http::error::bad_chunk_extension;
+    if (size > 0) chunk_left = size;
+  }
+
+  size_t on_chunk_body_impl(uint64_t left, BeastText bytes, BeastError& error) override {
+    chunk_left = left - bytes.size();
+    return on_body_impl(bytes, error);
+  }
+
+  size_t on_body_impl(BeastText bytes, BeastError&) override { return (piece = bytes).size(); }
+  void on_header_impl(BeastError&) override {}
+  void on_body_init_impl(const boost::optional<uint64_t>&, BeastError&) override {}
+  void on_finish_impl(BeastError&) override {}
+};
 
 // Just past the first empty line that ends at or after `from`; or zero.
 size_t FindEndOfHead(std::string_view text, size_t from) {
@@ -91,42 +135,11 @@ size_t FindEndOfHead(std::string_view text, size_t from) {
   return 0;
 }
 
+// As Go words it.
 std::string_view StatusPhrase(int status) {
-  static constexpr std::pair<int, std::string_view> kPhrases[] = {
-      {200, "OK"},
-      {201, "Created"},
-      {101, "Switching Protocols"},
-      {202, "Accepted"},
-      {204, "No Content"},
-      {301, "Moved Permanently"},
-      {302, "Found"},
-      {304, "Not Modified"},
-      {400, "Bad Request"},
-      {401, "Unauthorized"},
-      {403, "Forbidden"},
-      {404, "Not Found"},
-      {405, "Method Not Allowed"},
-      {406, "Not Acceptable"},
-      {408, "Request Timeout"},
-      {409, "Conflict"},
-      {410, "Gone"},
-      {413, "Request Entity Too Large"},
-      {415, "Unsupported Media Type"},
-      {417, "Expectation Failed"},
-      {422, "Unprocessable Entity"},
-      {429, "Too Many Requests"},
-      {431, "Request Header Fields Too Large"},
-      {500, "Internal Server Error"},
-      {501, "Not Implemented"},
-      {502, "Bad Gateway"},
-      {503, "Service Unavailable"},
-      {504, "Gateway Timeout"},
-      {505, "HTTP Version Not Supported"},
-  };
-  for (const auto& [code, phrase] : kPhrases) {
-    if (code == status) return phrase;
-  }
-  return "";
+  if (status == 413) return "Request Entity Too Large";
+  const http::status known = http::int_to_status(status);
+  return known == http::status::unknown ? "" : http::obsolete_reason(known);
 }
 
 }  // namespace
@@ -143,89 +156,74 @@ Result<std::string_view> ReadHead(BufferedStream& stream, size_t max_bytes, Dead
 }
 
 Result<RequestHead> ParseRequestHead(std::string_view head) {
-  std::string_view line = TakeHeadLine(head);
-  if (line.empty()) line = TakeHeadLine(head);  // Some clients end a body with a line break.
-  const auto [method, rest] = Cut(line, ' ');
-  auto [target, version] = Cut(rest, ' ');
-  if (!IsHttpToken(method) || !version.starts_with("HTTP/") || HasControlCharacter(line)) {
-    return MalformedHttp("the first line is not \"METHOD TARGET HTTP/1.1\"");
-  }
-  if (version != "HTTP/1.1" && version != "HTTP/1.0") return WireRefusal(505, "only HTTP/1.1 and 1.0 are served");
-
-  RequestHead parsed;
+  MessageParser<true> parser;
+  SKIFF_TRY(parser.ParseHead(head));
+  RequestHead parsed{.framing = parser.framing(), .version_1_0 = parser.version_1_0};
   HttpRequest& request = parsed.request;
-  request.method = method;
-  request.target = target;
-  if (!target.starts_with('/')) request.target = SKIFF_TRY(ParseUrl(target)).target;
+  request.method = std::move(parser.method);
+  request.target = std::move(parser.target);
+  if (!request.target.starts_with('/')) request.target = SKIFF_TRY(ParseUrl(request.target)).target;
   if (request.target.empty()) request.target = "/";
   const auto [path, query] = Cut(request.target, '?');
   request.path = Unescape(path);
   request.query = ParseQuery(query);
-  request.headers = SKIFF_TRY(ParseHeaderLines(head));
-  parsed.framing = SKIFF_TRY(StatedFraming(request.headers)).value_or(Framing());
-  parsed.version_1_0 = version == "HTTP/1.0";
+  request.headers = std::move(parser.headers);
   return parsed;
 }
 
 Result<ResponseHead> ParseResponseHead(std::string_view head, std::string_view request_method) {
-  const auto [version, rest] = Cut(TakeHeadLine(head), ' ');
-  ResponseHead parsed;
-  parsed.status = ParseInteger<int>(Cut(rest, ' ').first).value_or(0);
-  if (!version.starts_with("HTTP/1.") || parsed.status < 100 || parsed.status > 999) {
-    return MalformedHttp("the reply does not start with \"HTTP/1.1 STATUS\"");
-  }
-  parsed.headers = SKIFF_TRY(ParseHeaderLines(head));
-  if (StatusHasBody(parsed.status) && request_method != "HEAD") {
-    parsed.framing = SKIFF_TRY(StatedFraming(parsed.headers)).value_or(Framing{Framing::Kind::kUntilClosed});
-  }
-  parsed.keep_alive = version == "HTTP/1.1" && parsed.status != 101 &&
-                      parsed.framing.kind != Framing::Kind::kUntilClosed &&
-                      !HeaderHasToken(parsed.headers, "Connection", "close");
-  return parsed;
+  MessageParser<false> parser;
+  parser.skip(request_method == "HEAD");
+  SKIFF_TRY(parser.ParseHead(head));
+  if (parser.status < 100) return MalformedHttp("bad status");
+  const bool keep_alive = parser.keep_alive() && !parser.version_1_0 && parser.status != 101;
+  return ResponseHead{parser.status, std::move(parser.headers), parser.framing(), keep_alive};
 }
+
+class BodyReader::Parser : public MessageParser<false> {
+ public:
+  // Beast learns a framing only from a head.
+  explicit Parser(Framing framing) {
+    std::string head = "HTTP/1.1 200 OK\r\n";
+    if (framing.kind == Framing::Kind::kChunked) AppendHeader(head, "Transfer-Encoding", "chunked");
+    if (framing.kind == Framing::Kind::kLength) AppendHeader(head, "Content-Length", std::to_string(framing.length));
+    ParseHead(head + "\r\n").value();
+    headers.clear();
+  }
+
+  // How many of the bytes it has used: none if it needs more.
+  Result<size_t> Parse(std::string_view bytes) {
+    if (chunked() && chunk_left.value_or(0) == 0) {
+      bytes = bytes.substr(0, kMaxChunkHeaderBytes);
+      // Beast would wait for four bytes to say so.
+      const bool overrun = chunk_left && !bytes.empty() && bytes[0] != '\r';
+      if (overrun) return MalformedHttp("a chunk is longer than its stated size");
+      // Beast 1.81 asserts that it has all of "0\r\n\r\n".
+      if (bytes.starts_with('0') && bytes.size() < 5) return size_t{0};
+    }
+    BeastError error;
+    const size_t used = put(boost::asio::buffer(bytes), error);
+    if (error && error != http::error::need_more) return MalformedHttp(error.message());
+    if (error && bytes.size() == kMaxChunkHeaderBytes) return MalformedHttp("a chunk's header is too long");
+    if (headers.size() > kMaxTrailers) return MalformedHttp("too many trailers");
+    return used;
+  }
+};
 
 BodyReader::BodyReader(BufferedStream& stream, Framing framing)
-    : stream_(stream),
-      kind_(framing.kind),
-      remaining_(kind_ == Framing::Kind::kUntilClosed ? std::numeric_limits<uint64_t>::max() : framing.length),
-      state_(kind_ == Framing::Kind::kChunked ? State::kChunkSize
-             : remaining_ > 0                 ? State::kData
-                                              : State::kFinished) {}
+    : stream_(stream), parser_(std::make_shared<Parser>(framing)) {}
+
+bool BodyReader::finished() const { return parser_->is_done(); }
 
 Result<std::string_view> BodyReader::Next(Deadline deadline) {
-  while (state_ != State::kData && !finished()) SKIFF_TRY(ReadChunkLine(deadline));
-  if (!finished() && stream_.buffered().empty() && !SKIFF_TRY(stream_.Fill(deadline))) {
-    if (kind_ != Framing::Kind::kUntilClosed) return Fail(Reason::kServiceUnavailable, "the body was cut short");
-    state_ = State::kFinished;
+  while (!finished() && parser_->piece.empty()) {
+    if (!stream_.Take(SKIFF_TRY(parser_->Parse(stream_.buffered()))).empty()) continue;
+    if (SKIFF_TRY(stream_.Fill(deadline))) continue;
+    BeastError error;
+    parser_->put_eof(error);
+    if (error) return Fail(Reason::kServiceUnavailable, "the body was cut short");
   }
-  if (finished()) return std::string_view();
-  const std::string_view piece = stream_.Take(remaining_);
-  remaining_ -= piece.size();
-  if (remaining_ == 0) state_ = kind_ == Framing::Kind::kChunked ? State::kChunkEnd : State::kFinished;
-  return piece;
-}
-
-Result<> BodyReader::ReadChunkLine(Deadline deadline) {
-  const size_t end = stream_.buffered().substr(0, kMaxChunkLineBytes).find("\r\n");
-  if (end == std::string_view::npos) {
-    if (stream_.buffered().size() >= kMaxChunkLineBytes) return MalformedHttp("a chunk's header is too long");
-    return stream_.FillOrFail(deadline);
-  }
-  const std::string_view line = stream_.Take(end + 2).substr(0, end);
-  if (HasControlCharacter(line)) return MalformedHttp("a chunk's header has a control character");
-  if (state_ == State::kChunkEnd) {
-    if (!line.empty()) return MalformedHttp("a chunk is longer than its stated size");
-    state_ = State::kChunkSize;
-  } else if (state_ == State::kTrailers) {
-    if (++trailers_ > kMaxTrailers) return MalformedHttp("too many trailers");
-    if (line.empty()) state_ = State::kFinished;
-  } else {
-    const std::string_view size = Trim(Cut(line, ';').first);
-    const auto [stop, failure] = std::from_chars(size.data(), size.data() + size.size(), remaining_, 16);
-    if (failure != std::errc() || stop != size.data() + size.size()) return MalformedHttp("a chunk has no valid size");
-    state_ = remaining_ > 0 ? State::kData : State::kTrailers;
-  }
-  return {};
+  return std::exchange(parser_->piece, {});
 }
 
 bool StatusHasBody(int status) { return status >= 200 && status != 204 && status != 304; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,7 +11,8 @@
 #include "net/buffered_stream.h"
 #include "net/http/message.h"
 
-// HTTP/1.1 as bytes, for the server and the client alike. A refusal's HttpStatus() is the one to answer with.
+// HTTP/1.1 as bytes, over Boost.Beast, for the server and the client alike. A refusal's HttpStatus() is the one to
+// answer with.
 namespace skiff::net {
 
 // How the end of a body is known.
@@ -43,20 +45,15 @@ class BodyReader {
  public:
   BodyReader(BufferedStream& stream, Framing framing);
 
-  bool finished() const { return state_ == State::kFinished; }
+  bool finished() const;
   // The next piece, valid until the stream is read again. Empty at the end. May be called again after kTimeout.
   Result<std::string_view> Next(Deadline deadline);
 
  private:
-  enum class State { kData, kChunkSize, kChunkEnd, kTrailers, kFinished };
-
-  Result<> ReadChunkLine(Deadline deadline);
+  class Parser;
 
   BufferedStream& stream_;
-  const Framing::Kind kind_;
-  uint64_t remaining_;  // Of the body, or of the chunk.
-  size_t trailers_ = 0;
-  State state_;
+  std::shared_ptr<Parser> parser_;
 };
 
 bool StatusHasBody(int status);

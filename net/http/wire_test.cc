@@ -65,6 +65,34 @@ TEST(HttpWire, HowBytesArriveNeverChangesWhatIsRead) {
   }
 }
 
+TEST(HttpWire, TakesWhatGoTakesThoughTheStandardDoesNot) {
+  EXPECT_EQ(ParseRequestHead("\r\nGET / HTTP/1.1\nName: value \n\n").value().request.headers,
+            (Fields{{"Name", "value"}}));
+  EXPECT_EQ(ParseResponseHead("HTTP/1.1 204\r\n\r\n", "GET").value().status, 204);
+}
+
+TEST(HttpWire, CountsHeadersAndTrailers) {
+  const auto lines = [](int count) {
+    return fmt::format("{}\r\n", fmt::join(std::vector<std::string_view>(count, "A: b\r\n"), ""));
+  };
+  EXPECT_TRUE(ParseRequestHead("GET / HTTP/1.1\r\n" + lines(1000)).ok());
+  EXPECT_EQ(ParseRequestHead("GET / HTTP/1.1\r\n" + lines(1001)).error().HttpStatus(), 431);
+  Random random(1);
+  const std::string chunked = "PUT / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n";
+  EXPECT_TRUE(TrickleRequestBody(chunked + lines(63), random).ok());
+  EXPECT_TRUE(TrickleRequestBody(chunked + lines(64), random).Is(Reason::kBadRequest));
+}
+
+TEST(HttpWire, AReplyWithoutALengthEndsWithItsConnection) {
+  Random random(1);
+  BufferedStream stream(std::make_unique<TrickleStream>("HTTP/1.1 200 OK\r\n\r\nto the end", random));
+  const ResponseHead head = ParseResponseHead(ReadHead(stream, 1000, kNever).value(), "GET").value();
+  EXPECT_FALSE(head.keep_alive);
+  std::string body;
+  for (BodyReader reader(stream, head.framing); !reader.finished();) body += reader.Next(kNever).value();
+  EXPECT_EQ(body, "to the end");
+}
+
 TEST(Url, AnyQuerySurvivesEscaping) {
   for (uint64_t seed = 0; seed < 300; ++seed) {
     Random random(seed);

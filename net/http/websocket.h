@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,21 +10,22 @@
 #include "net/http/server.h"
 #include "net/stream.h"
 
-namespace skiff::containers {
+namespace skiff::net {
 
 // The first of `served` that the client lists in this header.
-Result<std::string> ChooseProtocol(const net::HttpRequest& request, std::string_view header,
+Result<std::string> ChooseProtocol(const HttpRequest& request, std::string_view header,
                                    const std::vector<std::string_view>& served);
 
-bool AsksForWebSocket(const net::HttpRequest& request);
+bool AsksForWebSocket(const HttpRequest& request);
 // Answers the handshake.
-net::Stream& UpgradeToWebSocket(net::Exchange& exchange, const std::string& protocol);
+Stream& UpgradeToWebSocket(Exchange& exchange, const std::string& protocol);
 
 // The server's side of a WebSocket (RFC 6455). As a stream, it is the bytes of its messages. There may be one
 // reader and many writers.
-class WebSocket final : public net::Stream {
+class WebSocket final : public Stream {
  public:
-  explicit WebSocket(net::Stream& stream) : stream_(stream) {}
+  explicit WebSocket(Stream& stream);
+  ~WebSocket() override;
 
   // Nothing once the client has closed.
   Result<std::optional<std::string>> Receive();
@@ -37,13 +39,19 @@ class WebSocket final : public net::Stream {
   void Shutdown() override { stream_.Shutdown(); }
 
  private:
-  Result<> SendFrame(int opcode, std::string_view payload, Deadline deadline);
+  class Framer;
 
-  net::Stream& stream_;
+  // Sends the frames that the reader has made in reply: pongs, and the last frame.
+  Result<> SendReplies(bool last);
+
+  Stream& stream_;
+  // Beast's blocking calls take one caller at a time, so each direction has its own.
+  const std::unique_ptr<Framer> reader_;
+  const std::unique_ptr<Framer> writer_;  // Guarded by writing_.
   std::string message_;
   std::string_view unread_;  // Of message_.
   FiberMutex writing_;
   bool closed_ = false;  // Guarded by writing_.
 };
 
-}  // namespace skiff::containers
+}  // namespace skiff::net
