@@ -12,7 +12,7 @@ namespace skiff::api {
 
 // Unknown fields are dropped and reported. apiVersion and kind may be left out; if given, they must be the type's.
 Result<std::string> FromJson(const Type& type, const Json& json, FieldWarnings* warnings = nullptr);
-// A request body in JSON or YAML, however it was saved: with a byte-order mark, in UTF-16, with CRLF.
+// A file's text in JSON or YAML, however it was saved: with a byte-order mark, in UTF-16, with CRLF.
 Result<std::string> FromJsonText(const Type& type, std::string_view text, FieldWarnings* warnings = nullptr);
 Result<std::string> FromYamlText(const Type& type, std::string_view text, FieldWarnings* warnings = nullptr);
 // Protobuf from anyone, made canonical.

@@ -61,7 +61,7 @@ Result<std::string> VerifyBackup(std::string_view file) {
   const std::string checksum = net::Sha256(file.substr(0, file.size() - std::min(file.size(), kChecksumBytes)));
   if (!file.ends_with(checksum))
     return Fail(Reason::kBadRequest, "the backup is damaged or cut short: its checksum is wrong");
-  return net::Hex(checksum);
+  return EncodeHex(checksum);
 }
 
 Result<std::vector<storage::RecordPtr>> DecodeBackup(std::string_view file) {

@@ -1,30 +1,11 @@
 #include "base/clock.h"
 
-#include <algorithm>
-#include <charconv>
-#include <cmath>
+#include <absl/strings/str_replace.h>
+#include <absl/time/time.h>
+
+#include "base/rfc3339.h"
 
 namespace skiff {
-namespace {
-
-using namespace std::chrono_literals;
-
-constexpr std::pair<std::string_view, Duration> kUnits[] = {{"ns", 1ns}, {"us", 1us}, {"µs", 1us}, {"ms", 1ms},
-                                                            {"s", 1s},   {"m", 1min}, {"h", 1h}};
-
-// Leaves room to add any duration to any present-day Time.
-constexpr Duration kMaxDuration = 24h * 365 * 100;
-
-constexpr std::string_view kNumberCharacters = "0123456789.";
-
-std::string_view TakePrefix(std::string_view& text, size_t length) {
-  const std::string_view prefix = text.substr(0, length);
-  text.remove_prefix(prefix.size());
-  return prefix;
-}
-
-}  // namespace
-
 void Clock::AdvanceTo(Time time) {
   const Duration::rep wanted = (time - Base()).count();
   Duration::rep offset = offset_.load();
@@ -33,30 +14,20 @@ void Clock::AdvanceTo(Time time) {
 }
 
 Result<Duration> ParseDuration(std::string_view text) {
-  const auto malformed = [text] {
+  // Leaves room to add any duration to any present-day Time.
+  constexpr absl::Duration kMaxDuration = absl::Hours(24 * 365 * 100);
+  absl::Duration duration;
+  if (!absl::ParseDuration(absl::StrReplaceAll({text.data(), text.size()}, {{"µs", "us"}}), &duration)) {
     return Fail(Reason::kBadRequest, "{:?} is not a duration such as 90s or 1h30m (units: ns, us, ms, s, m, h)", text);
-  };
-  std::string_view rest = text;
-  const bool negative = rest.starts_with('-');
-  if (negative || rest.starts_with('+')) rest.remove_prefix(1);
-  if (rest == "0") return Duration::zero();
-  if (rest.empty()) return malformed();
-
-  long double total = 0;
-  while (!rest.empty()) {
-    const std::string_view number = TakePrefix(rest, rest.find_first_not_of(kNumberCharacters));
-    const std::string_view name = TakePrefix(rest, rest.find_first_of(kNumberCharacters));
-    double count = 0;
-    const auto [end, failure] = std::from_chars(number.begin(), number.end(), count);
-    const auto* unit = std::ranges::find(kUnits, name, &std::pair<std::string_view, Duration>::first);
-    if (failure != std::errc() || end != number.end() || unit == std::end(kUnits)) return malformed();
-    total += static_cast<long double>(count) * unit->second.count();
   }
-  if (total > kMaxDuration.count()) return Fail(Reason::kBadRequest, "{:?} is longer than 100 years", text);
-  return Duration(std::llround(negative ? -total : total));
+  if (absl::AbsDuration(duration) > kMaxDuration)
+    return Fail(Reason::kBadRequest, "{:?} is longer than 100 years", text);
+  return absl::ToChronoNanoseconds(duration);
 }
 
+// Kubernetes' messages say "back-off 5m0s", where absl::FormatDuration would say "5m".
 std::string FormatDuration(Duration duration) {
+  using namespace std::chrono_literals;
   if (duration < 0s) return "-" + FormatDuration(-duration);
   const auto in = [](Duration part, Duration unit) { return std::chrono::duration<double>(part) / unit; };
   if (duration > 0s && duration < 1s) return fmt::format("{:g}ms", in(duration, 1ms));
@@ -67,14 +38,11 @@ std::string FormatDuration(Duration duration) {
 }
 
 std::string FormatTime(Time time, int fraction_digits) {
-  const auto midnight = std::chrono::floor<std::chrono::days>(time);
-  const std::chrono::year_month_day date(midnight);
-  const std::chrono::hh_mm_ss of_day(time - midnight);
-  std::string text = fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", static_cast<int>(date.year()),
-                                 static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-                                 of_day.hours().count(), of_day.minutes().count(), of_day.seconds().count());
-  if (fraction_digits > 0) text += fmt::format(".{:09}", of_day.subseconds().count()).substr(0, fraction_digits + 1);
-  return text + 'Z';
+  const auto second = std::chrono::floor<std::chrono::seconds>(time);
+  std::string text;
+  AppendRfc3339(text, {second.time_since_epoch().count(), static_cast<int32_t>((time - second).count())},
+                fraction_digits);
+  return text;
 }
 
 }  // namespace skiff

@@ -10,12 +10,19 @@ namespace {
 using namespace std::chrono_literals;
 
 TEST(Durations, AreReadAsGoWritesThem) {
-  EXPECT_EQ(*ParseDuration("1h30m"), 90min);
-  EXPECT_EQ(*ParseDuration("-1.5s"), -1500ms);
-  EXPECT_EQ(*ParseDuration("0"), 0s);
-  for (const char* bad : {"", "-", "soon", "5", "s", "1d", "1.2.3s", "1h 30m", "9999999h"}) {
+  const std::pair<const char*, Duration> cases[] = {
+      {"1h30m", 90min}, {"-1.5s", -1500ms},    {"0", 0s},       {"-0", 0s},          {"+.5m", 30s},
+      {"1.s", 1s},      {"1µs1us1ns", 2001ns}, {"1s1h", 3601s}, {"876000h", 876000h}};
+  for (const auto& [text, duration] : cases) EXPECT_EQ(ParseDuration(text).value(), duration) << text;
+  for (const char* bad : {"", "-", "soon", "5", "00", "s", ".s", "1d", "1S", "1e3s", "1.2.3s", "1h 30m", " 1s", "1h-1m",
+                          "inf", "-inf", "876001h", "99999999999999999999h"}) {
     EXPECT_TRUE(ParseDuration(bad).Is(Reason::kBadRequest)) << bad;
   }
+}
+
+TEST(Durations, AreWrittenWithTheirZeros) {
+  EXPECT_EQ(FormatDuration(5min), "5m0s");
+  EXPECT_EQ(FormatDuration(1h), "1h0m0s");
 }
 
 TEST(Durations, SurviveBeingWrittenToTheMillisecond) {

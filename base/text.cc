@@ -1,41 +1,21 @@
 #include "base/text.h"
 
-#include <array>
-#include <bit>
-
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
 #include <fmt/format.h>
+#include <utf8.h>
+
+#include <cstring>
 
 namespace skiff {
 namespace {
 
-constexpr std::string_view kBase64Alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+// Debian's Abseil has a string_view of its own.
+absl::string_view AbslView(std::string_view text) { return {text.data(), text.size()}; }
 
-constexpr std::array<int8_t, 256> kBase64Values = [] {
-  std::array<int8_t, 256> values{};
-  values.fill(-1);
-  for (size_t i = 0; i < kBase64Alphabet.size(); ++i) {
-    values[static_cast<unsigned char>(kBase64Alphabet[i])] = static_cast<int8_t>(i);
-  }
-  return values;
-}();
-
-char LowerAscii(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
-// The length of the character that the text starts with, or 0 if that is not valid UTF-8.
-size_t CharacterLength(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const auto length = static_cast<size_t>(std::countl_one(lead));
-  if (length == 0) return 1;
-  if (length == 1 || length > 4 || length > text.size()) return 0;
-  uint32_t code = lead & (0x7fU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xc0) != 0x80) return 0;
-    code = code << 6 | (next & 0x3f);
-  }
-  constexpr uint32_t kLeast[] = {0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xd800 && code < 0xe000;
-  return code >= kLeast[length] && code <= 0x10ffff && !surrogate ? length : 0;
-}
+// For counting in text that may be malformed, where utfcpp's iterators throw or overrun.
+bool StartsCodePoint(char byte) { return (byte & 0xc0) != 0x80; }
 
 }  // namespace
 
@@ -63,14 +43,10 @@ std::string_view Trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
 }
 
-std::string Lower(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), LowerAscii);
-  return lower;
-}
+std::string Lower(std::string_view text) { return absl::AsciiStrToLower(AbslView(text)); }
 
 bool EqualIgnoringCase(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, {}, LowerAscii, LowerAscii);
+  return absl::EqualsIgnoreCase(AbslView(a), AbslView(b));
 }
 
 std::string Printable(std::string_view text) {
@@ -93,50 +69,61 @@ std::string Printable(std::string_view text) {
   return printable;
 }
 
-std::string WellFormed(std::string_view text) {
-  if (std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; })) return std::string(text);
-  std::string result;
-  while (!text.empty()) {
-    const size_t length = CharacterLength(text);
-    result += length > 0 ? text.substr(0, length) : "\uFFFD";
-    text.remove_prefix(std::max<size_t>(length, 1));
+bool IsUtf8(std::string_view bytes) {
+  // utfcpp reads ASCII a byte at a time, which adds 5% to the server's instructions for a patch (callgrind).
+  for (uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
+    std::memcpy(&word, bytes.data(), sizeof word);
+    if ((word & 0x8080808080808080) != 0) break;
   }
+  return utf8::is_valid(bytes);
+}
+
+// Go replaces each bad byte, and utf8::replace_invalid each bad sequence.
+std::string WellFormed(std::string_view text) {
+  std::string result;
+  for (size_t bad = 0; (bad = utf8::find_invalid(text)) != std::string_view::npos; text.remove_prefix(bad + 1)) {
+    result.append(text, 0, bad).append("\uFFFD");
+  }
+  result += text;
   return result;
 }
 
-std::string EncodeBase64(std::string_view bytes) {
-  std::string text;
-  text.reserve((bytes.size() + 2) / 3 * 4);
-  for (size_t at = 0; at < bytes.size(); at += 3) {
-    const size_t count = std::min<size_t>(3, bytes.size() - at);
-    uint32_t group = 0;
-    for (size_t i = 0; i < count; ++i) group |= uint32_t{static_cast<unsigned char>(bytes[at + i])} << (16 - 8 * i);
-    for (size_t i = 0; i < 4; ++i) text += i <= count ? kBase64Alphabet[group >> (18 - 6 * i) & 63] : '=';
-  }
-  return text;
+bool AppendUtf8(std::string& text, char32_t code_point) {
+  if (code_point > 0x10ffff || (code_point >= 0xd800 && code_point <= 0xdfff)) return false;
+  utf8::append(code_point, text);
+  return true;
 }
 
-std::optional<std::string> DecodeBase64(std::string_view text) {
-  std::string bytes;
-  bytes.reserve(text.size() / 4 * 3);
-  uint32_t group = 0;
-  size_t digits = 0;
-  size_t padding = 0;
-  for (const char character : text) {
-    if (character == '\n' || character == '\r') continue;
-    if (character == '=') {
-      ++padding;
-      continue;
-    }
-    const int8_t value = kBase64Values[static_cast<unsigned char>(character)];
-    if (value < 0 || padding > 0) return std::nullopt;
-    group = group << 6 | static_cast<uint32_t>(value);
-    // Every digit but the first of its four completes a byte.
-    if (const size_t place = digits++ % 4; place > 0) bytes += static_cast<char>(group >> (6 - 2 * place));
+size_t CountCodePoints(std::string_view text) { return std::ranges::count_if(text, StartsCodePoint); }
+
+size_t OffsetOfCodePoint(std::string_view text, size_t index) {
+  for (size_t offset = 0; offset < text.size(); ++offset) {
+    if (StartsCodePoint(text[offset]) && index-- == 0) return offset;
   }
-  if (padding > 2 || (digits + padding) % 4 != 0) return std::nullopt;
+  return text.size();
+}
+
+std::string EncodeBase64(std::string_view bytes) { return absl::Base64Escape(AbslView(bytes)); }
+
+std::optional<std::string> DecodeBase64(std::string_view text) {
+  // Unlike Go, Abseil also takes spaces, dots for padding, and no padding at all.
+  const auto is_digit = [](char c) { return absl::ascii_isalnum(c) || c == '+' || c == '/' || c == '='; };
+  const size_t digits = std::ranges::count_if(text, is_digit);
+  const size_t breaks = std::ranges::count_if(text, [](char c) { return c == '\r' || c == '\n'; });
+  std::string bytes;
+  if (digits % 4 != 0 || digits + breaks != text.size() || !absl::Base64Unescape(AbslView(text), &bytes)) return {};
   return bytes;
 }
+
+std::string EncodeBase64Url(std::string_view bytes) { return absl::WebSafeBase64Escape(AbslView(bytes)); }
+
+std::optional<std::string> DecodeBase64Url(std::string_view text) {
+  std::string bytes;
+  if (!absl::WebSafeBase64Unescape(AbslView(text), &bytes)) return {};
+  return bytes;
+}
+
+std::string EncodeHex(std::string_view bytes) { return absl::BytesToHexString(AbslView(bytes)); }
 
 uint64_t Fingerprint(std::string_view bytes) {
   uint64_t hash = 0xcbf29ce484222325;

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "cel/library.h"
 #include "cel/time.h"
-#include "cel/unicode.h"
 
 namespace skiff::cel {
 namespace {

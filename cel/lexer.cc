@@ -5,7 +5,7 @@
 #include <charconv>
 #include <string>
 
-#include "cel/unicode.h"
+#include "base/text.h"
 
 namespace skiff::cel {
 namespace {
@@ -123,7 +123,7 @@ class Lexer {
     }
     at_ += length;
     if (length <= 3 && code > 0xff) return false;
-    if (!bytes) return AppendCodePoint(text, code);
+    if (!bytes) return AppendUtf8(text, code);
     text += static_cast<char>(code);
     return length <= 3;
   }

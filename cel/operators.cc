@@ -1,8 +1,8 @@
 #include <compare>
 #include <functional>
 
+#include "base/text.h"
 #include "cel/library.h"
-#include "cel/unicode.h"
 
 namespace skiff::cel {
 namespace {

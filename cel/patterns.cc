@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "cel/library.h"
-#include "cel/unicode.h"
 
 namespace skiff::cel {
 namespace {

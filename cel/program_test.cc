@@ -294,5 +294,11 @@ TEST(CelProperty, EveryFunctionReturnsItsDeclaredKindOrFails) {
   }
 }
 
+TEST(CelTimestamps, MayBeInSmallLettersButNotADayFromUtc) {
+  EXPECT_EQ(Outcome("string(timestamp('2024-02-29t12:00:00.50z'))"), "2024-02-29T12:00:00.5Z");
+  EXPECT_EQ(Outcome("string(timestamp('0001-01-02T00:00:00+23:59'))"), "0001-01-01T00:01:00Z");
+  EXPECT_THAT(Outcome("timestamp('2024-02-29T12:00:00+24:00')"), HasSubstr("invalid timestamp"));
+}
+
 }  // namespace
 }  // namespace skiff::cel

@@ -1,10 +1,12 @@
 #include "cel/time.h"
 
+#include <absl/strings/ascii.h>
 #include <re2/re2.h>
 
 #include <chrono>
 
 #include "base/clock.h"
+#include "base/rfc3339.h"
 #include "base/text.h"
 #include "cel/library.h"
 
@@ -30,6 +32,10 @@ std::optional<int> ZoneOffset(std::string_view zone) {
 std::string FractionOfSecond(Wide nanoseconds) {
   const std::string digits = fmt::format(".{:09}", nanoseconds);
   return digits.substr(0, digits.find_last_not_of(".0") + 1);
+}
+
+Value TimestampAt(Instant instant) {
+  return Value::Counted(Kind::kTimestamp, Wide{instant.seconds} * kBillion + instant.nanos);
 }
 
 Value ParseGoDuration(std::string_view text) {
@@ -98,34 +104,16 @@ Value DurationIn(const Arguments& a) {
 }  // namespace
 
 Value ParseDate(std::string_view text) {
-  static const LazyRE2 kDate = {R"((\d{4})-(\d\d)-(\d\d))"};
-  int year = 0;
-  int month = 0;
-  int day = 0;
-  const bool matched = RE2::FullMatch(text, *kDate, &year, &month, &day);
-  const chrono::year_month_day date = chrono::year(year) / month / day;
-  if (!matched || !date.ok()) return Value::Failure("invalid date");
-  return Value::Counted(Kind::kTimestamp,
-                        Wide{chrono::sys_days(date).time_since_epoch().count()} * kSecondsADay * kBillion);
+  const std::optional<Instant> midnight = ParseRfc3339(fmt::format("{}T00:00:00Z", text));
+  return midnight ? TimestampAt(*midnight) : Value::Failure("invalid date");
 }
 
+// Unlike an object's timestamps, these may be in small letters, and their offsets end at 23:59.
 Value ParseTimestamp(std::string_view text) {
-  static const LazyRE2 kTime = {R"((.{10})[Tt]([01]\d|2[0-3]):([0-5]\d):([0-5]\d)(?:\.(\d+))?([Zz]|[-+]\d\d:\d\d))"};
-  std::string date;
-  std::string fraction;
-  std::string zone;
-  int hours = 0;
-  int minutes = 0;
-  int seconds = 0;
-  RE2::FullMatch(text, *kTime, &date, &hours, &minutes, &seconds, &fraction, &zone);
-  const Value midnight = ParseDate(date);
-  const std::optional<int> offset = ZoneOffset(zone);
-  if (midnight.failed() || !offset) {
-    return Value::Failure("type conversion error from 'string' to 'google.protobuf.Timestamp'");
-  }
-  fraction.resize(9, '0');
-  const int64_t into_day = (hours * 3600 + minutes * 60 + seconds - *offset) * kBillion + *ParseInteger(fraction);
-  return Value::Counted(Kind::kTimestamp, midnight.count() + into_day);
+  const std::string capitals = absl::AsciiStrToUpper(std::string(text));
+  const std::optional<Instant> instant = ParseRfc3339(capitals);
+  if (instant && (capitals.ends_with('Z') || ZoneOffset(text.substr(text.size() - 6)))) return TimestampAt(*instant);
+  return Value::Failure("type conversion error from 'string' to 'google.protobuf.Timestamp'");
 }
 
 Value ParseSchemaDuration(std::string_view text) {
@@ -153,9 +141,9 @@ std::string DisplayTime(const Value& value) {
     const Wide length = value.count() < 0 ? -value.count() : value.count();
     return fmt::format("{}{}{}s", value.count() < 0 ? "-" : "", length / kBillion, FractionOfSecond(length % kBillion));
   }
-  const Civil c(WholeSeconds(value));
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}{}Z", YearPart(c), MonthPart(c) + 1, DatePart(c), HoursPart(c),
-                     MinutesPart(c), SecondsPart(c), FractionOfSecond(NanosecondsPart(value)));
+  std::string text;
+  AppendRfc3339(text, {WholeSeconds(value)}, 0);
+  return text.insert(text.size() - 1, FractionOfSecond(NanosecondsPart(value)));
 }
 
 Library TimeLibrary() {

@@ -30,5 +30,6 @@ find_library(SKIFF_LIB_absl_base libabsl_base.a REQUIRED)
 cmake_path(GET SKIFF_LIB_absl_base PARENT_PATH abseil_folder)
 file(GLOB abseil ${abseil_folder}/libabsl_*.a)
 list(JOIN abseil "," abseil)
+skiff_dependency(abseil NEEDS "$<LINK_GROUP:RESCAN,${abseil}>")
 skiff_dependency(grpc ARCHIVES grpc++ grpc gpr upb address_sorting cares
-                 NEEDS "$<LINK_GROUP:RESCAN,${abseil}>" skiff_deps::protobuf skiff_deps::re2 skiff_deps::openssl resolv)
+                 NEEDS skiff_deps::abseil skiff_deps::protobuf skiff_deps::re2 skiff_deps::openssl resolv)

@@ -1,6 +1,7 @@
 #include "controls/routes.h"
 
 #include "api/codec.h"
+#include "api/codec/from_json.h"
 #include "apiserver/http/request_info.h"
 
 namespace skiff {
@@ -52,7 +53,7 @@ Result<v1::ClockState> AdvanceClock(const ControlCall& call) {
 
 Result<> InjectFault(const ControlCall& call) {
   api::FieldWarnings warnings;
-  const std::string fault = SKIFF_TRY(api::FromJsonText(api::TypeOf<v1::Fault>(), call.http.body, &warnings));
+  const std::string fault = SKIFF_TRY(api::FromJsonBody(api::TypeOf<v1::Fault>(), call.http.body, &warnings));
   // A misspelt field would widen the fault to everything.
   if (!warnings.empty()) {
     return Fail(Reason::kBadRequest, "{}; a fault has verb, resource, namespace, user, effect, times and delay",

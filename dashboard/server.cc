@@ -3,6 +3,7 @@
 #include <atomic>
 #include <span>
 
+#include "base/text.h"
 #include "dashboard/endpoints.h"
 #include "dashboard/guard.h"
 #include "lessons/embedded.h"
@@ -31,7 +32,7 @@ net::HttpResponse RefusalFor(const Error& error) {
 // Derived from the credentials, which it does not reveal, so that an open page still has the right one after a restart.
 std::string PageToken(const client::Kubeconfig& kubeconfig) {
   const std::string secret = kubeconfig.token + kubeconfig.client_key_pem;
-  return (secret.empty() ? net::SecretToken() : net::Hex(net::HmacSha256(secret, "skiff dashboard"))).substr(0, 32);
+  return (secret.empty() ? net::SecretToken() : EncodeHex(net::HmacSha256(secret, "skiff dashboard"))).substr(0, 32);
 }
 
 class PageServer final : public Server {

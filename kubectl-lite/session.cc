@@ -3,7 +3,7 @@
 #include <ostream>
 
 #include "api/object.h"
-#include "api/text/rfc3339.h"
+#include "base/rfc3339.h"
 #include "base/text.h"
 
 namespace skiff::lite {
@@ -64,7 +64,7 @@ Result<std::vector<const api::Resource*>> Session::Discover() {
 
 Time Session::Now() {
   const Result<v1::ControlState> state = controls_->State();
-  const std::optional<api::Instant> now = state.ok() ? api::ParseRfc3339(state->clock().now()) : std::nullopt;
+  const std::optional<Instant> now = state.ok() ? ParseRfc3339(state->clock().now()) : std::nullopt;
   if (!now) return std::chrono::system_clock::now();
   meta::v1::Time timestamp;
   timestamp.set_seconds(now->seconds);

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "api/schema.h"
-#include "api/text/rfc3339.h"
 #include "api/wire.h"
+#include "base/rfc3339.h"
 
 namespace skiff::api {
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "api/codec/from_json.h"
 #include "api/codec/reencode.h"
 #include "api/resource.h"
 #include "api/testing/invariants.h"
@@ -167,6 +168,15 @@ TEST(Codec, RandomObjectsOfEveryKindSurviveEveryFormAndDamage) {
         ASSERT_TRUE(held.ok()) << held.error().message;
       }
     }
+  }
+}
+
+TEST(Codec, OnlyAFileMayPutAMarkBeforeJson) {
+  const Type& type = TypeOf<core::v1::Pod>();
+  EXPECT_TRUE(FromJsonBody(type, "{}").ok());
+  for (const std::string_view saved : {std::string_view("\uFEFF{}"), std::string_view("\xff\xfe{\0}\0", 6)}) {
+    EXPECT_TRUE(FromJsonText(type, saved).ok());
+    EXPECT_TRUE(FromJsonBody(type, saved).Is(Reason::kBadRequest));
   }
 }
 

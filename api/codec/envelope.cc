@@ -1,7 +1,7 @@
 #include "api/codec.h"
 #include "api/text/field_path.h"
-#include "api/text/unicode.h"
 #include "api/wire.h"
+#include "base/text.h"
 
 namespace skiff::api {
 namespace {
@@ -11,7 +11,7 @@ constexpr std::string_view kEnvelopeMagic("k8s\0", 4);
 Result<> CheckEnvelopeField(std::string_view name, std::string_view given, std::string_view expected) {
   if (given.empty() || given == expected) return {};
   return FieldPath().Key(name).Refuse(
-      fmt::format("\"{}\" does not match the expected \"{}\"", RepairUtf8(given), expected));
+      fmt::format("\"{}\" does not match the expected \"{}\"", WellFormed(given), expected));
 }
 
 }  // namespace

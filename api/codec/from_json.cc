@@ -1,3 +1,5 @@
+#include "api/codec/from_json.h"
+
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
 #include <boost/json/monotonic_resource.hpp>
@@ -5,8 +7,8 @@
 #include "api/codec.h"
 #include "api/codec/canonical_writer.h"
 #include "api/quantity.h"
+#include "api/text/file_encoding.h"
 #include "api/text/json_parser.h"
-#include "api/text/unicode.h"
 #include "api/text/yaml.h"
 #include "base/text.h"
 
@@ -232,14 +234,17 @@ Result<std::string> FromJson(const Type& type, const Json& json, FieldWarnings* 
   return JsonDecoder(warnings, WholeFloats::kAccepted).Decode(type, json);
 }
 
-Result<std::string> FromJsonText(const Type& type, std::string_view text, FieldWarnings* warnings) {
-  std::string converted;
-  text = SKIFF_TRY(DecodeSavedText(text, converted));
+Result<std::string> FromJsonBody(const Type& type, std::string_view body, FieldWarnings* warnings) {
   unsigned char scratch[8192];
   boost::json::monotonic_resource arena(scratch);
   Json json(&arena);
-  SKIFF_TRY(JsonParser(text, {warnings}).ReadAll(json));
+  SKIFF_TRY(JsonParser(body, {warnings}).ReadAll(json));
   return JsonDecoder(warnings, WholeFloats::kRefused).Decode(type, json);
+}
+
+Result<std::string> FromJsonText(const Type& type, std::string_view text, FieldWarnings* warnings) {
+  std::string converted;
+  return FromJsonBody(type, SKIFF_TRY(DecodeSavedText(text, converted)), warnings);
 }
 
 Result<std::string> FromYamlText(const Type& type, std::string_view text, FieldWarnings* warnings) {

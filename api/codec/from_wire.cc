@@ -12,8 +12,8 @@
 #include "api/managed/field_set.h"
 #include "api/quantity.h"
 #include "api/text/field_path.h"
-#include "api/text/unicode.h"
 #include "api/wire_cursor.h"
+#include "base/text.h"
 
 namespace skiff::api {
 namespace {
@@ -208,7 +208,7 @@ class WireNormalizer {
       return {};
     }
     if (origin_ == WireOrigin::kOutside) return path.Refuse("the string is not valid UTF-8");
-    out_.Text(number, RepairUtf8(text), zero);
+    out_.Text(number, WellFormed(text), zero);
     return {};
   }
 

@@ -2,8 +2,8 @@
 
 #include "api/codec.h"
 #include "api/schema.h"
-#include "api/text/rfc3339.h"
 #include "api/wire_cursor.h"
+#include "base/rfc3339.h"
 #include "base/text.h"
 
 namespace skiff::api {
@@ -155,7 +155,7 @@ class WireJsonWriter {
     }
     const auto seconds = static_cast<int64_t>(wire::Find(bytes, 1).integer);
     out_ += '"';
-    AppendRfc3339(out_, {seconds, static_cast<int32_t>(wire::Find(bytes, 2).integer)}, microseconds);
+    AppendRfc3339(out_, {seconds, static_cast<int32_t>(wire::Find(bytes, 2).integer)}, microseconds ? 6 : 0);
     out_ += '"';
   }
 

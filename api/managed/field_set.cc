@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "api/json.h"
-#include "api/text/unicode.h"
+#include "base/text.h"
 
 namespace skiff::api {
 namespace {

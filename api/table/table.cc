@@ -3,7 +3,7 @@
 #include "api/selector/selector.h"
 #include "api/table/layout.h"
 #include "api/text/json_path.h"
-#include "api/text/rfc3339.h"
+#include "base/rfc3339.h"
 #include "base/text.h"
 
 namespace skiff::api {

@@ -2,7 +2,6 @@
 
 #include <charconv>
 
-#include "api/text/unicode.h"
 #include "base/text.h"
 
 namespace skiff::api {
@@ -118,17 +117,17 @@ bool JsonParser::ReadEscape() {
   }
   char32_t character = 0;
   if (!ReadHex(character)) return false;
-  if (IsSurrogate(character)) {
-    const size_t second = at_;
+  // A surrogate pair is two escapes. Half of one reads as U+FFFD, as in Go.
+  if (const size_t second = at_; (character & 0xfc00) == 0xd800 && TakeWord("\\u")) {
     char32_t low = 0;
-    if (TakeWord("\\u") && !ReadHex(low)) return false;
-    character = JoinSurrogates(character, low);
-    if (character == 0) {
-      character = kReplacementCharacter;
+    if (!ReadHex(low)) return false;
+    if ((low & 0xfc00) == 0xdc00) {
+      character = 0x10000 + ((character & 0x3ff) << 10 | (low & 0x3ff));
+    } else {
       at_ = second;
     }
   }
-  AppendUtf8(unescaped_, character);
+  if (!AppendUtf8(unescaped_, character)) unescaped_ += "\uFFFD";
   return true;
 }
 
@@ -185,7 +184,7 @@ void JsonParser::RecordLine(const FieldPath& path) {
 
 bool JsonParser::Expected(std::string_view what) {
   if (at_ == text_.size()) return Stop(fmt::format("expected {}, but the text ends", what));
-  return Stop(fmt::format("expected {}, found '{}'", what, Printable(RepairUtf8(text_.substr(at_, 1)))));
+  return Stop(fmt::format("expected {}, found '{}'", what, Printable(WellFormed(text_.substr(at_, 1)))));
 }
 
 bool JsonParser::Stop(std::string why) {

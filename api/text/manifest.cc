@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "api/text/file_encoding.h"
 #include "api/text/json_parser.h"
-#include "api/text/unicode.h"
 #include "api/text/yaml_reader.h"
 #include "base/text.h"
 

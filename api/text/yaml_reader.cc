@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-#include "api/text/unicode.h"
+#include "api/text/file_encoding.h"
 #include "api/text/yaml.h"
 #include "base/text.h"
 
@@ -29,7 +29,6 @@ class YamlReader {
  public:
   YamlReader(std::string_view text, int first_line) : text_(text), first_line_(first_line) {
     if (yaml_parser_initialize(&parser_) == 0) Fatal("out of memory");
-    yaml_parser_set_encoding(&parser_, YAML_UTF8_ENCODING);
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()), text.size());
   }
   YamlReader(const YamlReader&) = delete;
@@ -131,7 +130,7 @@ class YamlReader {
     if (tag == "tag:yaml.org,2002:binary") {
       const std::optional<std::string> bytes = DecodeBase64(text);
       if (!bytes) return Mistake("a !!binary value is not base64");
-      return Json(boost::json::string_view(RepairUtf8(*bytes)));
+      return Json(boost::json::string_view(WellFormed(*bytes)));
     }
     const bool typed = tag == YAML_INT_TAG || tag == YAML_FLOAT_TAG || tag == YAML_BOOL_TAG || tag == YAML_NULL_TAG;
     if (!typed && (!tag.empty() || event_.data.scalar.style != YAML_PLAIN_SCALAR_STYLE)) {
@@ -231,24 +230,35 @@ std::vector<Document> ReadYamlDocuments(std::string_view text, int first_line, b
   return documents;
 }
 
-Result<Json> ParseYaml(std::string_view text, FieldWarnings* warnings) {
-  std::string converted;
-  text = SKIFF_TRY(DecodeSavedText(text, converted));
-  FieldWarnings found;
-  const bool braced = Trim(text).starts_with('{');
-  Result<Json> value = braced ? ParseJson(text, &found) : Json();
-  if (!braced || !value.ok()) {
-    std::vector<Document> documents = ReadYamlDocuments(text, 1, false);
-    if (documents.empty()) return Json();
-    const bool meant_as_json = braced && Trim(Trim(text).substr(1)).starts_with('"');
-    if (documents[0].object.ok() || !meant_as_json) value = std::move(documents[0].object);
-    found = std::move(documents[0].warnings);
+Result<Json> ParseYamlBody(std::string_view body, FieldWarnings* warnings) {
+  std::vector<Document> documents = ReadYamlDocuments(body, 1, false);
+  if (documents.empty()) return Json();
+  if (warnings != nullptr) {
+    warnings->insert(warnings->end(), documents[0].warnings.begin(), documents[0].warnings.end());
     if (documents.size() > 1) {
-      found.push_back(fmt::format("only the first document is read, not the one at line {}", documents[1].line));
+      warnings->push_back(fmt::format("only the first document is read, not the one at line {}", documents[1].line));
     }
   }
-  if (warnings != nullptr) warnings->insert(warnings->end(), found.begin(), found.end());
-  return value;
+  return std::move(documents[0].object);
+}
+
+Result<Json> ParseJsonOrYaml(std::string_view text, FieldWarnings* warnings) {
+  const std::string_view content = Trim(text);
+  if (!content.starts_with('{')) return ParseYamlBody(text, warnings);
+  FieldWarnings found;
+  Result<Json> json = ParseJson(text, &found);
+  if (json.ok()) {
+    if (warnings != nullptr) warnings->insert(warnings->end(), found.begin(), found.end());
+    return json;
+  }
+  Result<Json> yaml = ParseYamlBody(text, warnings);
+  const bool meant_as_json = Trim(content.substr(1)).starts_with('"');
+  return yaml.ok() || !meant_as_json ? std::move(yaml) : std::move(json);
+}
+
+Result<Json> ParseYaml(std::string_view file, FieldWarnings* warnings) {
+  std::string converted;
+  return ParseJsonOrYaml(SKIFF_TRY(DecodeSavedText(file, converted)), warnings);
 }
 
 }  // namespace skiff::api

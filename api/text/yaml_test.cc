@@ -63,6 +63,22 @@ TEST(Yaml, ReadsFilesAsPeopleSaveThem) {
   }
 }
 
+TEST(Yaml, ABodyIsReadOnlyAsYaml) {
+  const std::u16string_view wide = u"\uFEFFa: é😀\r\n";
+  for (const std::string& body : {std::string("\uFEFFa: é😀"), AsUtf16(wide, true), AsUtf16(wide, false)}) {
+    EXPECT_EQ(ParseYamlBody(body).value(), Flow("a: é😀"));
+  }
+  EXPECT_TRUE(ParseYamlBody(AsUtf16(wide.substr(1), true)).Is(Reason::kBadRequest));
+  const std::string_view only_json = R"({"a": "é\ud83d\ude00"})";
+  EXPECT_TRUE(ParseYamlBody(only_json).Is(Reason::kBadRequest));
+  EXPECT_EQ(ParseYaml(only_json).value(), Flow("a: é😀"));
+}
+
+TEST(Yaml, RefusesAFileOfBrokenUtf16) {
+  EXPECT_THAT(ParseYaml(AsUtf16(u"a: b", true) + "c"), FailsSaying(Reason::kBadRequest, "middle of a character"));
+  EXPECT_THAT(ParseYaml(AsUtf16(u"a: \xd83d", false)), FailsSaying(Reason::kBadRequest, "surrogate"));
+}
+
 TEST(Yaml, ReportsWhatItPassesOver) {
   FieldWarnings warnings;
   EXPECT_EQ(*ParseYaml("a: {k: 1, k: 2}\n---\nb: 1", &warnings), Flow("{a: {k: 2}}"));

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "api/text/unicode.h"
 #include "api/text/yaml.h"
 #include "api/text/yaml_reader.h"
+#include "base/text.h"
 
 namespace skiff::api {
 namespace {
@@ -74,7 +74,7 @@ class YamlWriter {
 
   void WriteString(std::string_view text) {
     const bool ambiguous = !ResolvePlainScalar(text).is_string() || text == "<<" || LooksLikeDateOrClock(text);
-    WriteScalar(RepairUtf8(text), ambiguous                                   ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
+    WriteScalar(WellFormed(text), ambiguous                                   ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
                                   : text.find('\n') != std::string_view::npos ? YAML_LITERAL_SCALAR_STYLE
                                                                               : YAML_PLAIN_SCALAR_STYLE);
   }

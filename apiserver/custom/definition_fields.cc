@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "api/object.h"
-#include "api/text/unicode.h"
 #include "api/wire.h"
 #include "apiserver/custom/content.h"
+#include "base/text.h"
 
 namespace skiff::apiserver {
 namespace definition_form {
@@ -181,7 +181,7 @@ Result<api::Json> ReadValue(Form form, const api::wire::Field& wire, int depth) 
   double number = 0;
   switch (form) {
     case kText:
-      return api::Json(api::RepairUtf8(wire.bytes));
+      return api::Json(WellFormed(wire.bytes));
     case kFlag:
       return api::Json(wire.integer != 0);
     case kInteger:
@@ -223,7 +223,7 @@ Result<api::Json> ReadRecord(Form form, std::string_view bytes, int depth) {
     api::Json value = SKIFF_TRY(ReadValue(field->form, entry ? api::wire::Find(wire.bytes, 2) : wire, depth + 1));
     if (entry) {
       api::JsonObject& map = record.emplace(field->name, api::JsonObject()).first->value().get_object();
-      map[api::RepairUtf8(api::wire::Find(wire.bytes, 1).bytes)] = std::move(value);
+      map[WellFormed(api::wire::Find(wire.bytes, 1).bytes)] = std::move(value);
     } else if (field->arity == kList) {
       record.emplace(field->name, api::JsonArray()).first->value().get_array().push_back(std::move(value));
     } else {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "api/codec.h"
-#include "cel/unicode.h"
+#include "base/text.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -87,7 +87,7 @@ class ConstraintChecker {
   // Of the length and the pattern, only the first that is wrong is reported.
   void CheckText(const SchemaValue& d, std::string_view text) {
     const StructuralSchema& s = d.structure;
-    const auto length = static_cast<int64_t>(s.length.least || s.length.most ? cel::CountCodePoints(text) : 0);
+    const auto length = static_cast<int64_t>(s.length.least || s.length.most ? CountCodePoints(text) : 0);
     if (s.length.most && length > *s.length.most) {
       causes_.push_back(TooLongCause(d.at.Text(), *s.length.most));
     } else if (s.length.least && length < *s.length.least) {

@@ -94,13 +94,15 @@ Result<> ReadWriteOptions(const net::Fields& query, client::Request& request) {
 // Clients send these under any apiVersion, so the body's own claim is not checked.
 Result<std::string> DeleteOptionsInBody(const net::HttpRequest& http) {
   const api::Type& type = api::TypeOf<meta::v1::DeleteOptions>();
-  if (SKIFF_TRY(FormatOfBody(http)) == client::BodyFormat::kEnvelope) {
+  const client::BodyFormat format = SKIFF_TRY(FormatOfBody(http));
+  if (format == client::BodyFormat::kEnvelope) {
     constexpr std::string_view kMagic("k8s\0", 4);
     if (!http.body.starts_with(kMagic)) return Fail(Reason::kBadRequest, "the body is not a protobuf envelope");
     const std::string_view envelope = std::string_view(http.body).substr(kMagic.size());
     return api::FromWire(type, api::wire::Dig(envelope, {meta::v1::Unknown::kRawFieldNumber}));
   }
-  api::Json options = SKIFF_TRY(api::ParseYaml(http.body));
+  api::Json options =
+      SKIFF_TRY(format == client::BodyFormat::kYaml ? api::ParseYamlBody(http.body) : api::ParseJson(http.body));
   if (options.is_null()) return "";
   if (api::JsonObject* fields = options.if_object()) fields->erase("apiVersion");
   return api::FromJson(type, options);

@@ -1,6 +1,7 @@
 #include "apiserver/registry/decode.h"
 
 #include "api/codec.h"
+#include "api/codec/from_json.h"
 #include "api/text/yaml.h"
 
 namespace skiff::apiserver {
@@ -15,7 +16,8 @@ Error Undecodable(const api::Type& type, Error error) {
 // Unlike a built-in object, a custom one must say what it is.
 Result<std::string> DecodeCustomObject(const client::Request& request, const api::Type& type,
                                        api::FieldWarnings& warnings) {
-  const api::Json document = SKIFF_TRY(api::ParseYaml(request.body, &warnings));
+  const auto parse = request.format == client::BodyFormat::kYaml ? api::ParseYamlBody : api::ParseJson;
+  const api::Json document = SKIFF_TRY(parse(request.body, &warnings));
   for (const std::string_view field : {"kind", "apiVersion"}) {
     if (api::TextAt(document, field).empty()) return Fail(Reason::kBadRequest, "{} is missing", field);
   }
@@ -31,9 +33,9 @@ Result<std::string> DecodeWhole(const client::Request& request, const api::Type&
     case client::BodyFormat::kWire:
       return api::FromWire(type, request.body);
     case client::BodyFormat::kJson:
-      return api::FromJsonText(type, request.body, &warnings);
+      return api::FromJsonBody(type, request.body, &warnings);
     case client::BodyFormat::kYaml:
-      return api::FromYamlText(type, request.body, &warnings);
+      return api::FromJson(type, SKIFF_TRY(api::ParseYamlBody(request.body, &warnings)), &warnings);
     case client::BodyFormat::kEnvelope:
       if (custom) return Fail(Reason::kUnsupportedMediaType, "send a {} as JSON or YAML", type.kind);
       return strategy != nullptr ? strategy->DecodeEnvelope(type, request.body) : api::FromEnvelope(type, request.body);

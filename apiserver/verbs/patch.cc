@@ -20,7 +20,9 @@ Result<api::Json> ParsePatch(const client::Request& request, api::FieldWarnings&
       if (request.field_manager.empty()) {
         return invalid_option({"FieldValueRequired", "Required value: is required for apply patch", "fieldManager"});
       }
-      return api::ParseYaml(request.body, &warnings);
+      // Clients send JSON here. Through libyaml, skiff-bench's apply costs the server 16% more instructions
+      // (callgrind).
+      return api::ParseJsonOrYaml(request.body, &warnings);
     case client::BodyFormat::kJsonPatch:
     case client::BodyFormat::kMergePatch:
     case client::BodyFormat::kStrategicPatch:

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <ctime>
 #include <utility>
 
+#include "base/rfc3339.h"
 #include "base/text.h"
 #include "net/http/url.h"
 
@@ -26,20 +26,12 @@ Result<std::string> EngineSocketPath(std::string host) {
               Printable(host));
 }
 
-// RFC 3339. Nothing for the year 1, which stands for never.
-std::optional<Time> ParseEngineTime(std::string_view view) {
-  const std::string text(view);
-  std::tm parts{};
-  const char* rest = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
-  if (rest == nullptr || parts.tm_year < 71 || parts.tm_year > 300) return std::nullopt;
-  Time time{std::chrono::seconds(timegm(&parts))};
-  if (*rest == '.') {
-    for (Duration unit = std::chrono::milliseconds(100); *++rest >= '0' && *rest <= '9'; unit /= 10) {
-      time += (*rest - '0') * unit;
-    }
-  }
-  if (strptime(rest, "%z", &parts) != nullptr) time -= std::chrono::seconds(parts.tm_gmtoff);
-  return time;
+// Nothing for the year 1, which stands for never.
+std::optional<Time> ParseEngineTime(std::string_view text) {
+  constexpr int64_t kYear = 365 * 86400;
+  const std::optional<Instant> instant = ParseRfc3339(text);
+  if (!instant || instant->seconds < kYear || instant->seconds > 230 * kYear) return std::nullopt;
+  return Time(std::chrono::seconds(instant->seconds) + Duration(instant->nanos));
 }
 
 std::string LabelFilter(const Labels& labels, api::JsonObject others = {}) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/text/file_encoding.h"
 #include "api/text/yaml.h"
 #include "skiff/control_plane.h"
 
@@ -28,7 +29,9 @@ client::Controls& Cluster::controls() { return plane_->controls(); }
 const Clock& Cluster::clock() const { return plane_->clock(); }
 
 Result<client::Response> Cluster::Apply(std::string_view manifest, std::string field_manager) {
-  const api::Json object = SKIFF_TRY(api::ParseYaml(manifest));
+  std::string converted;
+  manifest = SKIFF_TRY(api::DecodeSavedText(manifest, converted));
+  const api::Json object = SKIFF_TRY(api::ParseJsonOrYaml(manifest));
   const std::string_view api_version = api::TextAt(object, "apiVersion");
   const std::string_view kind = api::TextAt(object, "kind");
   const std::vector<api::Resource> resources = SKIFF_TRY(client().Discover());

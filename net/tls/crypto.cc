@@ -6,6 +6,7 @@
 #include <sys/random.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "net/tls/openssl.h"
 
 namespace skiff::net {
@@ -24,7 +25,7 @@ std::string DigestWith(const EVP_MD* algorithm, std::string_view bytes) {
 std::string SecretToken() {
   char bytes[32];
   if (getentropy(bytes, sizeof bytes) != 0) Fatal(SystemError("getentropy").message);
-  return Hex({bytes, sizeof bytes});
+  return EncodeHex({bytes, sizeof bytes});
 }
 
 bool EqualInConstantTime(std::string_view a, std::string_view b) {
@@ -44,13 +45,6 @@ std::string HmacSha256(std::string_view key, std::string_view bytes) {
     Fatal("cannot compute an HMAC");
   }
   return {digest, digest + size};
-}
-
-std::string Hex(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text;
-  for (const unsigned char byte : bytes) text.append({kDigits[byte >> 4], kDigits[byte & 15]});
-  return text;
 }
 
 }  // namespace skiff::net

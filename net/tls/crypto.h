@@ -17,7 +17,4 @@ std::string HmacSha256(std::string_view key, std::string_view bytes);
 // Broken as a digest. The WebSocket handshake prescribes it.
 std::string Sha1(std::string_view bytes);
 
-// In lower case.
-std::string Hex(std::string_view bytes);
-
 }  // namespace skiff::net
