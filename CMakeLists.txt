@@ -22,3 +22,7 @@ foreach(folder base net proto storage cel api kubelet client apiserver controlle
                dashboard controls backup skiff e2e packaging)
   add_subdirectory(${folder})
 endforeach()
+
+if(SKIFF_TESTS)
+  add_test(NAME scripts COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider ${PROJECT_SOURCE_DIR}/scripts)
+endif()
