@@ -3,6 +3,7 @@
 #include <string>
 
 #include "containers/services/endpoints.h"
+#include "proto/core/v1/pod.pb.h"
 
 namespace skiff::containers {
 
