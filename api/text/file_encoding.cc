@@ -13,7 +13,9 @@ Result<std::string_view> DecodeSavedText(std::string_view bytes, std::string& st
     if (bytes.size() % 2 != 0) return Fail(Reason::kBadRequest, "the UTF-16 text ends in the middle of a character");
     const auto load = little_endian ? boost::endian::load_little_u16 : boost::endian::load_big_u16;
     std::u16string units;
-    for (size_t at = 0; at < bytes.size(); at += 2) units += load(reinterpret_cast<const unsigned char*>(&bytes[at]));
+    for (size_t at = 0; at < bytes.size(); at += 2) {
+      units += static_cast<char16_t>(load(reinterpret_cast<const unsigned char*>(&bytes[at])));
+    }
     try {
       bytes = storage = utf8::utf16to8(std::u16string_view(units));
     } catch (const utf8::exception&) {
