@@ -13,6 +13,7 @@
 #include "controllers/node/controller.h"
 #include "controllers/replicaset/controller.h"
 #include "controllers/scheduler/controller.h"
+#include "controllers/volumes/controller.h"
 
 namespace skiff::controllers {
 
@@ -24,6 +25,7 @@ std::span<const ControllerDescriptor> KnownControllers() {
       {"namespace", "namespace-controller", MakeNamespaceController},
       {"node", "kubelet", MakeSimulatedNode},
       {"scheduler", "default-scheduler", MakeScheduler},
+      {"volumes", "persistentvolume-controller", MakeVolumesController},
       {"autoscaler", "horizontal-pod-autoscaler", MakeAutoscaler},
       {"event-expiry", "", MakeEventExpiry, /*housekeeping=*/true},
   };

@@ -1,101 +1,210 @@
 #include "controllers/scheduler/controller.h"
 
-#include <algorithm>
 #include <chrono>
+#include <functional>
 #include <memory>
-#include <set>
+#include <optional>
 #include <utility>
-#include <vector>
 
-#include "api/conditions.h"
+#include "api/wire.h"
 #include "client/token_bucket.h"
-#include "controllers/scheduler/filter.h"
+#include "controllers/scheduler/plan.h"
+#include "controllers/scheduler/waiting_pods.h"
+#include "proto/core/v1/namespace.pb.h"
 
 namespace skiff::controllers {
+namespace scheduler {
 namespace {
 
-using core::v1::Node;
-using core::v1::Pod;
+std::string_view SpecField(const Object& pod, uint32_t number) { return api::wire::Find(SpecBytes(pod), number).bytes; }
 
-Action BindPod(const Pod& pod, const std::string& node) {
-  core::v1::Binding binding;
-  binding.mutable_metadata()->set_namespace_(pod.metadata().namespace_());
-  binding.mutable_metadata()->set_name(pod.metadata().name());
-  binding.mutable_metadata()->set_uid(pod.metadata().uid());
-  binding.mutable_target()->set_kind("Node");
-  binding.mutable_target()->set_name(node);
-  return {{.verb = client::Verb::kCreate,
-           .resource = api::ResourceOf<Pod>().id,
-           .namespace_name = pod.metadata().namespace_(),
-           .name = pod.metadata().name(),
-           .subresource = "binding",
-           .body = binding.SerializeAsString(),
-           .reason = fmt::format("the pod has no node, and {} fits", node)}};
+std::string_view NominatedNodeOf(const Object& pod) {
+  return api::wire::Dig(*pod.bytes,
+                        {core::v1::Pod::kStatusFieldNumber, core::v1::PodStatus::kNominatedNodeNameFieldNumber});
 }
 
-Plan ReportUnschedulable(Pod pod, const std::string& why, Time now) {
-  const auto* reported = api::FindCondition(pod.status().conditions(), "PodScheduled");
-  if (reported != nullptr && reported->message() == why) return {};
-  api::SetCondition(*pod.mutable_status()->mutable_conditions(), {"PodScheduled", "False", "Unschedulable", why}, now);
-  return PlanOf(UpdateStatus(pod, why).WithEvent(WarningEvent("FailedScheduling", why)));
+bool AwaitsScheduling(const Object* pod) {
+  return pod != nullptr && !pod->pod.bound && IsActivePod(*pod) &&
+         SpecField(*pod, core::v1::PodSpec::kSchedulerNameFieldNumber) == "default-scheduler" &&
+         SpecField(*pod, core::v1::PodSpec::kSchedulingGatesFieldNumber).empty();
 }
 
-bool AwaitsNode(const Object* object) { return object != nullptr && !object->pod.bound && IsActivePod(*object); }
+bool HoldsRoom(const Object* pod) { return pod != nullptr && pod->pod.bound && pod->pod.phase != Phase::kFinished; }
 
+// Most changes to a pod are to its status, and mean nothing here.
+bool IsSameToScheduler(const Object& before, const Object& after) {
+  return before.labels == after.labels && before.terminating == after.terminating && before.owners == after.owners &&
+         (before.pod.phase == Phase::kFinished) == (after.pod.phase == Phase::kFinished) &&
+         SpecBytes(before) == SpecBytes(after);
+}
+
+bool MayHaveBeenWritten(const Error& error) {
+  return error.reason == Reason::kTimeout || error.reason == Reason::kServiceUnavailable ||
+         error.reason == Reason::kInternalError || error.reason == Reason::kUnknown;
+}
+
+// Decisions are made one at a time, and each counts at once: the pod is assumed to be on its node while its binding is
+// written, so many bindings can be under way and yet no node is overfilled.
 class Scheduler final : public Controller {
  public:
-  explicit Scheduler(const Context& context) : cache_(context.cache), queue_(context.queue) {}
+  explicit Scheduler(const Context& context)
+      : record_(context.record), state_(context.cache), active_(context.queue), waiting_(state_, active_) {}
 
   void Notice(const Delta& delta) override {
-    if (delta.object().Is<Node>()) NoticeNode(delta);
-    if (!delta.object().Is<Pod>()) return;
-    if (AwaitsNode(delta.after)) {
-      queue_.Add(delta.after->key());
-    } else if (AwaitsNode(delta.before)) {
-      unschedulable_.erase(delta.before->key());
+    const Object& object = delta.object();
+    if (object.Is<core::v1::Pod>()) {
+      NoticePod(delta);
+    } else if (object.Is<core::v1::Node>()) {
+      NoticeNode(delta);
+    } else if (object.Is<core::v1::PersistentVolume>()) {
+      NoticeVolume(delta);
+    } else if (object.Is<core::v1::PersistentVolumeClaim>()) {
+      waiting_.ClaimChanged(object.key().path);
+    } else if (object.Is<storage::v1::StorageClass>()) {
+      waiting_.StorageClassChanged();
+    } else if (object.Is<core::v1::Namespace>()) {
+      if (delta.before != nullptr && delta.before->labels != object.labels) waiting_.TopologyChanged();
     }
+    active_.Offer();
   }
 
   Plan Reconcile(const Key& key, Time now) override {
-    const Object* object = cache_.Find(key);
-    if (!AwaitsNode(object)) return {};
-    Pod pod = object->Decode<Pod>();
-    if (pod.spec().scheduler_name() != "default-scheduler" || !pod.spec().scheduling_gates().empty()) return {};
-    const Result<std::string> node = ChooseNode(pod, nodes_);
-    if (!node.ok()) {
-      unschedulable_.insert(key);
-      return ReportUnschedulable(std::move(pod), node.error().message, now);
-    }
-    Plan plan = PlanOf(BindPod(pod, *node));
-    // An Event for each of thousands of pods would cost as much as binding them.
-    constexpr int kScheduledEventBurst = 100;
-    if (scheduled_events_.Take(now, kScheduledEventBurst, std::chrono::milliseconds(100))) {
-      plan.events.push_back(NormalEvent("Scheduled", fmt::format("Successfully assigned {} to {}", key.path, *node)));
-    }
-    if (const std::string demands = UnweighedDemands(pod.spec()); !demands.empty()) {
-      plan.events.push_back(WarningEvent("DemandIgnored", "skiff's scheduler does not weigh " + demands));
-    }
+    const Object* pod = state_.cache().Find(key);
+    Plan plan = AwaitsScheduling(pod) && active_.Take(*pod) ? Attempt(*pod, now) : Plan();
+    active_.Offer();
     return plan;
   }
 
  private:
-  void NoticeNode(const Delta& delta) {
-    const auto named_before = [](const Node& node, std::string_view name) { return node.metadata().name() < name; };
-    auto at = std::lower_bound(nodes_.begin(), nodes_.end(), delta.object().name, named_before);
-    if (delta.before != nullptr) at = nodes_.erase(at);
-    if (delta.after != nullptr) nodes_.insert(at, delta.after->Decode<Node>());
-    for (const Key& key : unschedulable_) queue_.Add(key);
+  void NoticePod(const Delta& delta) {
+    const Object& pod = delta.object();
+    if (delta.before != nullptr && delta.after != nullptr && IsSameToScheduler(*delta.before, pod)) return;
+    waiting_.Remove(pod);
+    if (AwaitsScheduling(delta.after)) {
+      const std::string_view nominated = delta.before == nullptr ? NominatedNodeOf(pod) : "";
+      if (!nominated.empty()) Move(pod, PlacedPod{&pod, state_.InfoOf(pod), std::string(nominated), false, true});
+      active_.Add(pod);
+      return;
+    }
+    active_.Remove(pod);
+    if (!HoldsRoom(delta.after)) return Move(pod, std::nullopt);
+    const std::string_view node = SpecField(pod, core::v1::PodSpec::kNodeNameFieldNumber);
+    Move(pod, PlacedPod{&pod, state_.InfoOf(pod), std::string(node), pod.terminating});
   }
 
-  const Cache& cache_;
-  WorkQueue& queue_;
-  std::vector<Node> nodes_;  // By name.
-  std::set<Key> unschedulable_;
+  void NoticeNode(const Delta& delta) {
+    const Object& object = delta.object();
+    if (delta.after == nullptr) {
+      state_.RemoveNode(object.name);
+      waiting_.TopologyChanged();
+      return waiting_.NodeChanged(object.name);
+    }
+    const NodeInfo* known = state_.FindNode(object.name);
+    const auto before = known != nullptr ? std::optional(std::pair(known->ready, known->allocatable)) : std::nullopt;
+    state_.SetNode(object.Decode<core::v1::Node>());
+    const NodeInfo& node = *state_.FindNode(object.name);
+    const bool regrouped = delta.before == nullptr
+                               ? !node.pods.empty()
+                               : delta.before->labels != object.labels || SpecBytes(*delta.before) != SpecBytes(object);
+    if (regrouped) waiting_.TopologyChanged();
+    if (regrouped || before != std::pair(node.ready, node.allocatable)) waiting_.NodeChanged(object.name);
+  }
+
+  void NoticeVolume(const Delta& delta) {
+    const std::string_view name = delta.object().name;
+    waiting_.ClaimChanged(state_.volumes().ClaimOf(name));
+    state_.volumes().Notice(delta);
+    waiting_.ClaimChanged(state_.volumes().ClaimOf(name));
+    if (delta.after != nullptr && state_.volumes().ClaimOf(name).empty()) waiting_.VolumeFreed();
+  }
+
+  Plan Attempt(const Object& object, Time now) {
+    const auto pod = object.Decode<core::v1::Pod>();
+    const std::shared_ptr<const PodInfo> info = state_.InfoOf(object);
+    const std::optional<PlacedPod> earlier = state_.RemovePod(object);
+    IncomingPod incoming{pod, *info, ClaimsOfPod(object)};
+    if (earlier && !earlier->nominated) incoming.assumed_node = earlier->node;
+
+    const Decision decision = Schedule(incoming, state_);
+    Plan plan = PlanDecision(pod, decision, now);
+    RecordPreemptions(pod, decision.preemption, now);
+
+    std::optional<PlacedPod> placed;
+    if (const NodeInfo* node = decision.node != nullptr ? decision.node : decision.preemption.node) {
+      placed = PlacedPod{&object, info, node->name(), /*terminating=*/false, /*nominated=*/decision.node == nullptr};
+      state_.AddPod(*placed);
+    }
+    for (const ClaimBinding& pending : decision.pending_claims) {
+      if (pending.volume != nullptr) state_.volumes().Assume(*pending.volume, pending.claim);
+    }
+    Announce(earlier, placed);
+    if (decision.node != nullptr) plan.on_failure = Unassume(object, incoming);
+    if (decision.node == nullptr || !decision.pending_claims.empty()) {
+      waiting_.Add(object, incoming, decision);
+      return plan;
+    }
+    waiting_.Remove(object);
+    // An Event for each of thousands of pods would cost as much as binding them.
+    constexpr int kScheduledEventBurst = 100;
+    if (scheduled_events_.Take(now, kScheduledEventBurst, std::chrono::milliseconds(100))) {
+      plan.events.push_back(NormalEvent("Scheduled", fmt::format("Successfully assigned {} to {}", object.key().path,
+                                                                 decision.node->name())));
+    }
+    return plan;
+  }
+
+  // After a refusal, others may have the room while the runner backs off. After a lost reply it stays taken until the
+  // retry, for which the runner brings the cache up to date.
+  std::function<Plan(const Action&, const Error&)> Unassume(const Object& object, const IncomingPod& incoming) {
+    return [this, key = object.key(), claims = incoming.claims](const Action& failed, const Error& error) {
+      for (const PodClaim& claim : claims) {
+        if (state_.volumes().Forget(PathOf(key.namespace_name(), claim.name))) waiting_.VolumeFreed();
+      }
+      const Object* pod = state_.cache().Find(key);
+      if (AwaitsScheduling(pod) && !MayHaveBeenWritten(error) && !IsRace(error)) Move(*pod, std::nullopt);
+      active_.Offer();
+      Plan report;
+      if (IsRace(error)) return report;
+      const std::string_view what = failed.request.subresource == "binding" ? "the pod" : "the pod's volumes";
+      report.events.push_back(WarningEvent("FailedScheduling", fmt::format("cannot bind {}: {}", what, error.message)));
+      return report;
+    };
+  }
+
+  void RecordPreemptions(const core::v1::Pod& pod, const Preemption& preemption, Time now) {
+    for (const PlacedPod* victim : preemption.victims) {
+      if (victim->terminating) continue;
+      record_(client::ReferenceTo(victim->object->resource->type, victim->object->meta()),
+              NormalEvent("Preempted", fmt::format("Preempted by pod {} on node {}", pod.metadata().uid(), victim->node)),
+              now);
+    }
+  }
+
+  void Move(const Object& pod, const std::optional<PlacedPod>& to) {
+    if (const PlacedPod* placed = state_.FindPod(pod); placed != nullptr && *placed == to) return;
+    const std::optional<PlacedPod> from = state_.RemovePod(pod);
+    if (to) state_.AddPod(*to);
+    Announce(from, to);
+  }
+
+  void Announce(const std::optional<PlacedPod>& from, const std::optional<PlacedPod>& to) {
+    if (from == to) return;
+    if (from) waiting_.PodLeft(*from);
+    if (to) waiting_.PodArrived(*to);
+  }
+
+  const decltype(Context::record) record_;
+  ClusterState state_;
+  ActiveQueue active_;
+  WaitingPods waiting_;
   client::TokenBucket scheduled_events_;
 };
 
 }  // namespace
+}  // namespace scheduler
 
-std::unique_ptr<Controller> MakeScheduler(const Context& context) { return std::make_unique<Scheduler>(context); }
+std::unique_ptr<Controller> MakeScheduler(const Context& context) {
+  return std::make_unique<scheduler::Scheduler>(context);
+}
 
 }  // namespace skiff::controllers
