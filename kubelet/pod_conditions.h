@@ -8,6 +8,9 @@
 // The conditions that a node gives a pod. Each follows from a status whose phase and containers are up to date.
 namespace skiff::kubelet {
 
+// The reason for Ready=False when the control plane sets it for a node that cannot. The node takes it back.
+inline constexpr char kNodeNotReady[] = "NodeNotReady";
+
 api::ConditionUpdate ScheduledCondition();
 api::ConditionUpdate ReadyToStartContainersCondition(bool sandbox_runs);
 api::ConditionUpdate InitializedCondition(const core::v1::PodStatus& status, bool initialized);

@@ -6,12 +6,18 @@
 namespace skiff {
 
 inline Result<controllers::ManagerOptions> ManagerOptionsFor(const Options& options) {
+  constexpr int kMaxNodes = 5000;
+  if (options.nodes < 1 || options.nodes > kMaxNodes)
+    return Fail(Reason::kBadRequest, "--nodes must be from 1 to {}", kMaxNodes);
+  if (options.nodes > 1 && options.node != NodeKind::kSimulated)
+    return Fail(Reason::kBadRequest, "--nodes makes simulated nodes, so it needs --node sim");
   controllers::ManagerOptions manager;
   manager.controllers = SKIFF_TRY(controllers::SelectControllers(options.controllers.value_or("*")));
   manager.simulate_node = options.node == NodeKind::kSimulated;
   manager.fixes = options.fixes;
   manager.autoscaler_period = options.autoscaler_period;
   manager.lockstep = options.lockstep;
+  manager.nodes = options.nodes;
   return manager;
 }
 

@@ -47,6 +47,8 @@ struct Options {
   std::optional<uint64_t> seed;
   // Controllers act only inside settle, advance and step.
   bool lockstep = false;
+
+  int nodes = 1;  // How many simulated nodes there are.
 };
 
 }  // namespace skiff

@@ -48,20 +48,36 @@ Result<> ReadScriptLine(PodScript& script, std::string_view name, std::string_vi
   } else if (name == "stop-after") {
     script.stop_after = SKIFF_TRY(ParseScriptDelay(value));
   } else if (name == "exit-after") {
-    script.exit_after = SKIFF_TRY(ParseScriptDelay(value));
+    if (value != "never") script.exit_after = SKIFF_TRY(ParseScriptDelay(value));
+    script.never_exits = value == "never";
+    if (script.never_exits) script.exit_after.reset();
   } else if (name == "exit-code") {
     const std::optional<uint8_t> code = ParseInteger<uint8_t>(value);
     if (!code) return Fail(Reason::kBadRequest, "must be a number from 0 to 255");
     script.exit_code = *code;
   } else if (name == "cpu") {
+    if (value != "none") script.milli_cpu = SKIFF_TRY(CheckedUsage(MilliValue(value)));
     script.metered = value != "none";
-    if (script.metered) script.milli_cpu = SKIFF_TRY(CheckedUsage(MilliValue(value)));
   } else if (name == "memory") {
     script.memory_bytes = SKIFF_TRY(CheckedUsage(WholeValue(value)));
+  } else if (name == "strict") {
+    if (value != "true" && value != "false") return Fail(Reason::kBadRequest, "must be true or false");
+    script.strict = value == "true";
   } else {
-    return Fail(Reason::kBadRequest, "is none of fault, ready-after, stop-after, exit-after, exit-code, cpu, memory");
+    return Fail(Reason::kBadRequest,
+                "is none of fault, ready-after, stop-after, exit-after, exit-code, cpu, memory, strict");
   }
   return {};
+}
+
+void ReadScriptLines(PodScript& script, const StringMap& annotations, std::string_view whose) {
+  constexpr std::string_view kPrefix = kSimulationPrefix;
+  for (const auto& [key, value] : annotations) {
+    if (!key.starts_with(kPrefix)) continue;
+    const Result<> read = ReadScriptLine(script, std::string_view(key).substr(kPrefix.size()), value);
+    if (!read.ok())
+      script.mistakes.push_back(fmt::format("{}{} has no effect: it {}", whose, key, read.error().message));
+  }
 }
 
 using SimulatedLogLines = std::multimap<Time, std::string>;
@@ -73,7 +89,7 @@ void LogContainerRun(SimulatedLogLines& lines, const core::v1::ContainerStatus& 
   };
   if (state.has_running()) started(state.running().started_at());
   if (!state.has_terminated()) return;
-  started(state.terminated().started_at());
+  if (state.terminated().has_started_at()) started(state.terminated().started_at());
   lines.emplace(TimeOf(state.terminated().finished_at()),
                 fmt::format("{} exited with status {}", container.name(), state.terminated().exit_code()));
 }
@@ -99,16 +115,23 @@ PodFault PodScript::FaultOf(const core::v1::Container& container) const {
   return PodFault::kNone;
 }
 
-PodScript ReadPodScript(const meta::v1::ObjectMeta& pod) {
-  constexpr std::string_view kPrefix = kSimulationPrefix;
+PodScript ReadPodScript(const meta::v1::ObjectMeta& pod) { return ReadPodScript(pod, StringMap()); }
+
+PodScript ReadPodScript(const meta::v1::ObjectMeta& pod, const StringMap& defaults) {
   PodScript script;
-  for (const auto& [key, value] : pod.annotations()) {
-    if (!key.starts_with(kPrefix)) continue;
-    const Result<> read = ReadScriptLine(script, std::string_view(key).substr(kPrefix.size()), value);
-    if (!read.ok()) script.mistakes.push_back(fmt::format("{} has no effect: it {}", key, read.error().message));
-  }
+  ReadScriptLines(script, defaults, "the namespace's ");
+  ReadScriptLines(script, pod.annotations(), "");
   std::sort(script.mistakes.begin(), script.mistakes.end());
   return script;
+}
+
+bool IsJobPod(const meta::v1::ObjectMeta& pod) {
+  const meta::v1::OwnerReference* owner = ControllerOf(pod);
+  return owner != nullptr && owner->kind() == "Job" && owner->api_version() == "batch/v1";
+}
+
+bool RunsToCompletion(const meta::v1::ObjectMeta& pod) {
+  return IsJobPod(pod) || pod.annotations().contains(kHelmHookAnnotation);
 }
 
 Result<int64_t> ServiceLoad(const meta::v1::ObjectMeta& service) {
@@ -118,7 +141,11 @@ Result<int64_t> ServiceLoad(const meta::v1::ObjectMeta& service) {
 
 std::optional<metrics::v1beta1::PodMetrics> SimulatedUsage(const core::v1::Pod& pod, int64_t shared_milli_cpu,
                                                            Time now) {
-  const PodScript script = ReadPodScript(pod.metadata());
+  return SimulatedUsage(pod, ReadPodScript(pod.metadata()), shared_milli_cpu, now);
+}
+
+std::optional<metrics::v1beta1::PodMetrics> SimulatedUsage(const core::v1::Pod& pod, const PodScript& script,
+                                                           int64_t shared_milli_cpu, Time now) {
   if (pod.status().phase() != "Running" || !script.metered) return std::nullopt;
   metrics::v1beta1::PodMetrics usage;
   *usage.mutable_timestamp() = Timestamp(now);

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "api/sim/nodes.h"
+
 namespace skiff::api {
 namespace {
 
@@ -28,6 +30,27 @@ TEST(PodScriptTest, AMistakeIsNamedAndSpoilsNothingElse) {
   EXPECT_THAT(script.mistakes, ElementsAre(HasSubstr("sim.skiff/falut"), HasSubstr("must be a duration")));
   EXPECT_EQ(script.ready_after, Duration::zero());
   EXPECT_EQ(script.milli_cpu, 250);
+}
+
+TEST(PodScriptTest, TheNamespaceSpeaksWhereThePodSaysNothingThatMakesSense) {
+  StringMap defaults;
+  defaults.insert({{"sim.skiff/fault", "crash-loop"}, {"sim.skiff/cpu", "none"}, {"sim.skiff/exit-code", "3"}});
+  meta::v1::ObjectMeta pod;
+  pod.mutable_annotations()->insert({{"sim.skiff/fault", ""}, {"sim.skiff/cpu", "much"}});
+  const PodScript script = ReadPodScript(pod, defaults);
+  EXPECT_EQ(script.fault, PodFault::kNone);
+  EXPECT_FALSE(script.metered);
+  EXPECT_EQ(script.exit_code, 3);
+}
+
+TEST(NodeAnnotationsTest, OnlyASimulatedNodeCanBeDown) {
+  meta::v1::ObjectMeta node;
+  (*node.mutable_annotations())["sim.skiff/fault"] = "down";
+  EXPECT_FALSE(IsNodeDown(node));
+  EXPECT_THAT(NodeAnnotationMistakes(node), ElementsAre(HasSubstr("is for simulated nodes")));
+  (*node.mutable_annotations())["sim.skiff/node"] = "true";
+  EXPECT_TRUE(IsNodeDown(node));
+  EXPECT_THAT(NodeAnnotationMistakes(node), ElementsAre());
 }
 
 TEST(PodScriptTest, UsageAndSharedLoadAreChargedToTheFirstContainerOfARunningPod) {

@@ -159,8 +159,9 @@ void AddControllerRoles(DefaultRoles& roles) {
   roles.AddForController("node", {
       {"create get list patch update watch", "", "nodes nodes/status"},
       {"delete get list watch", "", "pods"},
-      {"patch update", "", "pods/status"},
+      {"patch update", "", "pods/status services/status"},
       {kReadVerbs, "", "configmaps secrets services"},
+      {"update", "networking.k8s.io", "ingresses/status"},
       {"create get patch update", "coordination.k8s.io", "leases"}, kRecordEvents});
   roles.AddForController("event-expiry", {{"delete get list watch", "", "events"}});
 }

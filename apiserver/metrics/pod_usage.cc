@@ -4,9 +4,12 @@
 #include <utility>
 
 #include "api/codec.h"
+#include "api/sim/nodes.h"
 #include "api/sim/simulation.h"
 #include "api/wire.h"
 #include "client/node_agent.h"
+#include "proto/core/v1/namespace.pb.h"
+#include "proto/core/v1/node.pb.h"
 #include "proto/core/v1/service.pb.h"
 
 namespace skiff::apiserver {
@@ -31,8 +34,9 @@ std::optional<metrics::v1beta1::PodMetrics> PodUsageReader::Measure(const core::
   std::optional<metrics::v1beta1::PodMetrics> usage;
   if (client::NodeAgent* agent = registry_.options().node_agent) {
     usage = agent->Usage(pod);
-  } else {
-    usage = api::SimulatedUsage(pod, LoadOn(pod), now_);
+  } else if (!IsDown(pod.spec().node_name())) {
+    const api::PodScript script = api::ReadPodScript(pod.metadata(), DefaultsIn(pod.metadata().namespace_()));
+    usage = api::SimulatedUsage(pod, script, LoadOn(pod), now_);
   }
   if (!usage) return std::nullopt;
   meta::v1::ObjectMeta& metadata = *usage->mutable_metadata();
@@ -41,6 +45,22 @@ std::optional<metrics::v1beta1::PodMetrics> PodUsageReader::Measure(const core::
   *metadata.mutable_labels() = pod.metadata().labels();
   *metadata.mutable_creation_timestamp() = api::Timestamp(now_);
   return usage;
+}
+
+const api::StringMap& PodUsageReader::DefaultsIn(const std::string& namespace_name) {
+  const auto [slot, is_new] = defaults_.try_emplace(namespace_name);
+  if (!is_new) return slot->second;
+  if (const Bytes stored = registry_.Read(api::ResourceOf<core::v1::Namespace>(), "", namespace_name))
+    slot->second = api::MetaView(*stored).Decode().annotations();
+  return slot->second;
+}
+
+bool PodUsageReader::IsDown(const std::string& node) {
+  const auto [slot, is_new] = down_.try_emplace(node, false);
+  if (!is_new) return slot->second;
+  if (const Bytes stored = registry_.Read(api::ResourceOf<core::v1::Node>(), "", node))
+    slot->second = api::IsNodeDown(api::MetaView(*stored).Decode());
+  return slot->second;
 }
 
 int64_t PodUsageReader::LoadOn(const core::v1::Pod& pod) {

@@ -13,7 +13,7 @@
 
 namespace skiff::apiserver {
 
-// Measures pods for one request, reading each namespace's Services at most once.
+// Measures pods for one request, reading each node, namespace and Service at most once.
 class PodUsageReader {
  public:
   explicit PodUsageReader(const Registry& registry) : registry_(registry), now_(registry.clock().Now()) {}
@@ -30,10 +30,14 @@ class PodUsageReader {
 
   const std::vector<LoadShare>& SharesIn(const std::string& namespace_name);
   int64_t LoadOn(const core::v1::Pod& pod);
+  const api::StringMap& DefaultsIn(const std::string& namespace_name);
+  bool IsDown(const std::string& node);
 
   const Registry& registry_;
   const Time now_;
   std::map<std::string, std::vector<LoadShare>> shares_;
+  std::map<std::string, api::StringMap> defaults_;
+  std::map<std::string, bool> down_;
 };
 
 }  // namespace skiff::apiserver

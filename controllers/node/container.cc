@@ -38,6 +38,12 @@ void FailToPull(const Container& container, PodMoment& moment, ContainerStatus& 
       WarningEvent("Failed", fmt::format(R"(Failed to pull image "{}": the fault is simulated)", container.image())));
 }
 
+void FailToConfigure(const std::string& error, PodMoment& moment, ContainerStatus& status) {
+  if (status.state().waiting().message() == error) return;
+  kubelet::SetWaiting(status, "CreateContainerConfigError", error);
+  moment.events.push_back(WarningEvent("Failed", "Error: " + error));
+}
+
 void FollowRunningContainer(const Container& container, kubelet::ContainerRole role, PodMoment& moment,
                             ContainerStatus& status) {
   const api::PodScript& script = ScriptFor(role, moment);
@@ -87,6 +93,8 @@ void AdvanceContainer(const Container& container, kubelet::ContainerRole role, P
         !moment.HasPassed(status.last_state().terminated().finished_at(), kubelet::BackOff(status.restart_count()))) {
       return;
     }
+    if (const auto error = moment.config_errors.find(container.name()); error != moment.config_errors.end())
+      return FailToConfigure(error->second, moment, status);
     StartContainer(container, moment, status);
     if (role == kubelet::ContainerRole::kMain) moment.last_change = moment.now;
   }

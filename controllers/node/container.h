@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@ struct PodMoment {
 
   std::optional<Time> next_change;
   std::vector<Event> events;
+  // Why a container's variables cannot be set, by its name.
+  std::map<std::string, std::string> config_errors;
 
   // Whether `delay` has passed since the timestamp. If not, next_change allows for it.
   bool HasPassed(const meta::v1::Time& since, Duration delay);

@@ -1,6 +1,9 @@
 #include "controllers/node/plan.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <chrono>
 #include <utility>
 #include <vector>
 
@@ -18,7 +21,7 @@ using core::v1::Pod;
 using core::v1::PodStatus;
 using ContainerStatuses = google::protobuf::RepeatedPtrField<ContainerStatus>;
 
-constexpr char kSimulatedHostAddress[] = "127.0.0.1";
+constexpr int32_t kKilledExitCode = 137;
 
 // Within 10.128.0.0/9. No two pods have the same resourceVersion, so neighbours in time get different addresses.
 std::string SimulatedPodAddress(const Pod& pod) {
@@ -39,8 +42,8 @@ kubelet::ContainerFacts SimulatedFacts(kubelet::ContainerRole role, const Contai
   return facts;
 }
 
-// Returns how they stand then, in the order in which they start.
-std::vector<kubelet::ContainerFacts> AdvanceContainers(PodMoment& moment, PodStatus& status) {
+// Returns how they stand then, in the order in which they start. None does until the pod's volumes are mounted.
+std::vector<kubelet::ContainerFacts> AdvanceContainers(PodMoment& moment, bool mounted, PodStatus& status) {
   const core::v1::PodSpec& spec = moment.pod.spec();
   std::vector<std::pair<const core::v1::Container*, ContainerStatus*>> containers;
   std::vector<kubelet::ContainerFacts> facts;
@@ -54,7 +57,7 @@ std::vector<kubelet::ContainerFacts> AdvanceContainers(PodMoment& moment, PodSta
     add(container, kubelet::ContainerRole::kMain, *status.mutable_container_statuses());
 
   const bool initialized = kubelet::WasInitialized(facts);
-  for (size_t i = 0; i < containers.size(); ++i) {
+  for (size_t i = 0; mounted && i < containers.size(); ++i) {
     if (!kubelet::MayStart(facts, i, initialized)) continue;
     const auto [container, state] = containers[i];
     AdvanceContainer(*container, facts[i].role, moment, *state);
@@ -75,23 +78,50 @@ void SetReadiness(const Pod& pod, PodStatus& status, Time now) {
   api::SetCondition(*status.mutable_conditions(), kubelet::ContainersReadyCondition(pod.spec(), status), now);
 }
 
-void SumUpContainers(const Pod& pod, std::span<const kubelet::ContainerFacts> containers, PodStatus& status, Time now) {
-  if (!status.has_start_time()) *status.mutable_start_time() = api::Timestamp(now);
-  if (status.host_ip().empty()) {
-    status.set_host_ip(kSimulatedHostAddress);
-    status.add_host_ips()->set_ip(kSimulatedHostAddress);
+// Whether they had started or not.
+void KillContainers(const Pod& pod, PodStatus& status, Time now) {
+  for (const core::v1::Container& container : pod.spec().containers()) {
+    ContainerStatus& state = StatusOfContainer(pod, container, *status.mutable_container_statuses());
+    if (state.state().has_terminated()) continue;
+    const bool was_running = state.state().has_running();
+    kubelet::SetTerminated(state, kubelet::ContainerRole::kMain, kubelet::ExitWith(kKilledExitCode, now));
+    if (!was_running) state.mutable_state()->mutable_terminated()->clear_started_at();
   }
-  if (status.pod_ip().empty()) {
-    status.set_pod_ip(pod.spec().host_network() ? kSimulatedHostAddress : SimulatedPodAddress(pod));
+}
+
+// Stops whatever still runs.
+Pod EndedPod(const Pod& pod, bool killed, Time now) {
+  Pod ended = pod;
+  PodStatus& status = *ended.mutable_status();
+  if (killed) KillContainers(pod, status, now);
+  StopRunningContainers(*status.mutable_init_container_statuses(), now);
+  StopRunningContainers(*status.mutable_container_statuses(), now);
+  status.set_phase(std::string(kubelet::PhaseOf(status, /*finished=*/true)));
+  SetReadiness(pod, status, now);
+  return ended;
+}
+
+void AssignPodAddresses(const Pod& pod, const std::string& host_ip, bool mounted, PodStatus& status) {
+  if (status.host_ip().empty()) {
+    status.set_host_ip(host_ip);
+    status.add_host_ips()->set_ip(host_ip);
+  }
+  if (status.pod_ip().empty() && mounted) {
+    status.set_pod_ip(pod.spec().host_network() ? host_ip : SimulatedPodAddress(pod));
     status.add_pod_ips()->set_ip(status.pod_ip());
   }
+}
+
+void SumUpContainers(const Pod& pod, std::span<const kubelet::ContainerFacts> containers, PodStatus& status, Time now) {
+  if (!status.has_start_time()) *status.mutable_start_time() = api::Timestamp(now);
   status.set_phase(std::string(kubelet::PhaseOf(status, kubelet::IsFinished(pod.spec().restart_policy(), containers))));
   if (kubelet::IsTerminal(status)) StopRunningContainers(*status.mutable_init_container_statuses(), now);
   status.set_observed_generation(pod.metadata().generation());
   auto& conditions = *status.mutable_conditions();
   const bool initialized = kubelet::WasInitialized(containers) || kubelet::IsInitComplete(containers);
+  const bool sandbox_runs = !status.pod_ip().empty() && !kubelet::IsTerminal(status);
   api::SetCondition(conditions, kubelet::ScheduledCondition(), now);
-  api::SetCondition(conditions, kubelet::ReadyToStartContainersCondition(!kubelet::IsTerminal(status)), now);
+  api::SetCondition(conditions, kubelet::ReadyToStartContainersCondition(sandbox_runs), now);
   api::SetCondition(conditions, kubelet::InitializedCondition(status, initialized), now);
   SetReadiness(pod, status, now);
 }
@@ -125,13 +155,8 @@ Plan PlanPodStop(const Pod& pod, const api::PodScript& script, PodMemory& memory
   Plan plan;
   // Only a pod that a finalizer keeps would be seen in its last state.
   if (!metadata.finalizers().empty() && !kubelet::IsTerminal(pod.status())) {
-    Pod stopped = pod;
-    PodStatus& status = *stopped.mutable_status();
-    StopRunningContainers(*status.mutable_init_container_statuses(), now);
-    StopRunningContainers(*status.mutable_container_statuses(), now);
-    status.set_phase(std::string(kubelet::PhaseOf(status, /*finished=*/true)));
-    SetReadiness(pod, status, now);
-    plan.Then(UpdateStatus(stopped, "the pod is being deleted: its containers have stopped"));
+    plan.Then(UpdateStatus(EndedPod(pod, /*killed=*/api::IsJobPod(metadata), now),
+                           "the pod is being deleted: its containers have stopped"));
   }
   if (grace > 0) {
     Action removal = Delete(pod, "its containers have stopped, so the grace period can end");
@@ -141,69 +166,80 @@ Plan PlanPodStop(const Pod& pod, const api::PodScript& script, PodMemory& memory
   return plan;
 }
 
-void DescribeSimulatedNode(core::v1::NodeStatus& status) {
-  for (const auto& [resource, amount] :
-       {std::pair("cpu", "100k"), {"memory", "1Pi"}, {"ephemeral-storage", "1Pi"}, {"pods", "1M"}}) {
-    (*status.mutable_capacity())[resource].set_text(amount);
+Plan PlanDeadlineExceeded(const Pod& pod, Time now) {
+  const std::string why = fmt::format("the pod has been active for the {} that activeDeadlineSeconds allows",
+                                      Count(pod.spec().active_deadline_seconds(), "second"));
+  Pod ended = EndedPod(pod, /*killed=*/true, now);
+  ended.mutable_status()->set_reason("DeadlineExceeded");
+  ended.mutable_status()->set_message(why);
+  return PlanOf(UpdateStatus(ended, why).WithEvent(NormalEvent("DeadlineExceeded", why)));
+}
+
+// Holds up what a kubelet would. Returns the failure to mount a volume, if there is one.
+std::optional<Event> AwaitMissingConfig(std::span<const MissingConfig> missing, PodMoment& moment, PodMemory& memory) {
+  std::optional<Event> failed_mount;
+  for (const MissingConfig& config : missing) {
+    memory.awaited.push_back(config.source);
+    if (config.volume.empty()) {
+      moment.config_errors.emplace(config.container, config.message);
+    } else if (!failed_mount && moment.pod.status().pod_ip().empty()) {
+      failed_mount = WarningEvent(
+          "FailedMount", fmt::format(R"(the volume "{}" cannot be mounted: {})", config.volume, config.message));
+    }
   }
-  *status.mutable_allocatable() = status.capacity();
-  status.clear_addresses();
-  for (const auto& [type, text] :
-       {std::pair<const char*, const char*>("InternalIP", kSimulatedHostAddress), {"Hostname", api::kSimulatedNode}}) {
-    core::v1::NodeAddress& address = *status.add_addresses();
-    address.set_type(type);
-    address.set_address(text);
+  return failed_mount;
+}
+
+void WarnAtPodStart(const api::PodScript& script, std::span<const MissingConfig> missing, std::vector<Event>& events) {
+  for (const std::string& mistake : script.mistakes) events.push_back(WarningEvent("InvalidAnnotation", mistake));
+  if (script.strict || missing.empty()) return;
+  std::vector<std::string_view> messages;
+  for (const MissingConfig& config : missing) {
+    if (!Contains(messages, config.message)) messages.push_back(config.message);
   }
-  core::v1::NodeSystemInfo& info = *status.mutable_node_info();
-  info.set_operating_system("linux");
-  info.set_architecture("amd64");
-  info.set_os_image("skiff's simulated node");
-  info.set_container_runtime_version("sim://1");
-  info.set_kubelet_version("v1.34.0+skiff");
+  events.push_back(
+      WarningEvent("WouldNotStart", fmt::format("a kubelet would not start this pod: {}", fmt::join(messages, "; "))));
+}
+
+// Whether the pod's readiness can change though its containers do not.
+bool MayBeReadyAnew(const Pod& pod) {
+  const core::v1::PodCondition* ready = api::FindCondition(pod.status().conditions(), "Ready");
+  return !pod.spec().readiness_gates().empty() || (ready != nullptr && ready->reason() == kubelet::kNodeNotReady);
 }
 
 }  // namespace
 
-Plan PlanSimulatedPod(const Pod& pod, PodMemory& memory, Time now) {
-  const api::PodScript script = api::ReadPodScript(pod.metadata());
+Plan PlanSimulatedPod(const Pod& pod, const PodSurroundings& surroundings, PodMemory& memory, Time now) {
+  api::PodScript script = api::ReadPodScript(pod.metadata(), surroundings.defaults);
   if (pod.metadata().has_deletion_timestamp()) return PlanPodStop(pod, script, memory, now);
   if (kubelet::IsTerminal(pod.status())) return {};
+  if (surroundings.jobs_end && !script.exit_after && !script.never_exits && api::RunsToCompletion(pod.metadata()))
+    script.exit_after = Duration::zero();
 
   PodMoment moment{script, pod, now, memory.last_change};
+  if (pod.spec().has_active_deadline_seconds() && pod.status().has_start_time() &&
+      moment.HasPassed(pod.status().start_time(), std::chrono::seconds(pod.spec().active_deadline_seconds()))) {
+    return PlanDeadlineExceeded(pod, now);
+  }
+  const std::optional<Event> failed_mount =
+      script.strict ? AwaitMissingConfig(surroundings.missing, moment, memory) : std::nullopt;
   PodStatus status = pod.status();
   const std::string before = api::Encode(status);
-  const std::vector<kubelet::ContainerFacts> containers = AdvanceContainers(moment, status);
-  if (!pod.spec().readiness_gates().empty()) SetReadiness(pod, status, now);
+  const std::vector<kubelet::ContainerFacts> containers = AdvanceContainers(moment, !failed_mount, status);
+  if (MayBeReadyAnew(pod)) SetReadiness(pod, status, now);
   memory.last_change = moment.last_change;
   Plan plan{.events = std::move(moment.events), .again_at = moment.next_change};
   if (api::Encode(status) == before) return plan;
 
-  if (!status.has_start_time()) {
-    for (const std::string& mistake : script.mistakes)
-      plan.events.push_back(WarningEvent("InvalidAnnotation", mistake));
-  }
+  if (!status.has_start_time()) WarnAtPodStart(script, surroundings.missing, plan.events);
+  if (failed_mount) plan.events.push_back(*failed_mount);
+  AssignPodAddresses(pod, surroundings.host_ip, !failed_mount, status);
   SumUpContainers(pod, containers, status, now);
-  std::string why = ExplainPodStatus(status);
+  std::string why = failed_mount ? failed_mount->message : ExplainPodStatus(status);
   Pod updated = pod;
   *updated.mutable_status() = std::move(status);
   plan.Then(UpdateStatus(updated, std::move(why)));
   return plan;
-}
-
-Plan PlanSimulatedNode(const core::v1::Node* node, Time now) {
-  if (node != nullptr && api::Holds(node->status().conditions(), "Ready")) return {};
-  core::v1::Node ready = node != nullptr ? *node : core::v1::Node();
-  DescribeSimulatedNode(*ready.mutable_status());
-  *api::SetCondition(*ready.mutable_status()->mutable_conditions(),
-                     {"Ready", "True", "KubeletReady", "the simulated node is ready"}, now)
-       .mutable_last_heartbeat_time() = api::Timestamp(now);
-  if (node != nullptr) return PlanOf(UpdateStatus(ready, "the simulated node is always Ready"));
-  ready.mutable_metadata()->set_name(api::kSimulatedNode);
-  api::StringMap& labels = *ready.mutable_metadata()->mutable_labels();
-  labels["kubernetes.io/hostname"] = api::kSimulatedNode;
-  labels["kubernetes.io/os"] = ready.status().node_info().operating_system();
-  labels["kubernetes.io/arch"] = ready.status().node_info().architecture();
-  return PlanOf(Create(ready, "the simulated node registers itself"));
 }
 
 }  // namespace skiff::controllers

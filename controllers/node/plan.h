@@ -1,25 +1,38 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
+#include "controllers/node/missing_config.h"
+#include "controllers/node/node_status.h"
 #include "controllers/runner/plan.h"
-#include "proto/core/v1/node.pb.h"
 #include "proto/core/v1/pod.pb.h"
 
-// The simulated node's decisions.
+// How a simulated node runs a pod.
 namespace skiff::controllers {
 
 // Moments that the pod's own timestamps give only to the second. Losing them costs no more than that precision.
 struct PodMemory {
   std::optional<Time> last_change;
   std::optional<Time> deletion_seen;
+  // The ConfigMaps and Secrets that the last plan waits for.
+  std::vector<Key> awaited;
+};
+
+// What bears on a pod from outside it.
+struct PodSurroundings {
+  std::string host_ip = "198.18.0.1";
+  api::StringMap defaults;  // Its namespace's annotations.
+  bool jobs_end = false;    // The pods of Jobs and of Helm's hooks end unless they are told not to.
+  std::vector<MissingConfig> missing;
 };
 
 // Runs the pod as its annotations direct. Writes only when a container's state changes, so it leaves alone what
 // others put in the status meanwhile.
-Plan PlanSimulatedPod(const core::v1::Pod& pod, PodMemory& memory, Time now);
-
-// Creates the node if `node` is null, and else keeps it Ready.
-Plan PlanSimulatedNode(const core::v1::Node* node, Time now);
+Plan PlanSimulatedPod(const core::v1::Pod& pod, const PodSurroundings& surroundings, PodMemory& memory, Time now);
+inline Plan PlanSimulatedPod(const core::v1::Pod& pod, PodMemory& memory, Time now) {
+  return PlanSimulatedPod(pod, {}, memory, now);
+}
 
 }  // namespace skiff::controllers

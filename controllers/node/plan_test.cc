@@ -19,6 +19,10 @@ class SimulatedPodTest : public ::testing::Test {
     pod_ = FromYaml<core::v1::Pod>(fmt::format(
         "{{metadata: {{name: web, annotations: {{{}}}}}, spec: {{containers: [{{name: app, image: '{}'}}], {}}}}}",
         annotations, image, spec));
+    if (of_job_) {
+      *pod_.mutable_metadata()->add_owner_references() =
+          FromYaml<meta::v1::OwnerReference>("{apiVersion: batch/v1, kind: Job, name: work, controller: true}");
+    }
     memory_ = {};
     now_ = kStart;
     RunUntil(0s);
@@ -26,7 +30,7 @@ class SimulatedPodTest : public ::testing::Test {
 
   void RunUntil(Duration elapsed) {
     while (true) {
-      const Plan plan = PlanSimulatedPod(pod_, memory_, now_);
+      const Plan plan = PlanSimulatedPod(pod_, surroundings_, memory_, now_);
       if (!plan.stages.empty()) {
         pod_ = Written<core::v1::Pod>(plan);
       } else if (plan.again_at && *plan.again_at <= kStart + elapsed) {
@@ -49,6 +53,8 @@ class SimulatedPodTest : public ::testing::Test {
 
   static constexpr Time kStart = kNoon + 900ms;
   core::v1::Pod pod_;
+  bool of_job_ = false;
+  PodSurroundings surroundings_;
   PodMemory memory_;
   Time now_;
 };
@@ -112,6 +118,60 @@ TEST_F(SimulatedPodTest, APodMarkedFailedIsNeverRevived) {
   pod_.clear_status();
   pod_.mutable_status()->set_phase("Failed");
   EXPECT_THAT(Outline(PlanSimulatedPod(pod_, memory_, now_)), ElementsAre());
+}
+
+TEST_F(SimulatedPodTest, AJobsPodEndsAtOnceUnlessItOrItsNamespaceSaysOtherwise) {
+  of_job_ = true;
+  Start("", "restartPolicy: Never");
+  EXPECT_EQ(State(), "Running ready 0");
+  surroundings_.jobs_end = true;
+  for (const auto& [annotations, state] : {std::pair("", "Succeeded unready 0"),
+                                           {"sim.skiff/exit-code: '3'", "Failed unready 0"},
+                                           {"sim.skiff/exit-after: 1s", "Running ready 0"},
+                                           {"sim.skiff/exit-after: never", "Running ready 0"}}) {
+    Start(annotations, "restartPolicy: Never");
+    EXPECT_EQ(State(), state) << annotations;
+  }
+  surroundings_.defaults["sim.skiff/exit-after"] = "never";
+  Start("", "restartPolicy: Never");
+  EXPECT_EQ(State(), "Running ready 0");
+  Start("sim.skiff/exit-after: 0s", "restartPolicy: Never");
+  EXPECT_EQ(State(), "Succeeded unready 0");
+}
+
+TEST_F(SimulatedPodTest, AJobsPodThatIsDeletedEarlyIsKilled) {
+  of_job_ = true;
+  for (const char* image : {"app:1", "app:1-image-pull"}) {
+    Start("", "restartPolicy: Never", image);
+    pod_.mutable_metadata()->add_finalizers("batch.kubernetes.io/job-tracking");
+    *pod_.mutable_metadata()->mutable_deletion_timestamp() = api::Timestamp(now_);
+    RunUntil(0s);
+    EXPECT_EQ(State(), "Failed unready 0");
+    EXPECT_EQ(pod_.status().container_statuses(0).state().terminated().exit_code(), 137);
+  }
+}
+
+TEST_F(SimulatedPodTest, FailsAtItsActiveDeadline) {
+  Start("", "activeDeadlineSeconds: 10");
+  RunUntil(9s);
+  EXPECT_EQ(State(), "Running ready 0");
+  RunUntil(10s);
+  EXPECT_EQ(State(), "Failed unready 0");
+  EXPECT_EQ(pod_.status().reason(), "DeadlineExceeded");
+}
+
+TEST_F(SimulatedPodTest, OnlyAStrictPodWaitsForItsVolumesAndThenForItsVariables) {
+  const Key source = KeyFor<core::v1::Pod>("default", "any");
+  surroundings_.missing = {{source, "no settings", "", "app"}, {source, "no keys", "files", ""}};
+  Start("");
+  EXPECT_EQ(State(), "Running ready 0");
+  Start("sim.skiff/strict: 'true'");
+  EXPECT_EQ(State() + pod_.status().pod_ip(), "Pending ContainerCreating 0");
+  for (const char* state : {"Pending CreateContainerConfigError 0", "Running ready 0"}) {
+    surroundings_.missing.pop_back();
+    RunUntil(0s);
+    EXPECT_EQ(State(), state);
+  }
 }
 
 TEST_F(SimulatedPodTest, StopsAfterItsDelayOrWhenItsGracePeriodEnds) {

@@ -16,6 +16,8 @@ struct ManagerOptions {
   Duration autoscaler_period = std::chrono::seconds(15);
   // Controllers act only inside Settle, Advance and Step, so that what they do cannot depend on timing.
   bool lockstep = false;
+  // How many simulated nodes there always are: node-1, node-2 and so on.
+  int nodes = 1;
 };
 
 }  // namespace skiff::controllers

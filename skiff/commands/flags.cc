@@ -51,6 +51,7 @@ void AddFixesFlag(CLI::App& command, Options& options) {
 
 void AddControllerFlags(CLI::App& command, Options& options) {
   command.add_option("--controllers", *options.controllers, "Which controllers run, such as '*,-autoscaler'");
+  command.add_option("--nodes", options.nodes, "How many simulated nodes there are");
   AddParsed(command, "--autoscaler-period", "How often each autoscaler decides",
             [&](const std::string& text) -> Result<> {
               options.autoscaler_period = SKIFF_TRY(ParseDuration(text));

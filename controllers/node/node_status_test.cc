@@ -1,0 +1,59 @@
+#include "controllers/node/node_status.h"
+
+#include <gmock/gmock.h>
+
+#include "api/conditions.h"
+#include "controllers/node/address_pool.h"
+#include "controllers/testing/objects.h"
+
+namespace skiff::controllers {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+TEST(SimulatedNodeTest, OnlyTheFirstFewNamesAreNumbered) {
+  EXPECT_EQ(NodeNumber("node-3", 3), 3);
+  for (const char* name : {"node-4", "node-0", "node-03", "node--1", "host-1", "node"})
+    EXPECT_EQ(NodeNumber(name, 3), std::nullopt) << name;
+}
+
+TEST(SimulatedNodeTest, AnAddedNodeKeepsWhatItStatesAndIsThenLeftAlone) {
+  const auto added = FromYaml<core::v1::Node>(
+      "{metadata: {name: small, annotations: {sim.skiff/node: 'true'}}, status: {allocatable: {cpu: '2'}, "
+      "conditions: [{type: DiskPressure, status: 'True'}, {type: Ready, status: Unknown}]}}");
+  const NodeIdentity identity{.address = "198.18.0.7"};
+  const auto node = Written<core::v1::Node>(PlanSimulatedNode(&added, identity, kNoon));
+  EXPECT_EQ(node.status().allocatable().at("cpu").text(), "2");
+  EXPECT_EQ(node.status().allocatable().at("memory").text(), "1Pi");
+  EXPECT_EQ(NodeAddressOf(node), "198.18.0.7");
+  EXPECT_TRUE(api::Holds(node.status().conditions(), "Ready"));
+  EXPECT_TRUE(api::Holds(node.status().conditions(), "DiskPressure"));
+  EXPECT_THAT(Outline(PlanSimulatedNode(&node, identity, kNoon + std::chrono::hours(1))), IsEmpty());
+}
+
+TEST(SimulatedNodeTest, ANumberedNodeIsTakenOverAndNoOther) {
+  const auto stored = FromYaml<core::v1::Node>("{metadata: {name: node-5, labels: {kubernetes.io/arch: arm64}}}");
+  EXPECT_THAT(Outline(PlanSimulatedNode(&stored, {.address = "198.18.0.1"}, kNoon)), IsEmpty());
+  const Plan plan = PlanSimulatedNode(&stored, {5, "198.18.0.1"}, kNoon);
+  ASSERT_THAT(Outline(plan), ElementsAre("update nodes node-5"));
+  auto node = Written<core::v1::Node>(plan);
+  EXPECT_EQ(node.metadata().labels().at("topology.kubernetes.io/zone"), "zone-b");
+  EXPECT_EQ(node.metadata().labels().at("kubernetes.io/arch"), "arm64");
+  (*node.mutable_metadata()->mutable_annotations())["sim.skiff/fault"] = "down";
+  EXPECT_THAT(Outline(PlanSimulatedNode(&node, {5, "198.18.0.1"}, kNoon)), IsEmpty());
+}
+
+TEST(AddressPoolTest, PassesOverWhatIsTakenAndRemembersWhatItGave) {
+  const auto holder = [](std::string_view name) { return KeyFor<core::v1::Node>("", name); };
+  AddressPool pool("198.18");
+  pool.Occupy(holder("stored"), "198.18.0.1");
+  pool.Occupy(holder("deleted"), "198.18.0.2");
+  pool.Release(holder("deleted"));
+  EXPECT_EQ(pool.Allocate(holder("a")), "198.18.0.2");
+  EXPECT_EQ(pool.Allocate(holder("b")), "198.18.0.3");
+  EXPECT_EQ(pool.Allocate(holder("a")), "198.18.0.2");
+}
+
+}  // namespace
+}  // namespace skiff::controllers
