@@ -6,9 +6,11 @@
 
 #include "base/text.h"
 #include "controllers/autoscaler/controller.h"
+#include "controllers/cronjob/controller.h"
 #include "controllers/deployment/controller.h"
 #include "controllers/event_ttl/controller.h"
 #include "controllers/garbagecollector/controller.h"
+#include "controllers/job/controller.h"
 #include "controllers/namespaces/controller.h"
 #include "controllers/node/controller.h"
 #include "controllers/replicaset/controller.h"
@@ -21,6 +23,8 @@ std::span<const ControllerDescriptor> KnownControllers() {
   static const std::vector<ControllerDescriptor> known = {
       {"deployment", "deployment-controller", MakeDeploymentController},
       {"replicaset", "replicaset-controller", MakeReplicaSetController},
+      {"job", "job-controller", MakeJobController},
+      {"cronjob", "cronjob-controller", MakeCronJobController},
       {"garbage-collector", "garbage-collector-controller", MakeGarbageCollector},
       {"namespace", "namespace-controller", MakeNamespaceController},
       {"node", "kubelet", MakeSimulatedNode},

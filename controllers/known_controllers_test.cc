@@ -11,7 +11,7 @@ using ::testing::IsEmpty;
 using ::testing::SizeIs;
 
 TEST(SelectControllersTest, TakesNamesAStarAndExceptions) {
-  EXPECT_THAT(SelectControllers("*").value(), SizeIs(7));
+  EXPECT_THAT(SelectControllers("*").value(), SizeIs(KnownControllers().size() - 1));
   EXPECT_THAT(SelectControllers("node, deployment").value(), ElementsAre("deployment", "node"));
   EXPECT_THAT(SelectControllers("-autoscaler,*").value(), ::testing::Not(::testing::Contains("autoscaler")));
   EXPECT_THAT(SelectControllers("").value(), IsEmpty());

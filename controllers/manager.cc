@@ -95,7 +95,7 @@ class LoopManager final : public Manager {
       Runner* runner = SKIFF_TRY(RunnerOf(controller));
       const std::lock_guard not_while_stopped(stopper_);
       SKIFF_TRY(CatchUp(After(kCatchUpTimeout)));
-      runner->queue().Expire(clock_.Now());
+      ExpireTimers(*runner);
       v1::StepResult result;
       for (size_t left = runner->queue().due(); left > 0 && result.actions().empty(); --left) {
         const std::optional<WorkQueue::Item> item = runner->queue().Take();
@@ -113,7 +113,7 @@ class LoopManager final : public Manager {
       std::vector<v1::ControllerState> states;
       for (Runner& runner : runners_) {
         if (runner.descriptor().housekeeping) continue;
-        runner.queue().Expire(clock_.Now());
+        ExpireTimers(runner);
         v1::ControllerState& state = states.emplace_back();
         state.set_name(std::string(runner.descriptor().name));
         state.set_paused(paused_.contains(&runner));
@@ -197,7 +197,7 @@ class LoopManager final : public Manager {
   bool StartDueKeys(Runner& runner) {
     if (!MayAct(runner)) return false;
     WorkQueue& queue = runner.queue();
-    queue.Expire(clock_.Now());
+    ExpireTimers(runner);
     bool started = false;
     for (size_t left = queue.due(); left > 0 && queue.taken() < kMaxConcurrentReconciles && MayAct(runner); --left) {
       std::optional<WorkQueue::Item> item = queue.Take();
@@ -218,6 +218,19 @@ class LoopManager final : public Manager {
     changed_.WakeAll();
   }
 
+  // In lockstep nothing may depend on timing, so there only Settle ends a wait in real time.
+  void ExpireTimers(Runner& runner) {
+    runner.queue().Expire(clock_.Now());
+    if (!options_.lockstep && runner.queue().NextRealTime() != kNever)
+      runner.queue().ExpireRealTime(std::chrono::steady_clock::now());
+  }
+
+  bool CutRealTimeShort() {
+    bool cut = false;
+    for (Runner& runner : runners_) cut |= !paused_.contains(&runner) && runner.queue().CutRealTimeShort();
+    return cut;
+  }
+
   std::optional<Time> NextTimer() {
     std::optional<Time> next;
     for (Runner& runner : runners_) {
@@ -230,7 +243,11 @@ class LoopManager final : public Manager {
   Deadline NextWakeUp() {
     const bool timers_run = !clock_.manual() && informer_.live() && !stopped_ && (!options_.lockstep || settling_ > 0);
     const std::optional<Time> next = timers_run ? NextTimer() : std::nullopt;
-    return next ? After(std::min<Duration>(*next - clock_.Now(), std::chrono::hours(24))) : kNever;
+    Deadline wake_up = next ? After(std::min<Duration>(*next - clock_.Now(), std::chrono::hours(24))) : kNever;
+    for (Runner& runner : runners_) {
+      if (!options_.lockstep && MayAct(runner)) wake_up = std::min(wake_up, runner.queue().NextRealTime());
+    }
+    return wake_up;
   }
 
   Result<> CatchUp(Deadline deadline) {
@@ -245,7 +262,7 @@ class LoopManager final : public Manager {
     bool idle = !stopped_;
     for (Runner& runner : runners_) {
       if (paused_.contains(&runner)) continue;
-      runner.queue().Expire(clock_.Now());
+      ExpireTimers(runner);
       idle = idle && runner.queue().due() == 0 && !IsRunning(runner);
     }
     return idle;
@@ -255,7 +272,7 @@ class LoopManager final : public Manager {
     SKIFF_TRY(CatchUp(deadline));
     ++settling_;
     Result<> settled;
-    while (settled.ok() && !IsIdle()) {
+    while (settled.ok() && (!IsIdle() || CutRealTimeShort())) {
       changed_.WakeAll();
       settled = changed_.Until([this] { return IsIdle(); }, deadline) ? CatchUp(deadline) : StillBusy();
     }

@@ -30,7 +30,8 @@ class Manager {
                                                   std::vector<ControllerDescriptor> controllers);
   virtual ~Manager() = default;
 
-  // Returns once no running controller has work that is due. Else kTimeout, naming who is busy with what.
+  // Returns once no running controller has work that is due. Else kTimeout, naming who is busy with what. Waits in
+  // real time end as soon as nothing else is left to do.
   virtual Result<> Settle(Deadline deadline) = 0;
   // Settles, then moves the clock from timer to timer, settling at each.
   virtual Result<> Advance(Duration by, Deadline deadline) = 0;

@@ -142,6 +142,14 @@ void AddControllerRoles(DefaultRoles& roles) {
   roles.AddForController("replicaset", {
       {"get list watch patch update", "apps", "replicasets replicasets/status"},
       {"create delete get list patch update watch", "", "pods"}, kRecordEvents});
+  roles.AddForController("job", {
+      {"delete get list watch", "batch", "jobs"},
+      {"update", "batch", "jobs/status"},
+      {"create delete get list patch update watch", "", "pods"}, kRecordEvents});
+  roles.AddForController("cronjob", {
+      {kReadVerbs, "batch", "cronjobs"},
+      {"update", "batch", "cronjobs/status"},
+      {"create delete get list watch", "batch", "jobs"}, kRecordEvents});
   roles.AddForController("autoscaler", {
       {kReadVerbs, "autoscaling", "horizontalpodautoscalers"},
       {"patch update", "autoscaling", "horizontalpodautoscalers/status"},

@@ -219,13 +219,13 @@ TEST_F(BuiltinKindRules, AnEventIsOneObjectInBothApis) {
   EXPECT_EQ(At(Get("events.k8s.io/v1 events a"), "deprecatedCount"), "3");
 }
 
-TEST_F(BuiltinKindRules, AJobSelectsItsPodsByItsUidAndSaysThatNothingRunsIt) {
+TEST_F(BuiltinKindRules, AJobSelectsItsPodsByItsUid) {
   const api::Json job =
       Create(
           "batch/v1 jobs",
           "{metadata: {name: a}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}")
           .value();
-  EXPECT_THAT(warnings_, ElementsAre(HasSubstr("no Job controller")));
+  EXPECT_THAT(warnings_, ElementsAre());
   EXPECT_EQ(At(job, "spec.selector.matchLabels"),
             R"({"batch.kubernetes.io/controller-uid":)" + At(job, "metadata.uid") + "}");
   EXPECT_EQ(At(job, "metadata.labels"), At(job, "spec.template.metadata.labels"));

@@ -1,7 +1,8 @@
+#include "api/batch/cron_schedule.h"
+#include "api/batch/job.h"
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/kinds/workload.h"
-#include "apiserver/validation/cron.h"
-#include "proto/batch/v1/batch.pb.h"
+#include "apiserver/validation/job.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -27,30 +28,12 @@ void GenerateJobSelector(batch::v1::Job& job) {
   if (labels_follow_template) *job.mutable_metadata()->mutable_labels() = labels;
 }
 
-void ValidateJobSpec(const batch::v1::JobSpec& spec, const FieldPath& at) {
-  at("parallelism").AtLeast(spec.parallelism(), 0);
-  at("completions").AtLeast(spec.completions(), 0);
-  at("activeDeadlineSeconds").AtLeast(spec.active_deadline_seconds(), 0);
-  at("backoffLimit").AtLeast(spec.backoff_limit(), 0);
-  at("ttlSecondsAfterFinished").AtLeast(spec.ttl_seconds_after_finished(), 0);
-  at("backoffLimitPerIndex").AtLeast(spec.backoff_limit_per_index(), 0);
-  if (spec.has_completion_mode()) at("completionMode").OneOf(spec.completion_mode(), {"NonIndexed", "Indexed"});
-  if (spec.completion_mode() == "Indexed") {
-    if (!spec.has_completions()) at("completions").Required("when completion mode is Indexed");
-  } else if (spec.has_backoff_limit_per_index()) {
-    at("backoffLimitPerIndex").Invalid(spec.backoff_limit_per_index(), "requires indexed completion mode");
-  }
-  if (spec.has_pod_replacement_policy()) {
-    at("podReplacementPolicy").OneOf(spec.pod_replacement_policy(), {"Failed", "TerminatingOrFailed"});
-  }
-  ValidatePodTemplate(spec.template_(), at("template"));
-  const std::string& restart = spec.template_().spec().restart_policy();
-  if (restart != "OnFailure" && restart != "Never") {
-    at("template.spec.restartPolicy").Required(R"(valid values: "OnFailure", "Never")");
-  } else if (spec.has_pod_failure_policy() && restart != "Never") {
-    at("template.spec.restartPolicy")
-        .Invalid(restart, R"(only "Never" is supported when podFailurePolicy is specified)");
-  }
+// The name of the last pod's host must be a DNS label.
+void ValidateIndexedJobName(const batch::v1::Job& job, const FieldPath& root) {
+  if (!api::IsIndexed(job.spec()) || job.spec().completions() <= 0) return;
+  const std::string host = fmt::format("{}-{}", job.metadata().name(), job.spec().completions() - 1);
+  if (!api::CheckDnsLabel(host).empty())
+    root("metadata.name").Invalid(job.metadata().name(), fmt::format("a pod would get the invalid hostname {}", host));
 }
 
 // A suspended Job that never started may still be told where to run.
@@ -106,12 +89,25 @@ class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
     if (!job.spec().manual_selector() && !generated) at("selector").Invalid("`selector` not auto-generated");
   }
 
+  void CheckCreate(const Object& job, const FieldPath& root) const override {
+    ValidateJobPolicies(job.spec(), root("spec"));
+    ValidateIndexedJobName(job, root);
+  }
+
   void CheckUpdate(const Object& job, const Object& old, const FieldPath& root) const override {
     const batch::v1::JobSpec& spec = job.spec();
     const FieldPath at = root("spec");
     WorkloadStrategy::CheckUpdate(job, old, root);
-    const bool elastic = spec.completion_mode() == "Indexed" && spec.completions() == spec.parallelism();
-    at("completions").Immutable(elastic || spec.completions() == old.spec().completions());
+    if (SameMessage(spec, old.spec())) return;
+    CheckCreate(job, root);
+    const bool elastic = api::IsIndexed(spec) && spec.completions() == spec.parallelism();
+    at("completions")
+        .Immutable(elastic || (spec.has_completions() == old.spec().has_completions() &&
+                               spec.completions() == old.spec().completions()));
+    at("backoffLimitPerIndex")
+        .Immutable(spec.has_backoff_limit_per_index() == old.spec().has_backoff_limit_per_index() &&
+                   spec.backoff_limit_per_index() == old.spec().backoff_limit_per_index());
+    at("successPolicy").Immutable(SameMessage(spec.success_policy(), old.spec().success_policy()));
     at("completionMode").Immutable(spec.completion_mode() == old.spec().completion_mode());
     at("podFailurePolicy").Immutable(SameMessage(spec.pod_failure_policy(), old.spec().pod_failure_policy()));
     at("managedBy").Immutable(spec.managed_by() == old.spec().managed_by());
@@ -122,21 +118,26 @@ class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
                            : SameMessage(spec.template_(), old.spec().template_()));
   }
 
-  void CheckStatus(const Object& job, const Object& /*old*/, const FieldPath& at) const override {
-    at("active").AtLeast(job.status().active(), 0);
-    at("succeeded").AtLeast(job.status().succeeded(), 0);
-    at("failed").AtLeast(job.status().failed(), 0);
-  }
-
-  void Warn(const Object& job, const Object* old, Call& call) const override {
-    if (old == nullptr) WarnOfNoController("Job", call);
-    WorkloadStrategy::Warn(job, old, call);
+  void CheckStatus(const Object& job, const Object& old, const FieldPath& at) const override {
+    ValidateJobStatusUpdate(job, old, at);
   }
 };
 
 // Leaves room in a label for the 11 characters that each Job's name adds.
 std::string_view CheckCronJobName(std::string_view name) {
   return name.size() > 52 ? "must be no more than 52 characters" : api::CheckDnsSubdomain(name);
+}
+
+void ValidateJobTemplatePolicies(const batch::v1::CronJobSpec& spec, const FieldPath& at) {
+  ValidateJobPolicies(spec.job_template().spec(), at("jobTemplate.spec"));
+  if (spec.job_template().spec().manual_selector())
+    at.Add(NotSupportedCause(at("jobTemplate.spec.manualSelector").Text(), "true", "false"));
+}
+
+void ValidateCronJobZone(const batch::v1::CronJobSpec& spec, const FieldPath& at) {
+  if (!spec.has_time_zone()) return;
+  const Result<api::TimeZone> zone = api::TimeZone::Load(spec.time_zone());
+  if (!zone.ok()) at("timeZone").Invalid(spec.time_zone(), zone.error().message);
 }
 
 class CronJobStrategy final : public SpecStrategy<batch::v1::CronJob> {
@@ -156,7 +157,7 @@ class CronJobStrategy final : public SpecStrategy<batch::v1::CronJob> {
   void Check(const Object& cron, const FieldPath& root) const override {
     const batch::v1::CronJobSpec& spec = cron.spec();
     const FieldPath at = root("spec");
-    at("schedule").PresentAnd(spec.schedule(), CheckCronSchedule);
+    at("schedule").PresentAnd(spec.schedule(), api::CheckCronSchedule);
     at("startingDeadlineSeconds").AtLeast(spec.starting_deadline_seconds(), 0);
     at("concurrencyPolicy").OneOf(spec.concurrency_policy(), {"Allow", "Forbid", "Replace"});
     at("successfulJobsHistoryLimit").AtLeast(spec.successful_jobs_history_limit(), 0);
@@ -166,8 +167,20 @@ class CronJobStrategy final : public SpecStrategy<batch::v1::CronJob> {
       at("jobTemplate.spec.selector").Invalid("`selector` will be auto-generated");
   }
 
-  void Warn(const Object& cron, const Object* old, Call& call) const override {
-    if (old == nullptr) WarnOfNoController("CronJob", call);
+  void CheckCreate(const Object& cron, const FieldPath& root) const override {
+    ValidateJobTemplatePolicies(cron.spec(), root("spec"));
+    ValidateCronJobZone(cron.spec(), root("spec"));
+  }
+
+  // A zone that this system has since lost must not keep the CronJob from being suspended.
+  void CheckUpdate(const Object& cron, const Object& old, const FieldPath& root) const override {
+    const batch::v1::CronJobSpec& spec = cron.spec();
+    if (!SameMessage(spec.job_template(), old.spec().job_template())) ValidateJobTemplatePolicies(spec, root("spec"));
+    if (!old.spec().has_time_zone() || spec.time_zone() != old.spec().time_zone())
+      ValidateCronJobZone(spec, root("spec"));
+  }
+
+  void Warn(const Object& cron, const Object* /*old*/, Call& call) const override {
     WarnAboutPodSpec(cron.spec().job_template().spec().template_().spec(), "spec.jobTemplate.spec.template.spec", call);
   }
 };

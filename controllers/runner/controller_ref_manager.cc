@@ -5,15 +5,14 @@
 #include <utility>
 
 #include "api/wire.h"
-#include "proto/apps/v1/deployment.pb.h"
 
 namespace skiff::controllers {
 namespace {
 
-static_assert(int{apps::v1::DeploymentSpec::kSelectorFieldNumber} == apps::v1::ReplicaSetSpec::kSelectorFieldNumber);
-
+// Its field number differs from kind to kind.
 std::string_view SelectorBytes(const Object& owner) {
-  return api::wire::Find(SpecBytes(owner), apps::v1::ReplicaSetSpec::kSelectorFieldNumber).bytes;
+  const auto* spec = owner.resource->type.prototype->GetDescriptor()->FindFieldByName("spec")->message_type();
+  return api::wire::Find(SpecBytes(owner), static_cast<uint32_t>(spec->FindFieldByName("selector")->number())).bytes;
 }
 
 std::string LabelIndexKey(std::string_view namespace_name, std::string_view key, std::string_view value) {
@@ -97,6 +96,12 @@ void ControllerRefManager::OfferOrphan(const Object& orphan) {
 
 ControllerRefManager::Claimed ControllerRefManager::Claim(const Object& owner,
                                                           const meta::v1::OwnerReference& reference) {
+  return Claim(owner, reference, cache_.DependentsOf(owner.uid));
+}
+
+ControllerRefManager::Claimed ControllerRefManager::Claim(const Object& owner,
+                                                          const meta::v1::OwnerReference& reference,
+                                                          const Cache::Objects& dependents) {
   Claimed claimed;
   const auto found = claimants_.find(owner.key().path);
   if (found == claimants_.end()) return claimed;
@@ -106,7 +111,6 @@ ControllerRefManager::Claimed ControllerRefManager::Claim(const Object& owner,
     Adopt(owner, claimant.selector, reference, claimed.corrections);
     claimant.has_orphans = !claimed.corrections.empty();
   }
-  const Cache::Objects& dependents = cache_.DependentsOf(owner.uid);
   claimed.owned.reserve(dependents.size());
   std::optional<uint64_t> matching_labels;  // Siblings mostly have the same, so this spares nearly every match.
   for (const Object* dependent : dependents) {

@@ -26,6 +26,8 @@ class ControllerRefManager {
   void Notice(const Delta& delta);
   // `reference` is the one that an adopted dependent gets.
   Claimed Claim(const Object& owner, const meta::v1::OwnerReference& reference);
+  // Looks only at these dependents, for an owner that keeps many that no longer matter to it.
+  Claimed Claim(const Object& owner, const meta::v1::OwnerReference& reference, const Cache::Objects& dependents);
 
  private:
   struct Claimant {

@@ -43,6 +43,26 @@ TEST(WorkQueueTest, FailuresBackOffByTheClockAndLostRacesDoNot) {
   EXPECT_EQ(queue.NextTimer(), std::nullopt);
 }
 
+TEST(WorkQueueTest, AWaitInRealTimeIgnoresTheClockAndCanBeCutShort) {
+  WorkQueue queue;
+  const Key soon = KeyFor<core::v1::Pod>("default", "soon");
+  const Key late = KeyFor<core::v1::Pod>("default", "late");
+  queue.AddAfterRealTime(late, 1min);
+  queue.AddAfterRealTime(late, 3h);
+  queue.AddAfterRealTime(soon, 1h);
+  queue.Expire(Time::max());
+  queue.ExpireRealTime(After(30min));
+  EXPECT_EQ(queue.due(), 0U);
+  queue.ExpireRealTime(queue.NextRealTime());
+  EXPECT_EQ(queue.Take().value().key, soon);
+  EXPECT_FALSE(queue.WaitsInRealTime(soon));
+  EXPECT_TRUE(queue.WaitsInRealTime(late));
+  EXPECT_TRUE(queue.CutRealTimeShort());
+  EXPECT_EQ(queue.Take().value().key, late);
+  EXPECT_FALSE(queue.CutRealTimeShort());
+  EXPECT_EQ(queue.NextRealTime(), kNever);
+}
+
 client::WatchEvent PodEvent(std::string_view name, std::string_view uid, int version, std::string_view owner) {
   const auto pod = FromYaml<core::v1::Pod>(fmt::format(
       "metadata: {{name: {}, namespace: default, uid: {}, resourceVersion: '{}', ownerReferences: [{{uid: {}}}]}}",

@@ -35,6 +35,29 @@ void WorkQueue::Expire(Time now) {
   }
 }
 
+void WorkQueue::AddAfterRealTime(const Key& key, Duration delay) {
+  Deadline& end = real_waits_[key];
+  real_timers_.erase({end, key});
+  end = After(delay);
+  real_timers_.emplace(end, key);
+}
+
+void WorkQueue::ExpireRealTime(Deadline now) {
+  while (!real_timers_.empty() && real_timers_.begin()->first <= now) {
+    Key key = std::move(real_timers_.extract(real_timers_.begin()).value().second);
+    real_waits_.erase(key);
+    Add(std::move(key));
+  }
+}
+
+bool WorkQueue::CutRealTimeShort() {
+  if (real_waits_.empty()) return false;
+  for (const auto& [key, end] : real_waits_) Add(key);
+  real_waits_.clear();
+  real_timers_.clear();
+  return true;
+}
+
 std::optional<WorkQueue::Item> WorkQueue::Take() {
   if (due_.empty()) return std::nullopt;
   auto& [key, entry] = *due_.front();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "base/fiber.h"
 #include "controllers/runner/object.h"
 
 namespace skiff::controllers {
@@ -38,6 +39,16 @@ class WorkQueue {
   // Queues the keys whose timers have run out.
   void Expire(Time now);
 
+  // Queues the key after a delay in real time, on either clock, which gives clients the time to see something. It
+  // replaces the key's last such wait, and keeps nothing else from queueing the key meanwhile. `settle` and `advance`
+  // cut it short, so they would never return if its end led to another.
+  void AddAfterRealTime(const Key& key, Duration delay);
+  bool WaitsInRealTime(const Key& key) const { return real_waits_.contains(key); }
+  // Queues the keys whose waits have run out.
+  void ExpireRealTime(Deadline now);
+  // Queues every key that waits, in an order that does not depend on timing. False if there is none.
+  bool CutRealTimeShort();
+
   // The key that has waited longest. Finish must follow.
   std::optional<Item> Take();
   // A lost race is tried again at once, and a failure after a pause that doubles each time.
@@ -46,6 +57,7 @@ class WorkQueue {
   size_t due() const { return due_.size(); }
   size_t taken() const { return taken_; }
   std::optional<Time> NextTimer() const;
+  Deadline NextRealTime() const { return real_timers_.empty() ? kNever : real_timers_.begin()->first; }
   // Some of the keys that are due or taken.
   std::vector<Key> Busy(size_t limit) const;
 
@@ -73,6 +85,8 @@ class WorkQueue {
   std::deque<Slot*> due_;
   std::set<Slot*, Earlier> timers_;
   size_t taken_ = 0;
+  std::map<Key, Deadline> real_waits_;
+  std::set<std::pair<Deadline, Key>> real_timers_;  // The same, by time.
 };
 
 }  // namespace skiff::controllers

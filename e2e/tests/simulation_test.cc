@@ -5,13 +5,12 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "api/object.h"
 #include "base/random.h"
-#include "base/text.h"
 #include "e2e/tests/testing/rollout_checker.h"
 #include "e2e/tests/testing/rollouts.h"
+#include "e2e/tests/testing/simulation_seeds.h"
 
 namespace skiff::e2e {
 namespace {
@@ -20,17 +19,6 @@ using namespace std::chrono_literals;
 using ::testing::Contains;
 using ::testing::IsEmpty;
 using ::testing::StartsWith;
-
-std::vector<uint64_t> SimulationSeeds() {
-  const auto setting = [](const char* name) {
-    const char* text = std::getenv(name);
-    return text != nullptr ? ParseInteger<uint64_t>(text) : std::nullopt;
-  };
-  if (const std::optional<uint64_t> only = setting("SKIFF_SEED")) return {*only};
-  std::vector<uint64_t> seeds(setting("SKIFF_SEEDS").value_or(8));
-  for (size_t i = 0; i < seeds.size(); ++i) seeds[i] = i + 1;
-  return seeds;
-}
 
 // Makes random moves on one Deployment. Between them single controllers take single steps, so the moves land in the
 // midst of whatever is under way.

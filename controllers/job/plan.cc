@@ -1,0 +1,107 @@
+#include "controllers/job/plan.h"
+
+#include <algorithm>
+#include <chrono>
+#include <iterator>
+#include <utility>
+#include <vector>
+
+#include "api/batch/job.h"
+#include "controllers/job/conditions.h"
+#include "controllers/job/manage.h"
+#include "controllers/job/tracking.h"
+
+namespace skiff::controllers {
+namespace {
+
+void CountRunningJobPods(batch::v1::JobStatus& status, const JobProgress& progress) {
+  status.set_active(static_cast<int32_t>(progress.active.size()));
+  status.set_terminating(static_cast<int32_t>(progress.terminating.size()));
+  status.set_ready(static_cast<int32_t>(
+      std::ranges::count_if(progress.active, [](const JobPod* pod) { return pod->object->pod.ready; })));
+}
+
+bool IsStoppedAndCounted(const JobPod& pod) {
+  return !pod.tracked && (pod.state == JobPod::State::kSucceeded || pod.state == JobPod::State::kFailed);
+}
+
+std::string ExplainJobStatus(const batch::v1::Job& job, const JobProgress& progress) {
+  std::string counts = fmt::format("{} active, {} succeeded, {} failed", Count(job.status().active(), "pod"),
+                                   progress.succeeded, progress.failed);
+  const auto& conditions = job.status().conditions();
+  if (conditions.empty() || conditions.rbegin()->status() != "True") return counts;
+  return fmt::format("{}; {}: {}", counts, conditions.rbegin()->type(), conditions.rbegin()->message());
+}
+
+Plan ReportJobPodFailure(const Action& failed, const Error& error) {
+  if (IsRace(error)) return {};
+  if (failed.request.verb == client::Verb::kCreate)
+    return {.events = {WarningEvent("FailedCreate", "Error creating: " + error.message)}};
+  if (failed.request.verb == client::Verb::kDelete)
+    return {.events = {WarningEvent("FailedDelete", "Error deleting: " + error.message)}};
+  return {};
+}
+
+}  // namespace
+
+bool IsManagedByJobController(const batch::v1::JobSpec& spec) {
+  return !spec.has_managed_by() || spec.managed_by() == "kubernetes.io/job-controller";
+}
+
+Plan PlanJob(const batch::v1::Job& job, std::span<const Object* const> pods, JobBackoff& backoff, bool leaving,
+             Time now) {
+  std::vector<JobPod> read;
+  read.reserve(pods.size());
+  for (const Object* pod : pods) read.emplace_back(*pod);
+  const JobProgress progress(job, read);
+  if (!job.spec().has_backoff_limit_per_index()) {
+    for (const JobPod* pod : progress.newly_failed) backoff.Record(*pod);
+    for (const JobPod* pod : progress.newly_succeeded) backoff.Record(*pod);
+  }
+
+  Plan plan{.on_failure = ReportJobPodFailure};
+  batch::v1::Job next = job;
+  const std::optional<Event> suspension = UpdateJobConditions(next, progress, now);
+  CountRunningJobPods(*next.mutable_status(), progress);
+  std::vector<Action> finalizer_writes = TrackJobPods(next, read, progress, leaving);
+  JobPodChanges changes = ManageJobPods(next, progress, backoff, leaving, now);
+  if (OutcomeOfJob(next.status()) == JobOutcome::kOpen) {
+    plan.again_at = ActiveDeadlineOf(next);
+    if (changes.retry_at) plan.again_at = std::min(*changes.retry_at, plan.again_at.value_or(Time::max()));
+  } else if (std::ranges::all_of(read, IsStoppedAndCounted)) {
+    plan.events = FinishJob(next, now);
+  }
+
+  // The status goes first, so that nothing is done to a pod for a reason that a crash could make the Job forget.
+  if (api::Encode(next.status()) != api::Encode(job.status()))
+    plan.Then(Action{UpdateStatus(next, ExplainJobStatus(next, progress)).request, suspension});
+  // In one stage, so that a refusal of either kind of write cannot hold up the other.
+  std::ranges::move(finalizer_writes, std::back_inserter(changes.first));
+  plan.Then(std::move(changes.first));
+  plan.Then(std::move(changes.then));
+  return plan;
+}
+
+Plan PlanPodsOfFinishedJob(std::span<const Object* const> pods) {
+  std::vector<Action> removals;
+  for (const Object* pod : pods) {
+    if (HasTrackingFinalizer(*pod))
+      removals.push_back(RemoveFinalizer(*pod, kJobTrackingFinalizer, "its Job has finished"));
+  }
+  Plan plan;
+  plan.Then(std::move(removals));
+  return plan;
+}
+
+Plan PlanJobExpiry(const batch::v1::Job& job, Time now) {
+  if (!job.spec().has_ttl_seconds_after_finished() || job.metadata().has_deletion_timestamp()) return {};
+  const std::chrono::seconds lifetime(job.spec().ttl_seconds_after_finished());
+  const Time expiry = api::TimeOf(api::TerminalCondition(job.status())->last_transition_time()) + lifetime;
+  if (now < expiry) return {.again_at = expiry};
+  Action deletion = Delete(job, fmt::format("it was to stay for {} after it finished", FormatDuration(lifetime)));
+  deletion.request.delete_options.set_propagation_policy("Foreground");
+  deletion.request.delete_options.mutable_preconditions()->set_resource_version(job.metadata().resource_version());
+  return PlanOf(std::move(deletion));
+}
+
+}  // namespace skiff::controllers
