@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "controllers/autoscaler/controller.h"
 #include "controllers/cronjob/controller.h"
+#include "controllers/daemonset/controller.h"
 #include "controllers/deployment/controller.h"
 #include "controllers/event_ttl/controller.h"
 #include "controllers/garbagecollector/controller.h"
@@ -16,6 +17,7 @@
 #include "controllers/replicaset/controller.h"
 #include "controllers/scheduler/controller.h"
 #include "controllers/volumes/controller.h"
+#include "controllers/statefulset/controller.h"
 
 namespace skiff::controllers {
 
@@ -25,6 +27,8 @@ std::span<const ControllerDescriptor> KnownControllers() {
       {"replicaset", "replicaset-controller", MakeReplicaSetController},
       {"job", "job-controller", MakeJobController},
       {"cronjob", "cronjob-controller", MakeCronJobController},
+      {"statefulset", "statefulset-controller", MakeStatefulSetController},
+      {"daemonset", "daemonset-controller", MakeDaemonSetController},
       {"garbage-collector", "garbage-collector-controller", MakeGarbageCollector},
       {"namespace", "namespace-controller", MakeNamespaceController},
       {"node", "kubelet", MakeSimulatedNode},

@@ -81,12 +81,14 @@ bool IsBookkeeping(std::string_view annotation) {
 }
 
 bool BelongsToRevision(std::string_view annotation) {
-  constexpr std::array<std::string_view, 6> kStayInPlace = {"kubectl.kubernetes.io/last-applied-configuration",
+  constexpr std::array<std::string_view, 8> kStayInPlace = {"kubectl.kubernetes.io/last-applied-configuration",
                                                             "deprecated.deployment.rollback.to",
                                                             kRevisionAnnotation,
                                                             kRevisionHistoryAnnotation,
                                                             kDesiredReplicasAnnotation,
-                                                            kMaxReplicasAnnotation};
+                                                            kMaxReplicasAnnotation,
+                                                            kTemplateGenerationAnnotation,
+                                                            kRequestIdAnnotation};
   return !Contains(kStayInPlace, annotation) && !IsBookkeeping(annotation);
 }
 
@@ -165,20 +167,26 @@ Result<Revision> PickRollbackTarget(std::span<const Revision> history, const app
 }
 
 void RestoreRevision(apps::v1::Deployment& deployment, const Revision& revision, const StringMap& updated_annotations) {
+  RestoreAnnotations(*deployment.mutable_metadata(), revision, updated_annotations);
+  *deployment.mutable_spec()->mutable_template_() = revision.pod_template;
+  deployment.mutable_spec()->clear_rollback_to();
+}
+
+void RestoreAnnotations(meta::v1::ObjectMeta& workload, const Revision& revision,
+                        const StringMap& updated_annotations) {
   const auto restored = [](std::string_view key) {
-    return BelongsToRevision(key) && key != kAutoRollbackAnnotation && key != kFixesAnnotation;
+    return BelongsToRevision(key) && key != kAutoRollbackAnnotation && key != kProgressDeadlineAnnotation &&
+           key != kFixesAnnotation;
   };
   StringMap annotations;
-  for (const auto& [key, value] : deployment.metadata().annotations()) {
+  for (const auto& [key, value] : workload.annotations()) {
     if (!restored(key)) annotations[key] = value;
   }
   for (const auto& [key, value] : revision.annotations) {
     if (restored(key)) annotations[key] = value;
   }
   for (const auto& [key, value] : updated_annotations) annotations[key] = value;
-  deployment.mutable_metadata()->mutable_annotations()->swap(annotations);
-  *deployment.mutable_spec()->mutable_template_() = revision.pod_template;
-  deployment.mutable_spec()->clear_rollback_to();
+  workload.mutable_annotations()->swap(annotations);
 }
 
 std::string SavedRevisionName(std::string_view deployment) {

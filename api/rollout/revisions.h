@@ -21,12 +21,17 @@ inline constexpr char kRevisionHistoryAnnotation[] = "deployment.kubernetes.io/r
 inline constexpr char kDesiredReplicasAnnotation[] = "deployment.kubernetes.io/desired-replicas";
 inline constexpr char kMaxReplicasAnnotation[] = "deployment.kubernetes.io/max-replicas";
 inline constexpr char kChangeCauseAnnotation[] = "kubernetes.io/change-cause";
+inline constexpr char kTemplateGenerationAnnotation[] = "deprecated.daemonset.template.generation";
 
-// The user's, on a Deployment: "true" asks for a rollback when the progress deadline is missed.
+// The user's, on a workload: "true" asks for a rollback when the progress deadline is missed.
 inline constexpr char kAutoRollbackAnnotation[] = "rollout.skiff/auto-rollback";
-// The user's too: "off" has this one Deployment behave as on Kubernetes.
+// The user's too: that deadline, for the kinds whose spec has none.
+inline constexpr char kProgressDeadlineAnnotation[] = "rollout.skiff/progress-deadline";
+// The user's too: "off" has this one workload behave as on Kubernetes.
 inline constexpr char kFixesAnnotation[] = "rollout.skiff/fixes";
-// Bookkeeping, on ReplicaSets and on the saved revision.
+// The server's, on a workload: the requestID of its last rollback.
+inline constexpr char kRequestIdAnnotation[] = "rollback.skiff/request-id";
+// Bookkeeping, on ReplicaSets and ControllerRevisions.
 inline constexpr char kHealthyAnnotation[] = "rollout.skiff/healthy";
 inline constexpr char kSourceDigestAnnotation[] = "rollout.skiff/source-digest";
 inline constexpr char kApplyRecordAnnotation[] = "rollout.skiff/apply-record";
@@ -63,6 +68,7 @@ struct Revision {
   std::string replica_set;                 // Empty if only the saved copy is left.
   bool healthy = false;                    // It once rolled out completely.
   bool current = false;                    // It stands for the Deployment's template.
+  std::string controller_revision;         // What holds it, for a StatefulSet or DaemonSet.
 };
 
 // Lowest revision first. Passes over objects that the Deployment does not control, so `sets` may be a whole
@@ -79,6 +85,8 @@ Result<Revision> PickRollbackTarget(std::span<const Revision> history, const app
 // spec.rollbackTo. Nothing else changes.
 void RestoreRevision(apps::v1::Deployment& deployment, const Revision& revision,
                      const StringMap& updated_annotations = {});
+// The annotations' part of that. Those by which the user steers rollouts are left alone.
+void RestoreAnnotations(meta::v1::ObjectMeta& workload, const Revision& revision, const StringMap& updated_annotations);
 
 // Each Deployment keeps its last superseded healthy revision in one ControllerRevision.
 std::string SavedRevisionName(std::string_view deployment);

@@ -150,6 +150,16 @@ void AddControllerRoles(DefaultRoles& roles) {
       {kReadVerbs, "batch", "cronjobs"},
       {"update", "batch", "cronjobs/status"},
       {"create delete get list watch", "batch", "jobs"}, kRecordEvents});
+  roles.AddForController("statefulset", {
+      {"get list update watch", "apps", "statefulsets statefulsets/status"},
+      {"create delete get list patch update watch", "apps", "controllerrevisions"},
+      {"create delete get list patch update watch", "", "pods"},
+      {"create get list patch watch", "", "persistentvolumeclaims"}, kRecordEvents});
+  roles.AddForController("daemonset", {
+      {"get list update watch", "apps", "daemonsets daemonsets/status"},
+      {"create delete get list patch update watch", "apps", "controllerrevisions"},
+      {"create delete get list patch watch", "", "pods"},
+      {kReadVerbs, "", "nodes"}, kRecordEvents});
   roles.AddForController("autoscaler", {
       {kReadVerbs, "autoscaling", "horizontalpodautoscalers"},
       {"patch update", "autoscaling", "horizontalpodautoscalers/status"},

@@ -47,6 +47,16 @@ class StatefulSetStrategy final : public Scalable<WorkloadStrategy<apps::v1::Sta
     }
   }
 
+  Result<> PrepareObject(Object& set, const Object* old, Change& change) const override {
+    if (set.spec().update_strategy().rolling_update().has_max_unavailable()) {
+      set.mutable_spec()->mutable_update_strategy()->mutable_rolling_update()->clear_max_unavailable();
+      change.call.Warn(
+          "spec.updateStrategy.rollingUpdate.maxUnavailable is dropped, as on Kubernetes 1.34, where it is alpha: "
+          "pods are updated one at a time");
+    }
+    return WorkloadStrategy::PrepareObject(set, old, change);
+  }
+
   void Check(const Object& set, const FieldPath& root) const override {
     const apps::v1::StatefulSetSpec& spec = set.spec();
     const FieldPath at = root("spec");
@@ -80,11 +90,6 @@ class StatefulSetStrategy final : public Scalable<WorkloadStrategy<apps::v1::Sta
     root("spec").Forbidden(
         "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', "
         "'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden");
-  }
-
-  void Warn(const Object& set, const Object* old, Call& call) const override {
-    if (old == nullptr) WarnOfNoController("StatefulSet", call);
-    WorkloadStrategy::Warn(set, old, call);
   }
 };
 
@@ -122,11 +127,6 @@ class DaemonSetStrategy final : public WorkloadStrategy<apps::v1::DaemonSet> {
     const auto surge = ValidateShare(strategy.rolling_update().max_surge(), rolling("maxSurge"));
     if (unavailable > 0 && surge > 0) rolling("maxSurge").Invalid("may not be set when maxUnavailable is non-zero");
     if (unavailable == 0 && surge == 0) rolling("maxUnavailable").Required("cannot be 0 when maxSurge is 0");
-  }
-
-  void Warn(const Object& set, const Object* old, Call& call) const override {
-    if (old == nullptr) WarnOfNoController("DaemonSet", call);
-    WorkloadStrategy::Warn(set, old, call);
   }
 };
 

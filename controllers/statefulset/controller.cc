@@ -1,0 +1,150 @@
+#include "controllers/statefulset/controller.h"
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "api/selector/selector.h"
+#include "controllers/statefulset/plan.h"
+
+namespace skiff::controllers {
+namespace {
+
+using apps::v1::StatefulSet;
+
+// Finds pods and claims by name and not by owner: a pod that has a set's name concerns the set whoever owns it, and a
+// claim mostly has no owner.
+class StatefulSetController final : public Controller {
+ public:
+  explicit StatefulSetController(const Context& context)
+      : cache_(context.cache), queue_(context.queue), sets_(context) {}
+
+  void Notice(const Delta& delta) override {
+    if (delta.object().Is<core::v1::Pod>()) return NoticePod(delta);
+    if (delta.object().Is<core::v1::PersistentVolumeClaim>()) return NoticeClaim(delta);
+    sets_.Notice(delta);
+  }
+
+  Plan Reconcile(const Key& key, Time now) override {
+    const Object* object = cache_.Find(key);
+    if (object == nullptr) return {};
+    std::vector<Action> corrections;
+    const SetState<StatefulSet> state = sets_.Read(*object, corrections);
+    StatefulPods no_pods;
+    const auto found = pods_.find(key.path);
+    StatefulPods& pods = found != pods_.end() ? found->second : no_pods;
+    ClaimPods(state, pods, corrections);
+    if (!corrections.empty()) return {.stages = {std::move(corrections)}};
+
+    const StatefulClaims no_claims;
+    std::vector<const StatefulClaims*> claims;
+    for (const core::v1::PersistentVolumeClaim& claim_template : state.set.spec().volume_claim_templates()) {
+      const auto made = claims_.find(PathOf(key.namespace_name(), ClaimNameStem(state.set, claim_template)));
+      claims.push_back(made != claims_.end() ? &made->second : &no_claims);
+    }
+    return PlanStatefulSet(state, pods, claims, now);
+  }
+
+ private:
+  template <typename ByOrdinal>
+  using ByStem = std::map<std::string, ByOrdinal>;  // Keyed by "NAMESPACE/STEM".
+
+  template <typename ByOrdinal>
+  static void Forget(ByStem<ByOrdinal>& index, const std::string& path, int64_t ordinal) {
+    index[path].erase(ordinal);
+    if (index[path].empty()) index.erase(path);
+  }
+
+  void QueueIfExists(std::string_view namespace_name, std::string_view name) {
+    Key key = KeyFor<StatefulSet>(namespace_name, name);
+    if (cache_.Find(key) != nullptr) queue_.Add(std::move(key));
+  }
+
+  void NoticePod(const Delta& delta) {
+    const Object& pod = delta.object();
+    if (const std::optional<OrdinalName> name = ParseOrdinalName(pod.name)) {
+      const std::string path = PathOf(pod.namespace_name, name->stem);
+      if (delta.after != nullptr) {
+        pods_[path].insert_or_assign(name->ordinal, StatefulPod(pod));
+      } else {
+        Forget(pods_, path, name->ordinal);
+      }
+      if (ChangesPodForSet(delta)) QueueIfExists(pod.namespace_name, name->stem);
+    }
+    // Someone may have given a set a pod with another name, which it must release.
+    if (pod.controller() == nullptr || pod.controller()->kind != "StatefulSet" || !ChangesPodForSet(delta)) return;
+    if (const Object* owner = cache_.ControllerOf<StatefulSet>(pod)) queue_.Add(owner->key());
+  }
+
+  void NoticeClaim(const Delta& delta) {
+    const Object& claim = delta.object();
+    const std::optional<OrdinalName> name = ParseOrdinalName(claim.name);
+    if (!name) return;
+    const std::string path = PathOf(claim.namespace_name, name->stem);
+    if (delta.after == nullptr) {
+      Forget(claims_, path, name->ordinal);
+    } else if (delta.before == nullptr) {
+      claims_[path][name->ordinal] = &claim;
+    } else if (delta.before->owners == claim.owners && delta.before->terminating == claim.terminating) {
+      return;
+    }
+    // The template's name may end at any dash.
+    for (size_t dash = name->stem.find('-'); dash != std::string_view::npos; dash = name->stem.find('-', dash + 1)) {
+      QueueIfExists(claim.namespace_name, name->stem.substr(dash + 1));
+    }
+  }
+
+  // Marks the pods that are the set's, and plans adoptions and releases. Unlike a ReplicaSet, it adopts a pod that has
+  // ended too, since it needs the name.
+  void ClaimPods(const SetState<StatefulSet>& state, StatefulPods& pods, std::vector<Action>& corrections) const {
+    const meta::v1::ObjectMeta& set = state.set.metadata();
+    const Result<api::LabelSelector> selector = api::LabelSelector::From(state.set.spec().selector());
+    if (!selector.ok()) return;
+    const auto is_controlled = [&](const Object& pod) {
+      return pod.controller() && pod.controller()->uid == set.uid();
+    };
+    for (auto& [ordinal, entry] : pods) {
+      const Object& pod = *entry.object;
+      // A change to the pod clears the mark, and a set's selector cannot change.
+      entry.owned = is_controlled(pod) && (entry.owned || selector->Matches(pod.meta()));
+      if (entry.owned || state.leaving) continue;
+      if (is_controlled(pod)) {
+        corrections.push_back(RemoveOwner(
+            pod, set.uid(),
+            fmt::format("released by StatefulSet {}: it no longer matches {}", set.name(), selector->Text())));
+      } else if (pod.controller() == nullptr && !pod.terminating && selector->Matches(pod.meta())) {
+        std::vector<meta::v1::OwnerReference> owners = OwnersOf(pod);
+        std::erase_if(owners, [&](const meta::v1::OwnerReference& other) { return other.uid() == set.uid(); });
+        owners.push_back(ControlledBy(state.set));
+        corrections.push_back(SetOwners(pod, owners,
+                                        fmt::format("adopted by StatefulSet {}: it matches {} and has no controller",
+                                                    set.name(), selector->Text())));
+      }
+    }
+    if (state.leaving) return;
+    for (const Object* pod : cache_.DependentsOf(set.uid())) {
+      if (!pod->Is<core::v1::Pod>() || pod->namespace_name != set.namespace_() || !is_controlled(*pod)) continue;
+      const std::optional<OrdinalName> name = ParseOrdinalName(pod->name);
+      if (name && name->stem == set.name()) continue;
+      corrections.push_back(RemoveOwner(
+          *pod, set.uid(), fmt::format("released by StatefulSet {}: its name is not one of the set's", set.name())));
+    }
+  }
+
+  const Cache& cache_;
+  WorkQueue& queue_;
+  SetLister<StatefulSet> sets_;
+  ByStem<StatefulPods> pods_;
+  ByStem<StatefulClaims> claims_;
+};
+
+}  // namespace
+
+std::unique_ptr<Controller> MakeStatefulSetController(const Context& context) {
+  return std::make_unique<StatefulSetController>(context);
+}
+
+}  // namespace skiff::controllers
