@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "proto/admissionregistration/v1/webhooks.pb.h"
 #include "proto/apps/v1/deployment.pb.h"
+#include "proto/apps/v1/set_rollback.pb.h"
 #include "proto/apps/v1/sets.pb.h"
 #include "proto/authentication/v1/authentication.pb.h"
 #include "proto/authorization/v1/authorization.pb.h"
@@ -127,12 +128,14 @@ void AddCoreResources(std::vector<Resource>& all) {
 void AddWorkloadResources(std::vector<Resource>& all) {
   ResourceGroup g{all, "apps"};
   g.Add<apps::v1::ControllerRevision>("ControllerRevision", "controllerrevisions");
-  g.Add<apps::v1::DaemonSet>("DaemonSet", "daemonsets").Short("ds").In("all").Status();
+  g.Add<apps::v1::DaemonSet>("DaemonSet", "daemonsets").Short("ds").In("all").Status()
+      .Sub("rollback", "create", NamedType<apps::v1::DaemonSetRollback>("apps/v1", "DaemonSetRollback"));
   g.Add<apps::v1::Deployment>("Deployment", "deployments").Short("deploy").In("all").Status().Scale()
       .Sub("rollback", "create", NamedType<apps::v1::DeploymentRollback>("apps/v1", "DeploymentRollback"));
   g.Add<apps::v1::ReplicaSet>("ReplicaSet", "replicasets").Short("rs").In("all").Status().Scale()
       .Fields("status.replicas");
-  g.Add<apps::v1::StatefulSet>("StatefulSet", "statefulsets").Short("sts").In("all").Status().Scale();
+  g.Add<apps::v1::StatefulSet>("StatefulSet", "statefulsets").Short("sts").In("all").Status().Scale()
+      .Sub("rollback", "create", NamedType<apps::v1::StatefulSetRollback>("apps/v1", "StatefulSetRollback"));
 
   ResourceGroup{all, "autoscaling", "v2"}
       .Add<autoscaling::v2::HorizontalPodAutoscaler>("HorizontalPodAutoscaler", "horizontalpodautoscalers")

@@ -27,7 +27,9 @@ std::shared_ptr<Authenticator> SetUp(Registry& registry, const SetupOptions& opt
   registry.catalog().SetBuiltin(std::move(kinds));
   InstallKindHandlers(registry);
   InstallMetricsApi(registry);
-  registry.AddHandler("deployments.apps/rollback", std::bind_front(ServeRollback, std::ref(registry)));
+  for (const char* route : {"deployments.apps/rollback", "statefulsets.apps/rollback", "daemonsets.apps/rollback"}) {
+    registry.AddHandler(route, std::bind_front(ServeRollback, std::ref(registry)));
+  }
 
   const auto authorizer = std::make_shared<RbacAuthorizer>(registry);
   std::shared_ptr<Authenticator> authenticator =

@@ -10,14 +10,14 @@
 #include "api/rollout/revisions.h"
 #include "client/client.h"
 
-// A client's side of each way to roll a Deployment back.
+// A client's side of each way to roll a workload back. StatefulSets and DaemonSets have only kSubresource and kClient.
 namespace skiff::client {
 
 enum class RollbackDesign {
   kSubresource,          // The API server restores the template, in that one write.
   kSpecField,            // Sets spec.rollbackTo for the controller to act on.
   kSubresourceDeferred,  // The subresource sets spec.rollbackTo.
-  kClient,               // Reads the ReplicaSets and patches, as `kubectl rollout undo` does.
+  kClient,               // Reads the history and patches, as `kubectl rollout undo` does.
 };
 
 inline constexpr std::array kRollbackDesigns = {RollbackDesign::kSubresource, RollbackDesign::kSpecField,
@@ -39,6 +39,16 @@ struct Rollout {
 // Leaves out the saved revision if the caller may not read it.
 Result<Rollout> ReadRollout(Client& client, const std::string& namespace_name, const std::string& name);
 
+// A Deployment, StatefulSet or DaemonSet, with its revisions.
+struct WorkloadHistory {
+  Bytes object;
+  meta::v1::ObjectMeta metadata;
+  std::vector<api::Revision> revisions;
+};
+
+Result<WorkloadHistory> ReadHistory(Client& client, const api::ResourceId& resource, const std::string& namespace_name,
+                                    const std::string& name);
+
 struct RollbackOrder {
   std::string namespace_name = "default";
   std::string name;
@@ -49,15 +59,19 @@ struct RollbackOrder {
   bool dry_run = false;
   std::string field_manager;
   Identity impersonate;
+  api::ResourceId resource = {"apps", "v1", "deployments"};
+  std::string request_id;  // For the subresource. One is made up if this is empty.
 };
 
 struct RollbackReceipt {
-  apps::v1::Deployment deployment;  // As the request left it.
+  apps::v1::Deployment deployment;  // As the request left it. Empty for another kind.
   bool pending = false;             // The controller has yet to act, and may yet fail.
   std::vector<std::string> warnings;
+  core::v1::PodTemplateSpec pod_template;  // As the request left it, whatever the kind.
 };
 
-// Makes the fewest requests that the design allows, and never waits for the controller.
+// Makes the fewest requests that the design allows, and never waits for the controller. A request to the subresource
+// whose reply is lost is sent again for a few seconds, which its ID makes safe.
 Result<RollbackReceipt> RequestRollback(Client& client, RollbackDesign design, const RollbackOrder& order);
 
 // Waits for the event in which the controller tells how a pending rollback went, and returns its message. kNotFound

@@ -44,7 +44,8 @@ bool IsTellingChange(const v1::HistoryItem& item, std::string_view path) {
   if (item.type() != "MODIFIED") return false;
   if (path.starts_with("status")) return item.reason().empty();
   constexpr std::string_view kRoutine[] = {"metadata.generation", "last-applied-configuration", "apply-record",
-                                           "source-digest",       "desired-replicas",           "max-replicas"};
+                                           "source-digest",       "desired-replicas",           "max-replicas",
+                                           "request-id"};
   return std::none_of(std::begin(kRoutine), std::end(kRoutine),
                       [&](std::string_view part) { return path.find(part) != std::string_view::npos; });
 }

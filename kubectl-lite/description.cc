@@ -104,4 +104,26 @@ std::string ValueAt(const api::Json& root, std::string_view path, std::string_vi
   return value == nullptr || value->is_null() ? std::string(fallback) : CellText(*value);
 }
 
+const api::Json& PartAt(const api::Json& root, std::string_view path) {
+  static const api::Json nothing;
+  const api::Json* found = api::Find(root, path);
+  return found != nullptr ? *found : nothing;
+}
+
+std::string LinesFor(const api::Json& root, std::string_view path,
+                     const std::function<std::string(const api::Json&)>& format) {
+  std::string lines;
+  for (const api::Json& element : api::ArrayAt(root, path)) lines += Printable(format(element)) + "\n";
+  return lines;
+}
+
+void DescribeConditions(Description& description, const api::Json& object) {
+  std::vector<std::vector<std::string>> rows = {{"Type", "Status", "Reason", "Message"}};
+  for (const api::Json& condition : api::ArrayAt(object, "status.conditions")) {
+    rows.push_back({ValueAt(condition, "type"), ValueAt(condition, "status"), ValueAt(condition, "reason"),
+                    ValueAt(condition, "message")});
+  }
+  description.AddTable("Conditions", std::move(rows));
+}
+
 }  // namespace skiff::lite

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,9 +52,19 @@ class Description {
 std::string LabelForKey(std::string_view key);
 // The value at a path as one cell; or the fallback.
 std::string ValueAt(const api::Json& root, std::string_view path, std::string_view fallback = "");
+// The same as JSON; or null.
+const api::Json& PartAt(const api::Json& root, std::string_view path);
+// One line for each element of a list.
+std::string LinesFor(const api::Json& root, std::string_view path,
+                     const std::function<std::string(const api::Json&)>& format);
 
+void DescribeConditions(Description& description, const api::Json& object);
 void DescribePodTemplate(Description& description, const api::Json& pod_template);
-// What comes between an object's metadata and its events.
+// What an object says of itself, between its metadata and its events.
 void DescribeBody(Description& description, const api::Resource& resource, const api::Json& object);
+// The same for a kind that makes pods. False for any other.
+bool DescribeWorkload(Description& description, const api::Resource& resource, const api::Json& object);
+// What other objects say of it, such as a node's pods.
+Result<> DescribeRelated(Session& session, Description& description, const Object& object);
 
 }  // namespace skiff::lite

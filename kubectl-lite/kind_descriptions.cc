@@ -11,39 +11,11 @@ namespace {
 using api::Json;
 using Section = Description::Section;
 
-const Json& PartAt(const Json& root, std::string_view path) {
-  static const Json nothing;
-  const Json* found = api::Find(root, path);
-  return found != nullptr ? *found : nothing;
-}
-
-// One line for each element of a list.
-template <typename Format>
-std::string LinesFor(const Json& root, std::string_view path, Format format) {
-  std::string lines;
-  for (const Json& element : api::ArrayAt(root, path)) lines += Printable(format(element)) + "\n";
-  return lines;
-}
-
 void DescribeMembers(Description& description, const Json& object, std::initializer_list<std::string_view> but = {}) {
   if (!object.is_object()) return;
   for (const auto& member : object.get_object()) {
     if (!Contains(but, std::string_view(member.key()))) description.AddJson(LabelForKey(member.key()), member.value());
   }
-}
-
-void DescribeConditions(Description& description, const Json& object) {
-  std::vector<std::vector<std::string>> rows = {{"Type", "Status", "Reason", "Message"}};
-  for (const Json& condition : api::ArrayAt(object, "status.conditions")) {
-    rows.push_back({ValueAt(condition, "type"), ValueAt(condition, "status"), ValueAt(condition, "reason"),
-                    ValueAt(condition, "message")});
-  }
-  description.AddTable("Conditions", std::move(rows));
-}
-
-void DescribeSelector(Description& description, const Json& object) {
-  description.AddPairs("Selector", object, "spec.selector.matchLabels");
-  description.AddAt("Selector Expressions", object, "spec.selector.matchExpressions");
 }
 
 void DescribeContainerState(Description& description, std::string_view label, const Json& state) {
@@ -130,37 +102,6 @@ void DescribePod(Description& description, const Json& pod) {
   DescribeConditions(description, pod);
 }
 
-void DescribeDeployment(Description& description, const Json& deployment) {
-  const auto count = [&](std::string_view path) { return api::IntegerAt(deployment, path); };
-  DescribeSelector(description, deployment);
-  description.Add("Replicas",
-                  fmt::format("{} desired | {} updated | {} total | {} available | {} unavailable",
-                              count("spec.replicas"), count("status.updatedReplicas"), count("status.replicas"),
-                              count("status.availableReplicas"), count("status.unavailableReplicas")));
-  description.AddAt("StrategyType", deployment, "spec.strategy.type");
-  description.Add("MinReadySeconds", ValueAt(deployment, "spec.minReadySeconds", "0"));
-  if (const Json* rolling = api::Find(deployment, "spec.strategy.rollingUpdate")) {
-    description.Add("RollingUpdateStrategy",
-                    fmt::format("{} max unavailable, {} max surge", ValueAt(*rolling, "maxUnavailable"),
-                                ValueAt(*rolling, "maxSurge")));
-  }
-  description.AddAt("Paused", deployment, "spec.paused");
-  if (api::Find(deployment, "spec.rollbackTo"))
-    description.Add("Pending Rollback", ValueAt(deployment, "spec.rollbackTo"));
-  DescribePodTemplate(description, PartAt(deployment, "spec.template"));
-  DescribeConditions(description, deployment);
-}
-
-void DescribeReplicaSet(Description& description, const Json& set) {
-  const auto count = [&](std::string_view path) { return api::IntegerAt(set, path); };
-  DescribeSelector(description, set);
-  description.Add("Replicas", fmt::format("{} current / {} desired", count("status.replicas"), count("spec.replicas")));
-  description.Add("Pods Status", fmt::format("{} ready / {} available", count("status.readyReplicas"),
-                                             count("status.availableReplicas")));
-  DescribePodTemplate(description, PartAt(set, "spec.template"));
-  DescribeConditions(description, set);
-}
-
 // "resource cpu: 35% / 50%". A metric's source is under its type's name, as "resource" for "Resource".
 std::string MetricText(const Json& metric, const Json& status) {
   std::string source = ValueAt(metric, "type", " ");
@@ -204,6 +145,42 @@ void DescribeService(Description& description, const Json& service) {
     if (api::Find(port, "nodePort")) description.Add("NodePort", ValueAt(port, "nodePort") + protocol);
   }
   description.AddAt("Session Affinity", service, "spec.sessionAffinity");
+}
+
+void DescribeNode(Description& description, const Json& node) {
+  description.Add("Taints", LinesFor(node, "spec.taints", [](const Json& taint) {
+                    const std::string value = ValueAt(taint, "value");
+                    return ValueAt(taint, "key") + (value.empty() ? "" : "=" + value) + ":" + ValueAt(taint, "effect");
+                  }));
+  description.Add("Unschedulable", ValueAt(node, "spec.unschedulable", "false"));
+  DescribeConditions(description, node);
+  description.Add("Addresses", LinesFor(node, "status.addresses", [](const Json& address) {
+                    return ValueAt(address, "type") + ": " + ValueAt(address, "address");
+                  }));
+  description.AddAt("Capacity", node, "status.capacity");
+  description.AddAt("Allocatable", node, "status.allocatable");
+  if (const Json& info = PartAt(node, "status.nodeInfo"); info.is_object()) {
+    const Section section(description, "System Info");
+    for (const auto& fact : info.get_object()) {
+      if (fact.value() != "") description.AddJson(LabelForKey(fact.key()), fact.value());
+    }
+  }
+  description.AddAt("PodCIDRs", node, "spec.podCIDRs");
+  description.AddAt("ProviderID", node, "spec.providerID");
+}
+
+void DescribeClaim(Description& description, const Json& claim) {
+  description.Add("StorageClass", api::TextAt(claim, "spec.storageClassName"));
+  description.Add(
+      "Status", ValueAt(claim, "metadata.deletionTimestamp").empty() ? ValueAt(claim, "status.phase") : "Terminating");
+  description.Add("Volume", api::TextAt(claim, "spec.volumeName"));
+  description.AddAt("Requested", claim, "spec.resources.requests.storage");
+  description.Add("Capacity", api::TextAt(claim, "status.capacity.storage"));
+  description.AddAt("Access Modes", claim, "spec.accessModes");
+  description.AddAt("VolumeMode", claim, "spec.volumeMode");
+  description.AddAt("Selector", claim, "spec.selector");
+  description.AddAt("DataSource", claim, "spec.dataSource");
+  if (api::Find(claim, "status.conditions")) DescribeConditions(description, claim);
 }
 
 void DescribeSizes(Description& description, std::string_view label, const Json& data) {
@@ -254,10 +231,11 @@ void DescribeBody(Description& description, const api::Resource& resource, const
       {"v1/services", DescribeService},
       {"v1/secrets", DescribeSecret},
       {"v1/configmaps", DescribeConfigMap},
-      {"apps/v1/deployments", DescribeDeployment},
-      {"apps/v1/replicasets", DescribeReplicaSet},
+      {"v1/nodes", DescribeNode},
+      {"v1/persistentvolumeclaims", DescribeClaim},
       {"autoscaling/v2/horizontalpodautoscalers", DescribeAutoscaler},
   };
+  if (DescribeWorkload(description, resource, object)) return;
   const auto found = describers.find(resource.id.ApiVersion() + "/" + resource.id.name);
   (found != describers.end() ? found->second : DescribeAnyObject)(description, object);
 }

@@ -8,6 +8,7 @@
 #include "api/managed/managers.h"
 #include "api/object.h"
 #include "api/rollout/revisions.h"
+#include "api/rollout/workloads.h"
 #include "apiserver/admission/plugins.h"
 
 namespace skiff::apiserver {
@@ -99,8 +100,7 @@ bool UpdatesWithFixes(const Change& change) {
   const std::string& subresource = change.call.request.subresource;
   if (change.object == nullptr || change.old == nullptr || subresource == "status" || subresource == "scale")
     return false;
-  const auto* deployment = WrittenAs<apps::v1::Deployment>(change);
-  return deployment == nullptr || api::FixesApply(deployment->metadata());
+  return !api::HasRevisions(change.resource.id) || api::FixesApply(api::MetadataOf(*change.object));
 }
 
 bool IsClientSideApply(const Change& change) {

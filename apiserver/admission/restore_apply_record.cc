@@ -10,8 +10,6 @@
 namespace skiff::apiserver {
 namespace {
 
-using apps::v1::Deployment;
-
 // The annotations that a write changed to what the revision has, or removed where it has none.
 std::vector<std::string> AnnotationsRestored(const api::StringMap& before, const api::StringMap& after,
                                              const api::Revision& revision) {
@@ -26,28 +24,33 @@ std::vector<std::string> AnnotationsRestored(const api::StringMap& before, const
   return keys;
 }
 
-void WarnOfRollingForward(Call& call, const Deployment& deployment) {
-  call.Warn(
-      fmt::format("deployment/{} is managed by apply: unless its manifest goes back too, the next apply will roll it "
+void WarnOfRollingForward(const Change& change) {
+  change.call.Warn(
+      fmt::format("{}/{} is managed by apply: unless its manifest goes back too, the next apply will roll it "
                   "forward again",
-                  deployment.metadata().name()));
+                  change.resource.singular, change.call.request.name));
 }
 
-void RestoreAppliedState(Change& change, const Deployment& old, Deployment& deployment) {
+template <typename Workload>
+void RestoreAppliedState(Change& change) {
+  const auto& old = static_cast<const Workload&>(*change.old);
+  auto& workload = static_cast<Workload&>(*change.object);
   if (!api::IsApplied(old.metadata())) return;
-  if (deployment.spec().has_rollback_to() && !old.spec().has_rollback_to()) WarnOfRollingForward(change.call, old);
-  if (api::SameTemplate(deployment.spec().template_(), old.spec().template_())) return;
+  if constexpr (requires { old.spec().has_rollback_to(); }) {
+    if (workload.spec().has_rollback_to() && !old.spec().has_rollback_to()) WarnOfRollingForward(change);
+  }
+  if (api::SameTemplate(workload.spec().template_(), old.spec().template_())) return;
 
-  Deployment returned = old;  // The request need not carry the UID by which revisions are found.
-  *returned.mutable_spec()->mutable_template_() = deployment.spec().template_();
+  Workload returned = old;  // The request need not carry the UID by which revisions are found.
+  *returned.mutable_spec()->mutable_template_() = workload.spec().template_();
   const std::vector<api::Revision> history = StoredHistoryOf(change.registry, returned);
   const auto revision = std::find_if(history.rbegin(), history.rend(), std::mem_fn(&api::Revision::current));
   if (revision == history.rend()) return;
-  WarnOfRollingForward(change.call, old);
+  WarnOfRollingForward(change);
 
   const std::string_view record = api::ValueOf(revision->annotations, api::kApplyRecordAnnotation);
   if (record.empty()) return;
-  meta::v1::ObjectMeta& metadata = *deployment.mutable_metadata();
+  meta::v1::ObjectMeta& metadata = *workload.mutable_metadata();
   const Result<> restored = api::RestoreApplyRecord(
       record, AnnotationsRestored(old.metadata().annotations(), metadata.annotations(), *revision),
       change.registry.clock().Now(), metadata);
@@ -59,9 +62,8 @@ void RestoreAppliedState(Change& change, const Deployment& old, Deployment& depl
 class RestoreApplyRecordPlugin final : public AdmissionPlugin {
  public:
   Result<> Mutate(Change& change) override {
-    auto* deployment = WrittenAs<Deployment>(change);
-    if (deployment != nullptr && UpdatesWithFixes(change) && !IsApply(change)) {
-      RestoreAppliedState(change, static_cast<const Deployment&>(*change.old), *deployment);
+    if (api::HasRevisions(change.resource.id) && UpdatesWithFixes(change) && !IsApply(change)) {
+      api::WithWorkloadType(change.resource.id, [&]<typename Workload>() { RestoreAppliedState<Workload>(change); });
     }
     return {};
   }

@@ -1,5 +1,6 @@
 #include "api/codec.h"
-#include "api/rollout/revisions.h"
+#include "api/rollout/controller_revisions.h"
+#include "api/rollout/workloads.h"
 #include "apiserver/admission/plugins.h"
 
 namespace skiff::apiserver {
@@ -27,11 +28,29 @@ void WarnOfRevertedScaling(const Change& change, const apps::v1::ReplicaSet& set
                   owner->name()));
 }
 
+void WarnOfUnusableDeadline(const Change& change, const meta::v1::ObjectMeta& workload) {
+  if (!change.call.request.subresource.empty() || !api::FixesApply(workload)) return;
+  const bool has_deadline = workload.annotations().contains(api::kProgressDeadlineAnnotation);
+  if (WrittenAs<apps::v1::Deployment>(change) != nullptr) {
+    if (!has_deadline) return;
+    return change.call.Warn(
+        fmt::format("{} is ignored: a Deployment has spec.progressDeadlineSeconds", api::kProgressDeadlineAnnotation));
+  }
+  if (!has_deadline && api::ValueOf(workload.annotations(), api::kAutoRollbackAnnotation) != "true") return;
+  const Result<Duration> deadline = api::ProgressDeadlineOf(workload);
+  if (deadline.ok()) return;
+  change.call.Warn(
+      fmt::format("{} has no deadline to act on: {}", api::kAutoRollbackAnnotation, deadline.error().message));
+}
+
 class RolloutBookkeepingPlugin final : public AdmissionPlugin {
  public:
   Result<> Mutate(Change& change) override {
-    // `kubectl rollout undo` copies a ReplicaSet's annotations to the Deployment.
-    if (auto* deployment = WrittenAs<apps::v1::Deployment>(change)) DropBookkeeping(*deployment->mutable_metadata());
+    if (change.object != nullptr && api::HasRevisions(change.resource.id)) {
+      meta::v1::ObjectMeta& workload = api::MutableMetadataOf(*change.object);
+      DropBookkeeping(workload);  // `kubectl rollout undo` copies a ReplicaSet's annotations to the Deployment.
+      WarnOfUnusableDeadline(change, workload);
+    }
     auto* set = WrittenAs<apps::v1::ReplicaSet>(change);
     if (set == nullptr || change.old == nullptr || change.call.request.subresource == "status") return {};
 

@@ -121,8 +121,8 @@ void AddUserRoles(DefaultRoles& roles) {
                         "replicationcontrollers/scale serviceaccounts services"},
       {"create", "", "pods/eviction serviceaccounts/token"},
       {"impersonate", "", "serviceaccounts"},
-      {kWriteVerbs, "apps", "daemonsets deployments deployments/rollback deployments/scale replicasets "
-                            "replicasets/scale statefulsets statefulsets/scale"},
+      {kWriteVerbs, "apps", "daemonsets daemonsets/rollback deployments deployments/rollback deployments/scale "
+                            "replicasets replicasets/scale statefulsets statefulsets/rollback statefulsets/scale"},
       {kWriteVerbs, "autoscaling", "horizontalpodautoscalers"},
       {kWriteVerbs, "batch", "cronjobs jobs"},
       {kEveryVerb, "coordination.k8s.io", "leases"},

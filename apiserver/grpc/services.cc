@@ -7,6 +7,7 @@
 #include "proto/rpc/health.pb.h"
 #include "proto/rpc/objects.pb.h"
 #include "proto/rpc/reflection.pb.h"
+#include "proto/rpc/sets_and_jobs.pb.h"
 #include "proto/rpc/workloads.pb.h"
 
 namespace skiff::apiserver {
@@ -42,7 +43,8 @@ const std::vector<const google::protobuf::ServiceDescriptor*>& GrpcServices() {
     auto* found = new std::vector<const google::protobuf::ServiceDescriptor*>;
     for (const google::protobuf::Descriptor* message :
          {grpc::health::v1::HealthCheckRequest::descriptor(), grpc::reflection::v1::ErrorResponse::descriptor(),
-          v1::Nothing::descriptor(), v1::ObjectRequest::descriptor(), v1::GetRequest::descriptor()}) {
+          v1::Nothing::descriptor(), v1::ObjectRequest::descriptor(), v1::GetRequest::descriptor(),
+          v1::JobRequest::descriptor()}) {
       for (int i = 0; i < message->file()->service_count(); ++i) found->push_back(message->file()->service(i));
     }
     return found;

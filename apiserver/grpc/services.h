@@ -29,7 +29,7 @@ struct GrpcCall {
 };
 
 Result<> ServeObjects(Registry& registry, GrpcCall& rpc);
-// Deployments, ReplicaSets, Pods and Autoscalers.
+// The services of one kind each, such as Deployments.
 Result<> ServeWorkloads(Registry& registry, GrpcCall& rpc);
 Result<> ServeControls(Registry& registry, client::Controls& controls, GrpcCall& rpc);
 Result<> ServeHealth(std::string_view method, GrpcExchange& exchange);

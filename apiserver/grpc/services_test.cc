@@ -3,6 +3,7 @@
 #include <google/protobuf/descriptor.h>
 #include <gtest/gtest.h>
 
+#include "proto/apps/v1/set_rollback.pb.h"
 #include "proto/rpc/workloads.pb.h"
 
 namespace skiff::apiserver {
@@ -25,14 +26,24 @@ void ExpectFieldsAmong(const Descriptor& message, const Descriptor& model) {
   }
 }
 
-// One handler reads and writes for all four services, which works only while their messages agree.
+// One handler reads and writes for all these services, which works only while their messages agree.
 TEST(GrpcServicesTest, TheWorkloadServicesShareTheirFieldNumbers) {
-  for (const std::string name : {"Deployments", "ReplicaSets", "Pods", "Autoscalers"}) {
+  for (const std::string name :
+       {"Deployments", "ReplicaSets", "StatefulSets", "DaemonSets", "Jobs", "Pods", "Autoscalers"}) {
     const google::protobuf::ServiceDescriptor& service = *FindGrpcService("skiff.v1." + name);
     for (int i = 0; i < service.method_count(); ++i)
       ExpectFieldsAmong(*service.method(i)->input_type(), *v1::ObjectRequest::descriptor());
     ExpectFieldsAmong(*service.FindMethodByName("List")->output_type(), *v1::PodList::descriptor());
     ExpectFieldsAmong(*service.FindMethodByName("Watch")->output_type(), *v1::PodEvent::descriptor());
+  }
+}
+
+TEST(GrpcServicesTest, EveryKindsRollbackReadsAsADeploymentRollback) {
+  const Descriptor& model = *apps::v1::DeploymentRollback::descriptor();
+  for (const Descriptor* body :
+       {apps::v1::StatefulSetRollback::descriptor(), apps::v1::DaemonSetRollback::descriptor()}) {
+    EXPECT_EQ(body->field_count(), model.field_count());
+    ExpectFieldsAmong(*body, model);
   }
 }
 

@@ -3,19 +3,20 @@
 #include "api/object.h"
 #include "api/wire.h"
 #include "apiserver/grpc/services.h"
+#include "base/text.h"
 #include "client/grpc/messages.h"
 #include "proto/rpc/workloads.pb.h"
 
-// The four services differ only in the messages that their objects have, and objects are already those messages'
-// bytes. So one handler serves all four: the field numbers below are the same in each.
+// The services differ only in the messages that their objects have, and objects are already those messages'
+// bytes. So one handler serves them all: the field numbers below are the same in each.
 namespace skiff::apiserver {
 namespace {
 
 api::ResourceId WorkloadResource(std::string_view service) {
-  if (service == "Deployments") return {"apps", "v1", "deployments"};
-  if (service == "ReplicaSets") return {"apps", "v1", "replicasets"};
   if (service == "Pods") return {"", "v1", "pods"};
-  return {"autoscaling", "v2", "horizontalpodautoscalers"};
+  if (service == "Jobs") return {"batch", "v1", "jobs"};
+  if (service == "Autoscalers") return {"autoscaling", "v2", "horizontalpodautoscalers"};
+  return {"apps", "v1", Lower(service)};
 }
 
 // Spells the call as one to Objects, and returns that method's name.

@@ -34,14 +34,9 @@ void ValidateDeploymentStrategy(const apps::v1::DeploymentStrategy& strategy, co
     at("rollingUpdate.maxUnavailable").Invalid(0, "may not be 0 when `maxSurge` is 0");
 }
 
-class DeploymentKindStrategy final : public Scalable<WorkloadStrategy<apps::v1::Deployment>> {
+class DeploymentKindStrategy final : public Scalable<RevisionedStrategy<apps::v1::Deployment>> {
  public:
   DeploymentKindStrategy() : Scalable({.status_keeps_labels = true}) {}
-
-  // A rollback replaces a pod template, so policy on updates holds for it too.
-  SubresourceTraits subresource_traits(std::string_view name) const override {
-    return {.admitted_as_update = name == "rollback"};
-  }
 
  private:
   void SetDefaults(Object& deployment) const override {
@@ -53,7 +48,8 @@ class DeploymentKindStrategy final : public Scalable<WorkloadStrategy<apps::v1::
   }
 
   // Annotations count because they are copied to the ReplicaSets.
-  Result<> PrepareObject(Object& deployment, const Object* old, Change& /*change*/) const override {
+  Result<> PrepareObject(Object& deployment, const Object* old, Change& change) const override {
+    KeepRollbackRequestId(change);
     if (old == nullptr || !SameStrings(deployment.metadata().annotations(), old->metadata().annotations()) ||
         !SameMessage(deployment.spec(), old->spec())) {
       RaiseGeneration(*deployment.mutable_metadata());

@@ -21,7 +21,7 @@ apps::v1::StatefulSetSpec FixedPartOf(apps::v1::StatefulSetSpec spec) {
   return spec;
 }
 
-class StatefulSetStrategy final : public Scalable<WorkloadStrategy<apps::v1::StatefulSet>> {
+class StatefulSetStrategy final : public Scalable<RevisionedStrategy<apps::v1::StatefulSet>> {
  public:
   StatefulSetStrategy() : Scalable({}, api::CheckDnsLabel) {}
 
@@ -93,7 +93,7 @@ class StatefulSetStrategy final : public Scalable<WorkloadStrategy<apps::v1::Sta
   }
 };
 
-class DaemonSetStrategy final : public WorkloadStrategy<apps::v1::DaemonSet> {
+class DaemonSetStrategy final : public RevisionedStrategy<apps::v1::DaemonSet> {
   void SetDefaults(Object& set) const override {
     apps::v1::DaemonSetSpec& spec = *set.mutable_spec();
     DefaultPodSpec(*spec.mutable_template_()->mutable_spec());
@@ -112,7 +112,7 @@ class DaemonSetStrategy final : public WorkloadStrategy<apps::v1::DaemonSet> {
     int64_t count = std::max(ParseInteger<int32_t>(api::ValueOf(source.metadata().annotations(), key)).value_or(1), 1);
     if (old != nullptr && !SameMessage(set.spec().template_(), old->spec().template_())) ++count;
     (*set.mutable_metadata()->mutable_annotations())[key] = std::to_string(count);
-    return WorkloadStrategy::PrepareObject(set, old, change);
+    return RevisionedStrategy::PrepareObject(set, old, change);
   }
 
   void Check(const Object& set, const FieldPath& root) const override {

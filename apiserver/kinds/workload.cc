@@ -1,5 +1,6 @@
 #include "apiserver/kinds/workload.h"
 
+#include "api/rollout/revisions.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {
@@ -48,6 +49,15 @@ void WarnOfNoController(std::string_view kind, Call& call) {
       fmt::format("skiff stores this {0} but has no {0} controller: nothing acts on it unless you run "
                   "kube-controller-manager against this cluster",
                   kind));
+}
+
+void KeepRollbackRequestId(const Change& change) {
+  if (change.call.request.subresource == "rollback") return;
+  api::StringMap& annotations = *api::MutableMetadataOf(*change.object).mutable_annotations();
+  annotations.erase(api::kRequestIdAnnotation);
+  if (change.old == nullptr) return;
+  const std::string_view id = api::ValueOf(api::MetadataOf(*change.old).annotations(), api::kRequestIdAnnotation);
+  if (!id.empty()) annotations[api::kRequestIdAnnotation] = id;
 }
 
 }  // namespace skiff::apiserver

@@ -54,6 +54,27 @@ class WorkloadStrategy : public SpecStrategy<T> {
   }
 };
 
+// Only a rollback changes the record of the last one's ID, so that a write in between cannot make a retry unsafe.
+void KeepRollbackRequestId(const Change& change);
+
+// A workload that keeps revisions, and has the rollback subresource.
+template <typename T>
+class RevisionedStrategy : public WorkloadStrategy<T> {
+ public:
+  using WorkloadStrategy<T>::WorkloadStrategy;
+
+  // A rollback replaces a pod template, so policy on updates holds for it too.
+  Strategy::SubresourceTraits subresource_traits(std::string_view name) const override {
+    return {.admitted_as_update = name == "rollback"};
+  }
+
+ protected:
+  Result<> PrepareObject(T& object, const T* old, Change& change) const override {
+    KeepRollbackRequestId(change);
+    return WorkloadStrategy<T>::PrepareObject(object, old, change);
+  }
+};
+
 // Adds the scale subresource to a strategy.
 template <typename Base>
 class Scalable : public Base {

@@ -1,12 +1,14 @@
 #include "apiserver/rollout/rollback.h"
 
+#include <optional>
 #include <string>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "api/codec.h"
-#include "api/rollout/revisions.h"
+#include "api/rollout/controller_revisions.h"
 #include "api/status.h"
 #include "apiserver/validation/validation.h"
 #include "apiserver/verbs/pipeline.h"
@@ -16,28 +18,56 @@ namespace skiff::apiserver {
 namespace {
 
 using apps::v1::Deployment;
-using apps::v1::DeploymentRollback;
+// The other kinds' bodies have the same fields, so all three are read as this.
+using Rollback = apps::v1::DeploymentRollback;
 
-Error InvalidRollback(const DeploymentRollback& rollback, std::vector<Cause> causes) {
-  return api::Invalid("apps", "DeploymentRollback", rollback.name(), std::move(causes));
+const api::Type& RollbackTypeOf(const Kind& kind) { return kind.resource.FindSubresource("rollback")->type; }
+
+Error InvalidRollback(const Kind& kind, const Rollback& rollback, std::vector<Cause> causes) {
+  return api::Invalid("apps", RollbackTypeOf(kind).kind, rollback.name(), std::move(causes));
 }
 
 // Leaves all the updated annotations in rollbackTo.
-Result<DeploymentRollback> ReadRollback(Registry& registry, Call& call, const Kind& kind) {
-  const std::string body = SKIFF_TRY(registry.DecodeBody(call, kind.resource.FindSubresource("rollback")->type));
-  auto rollback = api::Decode<DeploymentRollback>(body);
+Result<Rollback> ReadRollback(Registry& registry, Call& call, const Kind& kind) {
+  constexpr size_t kMaxRequestIdLength = 256;
+  const std::string body = SKIFF_TRY(registry.DecodeBody(call, RollbackTypeOf(kind)));
+  auto rollback = api::Decode<Rollback>(body);
   SKIFF_TRY(CheckName(call.request, rollback.name()));
   api::StringMap& annotations = *rollback.mutable_rollback_to()->mutable_updated_annotations();
   for (const auto& [key, value] : rollback.updated_annotations()) annotations[key] = value;
+  annotations.erase(api::kRequestIdAnnotation);
 
   std::vector<Cause> causes;
   const FieldPath at(causes);
-  if (!rollback.mode().empty()) at("mode").OneOf(rollback.mode(), {"Deferred", "Immediate"});
+  if (rollback.mode().empty()) rollback.set_mode("Immediate");
+  if (kind.resource.type.Describes(Deployment::default_instance())) {
+    at("mode").OneOf(rollback.mode(), {"Deferred", "Immediate"});
+  } else {
+    at("mode").OneOf(rollback.mode(), {"Immediate"});
+  }
   at("rollbackTo.revision").AtLeast(rollback.rollback_to().revision(), 0);
   at("fromRevision").AtLeast(rollback.from_revision(), 0);
+  if (rollback.request_id().size() > kMaxRequestIdLength) at("requestID").TooLong(kMaxRequestIdLength);
   ValidateAnnotations(annotations, at("updatedAnnotations"));
-  if (!causes.empty()) return InvalidRollback(rollback, std::move(causes));
+  if (!causes.empty()) return InvalidRollback(kind, rollback, std::move(causes));
   return rollback;
+}
+
+template <typename Dependent>
+std::vector<Dependent> StoredDependentsOf(const Registry& registry, const meta::v1::ObjectMeta& owner) {
+  std::vector<Dependent> dependents;
+  for (const Bytes& stored : registry.ReadAll(api::ResourceOf<Dependent>(), owner.namespace_())) {
+    // Searching spares the parsing of other workloads' history.
+    if (api::MetaView(*stored).bytes().find(owner.uid()) != std::string_view::npos)
+      api::Decode(*stored, dependents.emplace_back());
+  }
+  return dependents;
+}
+
+template <typename Set>
+std::vector<api::Revision> StoredSetHistory(const Registry& registry, const Set& set) {
+  return api::RevisionHistory(set.metadata(), set.spec().template_(),
+                              StoredDependentsOf<apps::v1::ControllerRevision>(registry, set.metadata()));
 }
 
 Result<> CheckFromRevision(const Call& call, int64_t from, const std::vector<api::Revision>& history) {
@@ -50,34 +80,21 @@ Result<> CheckFromRevision(const Call& call, int64_t from, const std::vector<api
                        fmt::format("fromRevision is {}, but the current template {}", from, actual));
 }
 
-Result<api::Revision> ChooseRollbackTarget(const DeploymentRollback& rollback, const Deployment& deployment,
-                                           const std::vector<api::Revision>& history) {
-  if (deployment.spec().paused()) {
-    return InvalidRollback(rollback,
-                           {InvalidCause("spec.paused", "true", "resume the Deployment before rolling it back")});
-  }
-  Result<api::Revision> target = api::PickRollbackTarget(history, rollback.rollback_to());
-  if (target.ok()) return target;
-  const std::string asked = std::to_string(rollback.rollback_to().revision());
-  return InvalidRollback(rollback, {InvalidCause("rollbackTo.revision", asked, target.error().message)});
-}
-
 // The rollback stands even if its Event cannot be written.
-void RecordRollback(Registry& registry, const client::Response& rolled_back, int64_t revision) {
+void RecordRollback(Registry& registry, const Kind& kind, const client::Response& rolled_back, int64_t revision) {
   constexpr char kComponent[] = "apiserver";
-  const api::MetaView deployment(*rolled_back.object);
+  const api::MetaView workload(*rolled_back.object);
   // Each rollback has an Event of its own, whichever API server made it.
   const auto name = [&](const client::Occurrence& occurrence) {
     constexpr size_t kMaxPrefixLength = 230;
-    return fmt::format("{}.{:x}r{}",
-                       deployment.name().size() <= kMaxPrefixLength ? deployment.name() : deployment.uid(),
+    return fmt::format("{}.{:x}r{}", workload.name().size() <= kMaxPrefixLength ? workload.name() : workload.uid(),
                        api::Timestamp(occurrence.time).seconds() * 1'000'000'000, rolled_back.revision % 100'000);
   };
-  const client::Occurrence rollback{
-      .subject = client::ReferenceTo(rolled_back.type, deployment),
-      .reason = "DeploymentRollback",
-      .message = fmt::format(R"(Rolled back deployment "{}" to revision {})", deployment.name(), revision),
-      .time = registry.clock().Now()};
+  const client::Occurrence rollback{.subject = client::ReferenceTo(rolled_back.type, workload),
+                                    .reason = RollbackTypeOf(kind).kind,
+                                    .message = fmt::format(R"(Rolled back {} "{}" to revision {})",
+                                                           kind.resource.singular, workload.name(), revision),
+                                    .time = registry.clock().Now()};
   client::EventRecorder recorder({.component = kComponent, .name = name});
   for (client::Request& write : recorder.Record({&rollback, 1})) {
     Call creation{.user = {.name = "system:apiserver"}, .request = std::move(write), .agent = kComponent};
@@ -85,58 +102,96 @@ void RecordRollback(Registry& registry, const client::Response& rolled_back, int
   }
 }
 
-Result<client::Response> DeferRollback(Registry& registry, Call& call, const Kind& kind,
-                                       const DeploymentRollback& rollback) {
-  if (call.request.reason.empty()) call.request.reason = "sets spec.rollbackTo, for the controller to act on";
-  return registry.Edit(call, kind, [&](api::Message& object) -> Result<> {
-    auto& deployment = static_cast<Deployment&>(object);
-    if (rollback.has_from_revision())
-      SKIFF_TRY(CheckFromRevision(call, rollback.from_revision(), StoredHistoryOf(registry, deployment)));
-    *deployment.mutable_spec()->mutable_rollback_to() = rollback.rollback_to();
-    return {};
-  });
-}
+// One request, as an edit of the workload. The edit runs again on a conflict.
+template <typename Workload>
+class RollbackEdit {
+ public:
+  RollbackEdit(Registry& registry, Call& call, const Kind& kind, const Rollback& rollback)
+      : registry_(registry),
+        call_(call),
+        kind_(kind),
+        rollback_(rollback),
+        has_own_reason_(!call.request.reason.empty()) {}
 
-Result<client::Response> RollBackNow(Registry& registry, Call& call, const Kind& kind,
-                                     const DeploymentRollback& rollback) {
-  const bool has_own_reason = !call.request.reason.empty();
-  int64_t restored = 0;
-  Bytes unchanged;
-  Result<client::Response> edited = registry.Edit(call, kind, [&](api::Message& object) -> Result<> {
-    auto& deployment = static_cast<Deployment&>(object);
-    const std::vector<api::Revision> history = StoredHistoryOf(registry, deployment);
-    if (rollback.has_from_revision()) SKIFF_TRY(CheckFromRevision(call, rollback.from_revision(), history));
-    const api::Revision target = SKIFF_TRY(ChooseRollbackTarget(rollback, deployment, history));
-    if (target.current) {
-      // Stopping here keeps even admission from changing anything.
-      unchanged = Share(api::Encode(deployment));
-      return Fail(Reason::kAlreadyExists, "the template of revision {} is already in place: nothing was rolled back",
-                  target.number);
+  Result<client::Response> Perform() {
+    Result<client::Response> edited =
+        registry_.Edit(call_, kind_, [this](api::Message& object) { return Edit(static_cast<Workload&>(object)); });
+    if (unchanged_) {
+      const int64_t revision = ParseInteger(api::MetaView(*unchanged_).resource_version()).value_or(0);
+      return client::Response{.type = kind_.resource.type, .object = unchanged_, .revision = revision};
     }
-    api::RestoreRevision(deployment, target, rollback.rollback_to().updated_annotations());
-    restored = target.number;
-    if (!has_own_reason) call.request.reason = fmt::format("restores the template of revision {}", restored);
-    return {};
-  });
-  if (unchanged) {
-    call.Warn(edited.error().message);
-    const int64_t revision = ParseInteger(api::MetaView(*unchanged).resource_version()).value_or(0);
-    return client::Response{.type = kind.resource.type, .object = unchanged, .revision = revision};
+    if (edited.ok() && restored_ && !call_.request.dry_run) RecordRollback(registry_, kind_, *edited, *restored_);
+    return edited;
   }
-  if (edited.ok() && !call.request.dry_run) RecordRollback(registry, *edited, restored);
-  return edited;
-}
+
+ private:
+  Result<> Edit(Workload& workload) {
+    // The ID is stored by the write that it stands for, so no crash can part the two.
+    const std::string& id = rollback_.request_id();
+    if (!id.empty() && id == api::ValueOf(workload.metadata().annotations(), api::kRequestIdAnnotation)) {
+      return Leave(workload, fmt::format("requestID {:?} is that of the last rollback: it was not repeated", id));
+    }
+    const std::vector<api::Revision> history = StoredHistoryOf(registry_, workload);
+    if (rollback_.has_from_revision()) SKIFF_TRY(CheckFromRevision(call_, rollback_.from_revision(), history));
+    SKIFF_TRY(DeferOrRestore(workload, history));
+    api::StringMap& annotations = *workload.mutable_metadata()->mutable_annotations();
+    annotations.erase(api::kRequestIdAnnotation);
+    if (!id.empty()) annotations[api::kRequestIdAnnotation] = id;
+    return {};
+  }
+
+  Result<> DeferOrRestore(Workload& workload, const std::vector<api::Revision>& history) {
+    if constexpr (std::is_same_v<Workload, Deployment>) {
+      if (rollback_.mode() == "Deferred") {
+        *workload.mutable_spec()->mutable_rollback_to() = rollback_.rollback_to();
+        Explain("sets spec.rollbackTo, for the controller to act on");
+        return {};
+      }
+      if (workload.spec().paused())
+        return Refuse("spec.paused", "true", "resume the Deployment before rolling it back");
+    }
+    const apps::v1::RollbackConfig& wanted = rollback_.rollback_to();
+    const Result<api::Revision> target = api::PickRollbackTarget(history, wanted);
+    if (!target.ok()) return Refuse("rollbackTo.revision", std::to_string(wanted.revision()), target.error().message);
+    if (target->current) {
+      return Leave(workload, fmt::format("the template of revision {} is already in place: nothing was rolled back",
+                                         target->number));
+    }
+    api::RestoreRevision(workload, *target, wanted.updated_annotations());
+    restored_ = target->number;
+    Explain(fmt::format("restores the template of revision {}", target->number));
+    return {};
+  }
+
+  // Succeeds with no write. Failing the edit keeps even admission from changing anything.
+  Error Leave(const Workload& workload, const std::string& why) {
+    unchanged_ = Share(api::Encode(workload));
+    call_.Warn(why);
+    return {Reason::kAlreadyExists, why};
+  }
+
+  Error Refuse(std::string field, std::string_view value, std::string_view why) const {
+    return InvalidRollback(kind_, rollback_, {InvalidCause(std::move(field), value, why)});
+  }
+
+  void Explain(std::string reason) {
+    if (!has_own_reason_) call_.request.reason = std::move(reason);
+  }
+
+  Registry& registry_;
+  Call& call_;
+  const Kind& kind_;
+  const Rollback& rollback_;
+  const bool has_own_reason_;
+  std::optional<int64_t> restored_;
+  Bytes unchanged_;
+};
 
 }  // namespace
 
 std::vector<api::Revision> StoredHistoryOf(const Registry& registry, const Deployment& deployment) {
   const meta::v1::ObjectMeta& metadata = deployment.metadata();
-  std::vector<apps::v1::ReplicaSet> sets;
-  for (const Bytes& set : registry.ReadAll(api::ResourceOf<apps::v1::ReplicaSet>(), metadata.namespace_())) {
-    // Searching spares the parsing of other Deployments' ReplicaSets.
-    if (api::MetaView(*set).bytes().find(metadata.uid()) != std::string_view::npos)
-      api::Decode(*set, sets.emplace_back());
-  }
+  const auto sets = StoredDependentsOf<apps::v1::ReplicaSet>(registry, metadata);
   const Bytes stored = registry.Read(api::ResourceOf<apps::v1::ControllerRevision>(), metadata.namespace_(),
                                      api::SavedRevisionName(metadata.name()));
   if (!stored || !registry.options().fixes || !api::FixesApply(metadata)) return api::RevisionHistory(deployment, sets);
@@ -144,10 +199,20 @@ std::vector<api::Revision> StoredHistoryOf(const Registry& registry, const Deplo
   return api::RevisionHistory(deployment, sets, &saved);
 }
 
+std::vector<api::Revision> StoredHistoryOf(const Registry& registry, const apps::v1::StatefulSet& set) {
+  return StoredSetHistory(registry, set);
+}
+
+std::vector<api::Revision> StoredHistoryOf(const Registry& registry, const apps::v1::DaemonSet& set) {
+  return StoredSetHistory(registry, set);
+}
+
 Result<client::Response> ServeRollback(Registry& registry, Call& call, const Kind& kind) {
-  const DeploymentRollback rollback = SKIFF_TRY(ReadRollback(registry, call, kind));
-  const auto carry_out = rollback.mode() == "Deferred" ? DeferRollback : RollBackNow;
-  client::Response response = SKIFF_TRY(carry_out(registry, call, kind, rollback));
+  const Rollback rollback = SKIFF_TRY(ReadRollback(registry, call, kind));
+  const auto perform = [&]<typename Workload>() {
+    return RollbackEdit<Workload>(registry, call, kind, rollback).Perform();
+  };
+  client::Response response = SKIFF_TRY(api::WithWorkloadType(kind.resource.id, perform));
   response.code = 201;
   return response;
 }

@@ -8,6 +8,9 @@
 #include "client/controls.h"
 #include "client/typed.h"
 #include "proto/apps/v1/deployment.pb.h"
+#include "proto/apps/v1/sets.pb.h"
+#include "proto/batch/v1/batch.pb.h"
+#include "proto/core/v1/node.pb.h"
 #include "skiff/options.h"
 
 namespace skiff {
@@ -43,7 +46,14 @@ class Cluster {
   }
   client::Typed<apps::v1::Deployment> deployments() { return Objects<apps::v1::Deployment>(); }
   client::Typed<apps::v1::ReplicaSet> replica_sets() { return Objects<apps::v1::ReplicaSet>(); }
+  client::Typed<apps::v1::StatefulSet> stateful_sets() { return Objects<apps::v1::StatefulSet>(); }
+  client::Typed<apps::v1::DaemonSet> daemon_sets() { return Objects<apps::v1::DaemonSet>(); }
+  client::Typed<apps::v1::ControllerRevision> controller_revisions() { return Objects<apps::v1::ControllerRevision>(); }
+  client::Typed<batch::v1::Job> jobs() { return Objects<batch::v1::Job>(); }
+  client::Typed<batch::v1::CronJob> cron_jobs() { return Objects<batch::v1::CronJob>(); }
   client::Typed<core::v1::Pod> pods() { return Objects<core::v1::Pod>(); }
+  client::Typed<core::v1::PersistentVolumeClaim> claims() { return Objects<core::v1::PersistentVolumeClaim>(); }
+  client::Typed<core::v1::Node> nodes() { return Objects<core::v1::Node>(); }
 
   // Applies one YAML or JSON object of any kind on the server, by default in the namespace "default".
   Result<client::Response> Apply(std::string_view manifest, std::string field_manager = "harness");

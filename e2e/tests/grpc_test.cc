@@ -11,6 +11,7 @@
 #include "e2e/tests/testing/workloads.h"
 #include "net/tls/certificates.h"
 #include "proto/core/v1/config.pb.h"
+#include "proto/rpc/sets_and_jobs.pb.h"
 #include "proto/rpc/workloads.pb.h"
 
 namespace skiff::e2e {
@@ -210,6 +211,40 @@ TEST_F(GrpcTest, TheWorkloadServicesSpeakInTheirOwnMessages) {
   ASSERT_TRUE(Ok(channel->Call("Pods/List", v1::ListRequest(), pods, {})));
   EXPECT_EQ(pods.items_size(), 2);
   EXPECT_TRUE(channel->Call("Pods/Scale", resize, scale, {}).Is(Reason::kNotImplemented));
+}
+
+TEST_F(GrpcTest, SetsAndJobsHaveServicesToo) {
+  const auto channel = rpc::Channel::Open(config_, "tester").value();
+  const apps::v1::Deployment model = DeploymentOf("db", 1);
+  v1::StatefulSetRequest write;
+  *write.mutable_object()->mutable_metadata() = model.metadata();
+  *write.mutable_object()->mutable_spec()->mutable_selector() = model.spec().selector();
+  apps::v1::StatefulSet set;
+  for (const auto& [method, image] : {std::pair("StatefulSets/Create", "app:1"), {"StatefulSets/Update", "app:2"}}) {
+    *write.mutable_object()->mutable_spec()->mutable_template_() = DeploymentOf("db", 1, image).spec().template_();
+    ASSERT_TRUE(Ok(channel->Call(method, write, set, {})));
+    ASSERT_TRUE(Ok(cluster_->controls().Settle()));
+  }
+  v1::StatefulSetRollbackRequest undo;
+  undo.mutable_rollback()->set_name("db");
+  undo.mutable_rollback()->set_request_id("once");
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    ASSERT_TRUE(Ok(channel->Call("StatefulSets/Rollback", undo, set, {})));
+    EXPECT_EQ(set.spec().template_().spec().containers(0).image(), "app:1");
+  }
+  v1::ScaleRequest resize;
+  resize.set_name("db");
+  resize.set_replicas(2);
+  autoscaling::v1::Scale scale;
+  ASSERT_TRUE(Ok(channel->Call("StatefulSets/Scale", resize, scale, {})));
+  EXPECT_EQ(cluster_->stateful_sets().Get("db")->spec().replicas(), 2);
+
+  v1::GetRequest get;
+  get.set_name("db");
+  batch::v1::Job job;
+  apps::v1::DaemonSet daemons;
+  EXPECT_THAT(channel->Call("Jobs/Get", get, job, {}).error().message, HasSubstr("jobs.batch"));
+  EXPECT_THAT(channel->Call("DaemonSets/Get", get, daemons, {}).error().message, HasSubstr("daemonsets.apps"));
 }
 
 }  // namespace

@@ -157,6 +157,27 @@ TEST_F(LiteObjectsTest, DescribeEventsAndLogsTellOfABrokenPod) {
   EXPECT_THAT(Refusal("logs " + pod + " -c absent"), HasSubstr("absent"));
 }
 
+TEST_F(LiteObjectsTest, DescribeTellsOfCronJobsAndTheirJobs) {
+  Lite("apply -f -", R"({apiVersion: batch/v1, kind: CronJob, metadata: {name: sweep}, spec: {schedule: "@hourly",
+    jobTemplate: {spec: {completions: 2, template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}})");
+  EXPECT_THAT(Lite("describe cronjob sweep"), ContainsRegex("Schedule: +@hourly\n.*Last Schedule Time: +<unset>"));
+  Lite("clock advance 61m");
+  EXPECT_THAT(Lite("describe job sweep"),
+              AllOf(HasSubstr("CronJob/sweep"), HasSubstr("0 Active (0 Ready) / 2 Succeeded")));
+  EXPECT_THAT(Lite("why cronjob/sweep"), AllOf(HasSubstr("create job/sweep-"), HasSubstr("create pod/sweep-")));
+}
+
+TEST_F(LiteObjectsTest, DescribeTellsWhichPodsUseAClaimAndANode) {
+  Lite("apply -f -", R"({apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data},
+    spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}})");
+  Lite("apply -f -", R"({apiVersion: v1, kind: Pod, metadata: {name: db}, spec: {nodeName: node-1,
+    containers: [{name: a, image: a, resources: {requests: {cpu: 250m}}}, {name: b, image: b, resources: {limits: {cpu: 1}}}],
+    volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]}})");
+  EXPECT_THAT(Lite("describe pvc data"), ContainsRegex("Requested: +1Gi\n.*Used By: +db\n"));
+  EXPECT_THAT(Lite("describe node node-1"),
+              ContainsRegex("default +db +1250m .*Allocated resources:.* cpu +1250m [^ ]+ +1 "));
+}
+
 TEST_F(LiteObjectsTest, AutoscaleFollowsWhatTopShows) {
   Release({"app:1"});
   Lite("annotate pods --all sim.skiff/cpu=200m sim.skiff/memory=64Mi");

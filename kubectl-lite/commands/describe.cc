@@ -2,7 +2,6 @@
 #include "kubectl-lite/commands/commands.h"
 #include "kubectl-lite/description.h"
 #include "kubectl-lite/event_list.h"
-#include "kubectl-lite/progress.h"
 
 namespace skiff::lite {
 namespace {
@@ -19,21 +18,6 @@ void DescribeMetadata(Description& description, const api::Json& object) {
     description.Add(api::FlagAt(owner, "controller") ? "Controlled By" : "Owned By",
                     ValueAt(owner, "kind") + "/" + ValueAt(owner, "name"));
   }
-}
-
-void DescribeReplicaSets(Description& description, const client::Rollout& rollout) {
-  std::string old_sets;
-  std::string new_set;
-  for (const api::Revision& revision : rollout.History()) {
-    for (const apps::v1::ReplicaSet& set : rollout.replica_sets) {
-      if (set.metadata().name() != revision.replica_set) continue;
-      (revision.current ? new_set : old_sets) +=
-          fmt::format("{} ({}/{} replicas created, revision {})\n", revision.replica_set, set.status().replicas(),
-                      set.spec().replicas(), revision.number);
-    }
-  }
-  description.Add("OldReplicaSets", old_sets);
-  description.Add("NewReplicaSet", new_set);
 }
 
 Result<> DescribeEvents(Session& session, Description& description, const Object& object) {
@@ -58,11 +42,8 @@ Result<> DescribeObject(Session& session, const Object& object) {
   DescribeMetadata(description, json);
   DescribeBody(description, *object.resource, json);
   // Whoever may read the object gets that much, even if they may not read what goes with it.
-  if (RequireDeployment(object).ok()) {
-    const Target target = object.AsTarget();
-    const Result<client::Rollout> rollout = client::ReadRollout(session.client(), target.namespace_name, target.name);
-    rollout.ok() ? DescribeReplicaSets(description, *rollout) : session.Warn(rollout.error().message);
-  }
+  if (const Result<> related = DescribeRelated(session, description, object); !related.ok())
+    session.Warn(related.error().message);
   if (session.arguments().On("show-events", true)) {
     if (const Result<> events = DescribeEvents(session, description, object); !events.ok())
       session.Warn(events.error().message);

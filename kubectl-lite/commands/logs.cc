@@ -1,11 +1,9 @@
 #include <algorithm>
 
 #include "api/codec.h"
-#include "api/selector/selector.h"
 #include "base/text.h"
 #include "kubectl-lite/commands/commands.h"
-#include "kubectl-lite/targets.h"
-#include "proto/core/v1/pod.pb.h"
+#include "kubectl-lite/pod_list.h"
 
 namespace skiff::lite {
 namespace {
@@ -18,24 +16,7 @@ struct LogSource {
 };
 
 Result<std::vector<Pod>> PodsLabelled(Session& session, const std::string& selector) {
-  client::Request request{client::Verb::kList, api::ResourceOf<Pod>().id, session.namespace_name()};
-  request.list.label_selector = selector;
-  std::vector<Pod> pods;
-  const client::Response list = SKIFF_TRY(session.Do(std::move(request)));
-  for (const Bytes& item : list.items) pods.push_back(api::Decode<Pod>(*item));
-  return pods;
-}
-
-// A workload has a label selector; a Service has plain labels.
-Result<std::string> PodSelectorOf(const Object& owner) {
-  const api::Json json = owner.ToJson();
-  const api::Json* found = api::Find(json, "spec.selector");
-  if (found == nullptr || !found->is_object()) return Misuse("{} selects no pods", owner.Name());
-  const bool plain = owner.resource->id.group.empty();
-  const api::Json selector = plain ? api::JsonObject{{"matchLabels", *found}} : *found;
-  const std::string bytes =
-      SKIFF_TRY(api::FromJson({.prototype = &meta::v1::LabelSelector::default_instance()}, selector));
-  return SKIFF_TRY(api::LabelSelector::From(api::Decode<meta::v1::LabelSelector>(bytes))).Text();
+  return ListPods(session, session.namespace_name(), {.label_selector = selector});
 }
 
 bool IsLivelier(const Pod& a, const Pod& b) {

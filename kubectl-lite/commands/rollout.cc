@@ -2,12 +2,14 @@
 
 #include "api/codec.h"
 #include "api/patch/diff.h"
+#include "api/rollout/workloads.h"
 #include "base/text.h"
 #include "client/rollback.h"
 #include "kubectl-lite/commands/commands.h"
 #include "kubectl-lite/description.h"
 #include "kubectl-lite/output.h"
 #include "kubectl-lite/patching.h"
+#include "kubectl-lite/pod_list.h"
 #include "kubectl-lite/progress.h"
 
 namespace skiff::lite {
@@ -17,18 +19,41 @@ api::Json TemplateJson(const core::v1::PodTemplateSpec& pod_template) {
   return api::ToJson({.prototype = &core::v1::PodTemplateSpec::default_instance()}, api::Encode(pod_template));
 }
 
-Result<client::Rollout> RolloutOf(Session& session, const Object& object) {
-  SKIFF_TRY(RequireDeployment(object));
+Result<client::WorkloadHistory> WorkloadHistoryOf(Session& session, const Object& object) {
   const Target target = object.AsTarget();
-  return FromServer(client::ReadRollout(session.client(), target.namespace_name, target.name));
+  return FromServer(client::ReadHistory(session.client(), target.resource->id, target.namespace_name, target.name));
 }
 
-std::string RevisionPods(const client::Rollout& rollout, const api::Revision& revision) {
-  for (const apps::v1::ReplicaSet& set : rollout.replica_sets) {
-    if (set.metadata().name() == revision.replica_set)
-      return fmt::format("{}/{}", set.status().ready_replicas(), set.spec().replicas());
+struct ListedRevisions {
+  std::vector<api::Revision> history;
+  std::vector<std::string> ready;  // For each, as "2/3".
+};
+
+Result<ListedRevisions> ListDeploymentRevisions(Session& session, const Object& object) {
+  const Target target = object.AsTarget();
+  const client::Rollout rollout =
+      SKIFF_TRY(FromServer(client::ReadRollout(session.client(), target.namespace_name, target.name)));
+  ListedRevisions listed{rollout.History()};
+  for (const api::Revision& revision : listed.history) {
+    std::string& ready = listed.ready.emplace_back("<saved>");
+    for (const apps::v1::ReplicaSet& set : rollout.replica_sets) {
+      if (set.metadata().name() == revision.replica_set)
+        ready = fmt::format("{}/{}", set.status().ready_replicas(), set.spec().replicas());
+    }
   }
-  return "<saved>";
+  return listed;
+}
+
+// Whoever may read the history gets it, even if they may not read pods.
+Result<ListedRevisions> ListSetRevisions(Session& session, const Object& object) {
+  ListedRevisions listed;
+  listed.history = SKIFF_TRY(WorkloadHistoryOf(session, object)).revisions;
+  const Result<std::vector<core::v1::Pod>> pods = PodsControlledBy(session, object);
+  for (const api::Revision& revision : listed.history) {
+    const RevisionProgress count = pods.ok() ? CountSetPods(revision, *pods) : RevisionProgress();
+    listed.ready.push_back(pods.ok() ? fmt::format("{}/{}", count.available, count.pods) : "<unknown>");
+  }
+  return listed;
 }
 
 Result<> ShowRevision(Session& session, const Object& object, const std::vector<api::Revision>& history,
@@ -44,8 +69,9 @@ Result<> ShowRevision(Session& session, const Object& object, const std::vector<
 }
 
 Result<> ShowRolloutHistory(Session& session, const Object& object) {
-  const client::Rollout rollout = SKIFF_TRY(RolloutOf(session, object));
-  const std::vector<api::Revision> history = rollout.History();
+  SKIFF_TRY(RequireRevisions(object));
+  const auto list = IsDeployment(object) ? ListDeploymentRevisions : ListSetRevisions;
+  const auto [history, ready] = SKIFF_TRY(list(session, object));
   session.Separate("\n");
   if (const int32_t number = SKIFF_TRY(session.arguments().Count("revision")).value_or(0); number > 0) {
     return ShowRevision(session, object, history, number);
@@ -53,11 +79,11 @@ Result<> ShowRolloutHistory(Session& session, const Object& object) {
   if (session.arguments().Has("output")) return Misuse("--output needs --revision");
   Grid grid;
   grid.Add({"REVISION", "CURRENT", "HEALTHY", "READY", "IMAGES", "CHANGE-CAUSE"});
-  for (const api::Revision& revision : history) {
+  for (size_t i = 0; i < history.size(); ++i) {
+    const api::Revision& revision = history[i];
     const std::string_view cause = api::ValueOf(revision.annotations, api::kChangeCauseAnnotation);
     grid.Add({std::to_string(revision.number), revision.current ? "*" : "-", revision.healthy ? "healthy" : "-",
-              RevisionPods(rollout, revision), ImagesOf(revision.pod_template),
-              std::string(cause.empty() ? "<none>" : cause)});
+              ready[i], ImagesOf(revision.pod_template), std::string(cause.empty() ? "<none>" : cause)});
   }
   session.Print("{}\n{}", object.Name(), history.empty() ? "No rollout history found.\n" : grid.Take());
   return {};
@@ -73,6 +99,8 @@ Result<client::RollbackOrder> ReadRollbackOrder(const Session& session, const Ob
   if (arguments.Has("change-cause"))
     order.updated_annotations[api::kChangeCauseAnnotation] = arguments.Text("change-cause");
   order.dry_run = session.dry_run();
+  order.resource = object.resource->id;
+  order.request_id = arguments.Text("request-id");
   return order;
 }
 
@@ -80,7 +108,7 @@ Result<client::RollbackOrder> ReadRollbackOrder(const Session& session, const Ob
 // this is also where failure shows.
 Result<core::v1::PodTemplateSpec> RestoredTemplate(Session& session, const client::RollbackReceipt& receipt,
                                                    const Result<api::Revision>& expected, Deadline deadline) {
-  if (!receipt.pending) return receipt.deployment.spec().template_();
+  if (!receipt.pending) return receipt.pod_template;
   if (session.dry_run()) return SKIFF_TRY(expected).pod_template;
   const Result<std::string> word = client::AwaitRollback(session.client(), receipt, deadline);
   if (word.Is(Reason::kTimeout))
@@ -109,24 +137,27 @@ Result<> UndoRollout(Session& session, const Object& object) {
       SKIFF_TRY(client::RollbackDesignNamed(session.arguments().Text("via", "subresource")));
   const client::RollbackOrder order = SKIFF_TRY(ReadRollbackOrder(session, object));
   const Deadline deadline = SKIFF_TRY(session.arguments().Timeout(std::chrono::seconds(10)));
-  SKIFF_TRY(RequireDeployment(object));
-  const auto before = api::Decode<apps::v1::Deployment>(*object.bytes);
+  SKIFF_TRY(RequireRevisions(object));
+  const bool posts =
+      design == client::RollbackDesign::kSubresource || design == client::RollbackDesign::kSubresourceDeferred;
+  if (!posts && !order.request_id.empty()) return Misuse("only the subresource takes a --request-id");
   // A deferred request would lie in wait, and strike whoever resumes the rollout.
-  if (before.spec().paused()) return Misuse("{} is paused; run `kubectl-lite rollout resume` first", object.Name());
+  if (api::FlagAt(object.ToJson(), "spec.paused"))
+    return Misuse("{} is paused; run `kubectl-lite rollout resume` first", object.Name());
 
   // Only to say which revision it was: the design itself decides.
-  const Result<client::Rollout> rollout = RolloutOf(session, object);
+  const Result<client::WorkloadHistory> history = WorkloadHistoryOf(session, object);
   apps::v1::RollbackConfig wanted;
   wanted.set_revision(order.revision);
   wanted.set_last_healthy(order.last_healthy);
   const Result<api::Revision> expected =
-      rollout.ok() ? api::PickRollbackTarget(rollout->History(), wanted) : rollout.error();
+      history.ok() ? api::PickRollbackTarget(history->revisions, wanted) : history.error();
 
   const Result<client::RollbackReceipt> receipt = client::RequestRollback(session.client(), design, order);
   if (!receipt.ok()) return design == client::RollbackDesign::kClient ? receipt.error() : FromServer(receipt.error());
   for (const std::string& warning : receipt->warnings) session.Warn(warning);
   const core::v1::PodTemplateSpec restored = SKIFF_TRY(RestoredTemplate(session, *receipt, expected, deadline));
-  const std::string changes = TemplateChanges(before.spec().template_(), restored);
+  const std::string changes = TemplateChanges(api::PodTemplateOf(order.resource, *object.bytes), restored);
   const bool as_expected = expected.ok() && api::SameTemplate(expected->pod_template, restored);
   const std::string which = as_expected ? fmt::format(" to revision {}", expected->number) : "";
   session.Print("{} {}{}\n{}", object.Name(),
@@ -136,7 +167,7 @@ Result<> UndoRollout(Session& session, const Object& object) {
 }
 
 Result<> SetPaused(Session& session, const Object& object, bool paused) {
-  SKIFF_TRY(RequireDeployment(object));
+  if (!IsDeployment(object)) return Misuse("{} is not a Deployment, and only those can be paused", object.Name());
   if (api::FlagAt(object.ToJson(), "spec.paused") == paused)
     return Misuse("{} is {} paused", object.Name(), paused ? "already" : "not");
   return PatchAndAnnounce(session, object, client::BodyFormat::kMergePatch,
@@ -147,8 +178,7 @@ Result<> PauseRollout(Session& session, const Object& object) { return SetPaused
 Result<> ResumeRollout(Session& session, const Object& object) { return SetPaused(session, object, false); }
 
 Result<> RestartRollout(Session& session, const Object& object) {
-  constexpr std::string_view kRollingKinds[] = {"deployments.apps", "statefulsets.apps", "daemonsets.apps"};
-  if (!Contains(kRollingKinds, object.resource->id.Qualified())) return Misuse("{} cannot be restarted", object.Name());
+  if (!api::HasRevisions(object.resource->id)) return Misuse("{} cannot be restarted", object.Name());
   if (api::FlagAt(object.ToJson(), "spec.paused"))
     return Misuse("{} is paused; run `kubectl-lite rollout resume` first", object.Name());
   // To the microsecond by the system's clock, so that each restart is a new template even where the cluster's stands
@@ -165,7 +195,7 @@ Command RolloutCommand(std::string_view name, std::string_view summary, std::vec
                       [&](const Object& object) { return kAct(session, object); });
   };
   flags.insert(flags.end(), {kAllFlag, kSelectorFlag, kFilenameFlag, kRecursiveFlag});
-  return {name, "deployment/NAME", summary, run, 0, kAnyNumber, std::move(flags), Operands::kObjects};
+  return {name, "TYPE/NAME", summary, run, 0, kAnyNumber, std::move(flags), Operands::kObjects};
 }
 
 }  // namespace
@@ -180,7 +210,8 @@ void AddRolloutCommands(std::vector<Command>& commands) {
       {{"via", 0, "subresource|spec-field|subresource-deferred|client", "The design, by default the first"},
        {"to-revision", 0, "NUMBER", "The revision to return to; by default the one before"},
        {"last-healthy", 0, "", "Return to the last revision that rolled out completely"},
-       {"from-revision", 0, "NUMBER", "Only if this is the current revision, which makes a retry safe"},
+       {"from-revision", 0, "NUMBER", "Only if this is the current revision"},
+       {"request-id", 0, "TEXT", "Does nothing if the last rollback had this ID; by default a new one"},
        {"change-cause", 0, "TEXT", "Why, for the history"},
        {"timeout", 0, "DURATION", "How long to wait for the controller; 10s by default"},
        kDryRunFlag}));

@@ -1,11 +1,10 @@
 #include <algorithm>
 
-#include "api/codec.h"
-#include "api/selector/selector.h"
 #include "base/text.h"
 #include "kubectl-lite/commands/commands.h"
 #include "kubectl-lite/merged_watch.h"
 #include "kubectl-lite/output.h"
+#include "kubectl-lite/pod_list.h"
 #include "kubectl-lite/progress.h"
 
 namespace skiff::lite {
@@ -51,38 +50,52 @@ class ProgressView {
 
 class RolloutObserver {
  public:
-  RolloutObserver(Session& session, const Object& deployment, std::string selector)
-      : session_(session), target_(deployment.AsTarget()), selector_(std::move(selector)) {}
+  RolloutObserver(Session& session, const Object& workload, std::string selector)
+      : session_(session), workload_(workload), target_(workload.AsTarget()), selector_(std::move(selector)) {}
 
-  Result<Progress> Look() {
-    const client::Rollout rollout =
-        SKIFF_TRY(FromServer(client::ReadRollout(session_.client(), target_.namespace_name, target_.name)));
-    const int32_t pinned = SKIFF_TRY(session_.arguments().Count("revision")).value_or(0);
-    if (const int64_t running = api::RevisionOf(rollout.deployment.metadata()); pinned > 0 && pinned != running) {
-      return Fail(Reason::kConflict, "desired revision ({}) is different from the running revision ({})", pinned,
-                  running);
-    }
-    const client::Response list = SKIFF_TRY(session_.Do(Members<core::v1::Pod>(client::Verb::kList)));
-    std::vector<core::v1::Pod> pods;
-    for (const Bytes& item : list.items) pods.push_back(api::Decode<core::v1::Pod>(*item));
-    return AssessRollout(rollout, pods);
-  }
+  Result<Progress> Look() { return IsDeployment(workload_) ? LookAtDeployment() : LookAtSet(); }
 
   // Each starts with the objects that are there, so a change that Look missed is never lost.
   std::vector<client::Request> Watches() const {
     return {target_.Matching(client::Verb::kWatch, session_.arguments()),
-            Members<apps::v1::ReplicaSet>(client::Verb::kWatch), Members<core::v1::Pod>(client::Verb::kWatch)};
+            IsDeployment(workload_) ? WatchOf<apps::v1::ReplicaSet>() : WatchOf<apps::v1::ControllerRevision>(),
+            WatchOf<core::v1::Pod>()};
   }
 
  private:
+  Result<Progress> LookAtDeployment() {
+    const client::Rollout rollout =
+        SKIFF_TRY(FromServer(client::ReadRollout(session_.client(), target_.namespace_name, target_.name)));
+    SKIFF_TRY(CheckPinnedRevision(api::RevisionOf(rollout.deployment.metadata())));
+    const client::ListOptions selected{.label_selector = selector_};
+    return AssessRollout(rollout, SKIFF_TRY(ListPods(session_, target_.namespace_name, selected)));
+  }
+
+  Result<Progress> LookAtSet() {
+    const api::ResourceId& resource = target_.resource->id;
+    const client::WorkloadHistory set =
+        SKIFF_TRY(FromServer(client::ReadHistory(session_.client(), resource, target_.namespace_name, target_.name)));
+    SKIFF_TRY(CheckPinnedRevision(set.revisions.empty() ? 0 : set.revisions.back().number));
+    const Object present{target_.resource, set.object};
+    return AssessSetRollout(resource, set, SKIFF_TRY(PodsControlledBy(session_, present)));
+  }
+
+  Result<> CheckPinnedRevision(int64_t running) const {
+    const int32_t pinned = SKIFF_TRY(session_.arguments().Count("revision")).value_or(0);
+    if (pinned == 0 || pinned == running) return {};
+    return Fail(Reason::kConflict, "desired revision ({}) is different from the running revision ({})", pinned,
+                running);
+  }
+
   template <typename T>
-  client::Request Members(client::Verb verb) const {
-    client::Request request{verb, api::ResourceOf<T>().id, target_.namespace_name};
+  client::Request WatchOf() const {
+    client::Request request{client::Verb::kWatch, api::ResourceOf<T>().id, target_.namespace_name};
     request.list.label_selector = selector_;
     return request;
   }
 
   Session& session_;
+  const Object workload_;
   const Target target_;
   const std::string selector_;
 };
@@ -95,9 +108,8 @@ Error RolloutFailure(ProgressView& view, std::string message, Progress progress)
 }
 
 Result<> FollowRollout(Session& session, const Object& object, Deadline deadline) {
-  SKIFF_TRY(RequireDeployment(object));
-  const auto deployment = api::Decode<apps::v1::Deployment>(*object.bytes);
-  RolloutObserver observer(session, object, SKIFF_TRY(api::LabelSelector::From(deployment.spec().selector())).Text());
+  SKIFF_TRY(RequireRevisions(object));
+  RolloutObserver observer(session, object, SKIFF_TRY(PodSelectorOf(object)));
   const bool watching = session.arguments().On("watch", true);
   ProgressView view(session);
   std::optional<MergedWatch> watch;
@@ -132,7 +144,7 @@ Result<> RunRolloutStatus(Session& session) {
 
 void AddRolloutStatusCommand(std::vector<Command>& commands) {
   commands.push_back({"rollout status",
-                      "deployment/NAME",
+                      "TYPE/NAME",
                       "Follow a rollout, and say what holds it up",
                       RunRolloutStatus,
                       0,
