@@ -16,8 +16,8 @@
 #include "controllers/node/controller.h"
 #include "controllers/replicaset/controller.h"
 #include "controllers/scheduler/controller.h"
-#include "controllers/volumes/controller.h"
 #include "controllers/statefulset/controller.h"
+#include "controllers/volumes/controller.h"
 
 namespace skiff::controllers {
 
