@@ -121,7 +121,7 @@ void SetChecker::CheckDeletion(const SeenPod& pod, const apps::v1::StatefulSet& 
 
 void SetChecker::CheckDeletion(const SeenPod& pod, const apps::v1::DaemonSet& set) {
   const std::vector<std::string> nodes = PlacesOf(set);
-  if (!Contains(nodes, pod.place) || IsServed(set, pod.place)) return;
+  if (!skiff::Contains(nodes, pod.place) || IsServed(set, pod.place)) return;
   const auto is_kept_instead = [&](const SeenPod* other) {
     return !other->terminating && other->arrival < pod.arrival;
   };
