@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "api/wire.h"
 #include "client/token_bucket.h"
@@ -48,7 +49,11 @@ bool MayHaveBeenWritten(const Error& error) {
 class Scheduler final : public Controller {
  public:
   explicit Scheduler(const Context& context)
-      : record_(context.record), state_(context.cache), active_(context.queue), waiting_(state_, active_) {}
+      : record_(context.record),
+        awaits_claims_(Contains(context.options.controllers, "volumes")),
+        state_(context.cache),
+        active_(context.queue),
+        waiting_(state_, active_) {}
 
   void Notice(const Delta& delta) override {
     const Object& object = delta.object();
@@ -122,7 +127,7 @@ class Scheduler final : public Controller {
     const auto pod = object.Decode<core::v1::Pod>();
     const std::shared_ptr<const PodInfo> info = state_.InfoOf(object);
     const std::optional<PlacedPod> earlier = state_.RemovePod(object);
-    IncomingPod incoming{pod, *info, ClaimsOfPod(object)};
+    IncomingPod incoming{pod, *info, ClaimsToWeigh(object)};
     if (earlier && !earlier->nominated) incoming.assumed_node = earlier->node;
 
     const Decision decision = Schedule(incoming, state_);
@@ -147,10 +152,22 @@ class Scheduler final : public Controller {
     // An Event for each of thousands of pods would cost as much as binding them.
     constexpr int kScheduledEventBurst = 100;
     if (scheduled_events_.Take(now, kScheduledEventBurst, std::chrono::milliseconds(100))) {
-      plan.events.push_back(NormalEvent("Scheduled", fmt::format("Successfully assigned {} to {}", object.key().path,
-                                                                 decision.node->name())));
+      plan.events.push_back(NormalEvent(
+          "Scheduled", fmt::format("Successfully assigned {} to {}", object.key().path, decision.node->name())));
     }
     return plan;
+  }
+
+  // Without the volumes controller it may be that nothing binds claims, so no pod waits for that.
+  std::vector<PodClaim> ClaimsToWeigh(const Object& pod) const {
+    using Claim = core::v1::PersistentVolumeClaim;
+    std::vector<PodClaim> claims = ClaimsOfPod(pod);
+    if (awaits_claims_) return claims;
+    std::erase_if(claims, [&](const PodClaim& claim) {
+      const Object* found = state_.cache().Find(KeyFor<Claim>(pod.namespace_name, claim.name));
+      return found == nullptr || found->Decode<Claim>().status().phase() != "Bound";
+    });
+    return claims;
   }
 
   // After a refusal, others may have the room while the runner backs off. After a lost reply it stays taken until the
@@ -174,9 +191,10 @@ class Scheduler final : public Controller {
   void RecordPreemptions(const core::v1::Pod& pod, const Preemption& preemption, Time now) {
     for (const PlacedPod* victim : preemption.victims) {
       if (victim->terminating) continue;
-      record_(client::ReferenceTo(victim->object->resource->type, victim->object->meta()),
-              NormalEvent("Preempted", fmt::format("Preempted by pod {} on node {}", pod.metadata().uid(), victim->node)),
-              now);
+      record_(
+          client::ReferenceTo(victim->object->resource->type, victim->object->meta()),
+          NormalEvent("Preempted", fmt::format("Preempted by pod {} on node {}", pod.metadata().uid(), victim->node)),
+          now);
     }
   }
 
@@ -194,6 +212,7 @@ class Scheduler final : public Controller {
   }
 
   const decltype(Context::record) record_;
+  const bool awaits_claims_;
   ClusterState state_;
   ActiveQueue active_;
   WaitingPods waiting_;

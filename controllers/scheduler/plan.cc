@@ -37,8 +37,8 @@ Plan PlanClaimBindings(const core::v1::Pod& pod, const Decision& decision) {
     } else if (api::ValueOf(pending.claim.metadata().annotations(), kSelectedNodeAnnotation).empty()) {
       core::v1::PersistentVolumeClaim claim = pending.claim;
       (*claim.mutable_metadata()->mutable_annotations())[kSelectedNodeAnnotation] = decision.node->name();
-      writes.push_back(Update(claim, fmt::format("its first consumer, {}, is to run on {}", pod.metadata().name(),
-                                                 decision.node->name())));
+      writes.push_back(Update(
+          claim, fmt::format("its first consumer, {}, is to run on {}", pod.metadata().name(), decision.node->name())));
     }
   }
   Plan plan;
@@ -70,7 +70,8 @@ Plan PlanUnschedulable(const core::v1::Pod& pod, const Decision& decision, Time 
   const std::string nominated = decision.preemption.node != nullptr ? decision.preemption.node->name() : "";
   const core::v1::PodCondition* reported = api::FindCondition(pod.status().conditions(), "PodScheduled");
   Plan plan;
-  if (reported == nullptr || reported->message() != decision.message || pod.status().nominated_node_name() != nominated) {
+  if (reported == nullptr || reported->message() != decision.message ||
+      pod.status().nominated_node_name() != nominated) {
     core::v1::Pod updated = pod;
     api::SetCondition(*updated.mutable_status()->mutable_conditions(),
                       {"PodScheduled", "False", "Unschedulable", decision.message}, now)

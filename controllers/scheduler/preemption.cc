@@ -38,7 +38,8 @@ class DisruptionBudgets {
  public:
   explicit DisruptionBudgets(const Cache& cache) : cache_(cache) {}
 
-  // Moves to the front the pods whose removal, with that of those before them, would overdraw a budget. Returns how many.
+  // Moves to the front the pods whose removal, with that of those before them, would overdraw a budget. Returns how
+  // many.
   size_t PutProtectedFirst(std::vector<const PlacedPod*>& pods) {
     std::map<const Budget*, int32_t> spent;
     std::vector<const PlacedPod*> ordered;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "controllers/scheduler/framework.h"
+#include "controllers/scheduler/profile.h"
 
 namespace skiff::controllers::scheduler {
 

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "controllers/scheduler/plugins/node_affinity.h"
+#include "controllers/scheduler/framework/plugins/node_affinity.h"
 
 namespace skiff::controllers::scheduler {
 namespace {
@@ -37,7 +37,8 @@ Decision Schedule(const IncomingPod& incoming, const ClusterState& state) {
   }
   const auto go_to = [&](const NodeInfo& node) { return Decision{&node, PendingClaimBindings(incoming, state, node)}; };
   // Volumes may have been made there for it, or room.
-  for (const std::string_view name : {incoming.assumed_node, std::string_view(incoming.pod.status().nominated_node_name())}) {
+  for (const std::string_view name :
+       {incoming.assumed_node, std::string_view(incoming.pod.status().nominated_node_name())}) {
     const NodeInfo* node = state.FindNode(name);
     if (node != nullptr && !filters.CheckNode(*node)) return go_to(*node);
   }
@@ -62,7 +63,8 @@ Decision Schedule(const IncomingPod& incoming, const ClusterState& state) {
   if (const int64_t unnamed = state.node_count() - std::ssize(nodes)) nodes_by_reason[kNodeAffinityMismatch] += unnamed;
   std::vector<std::string> counts;
   for (const auto& [reason, count] : nodes_by_reason) counts.push_back(fmt::format("{} {}", count, reason));
-  Decision decision{.message = NoNodeAvailable(state, counts), .preemption = Preempt(incoming, state, filters, resolvable)};
+  Decision decision{.message = NoNodeAvailable(state, counts),
+                    .preemption = Preempt(incoming, state, filters, resolvable)};
   decision.blockers = blockers | decision.preemption.blockers;
   return decision;
 }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "controllers/scheduler/plugins/volume_binding.h"
+#include "controllers/scheduler/framework/plugins/volume_binding.h"
 #include "controllers/scheduler/preemption.h"
 
 namespace skiff::controllers::scheduler {

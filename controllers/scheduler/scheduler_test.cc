@@ -38,14 +38,17 @@ class Bench {
     metadata.set_uid(resource.id.name + metadata.name());
     metadata.set_resource_version(std::to_string(++revision_));
     if constexpr (std::is_same_v<T, core::v1::Pod>) object.mutable_spec()->set_scheduler_name("default-scheduler");
-    cache_.Apply({.type = type, .revision = revision_, .object = Share(api::Encode(object)), .stored_as = resource.stored_as});
+    cache_.Apply(
+        {.type = type, .revision = revision_, .object = Share(api::Encode(object)), .stored_as = resource.stored_as});
   }
 
-  void AddNode(std::string_view name, std::string_view labels = "", std::string_view spec = "", std::string_view ready = "True") {
-    Put<core::v1::Node>(fmt::format(
-        "{{metadata: {{name: {0}, labels: {{kubernetes.io/hostname: {0}, {1}}}}}, spec: {{{2}}}, status: {{allocatable: "
-        "{{cpu: 2, memory: 2Gi, pods: 99}}, conditions: [{{type: Ready, status: '{3}'}}]}}}}",
-        name, labels, spec, ready));
+  void AddNode(std::string_view name, std::string_view labels = "", std::string_view spec = "",
+               std::string_view ready = "True") {
+    Put<core::v1::Node>(
+        fmt::format("{{metadata: {{name: {0}, labels: {{kubernetes.io/hostname: {0}, {1}}}}}, spec: {{{2}}}, status: "
+                    "{{allocatable: "
+                    "{{cpu: 2, memory: 2Gi, pods: 99}}, conditions: [{{type: Ready, status: '{3}'}}]}}}}",
+                    name, labels, spec, ready));
   }
 
   void AddPod(std::string_view name, std::string_view spec, std::string_view metadata = "labels: {app: web}") {
@@ -101,11 +104,11 @@ class Bench {
   }
 
   int64_t revision_ = 0;
-  ManagerOptions options_;
+  ManagerOptions options_{.controllers = {"volumes"}};
   WorkQueue queue_;
   Cache cache_{[this](const Delta& delta) { scheduler_->Notice(delta); }};
-  std::unique_ptr<Controller> scheduler_ =
-      MakeScheduler({.cache = cache_, .options = options_, .queue = queue_, .record = [](const auto&, const auto&, Time) {}});
+  std::unique_ptr<Controller> scheduler_ = MakeScheduler(
+      {.cache = cache_, .options = options_, .queue = queue_, .record = [](const auto&, const auto&, Time) {}});
 };
 
 TEST(SchedulerTest, ChoosesANodeOrSaysWhyNot) {
@@ -117,34 +120,81 @@ TEST(SchedulerTest, ChoosesANodeOrSaysWhyNot) {
   const Case cases[] = {
       {{}, "nodeSelector: {disk: ssd}", ": c"},
       {{}, "nodeSelector: {disk: ''}", "0/3 nodes are available: 3 node(s) didn't match Pod's node affinity/selector."},
-      {{}, "affinity: {nodeAffinity: {REQUIRED: {nodeSelectorTerms: [{}, {matchExpressions: [{key: cores, operator: Lt, values: ['4']}]}]}}}", ": b"},
-      {{"nodeName: b, CPU2"}, "CPU1, affinity: {nodeAffinity: {REQUIRED: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [b]}]}]}}}", "1 Insufficient cpu, 2 node(s) didn't match"},
-      {{}, "affinity: {nodeAffinity: {PREFERRED: [{weight: 1, preference: {matchExpressions: [{key: disk, operator: Exists}]}}]}}", ": c"},
+      {{},
+       "affinity: {nodeAffinity: {REQUIRED: {nodeSelectorTerms: [{}, {matchExpressions: [{key: cores, operator: Lt, "
+       "values: ['4']}]}]}}}",
+       ": b"},
+      {{"nodeName: b, CPU2"},
+       "CPU1, affinity: {nodeAffinity: {REQUIRED: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: "
+       "In, values: [b]}]}]}}}",
+       "1 Insufficient cpu, 2 node(s) didn't match"},
+      {{},
+       "affinity: {nodeAffinity: {PREFERRED: [{weight: 1, preference: {matchExpressions: [{key: disk, operator: "
+       "Exists}]}}]}}",
+       ": c"},
       {{"nodeName: a, CPU1", "nodeName: b", "nodeName: b", "nodeName: c, CPU1"}, "CPU1", ": b"},
-      {{}, "containers: [{resources: {requests: {example.com/gpu: 1, ephemeral-storage: 1}}}]", "available: 3 Insufficient example.com/gpu."},
-      {{"nodeName: a, containers: [{ports: [{hostPort: 80, hostIP: 10.0.0.1}]}]"}, "nodeSelector: {zone: east}, containers: [{ports: [{hostPort: 80}]}]", "free ports"},
-      {{"nodeName: a, containers: [{ports: [{hostPort: 80, hostIP: 10.0.0.1}]}]"}, "nodeSelector: {zone: east}, containers: [{ports: [{hostPort: 80, hostIP: 10.0.0.2}]}]", ": a"},
+      {{},
+       "containers: [{resources: {requests: {example.com/gpu: 1, ephemeral-storage: 1}}}]",
+       "available: 3 Insufficient example.com/gpu."},
+      {{"nodeName: a, containers: [{ports: [{hostPort: 80, hostIP: 10.0.0.1}]}]"},
+       "nodeSelector: {zone: east}, containers: [{ports: [{hostPort: 80}]}]",
+       "free ports"},
+      {{"nodeName: a, containers: [{ports: [{hostPort: 80, hostIP: 10.0.0.1}]}]"},
+       "nodeSelector: {zone: east}, containers: [{ports: [{hostPort: 80, hostIP: 10.0.0.2}]}]",
+       ": a"},
       // Pod affinity.
       {{"nodeName: b"}, "affinity: {podAffinity: {REQUIRED: [{WEB, topologyKey: zone}]}}", ": c"},
       {{}, "affinity: {podAffinity: {REQUIRED: [{WEB, topologyKey: disk}]}}", ": c"},
-      {{"nodeName: b"}, "affinity: {podAffinity: {REQUIRED: [{WEB, HOST, namespaces: [other]}]}}", "3 node(s) didn't match pod affinity"},
-      {{"nodeName: b"}, "affinity: {podAffinity: {REQUIRED: [{WEB, HOST, namespaceSelector: {matchLabels: {team: x}}}]}}", ": b"},
-      {{"nodeName: a", "nodeName: a", "nodeName: b"}, "affinity: {podAntiAffinity: {REQUIRED: [{WEB, topologyKey: zone}]}}", "3 node(s) didn't match pod anti-affinity"},
-      {{"nodeName: a", "nodeName: b"}, "affinity: {podAntiAffinity: {REQUIRED: [{WEB, topologyKey: zone, mismatchLabelKeys: [app]}]}}", ": c"},
+      {{"nodeName: b"},
+       "affinity: {podAffinity: {REQUIRED: [{WEB, HOST, namespaces: [other]}]}}",
+       "3 node(s) didn't match pod affinity"},
+      {{"nodeName: b"},
+       "affinity: {podAffinity: {REQUIRED: [{WEB, HOST, namespaceSelector: {matchLabels: {team: x}}}]}}",
+       ": b"},
+      {{"nodeName: a", "nodeName: a", "nodeName: b"},
+       "affinity: {podAntiAffinity: {REQUIRED: [{WEB, topologyKey: zone}]}}",
+       "3 node(s) didn't match pod anti-affinity"},
+      {{"nodeName: a", "nodeName: b"},
+       "affinity: {podAntiAffinity: {REQUIRED: [{WEB, topologyKey: zone, mismatchLabelKeys: [app]}]}}",
+       ": c"},
       {{"nodeName: a", "nodeName: b, affinity: {podAntiAffinity: {REQUIRED: [{WEB, topologyKey: zone}]}}"}, "", ": a"},
       {{"nodeName: c"}, "affinity: {podAffinity: {PREFERRED: [{weight: 1, podAffinityTerm: {WEB, HOST}}]}}", ": c"},
-      {{"nodeName: a", "nodeName: b, affinity: {podAntiAffinity: {PREFERRED: [{weight: 1, podAffinityTerm: {WEB, topologyKey: zone}}]}}"}, "", ": a"},
+      {{"nodeName: a",
+        "nodeName: b, affinity: {podAntiAffinity: {PREFERRED: [{weight: 1, podAffinityTerm: {WEB, topologyKey: "
+        "zone}}]}}"},
+       "",
+       ": a"},
       // Topology spread.
-      {{"nodeName: a", "nodeName: b", "nodeName: b"}, "topologySpreadConstraints: [{HARD, WEB, topologyKey: zone}]", ": a"},
-      {{"nodeName: a", "nodeName: b", "nodeName: b"}, "topologySpreadConstraints: [{maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, WEB, topologyKey: zone}]", ": a"},
-      {{"nodeName: a", "nodeName: b"}, "topologySpreadConstraints: [{HARD, WEB, topologyKey: zone, minDomains: 3}]", "3 node(s) didn't match pod topology spread"},
-      {{"nodeName: b"}, "nodeSelector: {zone: west}, topologySpreadConstraints: [{HARD, WEB, topologyKey: zone}]", ": c"},
-      {{"nodeName: b"}, "nodeSelector: {zone: west}, topologySpreadConstraints: [{HARD, WEB, topologyKey: zone, nodeAffinityPolicy: Ignore}]", "2 node(s) didn't match pod topology spread"},
+      {{"nodeName: a", "nodeName: b", "nodeName: b"},
+       "topologySpreadConstraints: [{HARD, WEB, topologyKey: zone}]",
+       ": a"},
+      {{"nodeName: a", "nodeName: b", "nodeName: b"},
+       "topologySpreadConstraints: [{maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, WEB, topologyKey: zone}]",
+       ": a"},
+      {{"nodeName: a", "nodeName: b"},
+       "topologySpreadConstraints: [{HARD, WEB, topologyKey: zone, minDomains: 3}]",
+       "3 node(s) didn't match pod topology spread"},
+      {{"nodeName: b"},
+       "nodeSelector: {zone: west}, topologySpreadConstraints: [{HARD, WEB, topologyKey: zone}]",
+       ": c"},
+      {{"nodeName: b"},
+       "nodeSelector: {zone: west}, topologySpreadConstraints: [{HARD, WEB, topologyKey: zone, nodeAffinityPolicy: "
+       "Ignore}]",
+       "2 node(s) didn't match pod topology spread"},
       // Preemption.
-      {{"nodeName: a, CPU2, priority: 5", "nodeName: b, CPU1, priority: 1", "nodeName: b, CPU1, priority: 2", "nodeName: c, CPU2, priority: 9"}, "CPU1, priority: 9", ": b! p1"},
-      {{"nodeName: a, CPU1", "nodeName: a, CPU1", "nodeName: b, CPU2", "nodeName: c, CPU1, priority: 1"}, "CPU2, priority: 9", ": b! p2"},
-      {{"nodeName: a, CPU2", "nodeName: b, CPU2", "nodeName: c, CPU2"}, "CPU1, priority: 9, preemptionPolicy: Never", "3 Insufficient cpu"},
-      {{"nodeName: a, priority: 9", "nodeName: b"}, "priority: 9, affinity: {podAntiAffinity: {REQUIRED: [{WEB, topologyKey: zone}]}}", ": b! p1"},
+      {{"nodeName: a, CPU2, priority: 5", "nodeName: b, CPU1, priority: 1", "nodeName: b, CPU1, priority: 2",
+        "nodeName: c, CPU2, priority: 9"},
+       "CPU1, priority: 9",
+       ": b! p1"},
+      {{"nodeName: a, CPU1", "nodeName: a, CPU1", "nodeName: b, CPU2", "nodeName: c, CPU1, priority: 1"},
+       "CPU2, priority: 9",
+       ": b! p2"},
+      {{"nodeName: a, CPU2", "nodeName: b, CPU2", "nodeName: c, CPU2"},
+       "CPU1, priority: 9, preemptionPolicy: Never",
+       "3 Insufficient cpu"},
+      {{"nodeName: a, priority: 9", "nodeName: b"},
+       "priority: 9, affinity: {podAntiAffinity: {REQUIRED: [{WEB, topologyKey: zone}]}}",
+       ": b! p1"},
       {{}, "DATA", R"(persistentvolumeclaim "data" not found)"},
   };
   for (const Case& each : cases) {

@@ -3,7 +3,7 @@
 #include <tuple>
 #include <utility>
 
-#include "controllers/scheduler/plugins/node_affinity.h"
+#include "controllers/scheduler/framework/plugins/node_affinity.h"
 
 namespace skiff::controllers::scheduler {
 namespace {
@@ -36,7 +36,8 @@ Buckets BucketsOfWantedNodes(const core::v1::PodSpec& spec) {
   if (const auto names = NamedNodes(spec)) {
     for (const std::string_view name : *names) buckets.push_back(BucketOf({name}));
   } else if (const auto& labels = spec.node_selector(); !labels.empty()) {
-    const auto label = std::ranges::min_element(labels, {}, [](const auto& entry) { return std::string_view(entry.first); });
+    const auto label =
+        std::ranges::min_element(labels, {}, [](const auto& entry) { return std::string_view(entry.first); });
     buckets.push_back(BucketOf({label->first, label->second}));
   } else {
     buckets.push_back(BucketOf({}));

@@ -68,7 +68,8 @@ Action BindVolumeToClaim(core::v1::PersistentVolume volume, const core::v1::Pers
   const bool asked = RefersToClaim(volume, claim);
   if (!asked) (*volume.mutable_metadata()->mutable_annotations())[kBoundByControllerAnnotation] = "yes";
   *volume.mutable_spec()->mutable_claim_ref() = ReferenceToClaim(claim);
-  return Update(volume, fmt::format("the volume {} the claim {}", asked ? "is kept for" : "suits", ClaimPathOf(volume)));
+  return Update(volume,
+                fmt::format("the volume {} the claim {}", asked ? "is kept for" : "suits", ClaimPathOf(volume)));
 }
 
 core::v1::ObjectReference ReferenceToClaim(const core::v1::PersistentVolumeClaim& claim) {

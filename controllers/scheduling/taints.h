@@ -34,6 +34,7 @@ const core::v1::Toleration* FindToleration(const Tolerations& tolerations, const
 
 // The first taint with one of these effects that nothing tolerates, or null. By default, one that keeps new pods off.
 const core::v1::Taint* FindUntoleratedTaint(const Taints& taints, const Tolerations& tolerations,
-                                            std::initializer_list<std::string_view> effects = {kNoSchedule, kNoExecute});
+                                            std::initializer_list<std::string_view> effects = {kNoSchedule,
+                                                                                               kNoExecute});
 
 }  // namespace skiff::controllers

@@ -16,7 +16,8 @@ Plan PlanEphemeralClaims(const core::v1::Pod& pod, const Cache& cache) {
     if (const Object* found = cache.Find(KeyFor<core::v1::PersistentVolumeClaim>(namespace_name, name))) {
       if (found->controller() != nullptr && found->controller()->uid == pod.metadata().uid()) continue;
       plan.events.push_back(WarningEvent(
-          "FailedBinding", fmt::format("ephemeral volume {}: the claim {} was not made for this pod", volume.name(), name)));
+          "FailedBinding",
+          fmt::format("ephemeral volume {}: the claim {} was not made for this pod", volume.name(), name)));
       continue;
     }
     const core::v1::PersistentVolumeClaimTemplate& wanted = volume.volume_source().ephemeral().volume_claim_template();

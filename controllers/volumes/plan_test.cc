@@ -16,10 +16,12 @@ std::string GistOf(const Plan& plan) {
   return own_status ? Written<T>(plan).status().phase() : Outline(plan)[0];
 }
 
-core::v1::PersistentVolumeClaim TestClaim(std::string_view metadata, std::string_view spec, std::string_view status = "") {
-  return FromYaml<core::v1::PersistentVolumeClaim>(fmt::format(
-      "{{metadata: {{name: c, namespace: ns, uid: u, finalizers: [kubernetes.io/pvc-protection], {}}}, "
-      "spec: {{resources: {{requests: {{storage: 2Gi}}}}, {}}}, status: {{{}}}}}", metadata, spec, status));
+core::v1::PersistentVolumeClaim TestClaim(std::string_view metadata, std::string_view spec,
+                                          std::string_view status = "") {
+  return FromYaml<core::v1::PersistentVolumeClaim>(
+      fmt::format("{{metadata: {{name: c, namespace: ns, uid: u, finalizers: [kubernetes.io/pvc-protection], {}}}, "
+                  "spec: {{resources: {{requests: {{storage: 2Gi}}}}, {}}}, status: {{{}}}}}",
+                  metadata, spec, status));
 }
 
 core::v1::PersistentVolume TestVolume(std::string_view spec, std::string_view phase, std::string_view metadata = "") {
@@ -43,7 +45,8 @@ TEST(VolumesPlanTest, AClaimTakesItsNextStep) {
       {TestClaim("", ""), TestVolume(kOurs, "Available"), "update persistentvolumes/status v"},
       {TestClaim("", ""), TestVolume(kOurs, "Bound"), "update persistentvolumeclaims c"},
       {TestClaim(kCompleted, "volumeName: v"), TestVolume(kOurs, "Bound"), "Bound"},
-      {TestClaim(kCompleted, "volumeName: v", "phase: Bound, capacity: {storage: 2Gi}"), TestVolume(kOurs, "Bound"), ""},
+      {TestClaim(kCompleted, "volumeName: v", "phase: Bound, capacity: {storage: 2Gi}"), TestVolume(kOurs, "Bound"),
+       ""},
       {TestClaim(kCompleted, "volumeName: v", "phase: Bound"), TestVolume(kTheirs, "Bound"), "Lost"},
       {TestClaim(kCompleted, "volumeName: v", "phase: Bound"), std::nullopt, "Lost"},
       {TestClaim("", "volumeName: v"), TestVolume("capacity: {storage: 1Gi}", "Available"), "VolumeMismatch"},

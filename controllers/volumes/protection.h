@@ -9,10 +9,11 @@
 
 namespace skiff::controllers::volumes {
 
-// Lifts the finalizer from a deleted claim or volume that nothing uses. Admission adds it to new ones, and this to those
-// that were stored without.
+// Lifts the finalizer from a deleted claim or volume that nothing uses. Admission adds it to new ones, and this to
+// those that were stored without.
 template <typename T>
-std::optional<Action> KeepProtection(const T& object, const std::string& finalizer, bool in_use, std::string_view user) {
+std::optional<Action> KeepProtection(const T& object, const std::string& finalizer, bool in_use,
+                                     std::string_view user) {
   const bool deleted = object.metadata().has_deletion_timestamp();
   const bool has_it = Contains(object.metadata().finalizers(), finalizer);
   if (deleted ? !has_it || in_use : has_it) return std::nullopt;

@@ -30,7 +30,8 @@ Plan PlanFailedReclaim(const core::v1::PersistentVolume& volume, std::string rea
 // Kubernetes itself deletes only host paths below /tmp, and recycles only host paths and NFS.
 Plan PlanReclaim(const core::v1::PersistentVolume& volume, Time now) {
   const std::string& phase = volume.status().phase();
-  if (phase != "Released" && phase != "Failed") return PlanPhase(volume, "Released", "its claim no longer holds it", now);
+  if (phase != "Released" && phase != "Failed")
+    return PlanPhase(volume, "Released", "its claim no longer holds it", now);
   const std::string& policy = volume.spec().persistent_volume_reclaim_policy();
   const core::v1::PersistentVolumeSource& source = volume.spec().persistent_volume_source();
   if (policy == "Retain" || volume.metadata().has_deletion_timestamp()) return {};
@@ -45,7 +46,8 @@ Plan PlanReclaim(const core::v1::PersistentVolume& volume, Time now) {
     const bool has_own_deleter = volume.metadata().annotations().contains(kProvisionedByAnnotation) || source.has_csi();
     if (has_own_deleter) return {};
     if (!source.host_path().path().starts_with("/tmp/")) {
-      return PlanFailedReclaim(volume, "VolumeFailedDelete", "no provisioner made the volume, so none can delete it", now);
+      return PlanFailedReclaim(volume, "VolumeFailedDelete", "no provisioner made the volume, so none can delete it",
+                               now);
     }
   }
   Action deletion = Delete(volume, "it is released, and its reclaim policy is Delete");

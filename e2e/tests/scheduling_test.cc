@@ -11,16 +11,23 @@ namespace {
 class SchedulingTest : public ::testing::Test {
  protected:
   void Apply(std::string_view kind, std::string_view name, std::string_view rest, std::string_view version = "v1") {
-    cluster_.Apply(fmt::format("{{apiVersion: {}, kind: {}, metadata: {{name: {}}}, {}}}", version, kind, name, rest)).value();
+    cluster_.Apply(fmt::format("{{apiVersion: {}, kind: {}, metadata: {{name: {}}}, {}}}", version, kind, name, rest))
+        .value();
   }
   void AddPod(std::string_view name, std::string_view spec, std::string_view cpu = "0") {
-    Apply("Pod", name, fmt::format("spec: {{containers: [{{name: a, image: a, resources: {{requests: {{cpu: {}}}}}}}], {}}}", cpu, spec));
+    Apply("Pod", name,
+          fmt::format("spec: {{containers: [{{name: a, image: a, resources: {{requests: {{cpu: {}}}}}}}], {}}}", cpu,
+                      spec));
   }
   void AddClaim(std::string_view name, std::string_view spec = "", std::string_view size = "1Gi") {
-    Apply("PersistentVolumeClaim", name, fmt::format("spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: {}}}}}, {}}}", size, spec));
+    Apply("PersistentVolumeClaim", name,
+          fmt::format("spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: {}}}}}, {}}}", size,
+                      spec));
   }
   void AddVolume(std::string_view name, std::string_view size) {
-    Apply("PersistentVolume", name, fmt::format("spec: {{accessModes: [ReadWriteOnce], capacity: {{storage: {}}}, hostPath: {{path: /v}}}}", size));
+    Apply(
+        "PersistentVolume", name,
+        fmt::format("spec: {{accessModes: [ReadWriteOnce], capacity: {{storage: {}}}, hostPath: {{path: /v}}}}", size));
   }
   void Settle() { cluster_.controls().Advance(1s).value(); }
 
@@ -71,7 +78,9 @@ TEST_F(SchedulingTest, AClaimIsProvisionedOnceThroughLostRepliesAndStaysWhileUse
 }
 
 TEST_F(SchedulingTest, AnEphemeralVolumeComesAndGoesWithItsPod) {
-  AddPod("user", "volumes: [{name: scratch, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}]");
+  AddPod("user",
+         "volumes: [{name: scratch, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: "
+         "{requests: {storage: 1Gi}}}}}}]");
   Settle();
   EXPECT_EQ(claims_.Get("user-scratch")->status().phase(), "Bound");
   EXPECT_EQ(cluster_.pods().Get("user")->status().phase(), "Running");
@@ -88,8 +97,12 @@ TEST_F(SchedulingTest, ClasslessClaimsTakeVolumesAsTheyAppearOrElseALaterDefault
   AddVolume("large", "5Gi");
   Settle();
   EXPECT_EQ(claims_.Get("small")->spec().volume_name(), "large");
-  cluster_.Apply("{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: node.skiff/volumes, allowVolumeExpansion: true, "
-                 "metadata: {name: later, annotations: {storageclass.kubernetes.io/is-default-class: 'true'}}}").value();
+  cluster_
+      .Apply(
+          "{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: node.skiff/volumes, allowVolumeExpansion: "
+          "true, "
+          "metadata: {name: later, annotations: {storageclass.kubernetes.io/is-default-class: 'true'}}}")
+      .value();
   Settle();
   EXPECT_EQ(claims_.Get("huge")->spec().storage_class_name(), "later");
   claims_.Patch("huge", R"({"spec":{"resources":{"requests":{"storage":"10Gi"}}}})").value();

@@ -1,6 +1,6 @@
 // A ReadWriteOncePod claim serves one pod at a time.
 
-#include "controllers/scheduler/plugins/plugin.h"
+#include "controllers/scheduler/framework/plugins/registry.h"
 
 namespace skiff::controllers::scheduler {
 namespace {

@@ -1,7 +1,9 @@
-#include "controllers/scheduler/framework.h"
+#include "controllers/scheduler/profile.h"
 
 #include <tuple>
 #include <utility>
+
+#include "controllers/scheduler/framework/plugins/registry.h"
 
 namespace skiff::controllers::scheduler {
 namespace {
@@ -67,7 +69,8 @@ const NodeInfo& BestNode(const IncomingPod& incoming, const ClusterState& state,
     const Scores scores = plugin(incoming, state, nodes);
     for (size_t i = 0; i < scores.size(); ++i) totals[i] += weight * scores[i];
   }
-  // Kubernetes draws lots between equals. Here the emptier node wins, and then the first, so that a run can be repeated.
+  // Kubernetes draws lots between equals. Here the emptier node wins, and then the first, so that a run can be
+  // repeated.
   const ClusterState::PodsByNode& siblings = state.PodsOfController(incoming.info.controller_uid);
   const auto rank = [&](size_t i) {
     const auto found = siblings.find(nodes[i]);

@@ -1,4 +1,4 @@
-#include "controllers/scheduler/cluster_state.h"
+#include "controllers/scheduler/framework/cluster_state.h"
 
 #include <algorithm>
 #include <utility>

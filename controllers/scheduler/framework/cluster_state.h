@@ -9,7 +9,7 @@
 #include <unordered_map>
 
 #include "controllers/runner/cache.h"
-#include "controllers/scheduler/node_info.h"
+#include "controllers/scheduler/framework/node_info.h"
 #include "controllers/scheduling/volume_index.h"
 
 namespace skiff::controllers::scheduler {

@@ -6,7 +6,7 @@
 
 #include "api/selector/selector.h"
 #include "controllers/runner/cache.h"
-#include "controllers/scheduler/bucket_index.h"
+#include "controllers/scheduler/framework/bucket_index.h"
 #include "proto/core/v1/scheduling.pb.h"
 
 namespace skiff::controllers::scheduler {

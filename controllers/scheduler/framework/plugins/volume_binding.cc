@@ -1,6 +1,6 @@
 // Each claim of a pod needs a volume that the node can reach: its own, an available one, or a new one.
 
-#include "controllers/scheduler/plugins/volume_binding.h"
+#include "controllers/scheduler/framework/plugins/volume_binding.h"
 
 #include "controllers/scheduling/node_affinity.h"
 
@@ -59,7 +59,8 @@ class VolumeBinding final : public Filter {
     for (const Claim& claim : bound_) {
       const Volume* volume = state_.volumes().Find(claim.spec().volume_name());
       if (volume == nullptr) return Unresolvable(kVolumeSupply, "node(s) unavailable because a claim's volume is gone");
-      if (!CanReachVolume(node, *volume)) return Unresolvable(kVolumeSupply, "node(s) had volume node affinity conflict");
+      if (!CanReachVolume(node, *volume))
+        return Unresolvable(kVolumeSupply, "node(s) had volume node affinity conflict");
     }
     if (MatchDelayedClaims(node)) return std::nullopt;
     return Unresolvable(kVolumeSupply, "node(s) didn't find available persistent volumes to bind");
@@ -70,7 +71,8 @@ class VolumeBinding final : public Filter {
     std::vector<ClaimBinding> pending;
     for (size_t i = 0; i < delayed_.size(); ++i) pending.push_back({delayed_[i].claim, volumes[i]});
     for (const Claim& claim : bound_) {
-      if (claim.status().phase() != "Bound") pending.push_back({claim, state_.volumes().Find(claim.spec().volume_name())});
+      if (claim.status().phase() != "Bound")
+        pending.push_back({claim, state_.volumes().Find(claim.spec().volume_name())});
     }
     return pending;
   }
@@ -103,7 +105,8 @@ class VolumeBinding final : public Filter {
       return "";
     }
     const Object* of_class = state_.cache().Find(KeyFor<storage::v1::StorageClass>("", StorageClassNameOf(claim)));
-    auto storage_class = of_class != nullptr ? of_class->Decode<storage::v1::StorageClass>() : storage::v1::StorageClass();
+    auto storage_class =
+        of_class != nullptr ? of_class->Decode<storage::v1::StorageClass>() : storage::v1::StorageClass();
     if (!WaitsForFirstConsumer(storage_class) || !claim.spec().volume_name().empty()) {
       return "pod has unbound immediate PersistentVolumeClaims";
     }
@@ -115,7 +118,9 @@ class VolumeBinding final : public Filter {
   // For each delayed claim its volume, or null for a new one. Nothing if one of them can have neither on this node.
   std::optional<std::vector<const Volume*>> MatchDelayedClaims(const NodeInfo& node) const {
     std::vector<const Volume*> chosen;
-    const auto usable = [&](const Volume& volume) { return !Contains(chosen, &volume) && CanReachVolume(node, volume); };
+    const auto usable = [&](const Volume& volume) {
+      return !Contains(chosen, &volume) && CanReachVolume(node, volume);
+    };
     for (const DelayedClaim& delayed : delayed_) {
       const std::string_view selected = api::ValueOf(delayed.claim.metadata().annotations(), kSelectedNodeAnnotation);
       if (!selected.empty() && selected != node.name()) return std::nullopt;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "controllers/scheduler/plugins/plugin.h"
+#include "controllers/scheduler/framework/plugin.h"
 
 // Runs the plugins, in Kubernetes' order and with its weights.
 namespace skiff::controllers::scheduler {

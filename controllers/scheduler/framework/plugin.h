@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "controllers/scheduler/cluster_state.h"
+#include "controllers/scheduler/framework/cluster_state.h"
 
-// A plugin filters nodes, scores them, or both. Each has a file here, named as in Kubernetes.
+// A plugin filters nodes, scores them, or both.
 namespace skiff::controllers::scheduler {
 
 // What would have to change for a node to take a pod, as bits. It decides when the pod is tried again.
@@ -47,29 +47,12 @@ class Filter {
 // Null if the plugin can have no objection to the pod.
 using FilterPlugin = std::unique_ptr<Filter>(const IncomingPod& incoming, const ClusterState& state);
 
-FilterPlugin NodeUnschedulableFilter;
-FilterPlugin TaintTolerationFilter;
-FilterPlugin NodeAffinityFilter;
-FilterPlugin NodePortsFilter;
-FilterPlugin NodeResourcesFilter;
-FilterPlugin VolumeRestrictionsFilter;
-FilterPlugin VolumeBindingFilter;
-FilterPlugin PodTopologySpreadFilter;
-FilterPlugin InterPodAffinityFilter;
-
 inline constexpr int64_t kMaxNodeScore = 100;
 using NodeList = std::span<const NodeInfo* const>;
 using Scores = std::vector<int64_t>;
 
 // From 0 to kMaxNodeScore for each of the nodes that fit. Empty if the plugin likes them all the same.
 using ScorePlugin = Scores(const IncomingPod& incoming, const ClusterState& state, NodeList nodes);
-
-ScorePlugin TaintTolerationScores;
-ScorePlugin NodeAffinityScores;
-ScorePlugin LeastAllocatedScores;
-ScorePlugin BalancedAllocationScores;
-ScorePlugin PodTopologySpreadScores;
-ScorePlugin InterPodAffinityScores;
 
 // Scales scores that are not negative so that the highest is kMaxNodeScore.
 inline Scores ScaledToHighest(Scores scores) {

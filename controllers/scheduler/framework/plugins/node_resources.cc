@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "controllers/scheduler/plugins/plugin.h"
+#include "controllers/scheduler/framework/plugins/registry.h"
 
 namespace skiff::controllers::scheduler {
 namespace {

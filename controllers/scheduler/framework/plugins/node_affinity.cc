@@ -1,6 +1,6 @@
-#include "controllers/scheduler/plugins/node_affinity.h"
+#include "controllers/scheduler/framework/plugins/node_affinity.h"
 
-#include "controllers/scheduler/plugins/plugin.h"
+#include "controllers/scheduler/framework/plugins/registry.h"
 #include "controllers/scheduling/node_affinity.h"
 
 namespace skiff::controllers::scheduler {

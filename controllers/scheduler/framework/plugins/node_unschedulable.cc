@@ -1,7 +1,7 @@
 // Cordoned nodes, and those that are not Ready. The second is left to a taint in Kubernetes, but here the controller
 // that sets it may be off.
 
-#include "controllers/scheduler/plugins/plugin.h"
+#include "controllers/scheduler/framework/plugins/registry.h"
 #include "controllers/scheduling/taints.h"
 
 namespace skiff::controllers::scheduler {

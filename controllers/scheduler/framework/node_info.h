@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "controllers/scheduler/pod_info.h"
+#include "controllers/scheduler/framework/pod_info.h"
 #include "proto/core/v1/node.pb.h"
 
 namespace skiff::controllers::scheduler {

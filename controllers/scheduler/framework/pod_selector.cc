@@ -1,4 +1,4 @@
-#include "controllers/scheduler/pod_selector.h"
+#include "controllers/scheduler/framework/pod_selector.h"
 
 #include <utility>
 
@@ -10,8 +10,9 @@ namespace {
 constexpr std::string_view kAnyNamespace = "*";
 
 // For matchLabelKeys and mismatchLabelKeys. A key that the pod lacks demands nothing.
-void CompareWithOwnLabels(meta::v1::LabelSelector& selector, const google::protobuf::RepeatedPtrField<std::string>& keys,
-                          const char* op, const PodIdentity& owner) {
+void CompareWithOwnLabels(meta::v1::LabelSelector& selector,
+                          const google::protobuf::RepeatedPtrField<std::string>& keys, const char* op,
+                          const PodIdentity& owner) {
   for (const std::string& key : keys) {
     const auto own = owner.labels.find(key);
     if (own == owner.labels.end()) continue;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "api/resource_list.h"
-#include "controllers/scheduler/pod_selector.h"
+#include "controllers/scheduler/framework/pod_selector.h"
 #include "controllers/scheduling/claims.h"
 #include "proto/core/v1/pod.pb.h"
 

@@ -1,4 +1,4 @@
-#include "controllers/scheduler/pod_info.h"
+#include "controllers/scheduler/framework/pod_info.h"
 
 #include <initializer_list>
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "controllers/scheduler/plugins/plugin.h"
+#include "controllers/scheduler/framework/plugins/registry.h"
 #include "controllers/scheduling/node_affinity.h"
 #include "controllers/scheduling/taints.h"
 
@@ -26,7 +26,8 @@ SpreadConstraints ConstraintsThat(std::string_view when_unsatisfiable, const cor
 }
 
 bool HasTopologyKeys(const NodeInfo& node, const SpreadConstraints& constraints) {
-  return std::ranges::all_of(constraints, [&](const auto* each) { return node.Label(each->topology_key()) != nullptr; });
+  return std::ranges::all_of(constraints,
+                             [&](const auto* each) { return node.Label(each->topology_key()) != nullptr; });
 }
 
 // Whether the node's pods count for the constraint, which is one of `all`.
@@ -57,7 +58,8 @@ class PodTopologySpread final : public Filter {
       spread.counts_itself = spread.selector.Matches(incoming.info.identity, cache_);
       spread.pods = CountPodsByDomain(*constraint, constraints_, spread.selector, incoming, state);
       for (const auto& [name, node] : state.nodes()) {
-        if (CountsForSpread(node, *constraint, constraints_, spec_)) spread.pods[*node.Label(constraint->topology_key())];
+        if (CountsForSpread(node, *constraint, constraints_, spec_))
+          spread.pods[*node.Label(constraint->topology_key())];
       }
       for (const auto& [domain, pods] : spread.pods) spread.sizes.insert(pods);
     }
@@ -160,7 +162,8 @@ Scores PodTopologySpreadScores(const IncomingPod& incoming, const ClusterState& 
   if (incoming.spec().topology_spread_constraints().empty()) return WorkloadSpreadScores(incoming, state, nodes);
   const SpreadConstraints soft = ConstraintsThat("ScheduleAnyway", incoming.spec());
   std::vector<const NodeInfo*> labelled;
-  std::ranges::copy_if(nodes, std::back_inserter(labelled), [&](const auto* node) { return HasTopologyKeys(*node, soft); });
+  std::ranges::copy_if(nodes, std::back_inserter(labelled),
+                       [&](const auto* node) { return HasTopologyKeys(*node, soft); });
   if (soft.empty() || labelled.empty()) return {};
   std::vector<double> penalties(labelled.size());
   for (const SpreadConstraint* constraint : soft) {

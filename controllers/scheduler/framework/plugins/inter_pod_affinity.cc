@@ -4,7 +4,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "controllers/scheduler/plugins/plugin.h"
+#include "controllers/scheduler/framework/plugins/registry.h"
 
 namespace skiff::controllers::scheduler {
 namespace {
@@ -48,8 +48,8 @@ class InterPodAffinity final : public Filter {
   InterPodAffinity(const PodInfo& info, const ClusterState& state) : info_(info), cache_(state.cache()) {
     using PodCount = ClusterState::PodCount;
     if (!info.required_affinity.empty()) {
-      state.VisitPodsMatching(info.required_affinity[0].selector,
-                              [&](const PodInfo& pod, const NodeInfo& node, PodCount n) { CountWanted(pod, node, n.all); });
+      state.VisitPodsMatching(info.required_affinity[0].selector, [&](const PodInfo& pod, const NodeInfo& node,
+                                                                      PodCount n) { CountWanted(pod, node, n.all); });
     }
     for (const AffinityTerm& term : info.required_anti_affinity) {
       state.VisitPodsMatching(term.selector, [&](const PodInfo&, const NodeInfo& node, PodCount n) {

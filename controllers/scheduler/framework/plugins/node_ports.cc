@@ -1,4 +1,4 @@
-#include "controllers/scheduler/plugins/plugin.h"
+#include "controllers/scheduler/framework/plugins/registry.h"
 
 namespace skiff::controllers::scheduler {
 namespace {
