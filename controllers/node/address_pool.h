@@ -1,31 +1,44 @@
 #pragma once
 
-#include <map>
-#include <set>
+#include <array>
+#include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
+#include <unordered_set>
 
-#include "controllers/runner/object.h"
-
+// Made-up IPv4 addresses.
 namespace skiff::controllers {
 
-// Made-up addresses in a /16, one for each object. The objects are the record of which are taken.
+// A network of 24 bits or fewer, without the addresses that end in 0 or 255.
+struct AddressRange {
+  std::array<uint8_t, 3> network;
+  int prefix_length;
+
+  size_t size() const;
+  // Goes round at the end.
+  std::string At(size_t index) const;
+};
+
+inline constexpr AddressRange kPodAddresses{{10, 128, 0}, 9};
+// These are set aside for benchmarks, so no real host has one.
+inline constexpr AddressRange kNumberedNodeAddresses{{198, 18, 0}, 17};
+inline constexpr AddressRange kAddedNodeAddresses{{198, 18, 128}, 17};
+inline constexpr AddressRange kLoadBalancerAddresses{{198, 19, 0}, 16};
+
+// The objects are the record of which addresses are taken. The pool goes round its range, so one that is still being
+// written is not given twice.
 class AddressPool {
  public:
-  // Such as "198.18".
-  explicit AddressPool(std::string prefix) : prefix_(std::move(prefix)) {}
+  explicit AddressPool(AddressRange range) : range_(range) {}
 
-  // The object's address, which stays its own until it is released. Once all are taken, they are shared.
-  const std::string& Allocate(const Key& holder);
-  // Notes the address that an object shows.
-  void Occupy(const Key& holder, std::string_view address);
-  void Release(const Key& holder);
+  // Must be shown each change of an object's address. Empty stands for none.
+  void Notice(std::string_view before, std::string_view after);
+  // Once all are taken, they are shared.
+  std::string Next();
 
  private:
-  const std::string prefix_;
-  std::map<Key, std::string> addresses_;
-  std::multiset<std::string> taken_;
+  const AddressRange range_;
+  std::unordered_multiset<std::string> taken_;
   size_t next_ = 0;
 };
 

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "controllers/node/address_pool.h"
 #include "controllers/node/load_balancers.h"
+#include "controllers/node/node_status.h"
 #include "controllers/node/plan.h"
 #include "controllers/runner/pods_by_node.h"
 #include "proto/core/v1/config.pb.h"
@@ -29,6 +30,17 @@ bool MayEndByItself(const Object& pod) {
   return std::ranges::any_of(pod.owners, [](const Owner& owner) { return owner.kind == "Job"; }) ||
          api::wire::Find(SpecBytes(pod), core::v1::PodSpec::kActiveDeadlineSecondsFieldNumber).number != 0 ||
          pod.meta().bytes().find(api::kHelmHookAnnotation) != std::string_view::npos;
+}
+
+// Empty if it has none, or if there is no pod.
+std::string_view PodAddressOf(const Object* pod) {
+  if (pod == nullptr) return "";
+  return api::wire::Dig(*pod->bytes, {core::v1::Pod::kStatusFieldNumber, core::v1::PodStatus::kPodIpFieldNumber});
+}
+
+// An empty one for no object.
+core::v1::Node DecodeNodeOrNone(const Object* node) {
+  return node != nullptr ? node->Decode<core::v1::Node>() : core::v1::Node();
 }
 
 // Empty if the namespace is gone.
@@ -88,6 +100,7 @@ class SimulatedNodes final : public Controller {
   void NoticePod(const Delta& delta) {
     const std::string_view node = pods_.Notice(delta);
     const Object& pod = delta.object();
+    pod_addresses_.Notice(PodAddressOf(delta.before), PodAddressOf(delta.after));
     if (delta.after == nullptr) {
       if (Forget(pod.key())) queue_.Schedule(pod.key(), std::nullopt);
     } else if (up_.contains(node)) {
@@ -100,13 +113,12 @@ class SimulatedNodes final : public Controller {
     const Key key = delta.object().key();
     const std::string name(key.name());
     const bool numbered = NodeNumber(name, numbered_nodes_).has_value();
-    const auto node = delta.after != nullptr ? delta.after->Decode<core::v1::Node>() : core::v1::Node();
+    const core::v1::Node node = DecodeNodeOrNone(delta.after);
     const bool simulated = api::IsSimulatedNode(node.metadata());
     if (numbered || simulated) queue_.Add(key);
 
     const std::string_view address = NodeAddressOf(node);
-    if (!address.empty()) node_addresses_.Occupy(key, address);
-    if (delta.after == nullptr && !numbered) node_addresses_.Release(key);
+    node_addresses_.Notice(NodeAddressOf(DecodeNodeOrNone(delta.before)), address);
 
     if (!simulated || api::IsNodeDown(node.metadata()) || address.empty() ||
         !api::Holds(node.status().conditions(), "Ready")) {
@@ -137,8 +149,11 @@ class SimulatedNodes final : public Controller {
     const std::optional<int> number = NodeNumber(key.name(), numbered_nodes_);
     const Object* object = cache_.Find(key);
     if (object == nullptr && !number) return {};
-    const auto node = object != nullptr ? object->Decode<core::v1::Node>() : core::v1::Node();
-    return PlanSimulatedNode(object != nullptr ? &node : nullptr, {number, node_addresses_.Allocate(key)}, now);
+    const core::v1::Node node = DecodeNodeOrNone(object);
+    NodeIdentity identity{number};
+    if (NodeAddressOf(node).empty())
+      identity.address = number ? kNumberedNodeAddresses.At(*number - 1) : node_addresses_.Next();
+    return PlanSimulatedNode(object != nullptr ? &node : nullptr, identity, now);
   }
 
   Plan ReconcilePod(const Key& key, Time now) {
@@ -149,6 +164,7 @@ class SimulatedNodes final : public Controller {
 
     const auto pod = object->Decode<core::v1::Pod>();
     PodSurroundings surroundings{.host_ip = node->second, .jobs_end = jobs_end_};
+    if (pod.status().pod_ip().empty()) surroundings.pod_ip = pod_addresses_.Next();
     if (const auto found = defaults_.find(key.namespace_name()); found != defaults_.end())
       surroundings.defaults = found->second;
     if (object->pod.phase == Phase::kPending) surroundings.missing = FindMissingConfig(cache_, pod);
@@ -172,7 +188,8 @@ class SimulatedNodes final : public Controller {
   const int numbered_nodes_;
   const bool jobs_end_;
   SimulatedLoadBalancers load_balancers_;
-  AddressPool node_addresses_{"198.18"};  // Set aside for benchmarks, so no real host has one.
+  AddressPool node_addresses_{kAddedNodeAddresses};
+  AddressPool pod_addresses_{kPodAddresses};
   PodsByNode pods_;
   std::map<std::string, std::string, std::less<>> up_;           // The nodes that run pods, and their addresses.
   std::map<std::string, api::StringMap, std::less<>> defaults_;  // Of the namespaces that have any.

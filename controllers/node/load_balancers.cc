@@ -40,13 +40,11 @@ bool IsUsableLoadBalancerIp(const std::string& text) {
 }  // namespace
 
 void SimulatedLoadBalancers::Notice(const Delta& delta) {
-  const Key key = delta.object().key();
-  if (delta.after == nullptr || !WantsLoadBalancer(*delta.after)) return addresses_.Release(key);
-  if (const std::optional<std::string> address = LoadBalancerIpOf(*delta.after)) {
-    addresses_.Occupy(key, *address);
-  } else {
-    queue_.Add(key);
-  }
+  const auto wanted = [](const Object* object) { return object != nullptr && WantsLoadBalancer(*object); };
+  const std::optional<std::string> before = wanted(delta.before) ? LoadBalancerIpOf(*delta.before) : std::nullopt;
+  const std::optional<std::string> after = wanted(delta.after) ? LoadBalancerIpOf(*delta.after) : std::nullopt;
+  addresses_.Notice(before.value_or(""), after.value_or(""));
+  if (wanted(delta.after) && !after) queue_.Add(delta.after->key());
 }
 
 Plan SimulatedLoadBalancers::Reconcile(const Key& key) {
@@ -55,14 +53,14 @@ Plan SimulatedLoadBalancers::Reconcile(const Key& key) {
   const auto why = [](const std::string& address) { return "it has no address: the simulation makes up " + address; };
   if (!object->Is<core::v1::Service>()) {
     auto ingress = object->Decode<networking::v1::Ingress>();
-    const std::string& address = addresses_.Allocate(key);
+    const std::string address = addresses_.Next();
     ingress.mutable_status()->mutable_load_balancer()->add_ingress()->set_ip(address);
     return PlanOf(UpdateStatus(ingress, why(address)));
   }
   auto service = object->Decode<core::v1::Service>();
   const std::string& asked = service.spec().load_balancer_ip();
   core::v1::LoadBalancerIngress& entry = *service.mutable_status()->mutable_load_balancer()->add_ingress();
-  entry.set_ip(IsUsableLoadBalancerIp(asked) ? asked : addresses_.Allocate(key));
+  entry.set_ip(IsUsableLoadBalancerIp(asked) ? asked : addresses_.Next());
   entry.set_ip_mode("VIP");
   return PlanOf(UpdateStatus(service, entry.ip() == asked ? "it asks for the address " + asked : why(entry.ip())));
 }

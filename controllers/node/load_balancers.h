@@ -17,7 +17,7 @@ class SimulatedLoadBalancers {
  private:
   const Cache& cache_;
   WorkQueue& queue_;
-  AddressPool addresses_{"198.19"};  // Set aside for benchmarks, so no real host has one.
+  AddressPool addresses_{kLoadBalancerAddresses};
 };
 
 }  // namespace skiff::controllers

@@ -110,6 +110,4 @@ Plan PlanSimulatedNode(const core::v1::Node* node, const NodeIdentity& identity,
   return PlanOf(UpdateStatus(wanted, "the simulated node is up, and reports its status"));
 }
 
-Plan PlanSimulatedNode(const core::v1::Node* node, Time now) { return PlanSimulatedNode(node, {1, "198.18.0.1"}, now); }
-
 }  // namespace skiff::controllers

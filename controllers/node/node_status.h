@@ -26,7 +26,5 @@ struct NodeIdentity {
 // Keeps the node Ready unless it is down, and fills in what its status lacks. A null `node`, which must be a numbered
 // one, is created.
 Plan PlanSimulatedNode(const core::v1::Node* node, const NodeIdentity& identity, Time now);
-// For node-1.
-Plan PlanSimulatedNode(const core::v1::Node* node, Time now);
 
 }  // namespace skiff::controllers

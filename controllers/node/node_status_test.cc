@@ -44,15 +44,19 @@ TEST(SimulatedNodeTest, ANumberedNodeIsTakenOverAndNoOther) {
   EXPECT_THAT(Outline(PlanSimulatedNode(&node, {5, "198.18.0.1"}, kNoon)), IsEmpty());
 }
 
-TEST(AddressPoolTest, PassesOverWhatIsTakenAndRemembersWhatItGave) {
-  const auto holder = [](std::string_view name) { return KeyFor<core::v1::Node>("", name); };
-  AddressPool pool("198.18");
-  pool.Occupy(holder("stored"), "198.18.0.1");
-  pool.Occupy(holder("deleted"), "198.18.0.2");
-  pool.Release(holder("deleted"));
-  EXPECT_EQ(pool.Allocate(holder("a")), "198.18.0.2");
-  EXPECT_EQ(pool.Allocate(holder("b")), "198.18.0.3");
-  EXPECT_EQ(pool.Allocate(holder("a")), "198.18.0.2");
+TEST(AddressPoolTest, PassesOverWhatIsTakenAndSharesOnlyWhenAllIs) {
+  const AddressRange range{{10, 0, 255}, 24};
+  AddressPool pool(range);
+  pool.Notice("", "10.0.255.1");
+  pool.Notice("", "10.0.255.2");
+  pool.Notice("10.0.255.2", "");
+  EXPECT_EQ(pool.Next(), "10.0.255.2");
+  EXPECT_EQ(pool.Next(), "10.0.255.3");
+  for (size_t i = 2; i < range.size(); ++i) pool.Notice("", range.At(i));
+  EXPECT_EQ(pool.Next(), "10.0.255.2");
+  pool.Notice("", "10.0.255.2");
+  EXPECT_THAT(pool.Next(), ::testing::StartsWith("10.0.255."));
+  EXPECT_EQ(kPodAddresses.At(kPodAddresses.size() - 1), "10.255.255.254");
 }
 
 }  // namespace

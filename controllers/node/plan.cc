@@ -23,12 +23,6 @@ using ContainerStatuses = google::protobuf::RepeatedPtrField<ContainerStatus>;
 
 constexpr int32_t kKilledExitCode = 137;
 
-// Within 10.128.0.0/9. No two pods have the same resourceVersion, so neighbours in time get different addresses.
-std::string SimulatedPodAddress(const Pod& pod) {
-  const int64_t number = ParseInteger(pod.metadata().resource_version()).value_or(0);
-  return fmt::format("10.{}.{}.{}", 128 + number / 254 / 256 % 128, number / 254 % 256, 1 + number % 254);
-}
-
 ContainerStatus& StatusOfContainer(const Pod& pod, const core::v1::Container& container, ContainerStatuses& statuses) {
   const auto found = std::find_if(statuses.begin(), statuses.end(),
                                   [&](const ContainerStatus& status) { return status.name() == container.name(); });
@@ -101,13 +95,14 @@ Pod EndedPod(const Pod& pod, bool killed, Time now) {
   return ended;
 }
 
-void AssignPodAddresses(const Pod& pod, const std::string& host_ip, bool mounted, PodStatus& status) {
+void AssignPodAddresses(const Pod& pod, const PodSurroundings& surroundings, bool mounted, PodStatus& status) {
+  const std::string& host_ip = surroundings.host_ip;
   if (status.host_ip().empty()) {
     status.set_host_ip(host_ip);
     status.add_host_ips()->set_ip(host_ip);
   }
   if (status.pod_ip().empty() && mounted) {
-    status.set_pod_ip(pod.spec().host_network() ? host_ip : SimulatedPodAddress(pod));
+    status.set_pod_ip(pod.spec().host_network() ? host_ip : surroundings.pod_ip);
     status.add_pod_ips()->set_ip(status.pod_ip());
   }
 }
@@ -153,10 +148,11 @@ Plan PlanPodStop(const Pod& pod, const api::PodScript& script, PodMemory& memory
   if (now < stop && !kubelet::IsTerminal(pod.status())) return {.again_at = stop};
 
   Plan plan;
-  // Only a pod that a finalizer keeps would be seen in its last state.
-  if (!metadata.finalizers().empty() && !kubelet::IsTerminal(pod.status())) {
-    plan.Then(UpdateStatus(EndedPod(pod, /*killed=*/api::IsJobPod(metadata), now),
-                           "the pod is being deleted: its containers have stopped"));
+  // The last state is worth a write only where it may be read: of a Job's pod, or of one that a finalizer keeps.
+  const bool of_job = api::IsJobPod(metadata);
+  if ((of_job || !metadata.finalizers().empty()) && !kubelet::IsTerminal(pod.status())) {
+    plan.Then(
+        UpdateStatus(EndedPod(pod, /*killed=*/of_job, now), "the pod is being deleted: its containers have stopped"));
   }
   if (grace > 0) {
     Action removal = Delete(pod, "its containers have stopped, so the grace period can end");
@@ -233,7 +229,7 @@ Plan PlanSimulatedPod(const Pod& pod, const PodSurroundings& surroundings, PodMe
 
   if (!status.has_start_time()) WarnAtPodStart(script, surroundings.missing, plan.events);
   if (failed_mount) plan.events.push_back(*failed_mount);
-  AssignPodAddresses(pod, surroundings.host_ip, !failed_mount, status);
+  AssignPodAddresses(pod, surroundings, !failed_mount, status);
   SumUpContainers(pod, containers, status, now);
   std::string why = failed_mount ? failed_mount->message : ExplainPodStatus(status);
   Pod updated = pod;

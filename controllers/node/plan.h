@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "controllers/node/missing_config.h"
-#include "controllers/node/node_status.h"
 #include "controllers/runner/plan.h"
 #include "proto/core/v1/pod.pb.h"
 
@@ -22,7 +21,8 @@ struct PodMemory {
 
 // What bears on a pod from outside it.
 struct PodSurroundings {
-  std::string host_ip = "198.18.0.1";
+  std::string host_ip;
+  std::string pod_ip;       // For a pod that has none.
   api::StringMap defaults;  // Its namespace's annotations.
   bool jobs_end = false;    // The pods of Jobs and of Helm's hooks end unless they are told not to.
   std::vector<MissingConfig> missing;
@@ -31,8 +31,5 @@ struct PodSurroundings {
 // Runs the pod as its annotations direct. Writes only when a container's state changes, so it leaves alone what
 // others put in the status meanwhile.
 Plan PlanSimulatedPod(const core::v1::Pod& pod, const PodSurroundings& surroundings, PodMemory& memory, Time now);
-inline Plan PlanSimulatedPod(const core::v1::Pod& pod, PodMemory& memory, Time now) {
-  return PlanSimulatedPod(pod, {}, memory, now);
-}
 
 }  // namespace skiff::controllers

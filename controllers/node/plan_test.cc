@@ -54,7 +54,7 @@ class SimulatedPodTest : public ::testing::Test {
   static constexpr Time kStart = kNoon + 900ms;
   core::v1::Pod pod_;
   bool of_job_ = false;
-  PodSurroundings surroundings_;
+  PodSurroundings surroundings_{"198.18.0.1", "10.128.0.1"};
   PodMemory memory_;
   Time now_;
 };
@@ -117,7 +117,7 @@ TEST_F(SimulatedPodTest, APodMarkedFailedIsNeverRevived) {
   Start("");
   pod_.clear_status();
   pod_.mutable_status()->set_phase("Failed");
-  EXPECT_THAT(Outline(PlanSimulatedPod(pod_, memory_, now_)), ElementsAre());
+  EXPECT_THAT(Outline(PlanSimulatedPod(pod_, surroundings_, memory_, now_)), ElementsAre());
 }
 
 TEST_F(SimulatedPodTest, AJobsPodEndsAtOnceUnlessItOrItsNamespaceSaysOtherwise) {
@@ -143,7 +143,6 @@ TEST_F(SimulatedPodTest, AJobsPodThatIsDeletedEarlyIsKilled) {
   of_job_ = true;
   for (const char* image : {"app:1", "app:1-image-pull"}) {
     Start("", "restartPolicy: Never", image);
-    pod_.mutable_metadata()->add_finalizers("batch.kubernetes.io/job-tracking");
     *pod_.mutable_metadata()->mutable_deletion_timestamp() = api::Timestamp(now_);
     RunUntil(0s);
     EXPECT_EQ(State(), "Failed unready 0");
@@ -179,8 +178,8 @@ TEST_F(SimulatedPodTest, StopsAfterItsDelayOrWhenItsGracePeriodEnds) {
     Start(fmt::format("sim.skiff/stop-after: {}", delay));
     *pod_.mutable_metadata()->mutable_deletion_timestamp() = api::Timestamp(now_ + 30s);
     pod_.mutable_metadata()->set_deletion_grace_period_seconds(30);
-    EXPECT_EQ(PlanSimulatedPod(pod_, memory_, now_).again_at, stop);
-    EXPECT_THAT(Outline(PlanSimulatedPod(pod_, memory_, stop)), ElementsAre("delete pods web"));
+    EXPECT_EQ(PlanSimulatedPod(pod_, surroundings_, memory_, now_).again_at, stop);
+    EXPECT_THAT(Outline(PlanSimulatedPod(pod_, surroundings_, memory_, stop)), ElementsAre("delete pods web"));
   }
 }
 
