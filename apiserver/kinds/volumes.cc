@@ -1,5 +1,6 @@
 // Persistent volumes, their claims and their classes.
 
+#include "api/resource_list.h"
 #include "apiserver/kinds/pod_defaults.h"
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/registry/registry.h"
@@ -35,6 +36,11 @@ class ClaimStrategy final : public TypedStrategy<core::v1::PersistentVolumeClaim
       if (claim.spec().has_volume_attributes_class_name())
         allowed.set_volume_attributes_class_name(claim.spec().volume_attributes_class_name());
     }
+    // A request may be lowered only to take back an expansion that has not happened.
+    const auto storage = [](const api::QuantityMap& amounts) { return api::ResourceList(amounts).Get("storage"); };
+    const api::ResourceQuantity wanted = storage(claim.spec().resources().requests());
+    if (wanted < storage(old.spec().resources().requests()) && wanted <= storage(old.status().capacity()))
+      root("spec.resources.requests.storage").Forbidden("can be lowered only to more than status.capacity");
     if (SameMessage(allowed, claim.spec())) return;
     root("spec").Forbidden(
         "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims");
@@ -79,6 +85,9 @@ class PersistentVolumeStrategy final : public TypedStrategy<core::v1::Persistent
   }
 
   void CheckUpdate(const Object& volume, const Object& old, const FieldPath& root) const override {
+    root("volumeMode").Immutable(volume.spec().volume_mode() == old.spec().volume_mode());
+    if (old.spec().has_node_affinity())
+      root("nodeAffinity").Immutable(SameMessage(volume.spec().node_affinity(), old.spec().node_affinity()));
     if (SameMessage(volume.spec().persistent_volume_source(), old.spec().persistent_volume_source())) return;
     root("spec.persistentvolumesource").Forbidden("is immutable after creation");
   }
