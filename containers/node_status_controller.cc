@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "containers/engine/runtime.h"
 #include "containers/pod/references.h"
+#include "kubelet/version.h"
 
 namespace skiff::containers {
 namespace {
@@ -36,7 +37,7 @@ core::v1::NodeStatus DescribeMachine(std::string_view runtime_version) {
   info.set_operating_system("linux");
   info.set_architecture(std::string_view(system.machine) == "x86_64" ? "amd64" : "arm64");
   info.set_container_runtime_version(std::string(runtime_version));
-  info.set_kubelet_version("v1.34.0-skiff");
+  info.set_kubelet_version(kubelet::kContainerNodeVersion);
   return status;
 }
 

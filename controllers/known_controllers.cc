@@ -14,6 +14,7 @@
 #include "controllers/job/controller.h"
 #include "controllers/namespaces/controller.h"
 #include "controllers/node/controller.h"
+#include "controllers/nodelifecycle/controller.h"
 #include "controllers/replicaset/controller.h"
 #include "controllers/scheduler/controller.h"
 #include "controllers/statefulset/controller.h"
@@ -32,6 +33,7 @@ std::span<const ControllerDescriptor> KnownControllers() {
       {"garbage-collector", "garbage-collector-controller", MakeGarbageCollector},
       {"namespace", "namespace-controller", MakeNamespaceController},
       {"node", "kubelet", MakeSimulatedNode},
+      {"node-lifecycle", "node-controller", MakeNodeLifecycleController},
       {"scheduler", "default-scheduler", MakeScheduler},
       {"volumes", "persistentvolume-controller", MakeVolumesController},
       {"autoscaler", "horizontal-pod-autoscaler", MakeAutoscaler},

@@ -171,9 +171,24 @@ void AddControllerRoles(DefaultRoles& roles) {
       {"delete deletecollection get list watch", "*", "*"},
       {"patch update", "", "namespaces/finalize namespaces/status"}, kRecordEvents});
   roles.AddForController("scheduler", {
-      {kReadVerbs, "", "nodes pods"},
+      {kReadVerbs, "", "namespaces nodes"},
+      {"delete get list watch", "", "pods"},
       {"create", "", "bindings pods/binding"},
-      {"patch update", "", "pods/status"}, kRecordEvents});
+      {"patch update", "", "pods/status"},
+      {"get list update watch", "", "persistentvolumeclaims persistentvolumes"},
+      {kReadVerbs, "policy", "poddisruptionbudgets"},
+      {kReadVerbs, "storage.k8s.io", "storageclasses"}, kRecordEvents});
+  roles.AddForController("volumes", {
+      {"create get list update watch", "", "persistentvolumeclaims"},
+      {"create delete get list update watch", "", "persistentvolumes"},
+      {"update", "", "persistentvolumeclaims/status persistentvolumes/status"},
+      {kReadVerbs, "", "nodes pods"},
+      {kReadVerbs, "storage.k8s.io", "storageclasses"}, kRecordEvents});
+  roles.AddForController("node-lifecycle", {
+      {"get list update watch", "", "nodes"},
+      {"delete get list watch", "", "pods"},
+      {"update", "", "nodes/status pods/status"},
+      {kReadVerbs, "coordination.k8s.io", "leases"}, kRecordEvents});
   roles.AddForController("node", {
       {"create get list patch update watch", "", "nodes nodes/status"},
       {"delete get list watch", "", "pods"},
