@@ -23,6 +23,7 @@
 #include "proto/events/v1/event.pb.h"
 #include "proto/metrics/v1beta1/metrics.pb.h"
 #include "proto/networking/v1/networking.pb.h"
+#include "proto/node/v1/runtime_class.pb.h"
 #include "proto/policy/v1/policy.pb.h"
 #include "proto/rbac/v1/rbac.pb.h"
 #include "proto/scheduling/v1/priority_class.pb.h"
@@ -153,6 +154,9 @@ void AddWorkloadResources(std::vector<Resource>& all) {
 
   g.group = "scheduling.k8s.io";
   g.Add<scheduling::v1::PriorityClass>("PriorityClass", "priorityclasses").ClusterWide().Short("pc");
+
+  g.group = "node.k8s.io";
+  g.Add<node::v1::RuntimeClass>("RuntimeClass", "runtimeclasses").ClusterWide();
 }
 
 void AddAccessResources(std::vector<Resource>& all) {

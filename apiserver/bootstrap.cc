@@ -2,13 +2,17 @@
 
 #include "api/codec.h"
 #include "api/object.h"
+#include "api/storage_class.h"
 #include "apiserver/auth/auth.h"
+#include "apiserver/kinds/system_priority_classes.h"
 #include "apiserver/observe/audit.h"
 #include "apiserver/registry/keys.h"
 #include "apiserver/validation/addresses.h"
 #include "proto/core/v1/config.pb.h"
 #include "proto/core/v1/namespace.pb.h"
 #include "proto/core/v1/service.pb.h"
+#include "proto/scheduling/v1/priority_class.pb.h"
+#include "proto/storage/v1/storage.pb.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -63,15 +67,39 @@ core::v1::Service ApiService(const std::string& address) {
   return service;
 }
 
+scheduling::v1::PriorityClass InitialPriorityClass(const SystemPriorityClass& system) {
+  scheduling::v1::PriorityClass priority;
+  *priority.mutable_metadata()->mutable_name() = system.name;
+  priority.mutable_metadata()->set_generation(1);
+  priority.set_value(system.value);
+  *priority.mutable_description() = system.description;
+  priority.set_preemption_policy("PreemptLowerPriority");
+  return priority;
+}
+
+storage::v1::StorageClass InitialStorageClass(const Registry& registry) {
+  storage::v1::StorageClass standard;
+  standard.mutable_metadata()->set_name("standard");
+  // The newest default wins, so this one would displace a default that the cluster has already.
+  if (api::DefaultStorageClassName(registry.ReadAll(api::ResourceOf<storage::v1::StorageClass>())).empty())
+    (*standard.mutable_metadata()->mutable_annotations())[api::kDefaultStorageClassAnnotation] = "true";
+  *standard.mutable_provisioner() = api::kVolumeProvisioner;
+  standard.set_reclaim_policy("Delete");
+  standard.set_volume_binding_mode("WaitForFirstConsumer");
+  return standard;
+}
+
 }  // namespace
 
 // These go straight into the store: they are known to be valid, and start-up has no time for the whole pipeline.
-Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range) {
+Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range, StandardStorageClass standard) {
   InitialObjects objects = DefaultAccessObjects();
   for (const char* name : {"default", "kube-node-lease", "kube-public", "kube-system"})
     AddInitialNamespace(objects, name);
   const std::string address = SKIFF_TRY(FirstAddressIn(service_cluster_ip_range));
   AddInitial(objects, ApiService(address));
+  for (const SystemPriorityClass& system : kSystemPriorityClasses) AddInitial(objects, InitialPriorityClass(system));
+  if (standard == StandardStorageClass::kCreate) AddInitial(objects, InitialStorageClass(registry));
 
   const Time now = registry.clock().Now();
   const Bytes audit = AuditRecord({{"system:apiserver"}, {.verb = client::Verb::kCreate}, "skiff"}, now);

@@ -4,8 +4,13 @@
 
 namespace skiff::apiserver {
 
-// Creates whichever are missing of the objects that every cluster has: its namespaces with their ServiceAccounts,
-// the default roles, and the Service that stands for the API itself. On a fiber, they share one sync.
-Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range);
+// Whether anything provisions for the StorageClass "standard". Where nothing does, a default class would only keep
+// claims from the volumes that are made by hand.
+enum class StandardStorageClass { kCreate, kOmit };
+
+// Creates whichever are missing of the objects that every cluster has: its namespaces with their ServiceAccounts, the
+// default roles and classes, and the Service that stands for the API itself. On a fiber, they share one sync.
+Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range,
+                   StandardStorageClass standard = StandardStorageClass::kCreate);
 
 }  // namespace skiff::apiserver

@@ -34,7 +34,7 @@ std::shared_ptr<Authenticator> SetUp(Registry& registry, const SetupOptions& opt
   const auto authorizer = std::make_shared<RbacAuthorizer>(registry);
   std::shared_ptr<Authenticator> authenticator =
       InstallAuth(registry, authorizer, {options.admin_token, options.signing_key});
-  InstallAdmissionPlugins(registry, {authorizer, InstallDefinedKinds(registry)});
+  InstallAdmissionPlugins(registry, {authorizer, InstallDefinedKinds(registry)}, options.disabled_admission_plugins);
   return authenticator;
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "apiserver/registry/registry.h"
 
@@ -11,6 +12,7 @@ struct SetupOptions {
   std::string admin_token;
   std::string signing_key;
   std::string service_cluster_ip_range;
+  std::vector<std::string> disabled_admission_plugins;  // By their names in Kubernetes.
 };
 
 // Gives a new registry every kind, subresource and admission plugin. The fronts authenticate with the result.

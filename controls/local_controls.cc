@@ -73,11 +73,12 @@ Result<> LocalControls::RestoreSnapshot(const std::string& name) {
   return Restore(records, "restoring the snapshot " + name);
 }
 
-Result<> LocalControls::Restore(const Records& records, std::string reason) {
+Result<> LocalControls::Restore(const Records& records, std::string reason, const std::function<Result<>()>& then) {
   const apiserver::Call author{
       {"system:restore"}, {.verb = client::Verb::kUpdate, .reason = std::move(reason)}, "skiff"};
-  const auto restore = [&] {
-    return MakeStoreHold(registry_.store(), records, apiserver::AuditRecord(author, registry_.clock().Now()));
+  const auto restore = [&]() -> Result<> {
+    SKIFF_TRY(MakeStoreHold(registry_.store(), records, apiserver::AuditRecord(author, registry_.clock().Now())));
+    return then ? then() : Result<>();
   };
   return manager_ ? manager_->WhileStopped(restore) : restore();
 }

@@ -32,8 +32,8 @@ class LocalControls : public client::Controls {
   Result<v1::History> History(const v1::HistoryRequest& request) override { return history_.Read(request); }
 
   v1::ClockState ReadClock() const;
-  // Makes the store hold these objects, with this process's controllers stopped meanwhile.
-  Result<> Restore(const Records& records, std::string reason);
+  // Makes the store hold these objects, with this process's controllers stopped meanwhile and during `then`.
+  Result<> Restore(const Records& records, std::string reason, const std::function<Result<>()>& then = nullptr);
   // Ends the calls that are waiting for a write.
   void Stop() { history_.Stop(); }
 

@@ -2,10 +2,10 @@
 
 #include <future>
 
-#include "apiserver/bootstrap.h"
 #include "apiserver/local_client.h"
 #include "apiserver/setup.h"
 #include "net/tls/crypto.h"
+#include "skiff/api_options.h"
 #include "skiff/container_node.h"
 #include "skiff/data_dir.h"
 #include "skiff/fronts.h"
@@ -34,13 +34,14 @@ class WiredControlPlane : public ControlPlane {
 
   Result<> Start() {
     manager_options_ = SKIFF_TRY(ManagerOptionsFor(options_));
+    const std::vector<std::string> disabled_plugins = SKIFF_TRY(DisabledPluginsFor(options_));
     SKIFF_TRY(OpenData());
     std::future<Result<ServingTls>> preparing;
     if (options_.serve)
       preparing = std::async(std::launch::async, [this] { return ServingTls::Prepare(options_, credentials_); });
     const bool fresh = store_->revision() == 1;
     if (options_.node == NodeKind::kContainers) node_ = SKIFF_TRY(CreateContainerNode(options_, data_dir_->path()));
-    SetUpApi();
+    SetUpApi(disabled_plugins);
     SKIFF_TRY(Bootstrap());
     RestartControllers();
     if (options_.serve) {
@@ -88,11 +89,11 @@ class WiredControlPlane : public ControlPlane {
     return {};
   }
 
-  void SetUpApi() {
+  void SetUpApi(const std::vector<std::string>& disabled_plugins) {
     registry_ = std::make_unique<apiserver::Registry>(*store_, clock_, *random_,
                                                       apiserver::Registry::Options{options_.fixes, node_.get()});
-    authenticator_ =
-        apiserver::SetUp(*registry_, {credentials_.token, credentials_.signing_key, options_.service_cluster_ip_range});
+    authenticator_ = apiserver::SetUp(*registry_, {credentials_.token, credentials_.signing_key,
+                                                   options_.service_cluster_ip_range, disabled_plugins});
     const std::vector<std::string> groups{std::string(apiserver::kAdministrators), "system:authenticated"};
     admin_ = apiserver::LocalClient(*registry_, {"admin", groups}, "harness");
     system_ = apiserver::LocalClient(*registry_, {"system:controller-manager", groups}, "skiff");
@@ -101,7 +102,7 @@ class WiredControlPlane : public ControlPlane {
 
   Result<> Bootstrap() {
     Result<> outcome;
-    Loop().Spawn([&] { outcome = apiserver::Bootstrap(*registry_, options_.service_cluster_ip_range); });
+    Loop().Spawn([&] { outcome = BootstrapFor(options_, *registry_); });
     return outcome;
   }
 

@@ -9,6 +9,7 @@
 #include "net/address.h"
 #include "net/http/url.h"
 #include "net/tls/context.h"
+#include "skiff/api_options.h"
 
 namespace skiff {
 namespace {
@@ -53,9 +54,14 @@ Result<ServingTls> ServingTls::Prepare(const Options& options, const Credentials
   return tls;
 }
 
-Fronts::Fronts(apiserver::Registry& registry, apiserver::Authenticator& authenticator, LocalControls& controls)
+Fronts::Fronts(const Options& options, apiserver::Registry& registry, apiserver::Authenticator& authenticator,
+               LocalControls& controls)
     : backups_(registry.store(),
-               [&controls](const Records& records) { return controls.Restore(records, "restoring a backup"); }),
+               [options, &registry, &controls](const Records& records) {
+                 // A backup from an earlier release lacks the roles and classes that have come since.
+                 return controls.Restore(records, "restoring a backup",
+                                         [&] { return BootstrapFor(options, registry); });
+               }),
       http_front_(registry, authenticator,
                   [this, &controls](net::Exchange& exchange) { return ServeSkiffRoute(backups_, controls, exchange); }),
       loops_(std::clamp(std::thread::hardware_concurrency(), 1U, kMaxLoops)) {}
@@ -63,7 +69,7 @@ Fronts::Fronts(apiserver::Registry& registry, apiserver::Authenticator& authenti
 Result<std::unique_ptr<Fronts>> Fronts::Start(const Options& options, const Credentials& credentials,
                                               const ServingTls& tls, apiserver::Registry& registry,
                                               apiserver::Authenticator& authenticator, LocalControls& controls) {
-  std::unique_ptr<Fronts> fronts(new Fronts(registry, authenticator, controls));
+  std::unique_ptr<Fronts> fronts(new Fronts(options, registry, authenticator, controls));
   std::vector<Loop*> loops;
   for (Loop& loop : fronts->loops_) loops.push_back(&loop);
 

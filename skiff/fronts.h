@@ -34,7 +34,8 @@ class Fronts {
   const client::Kubeconfig& kubeconfig() const { return kubeconfig_; }
 
  private:
-  Fronts(apiserver::Registry& registry, apiserver::Authenticator& authenticator, LocalControls& controls);
+  Fronts(const Options& options, apiserver::Registry& registry, apiserver::Authenticator& authenticator,
+         LocalControls& controls);
 
   BackupRoutes backups_;
   apiserver::HttpFront http_front_;

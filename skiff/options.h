@@ -48,7 +48,8 @@ struct Options {
   // Controllers act only inside settle, advance and step.
   bool lockstep = false;
 
-  int nodes = 1;  // How many simulated nodes there are.
+  int nodes = 1;                                        // How many simulated nodes there are.
+  std::vector<std::string> disabled_admission_plugins;  // By their names in Kubernetes.
 };
 
 }  // namespace skiff

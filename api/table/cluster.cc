@@ -13,6 +13,7 @@
 #include "proto/core/v1/node.pb.h"
 #include "proto/core/v1/persistent_volume.pb.h"
 #include "proto/events/v1/event.pb.h"
+#include "proto/node/v1/runtime_class.pb.h"
 #include "proto/rbac/v1/rbac.pb.h"
 #include "proto/scheduling/v1/priority_class.pb.h"
 #include "proto/storage/v1/storage.pb.h"
@@ -259,6 +260,8 @@ void AddClusterLayouts(std::vector<TableLayout>& layouts) {
                                                                      priority.global_default(), AgeCell(priority, now),
                                                                      priority.preemption_policy()};
                                                   }),
+          NamedAndAged<node::v1::RuntimeClass>("Name,Handler,Age",
+                                               [](const auto& runtime) { return runtime.handler(); }),
           RoleBindingLayout<rbac::v1::RoleBinding>(),
           RoleBindingLayout<rbac::v1::ClusterRoleBinding>(),
           NamedAndAged<admissionregistration::v1::MutatingWebhookConfiguration>(kWebhookColumns, webhooks),

@@ -1,4 +1,5 @@
 #include "api/codec.h"
+#include "api/object.h"
 #include "apiserver/admission/plugins.h"
 #include "apiserver/request/identities.h"
 #include "base/log.h"
@@ -21,6 +22,8 @@ class DefaultServiceAccountPlugin final : public AdmissionPlugin {
 
  private:
   static void Provide(Registry& registry, const std::string& namespace_name) {
+    const Bytes home = registry.Read(api::ResourceOf<core::v1::Namespace>(), "", namespace_name);
+    if (!home || api::MetaView(*home).terminating()) return;
     core::v1::ServiceAccount account;
     account.mutable_metadata()->set_name("default");
     Call call{ApiServerIdentity(),
@@ -29,7 +32,7 @@ class DefaultServiceAccountPlugin final : public AdmissionPlugin {
     call.request.body = api::Encode(account);
     call.request.reason = "every namespace has a default ServiceAccount";
     const Result<client::Response> created = registry.Perform(call);
-    // It is forbidden in a namespace that is being emptied.
+    // The namespace may have been deleted since.
     if (created.ok() || created.Is(Reason::kAlreadyExists) || created.Is(Reason::kForbidden) ||
         created.Is(Reason::kNotFound))
       return;

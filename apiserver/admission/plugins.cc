@@ -1,14 +1,28 @@
 #include "apiserver/admission/plugins.h"
 
+#include <initializer_list>
+
 namespace skiff::apiserver {
 
-void InstallAdmissionPlugins(Registry& registry, const PluginDependencies& dependencies) {
+void InstallAdmissionPlugins(Registry& registry, const PluginDependencies& dependencies,
+                             std::span<const std::string> disabled) {
   const bool simulated = registry.options().node_agent == nullptr;
   const bool fixes = registry.options().fixes;
+  // For the plugins that Kubernetes has too, by their names there.
+  const auto named = [&](std::string_view name, const AdmissionPluginPtr& plugin) {
+    return Contains(disabled, name) ? nullptr : plugin;
+  };
+  const auto add = [&](std::initializer_list<AdmissionPluginPtr> plugins) {
+    std::vector<AdmissionPluginPtr> added(plugins);
+    std::erase(added, nullptr);
+    for (const AdmissionPluginPtr& plugin : added) registry.AddAdmission(plugin);
+    return added;
+  };
+
   // A change passes through each one's Mutate in this order, and later through each one's Validate.
-  const AdmissionPluginPtr ordered[] = {
+  add({
       simulated ? SimulationWarnings() : nullptr,
-      NamespaceLifecycle(),
+      named("NamespaceLifecycle", NamespaceLifecycle()),
       EscalationCheck(dependencies.authorizer),
       RoleAggregation(),
       DefaultServiceAccounts(),
@@ -16,14 +30,25 @@ void InstallAdmissionPlugins(Registry& registry, const PluginDependencies& depen
       fixes ? RolloutBookkeeping() : nullptr,
       fixes ? ApplyWarnings() : nullptr,
       fixes ? RestoreApplyRecord() : nullptr,
-      MutatingAdmissionWebhook(registry),
+  });
+  const std::vector<AdmissionPluginPtr> reinvoked = add({
+      named("ServiceAccount", ServiceAccountAdmission()),
+      named("LimitRanger", LimitRanger(registry)),
+      named("DefaultTolerationSeconds", DefaultTolerationSeconds()),
+      named("Priority", PriorityAdmission(registry)),
+      named("DefaultStorageClass", DefaultStorageClass(registry)),
+      named("DefaultIngressClass", DefaultIngressClass(registry)),
+      named("StorageObjectInUseProtection", StorageObjectInUseProtection()),
+      named("RuntimeClass", RuntimeClassAdmission()),
+  });
+  add({
+      named("MutatingAdmissionWebhook", MutatingAdmissionWebhook(registry, reinvoked)),
+      named("PersistentVolumeClaimResize", PersistentVolumeClaimResize()),
+      named("PodSecurity", PodSecurity()),
       WebhookConfigurationCheck(),
-      ValidatingAdmissionWebhook(registry),
+      named("ValidatingAdmissionWebhook", ValidatingAdmissionWebhook(registry)),
       DefinitionLifecycle(registry, dependencies.definitions),
-  };
-  for (const AdmissionPluginPtr& plugin : ordered) {
-    if (plugin) registry.AddAdmission(plugin);
-  }
+  });
   for (const AdmissionPluginPtr& plugin : registry.admissions()) plugin->PostStart();
 }
 

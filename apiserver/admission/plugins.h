@@ -1,6 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <span>
+#include <string>
+#include <vector>
 
 #include "apiserver/auth/rbac_authorizer.h"
 #include "apiserver/custom/defined_kinds.h"
@@ -15,8 +18,9 @@ struct PluginDependencies {
   std::shared_ptr<CachedView<CompiledDefinitions>> definitions;
 };
 
-// Adds every plugin, in order, and starts them. The rest of the registry must be set up.
-void InstallAdmissionPlugins(Registry& registry, const PluginDependencies& dependencies);
+// Adds every plugin but the disabled ones, in order, and starts them. The rest of the registry must be set up.
+void InstallAdmissionPlugins(Registry& registry, const PluginDependencies& dependencies,
+                             std::span<const std::string> disabled = {});
 
 // Tells whoever writes a sim.skiff/ annotation that cannot be understood.
 AdmissionPluginPtr SimulationWarnings();
@@ -34,7 +38,27 @@ AdmissionPluginPtr RolloutBookkeeping();
 AdmissionPluginPtr ApplyWarnings();
 // A Deployment that is rolled back gets back that revision's field owners and last-applied manifest.
 AdmissionPluginPtr RestoreApplyRecord();
-AdmissionPluginPtr MutatingAdmissionWebhook(Registry& registry);
+// Gives a new pod its account, with that account's token and pull secrets.
+AdmissionPluginPtr ServiceAccountAdmission();
+// Gives a new pod the defaults of its namespace's LimitRanges, and holds pods and claims to their bounds.
+AdmissionPluginPtr LimitRanger(Registry& registry);
+// Lets a pod stay five minutes on a node that has stopped answering, unless it says otherwise.
+AdmissionPluginPtr DefaultTolerationSeconds();
+// Gives a new pod the priority of its class, allows one default class, and keeps the system's own.
+AdmissionPluginPtr PriorityAdmission(Registry& registry);
+// These two give the default class to a new claim or Ingress that names none.
+AdmissionPluginPtr DefaultStorageClass(Registry& registry);
+AdmissionPluginPtr DefaultIngressClass(Registry& registry);
+// Gives a new claim or volume the finalizer that keeps it while it is in use.
+AdmissionPluginPtr StorageObjectInUseProtection();
+// Gives a new pod the overhead, node selector and tolerations of its RuntimeClass.
+AdmissionPluginPtr RuntimeClassAdmission();
+// The `reinvoked` plugins run again once a webhook has changed the object.
+AdmissionPluginPtr MutatingAdmissionWebhook(Registry& registry, std::vector<AdmissionPluginPtr> reinvoked = {});
+// Lets a claim grow only if its class allows that.
+AdmissionPluginPtr PersistentVolumeClaimResize();
+// Holds pods to the Pod Security Standards that their namespace's labels ask for.
+AdmissionPluginPtr PodSecurity();
 // Refuses a webhook whose conditions do not compile, and warns of what will not work here.
 AdmissionPluginPtr WebhookConfigurationCheck();
 AdmissionPluginPtr ValidatingAdmissionWebhook(Registry& registry);

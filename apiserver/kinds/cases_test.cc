@@ -12,6 +12,8 @@ std::pair<std::string_view, std::string_view> CutAtMark(std::string_view text, s
 
 class RecordedKindCases : public ServedKinds {
  protected:
+  RecordedKindCases() : ServedKinds("10.96.0.0/16", {"ServiceAccount"}) {}
+
   Result<api::Json> Write(std::string_view collection, std::string_view body, std::string_view fields) {
     const auto filled = [&](std::string_view with) {
       return fmt::format("{}{}{}", Cut(body, '%').first, with, Cut(body, '%').second);

@@ -2,6 +2,7 @@
 
 #include "apiserver/kinds/pod_defaults.h"
 #include "apiserver/kinds/strategies.h"
+#include "apiserver/validation/limit_range.h"
 #include "apiserver/validation/pod_spec.h"
 #include "base/text.h"
 #include "proto/core/v1/namespace.pb.h"
@@ -64,6 +65,10 @@ class LimitRangeStrategy final : public TypedStrategy<core::v1::LimitRange> {
  private:
   void SetDefaults(Object& range) const override {
     for (core::v1::LimitRangeItem& item : *range.mutable_spec()->mutable_limits()) {
+      for (ResourceList* amounts : {item.mutable_min(), item.mutable_max(), item.mutable_default_(),
+                                    item.mutable_default_request(), item.mutable_max_limit_request_ratio()}) {
+        DefaultResourceList(*amounts);
+      }
       if (item.type() != "Container") continue;
       item.mutable_default_()->insert(item.max().begin(), item.max().end());
       item.mutable_default_request()->insert(item.default_().begin(), item.default_().end());
@@ -71,8 +76,8 @@ class LimitRangeStrategy final : public TypedStrategy<core::v1::LimitRange> {
     }
   }
 
-  void Warn(const Object& /*range*/, const Object* old, Call& call) const override {
-    if (old == nullptr) WarnOfNoEnforcement("LimitRange", call);
+  void Check(const Object& range, const FieldPath& root) const override {
+    ValidateLimitRangeSpec(range.spec(), root("spec"));
   }
 };
 

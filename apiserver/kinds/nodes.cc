@@ -1,11 +1,14 @@
-// Nodes, and what ranks and protects the pods on them.
+// Nodes, and what ranks, runs and protects the pods on them.
 
+#include <array>
 #include <set>
 
 #include "apiserver/kinds/strategies.h"
+#include "apiserver/kinds/system_priority_classes.h"
 #include "apiserver/kinds/workload.h"
 #include "apiserver/validation/addresses.h"
 #include "proto/core/v1/node.pb.h"
+#include "proto/node/v1/runtime_class.pb.h"
 #include "proto/policy/v1/policy.pb.h"
 #include "proto/scheduling/v1/priority_class.pb.h"
 
@@ -68,7 +71,9 @@ class PriorityClassStrategy final : public TypedStrategy<scheduling::v1::Priorit
 
   void Check(const Object& priority, const FieldPath& root) const override {
     if (priority.metadata().name().starts_with("system-")) {
-      root("metadata.name").Forbidden("names that start with 'system-' are reserved");
+      const SystemPriorityClass* known = FindSystemPriorityClass(priority.metadata().name());
+      if (known == nullptr || known->value != priority.value() || priority.global_default())
+        root("metadata.name").Forbidden("names that start with 'system-' are reserved for the system's own classes");
     } else if (priority.value() > 1'000'000'000) {
       root("value").Forbidden("maximum allowed value of a user defined priority is 1000000000");
     }
@@ -78,6 +83,30 @@ class PriorityClassStrategy final : public TypedStrategy<scheduling::v1::Priorit
   void CheckUpdate(const Object& priority, const Object& old, const FieldPath& root) const override {
     if (priority.value() != old.value()) root("value").Forbidden("may not be changed in an update");
     root("preemptionPolicy").Immutable(priority.preemption_policy() == old.preemption_policy());
+  }
+};
+
+class RuntimeClassStrategy final : public TypedStrategy<node::v1::RuntimeClass> {
+ public:
+  RuntimeClassStrategy() : TypedStrategy({.update_needs_version = true, .create_on_update = true}) {}
+
+ private:
+  void Check(const Object& runtime, const FieldPath& root) const override {
+    root("handler").Satisfies(runtime.handler(), api::CheckDnsLabel);
+    // Kubernetes checks the overhead as if it were a container's limits, and reports it so.
+    ValidateContainerAmounts(runtime.overhead().pod_fixed(), root("overhead.limits"));
+    ValidateLabels(runtime.scheduling().node_selector(), root("scheduling.nodeSelector"));
+    core::v1::PodSpec placed;
+    *placed.mutable_tolerations() = runtime.scheduling().tolerations();
+    ValidatePlacement(placed, root("scheduling.tolerations"));  // Kubernetes says "tolerations" twice.
+    std::set<std::array<std::string_view, 4>> seen;
+    ForEachAt(placed.tolerations(), root, "scheduling.tolerations", [&](const auto& each, const FieldPath& at) {
+      if (!seen.insert({each.key(), each.operator_(), each.value(), each.effect()}).second) at.Duplicate(each.key());
+    });
+  }
+
+  void CheckUpdate(const Object& runtime, const Object& old, const FieldPath& root) const override {
+    root("handler").Immutable(runtime.handler() == old.handler());
   }
 };
 
@@ -108,7 +137,7 @@ class DisruptionBudgetStrategy final : public SpecStrategy<policy::v1::PodDisrup
 }  // namespace
 
 StrategyPtr SchedulingStrategies(const api::Resource& resource) {
-  return StrategyAmong<NodeStrategy, PriorityClassStrategy, DisruptionBudgetStrategy>(resource);
+  return StrategyAmong<NodeStrategy, PriorityClassStrategy, RuntimeClassStrategy, DisruptionBudgetStrategy>(resource);
 }
 
 }  // namespace skiff::apiserver

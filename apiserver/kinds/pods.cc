@@ -1,15 +1,12 @@
 #include <algorithm>
 
-#include "api/codec.h"
 #include "api/quantity.h"
-#include "api/status.h"
 #include "apiserver/kinds/pod_defaults.h"
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/registry/registry.h"
 #include "apiserver/validation/addresses.h"
 #include "apiserver/validation/pod_spec.h"
 #include "base/text.h"
-#include "proto/scheduling/v1/priority_class.pb.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -44,63 +41,6 @@ std::string QosClassOf(const core::v1::PodSpec& spec) {
   for (const auto& container : spec.init_containers()) weigh(container.resources());
   if (!asks) return "BestEffort";
   return exact ? "Guaranteed" : "Burstable";
-}
-
-// A pod stays five minutes on a node that has stopped answering, unless it says otherwise.
-void TolerateNodeOutages(core::v1::PodSpec& spec) {
-  for (const char* key : {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}) {
-    const bool covered = std::ranges::any_of(spec.tolerations(), [&](const core::v1::Toleration& each) {
-      return (each.key().empty() || each.key() == key) && (each.effect().empty() || each.effect() == "NoExecute");
-    });
-    if (covered) continue;
-    core::v1::Toleration& toleration = *spec.add_tolerations();
-    toleration.set_key(key);
-    toleration.set_operator_("Exists");
-    toleration.set_effect("NoExecute");
-    toleration.set_toleration_seconds(300);
-  }
-}
-
-// With an empty name, the default class, or else a class of value 0.
-std::optional<scheduling::v1::PriorityClass> PriorityClassNamed(const Registry& registry, const std::string& name) {
-  using scheduling::v1::PriorityClass;
-  std::optional<PriorityClass> found;
-  for (const Bytes& bytes : registry.ReadAll(api::ResourceOf<PriorityClass>())) {
-    auto each = api::Decode<PriorityClass>(*bytes);
-    if (name.empty() ? each.global_default() : each.metadata().name() == name) found = std::move(each);
-  }
-  if (found) return found;
-  if (name.empty()) return PriorityClass();
-  if (name != "system-cluster-critical" && name != "system-node-critical") return std::nullopt;
-  found.emplace().mutable_metadata()->set_name(name);
-  found->set_value(name == "system-node-critical" ? 2'000'001'000 : 2'000'000'000);
-  return found;
-}
-
-Result<> ResolvePriority(core::v1::Pod& pod, const Change& change) {
-  core::v1::PodSpec& spec = *pod.mutable_spec();
-  const auto refuse = [&](const std::string& why) {
-    return api::Forbidden(change.resource.id, pod.metadata().name(), why);
-  };
-  const auto found = PriorityClassNamed(change.registry, spec.priority_class_name());
-  if (!found)
-    return refuse(fmt::format("no PriorityClass with name {} was found", Printable(spec.priority_class_name())));
-  const std::string policy = found->has_preemption_policy() ? found->preemption_policy() : "PreemptLowerPriority";
-  if ((spec.has_priority() && spec.priority() != found->value()) ||
-      (spec.has_preemption_policy() && spec.preemption_policy() != policy)) {
-    return refuse(fmt::format("priority and preemptionPolicy come from the PriorityClass, which gives {} and {}",
-                              found->value(), policy));
-  }
-  spec.set_priority_class_name(found->metadata().name());
-  spec.set_priority(found->value());
-  spec.set_preemption_policy(policy);
-  return {};
-}
-
-void KeepPriority(core::v1::PodSpec& spec, const core::v1::PodSpec& old) {
-  FillIn(spec.mutable_priority_class_name(), old.priority_class_name());
-  if (!spec.has_priority() && old.has_priority()) spec.set_priority(old.priority());
-  if (!spec.has_preemption_policy() && old.has_preemption_policy()) spec.set_preemption_policy(old.preemption_policy());
 }
 
 void SetFirstPodStatus(core::v1::Pod& pod, Time now) {
@@ -214,15 +154,13 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
 
   Result<> PrepareObject(core::v1::Pod& pod, const core::v1::Pod* old, Change& change) const override {
     if (change.call.request.subresource == "binding") return {};
-    TolerateNodeOutages(*pod.mutable_spec());
     if (old != nullptr) {
-      KeepPriority(*pod.mutable_spec(), old->spec());
       if (!SameMessage(pod.spec(), old->spec())) RaiseGeneration(*pod.mutable_metadata());
       return {};
     }
     RaiseGeneration(*pod.mutable_metadata());
     SetFirstPodStatus(pod, change.registry.clock().Now());
-    return ResolvePriority(pod, change);
+    return {};
   }
 
   void PrepareStatus(core::v1::Pod& pod, const core::v1::Pod& old) const override {

@@ -21,10 +21,11 @@ namespace skiff::apiserver {
 // A whole registry in memory, spoken to in YAML. A path is "API_VERSION RESOURCE [NAME [SUBRESOURCE]]".
 class ServedKinds : public ::testing::Test {
  protected:
-  explicit ServedKinds(const std::string& service_range = "10.96.0.0/16")
+  explicit ServedKinds(const std::string& service_range = "10.96.0.0/16",
+                       const std::vector<std::string>& disabled_plugins = {})
       : store_(storage::Store::Open(storage::MemoryBackend(), {.stamp = api::WithResourceVersion}).value()),
         registry_(*store_, clock_, random_, {}),
-        authenticator_(apiserver::SetUp(registry_, {"admin-token", "signing-key", service_range})) {
+        authenticator_(apiserver::SetUp(registry_, {"admin-token", "signing-key", service_range, disabled_plugins})) {
     Bootstrap(registry_, service_range).value();
   }
 

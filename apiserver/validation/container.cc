@@ -112,23 +112,11 @@ void ValidateMounts(const core::v1::Container& container, const FieldPath& paren
   });
 }
 
-void ValidateContainerAmounts(const ResourceList& amounts, const FieldPath& at) {
-  ValidateResourceList(amounts, at);
-  for (const auto& [name, amount] : amounts) {
-    if (name != "cpu" && name != "memory" && name != "ephemeral-storage" && !name.starts_with("hugepages-") &&
-        !Contains(name, '/')) {
-      at.Key(name).Invalid(name, "must be a standard resource for containers");
-    }
-    if (IsExtendedResource(name) && amount.text().ends_with('m'))
-      at.Key(name).Invalid(amount.text(), "must be an integer");
-  }
-}
-
 void ValidateRequirements(const core::v1::ResourceRequirements& resources, const FieldPath& at) {
   ValidateContainerAmounts(resources.limits(), at("limits"));
   ValidateContainerAmounts(resources.requests(), at("requests"));
   for (const auto& [name, request] : resources.requests()) {
-    const bool exact = IsExtendedResource(name) || name.starts_with("hugepages-");
+    const bool exact = !MayOvercommit(name);
     const auto limit = resources.limits().find(name);
     if (limit == resources.limits().end()) {
       if (exact) at("limits").Required("Limit must be set for non overcommitable resources");
@@ -263,6 +251,24 @@ void ValidateResourceList(const ResourceList& resources, const FieldPath& at) {
     at.Key(name).Satisfies(name, api::CheckQualifiedName);
     if (amount.text().starts_with('-')) at.Key(name).Invalid(amount.text(), "must be greater than or equal to 0");
   }
+}
+
+void ValidateContainerResourceName(std::string_view name, const FieldPath& at) {
+  if (name == "cpu" || name == "memory" || name == "ephemeral-storage" || name.starts_with("hugepages-")) return;
+  if (!Contains(name, '/')) at.Invalid(name, "must be a standard resource for containers");
+}
+
+void ValidateContainerAmounts(const ResourceList& amounts, const FieldPath& at) {
+  ValidateResourceList(amounts, at);
+  for (const auto& [name, amount] : amounts) {
+    ValidateContainerResourceName(name, at.Key(name));
+    if (IsExtendedResource(name) && amount.text().ends_with('m'))
+      at.Key(name).Invalid(amount.text(), "must be an integer");
+  }
+}
+
+bool MayOvercommit(std::string_view resource) {
+  return !IsExtendedResource(resource) && !resource.starts_with("hugepages-");
 }
 
 void ValidateFieldRef(const core::v1::ObjectFieldSelector& selector, std::initializer_list<std::string_view> supported,

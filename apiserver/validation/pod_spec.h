@@ -27,6 +27,10 @@ void ValidateClaimSpec(const core::v1::PersistentVolumeClaimSpec& spec, const Fi
 void ValidateAccessModes(const google::protobuf::RepeatedPtrField<std::string>& modes, const FieldPath& at);
 void ValidateNodeSelector(const core::v1::NodeSelector& selector, const FieldPath& at);
 void ValidateResourceList(const ResourceList& resources, const FieldPath& at);
+void ValidateContainerResourceName(std::string_view name, const FieldPath& at);
+void ValidateContainerAmounts(const ResourceList& amounts, const FieldPath& at);
+// Whether a container may request less of it than its limit.
+bool MayOvercommit(std::string_view resource);
 void ValidatePortOrName(const meta::v1::IntOrString& port, const FieldPath& at);
 void ValidateProtocol(std::string_view protocol, const FieldPath& at);
 // One of the pod's own fields, as a variable or a file may show it.

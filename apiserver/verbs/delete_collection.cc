@@ -13,7 +13,7 @@ Result<client::Response> DeleteCollection(Registry& registry, Call& call, const 
   Result<> first_failure;
   constexpr size_t kDeletionsPerSync = 64;
   ForEachConcurrently(listed.items.size(), kDeletionsPerSync, [&](size_t index) {
-    Call one{call.user, call.request, call.agent, {}, call.skips_webhooks};
+    Call one{call.user, call.request, call.agent, {}, call.skips_webhooks, /*of_collection=*/true};
     one.request.verb = client::Verb::kDelete;
     one.request.name = api::MetaView(*listed.items[index]).name();
     const Result<client::Response> deleted = DeleteObject(registry, one, kind);

@@ -1,5 +1,6 @@
 #include "apiserver/verbs/pipeline.h"
 
+#include "api/codec.h"
 #include "api/codec/reencode.h"
 #include "api/managed/ownership.h"
 #include "api/object.h"
@@ -79,6 +80,19 @@ std::vector<Cause> CarryOverSystemFields(const ObjectMeta& old, ObjectMeta& meta
   return causes;
 }
 
+// Whether the status that was sent stays until mutating admission has seen it.
+bool DropsStatusLate(const Attempt& attempt) {
+  const Kind& kind = attempt.kind();
+  return !attempt.exists() && kind.resource.has_status() && TreatedAsCustom(kind.resource.type, kind.strategy.get());
+}
+
+void DropStatus(const Kind& kind, api::Message& object) {
+  const std::string whole = api::Encode(object);
+  if (whole.find(R"("status")") == std::string::npos) return;
+  api::Decode(api::WithStatusOf(kind.resource.type, whole, ""), object);
+  kind.strategy->Default(object);  // A schema may give the status a default.
+}
+
 Result<> PrepareAndValidate(Attempt& attempt) {
   Change& change = attempt.change();
   ObjectMeta& metadata = api::MutableMetadataOf(*change.object);
@@ -101,7 +115,8 @@ Result<> PrepareAndValidate(Attempt& attempt) {
 api::Message* ParseOwnHalf(Attempt& attempt, std::string_view requested) {
   const api::Resource& resource = attempt.kind().resource;
   const Strategy::Traits traits = attempt.kind().traits();
-  if (!resource.has_status() || (traits.create_with_status && !attempt.exists())) return attempt.Parse(requested);
+  if (!resource.has_status() || (traits.create_with_status && !attempt.exists()) || DropsStatusLate(attempt))
+    return attempt.Parse(requested);
   if (attempt.call().request.subresource != "status") {
     return attempt.Parse(api::WithStatusOf(resource.type, requested, attempt.live()));
   }
@@ -138,6 +153,7 @@ Attempt::Outcome RunPipeline(Attempt& attempt, api::Message* object, Ownership o
     api::RecordUpdate(change.resource, attempt.live(), requested, manager, api::MutableMetadataOf(*object));
   }
   SKIFF_TRY(attempt.RunMutatingAdmission());
+  if (DropsStatusLate(attempt)) DropStatus(attempt.kind(), *object);
   SKIFF_TRY(PrepareAndValidate(attempt));
   SKIFF_TRY(attempt.RunValidatingAdmission());
 

@@ -10,7 +10,7 @@ namespace skiff::apiserver {
 enum class Ownership { kRecord, kLeave };
 
 // Parses what the client asked for. Where there is a status subresource, a write to it and a write to the object
-// each keep the other's half as it is.
+// each keep the other's half as it is. A new custom object keeps its status until mutating admission has seen it.
 api::Message* ParseOwnHalf(Attempt& attempt, std::string_view requested);
 
 // Takes what an object should become through defaults, ownership, admission and validation into the store.

@@ -85,6 +85,13 @@ Result<bool> RunMutatingWebhook(WebhookInvocation& invocation, Change& change) {
   return changed;
 }
 
+// Whether the object changed.
+Result<bool> ReinvokePlugins(std::span<const AdmissionPluginPtr> plugins, Change& change) {
+  const std::string before = api::Encode(*change.object);
+  for (const AdmissionPluginPtr& plugin : plugins) SKIFF_TRY(plugin->Mutate(change));
+  return api::Encode(*change.object) != before;
+}
+
 }  // namespace
 
 AdmissionResponse CallWebhook(const Registry& registry, const WebhookInvocation& invocation) {
@@ -101,10 +108,12 @@ AdmissionResponse CallWebhook(const Registry& registry, const WebhookInvocation&
   return {.outcome = std::move(error)};
 }
 
-Result<> DispatchMutating(const std::vector<Webhook>& webhooks, Change& change) {
+Result<> DispatchMutating(const std::vector<Webhook>& webhooks, Change& change,
+                          std::span<const AdmissionPluginPtr> built_in) {
   int edits = 0;
   std::vector<std::optional<int>> edits_seen(webhooks.size());
   for (const bool again : {false, true}) {
+    if (again && edits > 0 && SKIFF_TRY(ReinvokePlugins(built_in, change))) ++edits;
     for (size_t i = 0; i < webhooks.size(); ++i) {
       const Webhook& webhook = webhooks[i];
       if (again && (!webhook.reinvoked || edits_seen[i].value_or(edits) == edits)) continue;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,9 +19,10 @@ struct AdmissionResponse {
 // Waits for the answer. Touches no change, so that several may run at once.
 AdmissionResponse CallWebhook(const Registry& registry, const WebhookInvocation& invocation);
 
-// Calls those that match, one at a time. In a second round, those that asked for it are called again if the object has
-// changed since.
-Result<> DispatchMutating(const std::vector<Webhook>& webhooks, Change& change);
+// Calls those that match, one at a time. If any changes the object, the `built_in` plugins run again, and then, in a
+// second round, those webhooks that asked for it and have not seen the object as it is.
+Result<> DispatchMutating(const std::vector<Webhook>& webhooks, Change& change,
+                          std::span<const AdmissionPluginPtr> built_in = {});
 
 // Calls those that match, all at once. Of several refusals, the client hears the first in order.
 Result<> DispatchValidating(const std::vector<Webhook>& webhooks, const Change& change);

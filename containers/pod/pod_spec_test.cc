@@ -89,6 +89,23 @@ spec:
   EXPECT_FALSE(std::filesystem::exists(volume / "old"));
 }
 
+TEST(Volumes, OfTheTokenNeedNoAuthorityAndDrawNoWarning) {
+  const TemporaryFolder folder = TemporaryFolder::Create().value();
+  const Pod pod = FromYaml<Pod>(R"(
+spec:
+  volumes:
+  - name: kube-api-access-abcde
+    projected:
+      sources:
+      - serviceAccountToken: {path: token}
+      - configMap: {name: kube-root-ca.crt, items: [{key: ca.crt, path: ca.crt}]}
+)");
+  EXPECT_TRUE(PrepareVolumes(pod, folder.path(), ReaderOf({})).ok());
+  PrepareVolumes(pod, folder.path(), ReaderOf({{"kube-root-ca.crt", {{"ca.crt", "pem"}}}})).value();
+  EXPECT_EQ(ReadFile(folder.path() / "volumes/kube-api-access-abcde/ca.crt").value(), "pem");
+  EXPECT_THAT(UnsupportedFields(pod), ::testing::IsEmpty());
+}
+
 TEST(Volumes, NothingLeadsOutOfThem) {
   const TemporaryFolder folder = TemporaryFolder::Create().value();
   const Pod pod = FromYaml<Pod>(R"yaml(

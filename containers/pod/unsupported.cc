@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "api/token_volume.h"
 #include "base/text.h"
 
 namespace skiff::containers {
@@ -96,6 +97,7 @@ std::vector<std::string> UnsupportedFields(const core::v1::Pod& pod) {
              "spec", named_account ? "serviceAccountName" : "automountServiceAccountToken", "no token is mounted");
 
   for (const core::v1::Volume& volume : spec.volumes()) {
+    if (api::IsTokenVolume(volume)) continue;  // Admission adds it unasked. A pod that wants a token is told above.
     audit.CheckVolume(volume.volume_source(), fmt::format("spec.volumes{{{}}}", volume.name()));
   }
   for (const bool init : {true, false}) {

@@ -9,6 +9,7 @@
 #include <system_error>
 #include <utility>
 
+#include "api/token_volume.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "containers/engine/runtime.h"
@@ -151,6 +152,15 @@ Result<> PrepareHostPath(const core::v1::HostPathVolumeSource& source) {
   return Fail(Reason::kInvalid, "hostPath type check failed: {} is not a {}", source.path(), source.type());
 }
 
+// Every pod has a token volume, and none should wait for an authority that nothing may be publishing.
+core::v1::VolumeSource WithOptionalConfigMaps(core::v1::VolumeSource source) {
+  if (!source.has_projected()) return source;
+  for (core::v1::VolumeProjection& part : *source.mutable_projected()->mutable_sources()) {
+    if (part.has_config_map()) part.mutable_config_map()->set_optional(true);
+  }
+  return source;
+}
+
 // A kind of volume that is not served stands as an empty folder, and an event says so.
 Result<> PrepareVolume(const core::v1::Pod& pod, const core::v1::Volume& volume, const fs::path& pod_folder,
                        const DataReader& reader) {
@@ -162,7 +172,7 @@ Result<> PrepareVolume(const core::v1::Pod& pod, const core::v1::Volume& volume,
   if (!fs::exists(folder, ignored)) SKIFF_TRY(MakeFolder(folder, ShowsObjects(source) ? 0755 : 0777));
   if (!ShowsObjects(source)) return {};
   Projection projection(pod, reader);
-  SKIFF_TRY(projection.AddVolume(source));
+  SKIFF_TRY(projection.AddVolume(api::IsTokenVolume(volume) ? WithOptionalConfigMaps(source) : source));
   return WriteProjection(projection, folder, pod.spec().security_context());
 }
 

@@ -73,6 +73,11 @@ class FormatOneTest : public BackupTest {
   static void ExpectItsObjects(Server& server) {
     EXPECT_EQ(Listed(server, kConfigMaps, "data.colour").at("settings"), "blue");
     EXPECT_EQ(Listed(server, {"example.com", "v1", "widgets"}, "spec.size").at("first"), "large");
+    EXPECT_EQ(Listed(server, {"storage.k8s.io", "v1", "storageclasses"}, "provisioner", "").at("standard"),
+              "node.skiff/volumes");
+    EXPECT_EQ(Listed(server, {"scheduling.k8s.io", "v1", "priorityclasses"}, "metadata.uid", "").size(), 2U);
+    EXPECT_TRUE(Listed(server, {"rbac.authorization.k8s.io", "v1", "clusterroles"}, "metadata.uid", "")
+                    .contains("system:controller:job-controller"));
     const auto pods = Listed(server, bench::kPods, "metadata.uid");
     EXPECT_EQ(pods.size(), 2U);
     server.api().Control("POST", "settle").value();

@@ -133,6 +133,24 @@ TEST_F(Envtest, RunsTheChosenControllersAndNamesTheFlagsThatItIgnores) {
   EXPECT_THAT(Output(), HasSubstr("ignoring --feature-gates=Some=true"));
 }
 
+TEST_F(Envtest, AddsUpDisabledPluginsAndLetsAClaimGo) {
+  ASSERT_NO_FATAL_FAILURE(
+      StartControlPlane({"env", "-u", "SKIFF_CONTROLLERS"}, {"--disable-admission-plugins=Priority,NodeRestriction"}));
+  const net::HttpClient admin = As("admin", {"system:masters"});
+  EXPECT_EQ(Ask(admin, "POST", "/api/v1/namespaces/default/pods", R"({"metadata": {"name": "web"}, "spec": {
+      "serviceAccountName": "absent", "priorityClassName": "absent", "containers": [{"name": "app", "image": "app"}]}})"),
+            201);
+  const std::string claims = "/api/v1/namespaces/default/persistentvolumeclaims";
+  EXPECT_EQ(Ask(admin, "POST", claims, R"({"metadata": {"name": "data"}, "spec": {
+      "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}})"),
+            201);
+  EXPECT_EQ(Ask(admin, "DELETE", claims + "/data"), 200);
+  EXPECT_EQ(Ask(admin, "GET", claims + "/data"), 404);
+
+  EXPECT_EQ(Launch({Path("assets/kube-apiserver"), "--disable-admission-plugins=Prio"})->Wait(), 1);
+  EXPECT_THAT(Output(), HasSubstr(R"(no admission plugin called "Prio")"));
+}
+
 TEST_F(Envtest, ReplacesItsOwnLinksButNoFile) {
   EXPECT_EQ(RunSkiff({"envtest", Path("assets")}).status, 0);
   std::filesystem::remove(Path("assets/etcd"));

@@ -61,6 +61,42 @@ TEST_F(Webhooks, RunInOrderAndAgainIfALaterOneChangedTheObject) {
   EXPECT_EQ(first.connections(), 1U);
 }
 
+TEST_F(Webhooks, ComeAfterTheBuiltInPluginsWhichThenRunAgain) {
+  ASSERT_TRUE(
+      Ok(cluster_.Apply("{apiVersion: v1, kind: LimitRange, metadata: {name: l}, spec: {limits: [{type: Container, "
+                        "default: {cpu: 1}}]}}")));
+  const Reviewer injector([](const api::Json& request) {
+    const bool done = api::ArrayAt(request, "object.spec.containers").size() > 1;
+    return done ? Allow(request) : Patching("/spec/containers/-", R"({"name": "proxy", "image": "proxy"})")(request);
+  });
+  ASSERT_TRUE(Ok(Configure("Mutating", "m", injector.ClientConfig(), "pods", "reinvocationPolicy: IfNeeded")));
+  ASSERT_TRUE(Ok(cluster_.Apply(
+      "{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: app, image: app}]}}")));
+  const core::v1::PodSpec spec = cluster_.pods().Get("web")->spec();
+  ASSERT_EQ(spec.volumes_size(), 1);
+  ASSERT_EQ(spec.containers(1).volume_mounts_size(), 1);
+  EXPECT_EQ(spec.containers(1).volume_mounts(0).name(), spec.volumes(0).name());
+  EXPECT_EQ(spec.containers(1).resources().limits().at("cpu").text(), "1");
+  // The second call is for what the plugins did to the sidecar.
+  ASSERT_EQ(injector.requests().size(), 2U);
+  EXPECT_EQ(api::TextAt(injector.requests()[0], "object.spec.serviceAccountName"), "default");
+}
+
+TEST_F(Webhooks, SeeTheStatusOfANewCustomObjectBeforeItIsDropped) {
+  ASSERT_TRUE(Ok(cluster_.Apply(R"({apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+      metadata: {name: hats.example.test}, spec: {group: example.test, scope: Namespaced, names: {plural: hats, kind: Hat},
+      versions: [{name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object,
+      properties: {status: {type: object, default: {phase: New}, properties: {phase: {type: string}}}}}}}]}})")));
+  const Reviewer hook(Allow);
+  ASSERT_TRUE(Ok(Configure("Mutating", "m", hook.ClientConfig(), "hats")));
+  client::Request create{client::Verb::kCreate, {"example.test", "v1", "hats"}, "default"};
+  create.format = client::BodyFormat::kYaml;
+  create.body = "{apiVersion: example.test/v1, kind: Hat, metadata: {name: h}, status: {phase: Worn}}";
+  const client::Response created = cluster_.client().Do(create).value();
+  EXPECT_EQ(api::TextAt(hook.requests().at(0), "object.status.phase"), "Worn");
+  EXPECT_EQ(api::TextAt(api::ToJson(created.type, *created.object), "status.phase"), "New");
+}
+
 TEST_F(Webhooks, AreInForceAtOnceButNeverOverTheirOwnConfiguration) {
   const Reviewer strict(Deny);
   ASSERT_TRUE(Ok(Configure("Validating", "v", strict.ClientConfig(), "*")));

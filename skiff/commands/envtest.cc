@@ -9,6 +9,7 @@
 #include <string_view>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -32,6 +33,7 @@ constexpr std::string_view kApiServerUsage =
   --tls-private-key-file FILE
   --client-ca-file FILE
   --service-cluster-ip-range CIDR
+  --disable-admission-plugins NAME,...
 
 Any other flag is ignored, with a warning unless skiff behaves as it asks already.
 SKIFF_CONTROLLERS chooses the controllers: by default garbage-collector,namespace.
@@ -43,14 +45,14 @@ constexpr std::string_view kEtcdUsage =
   --listen-client-urls URL
 )";
 
-// Flags written --name=value, --name value or --name. Of a repeated one the last counts.
+// Flags written --name=value, --name value or --name. Of a repeated one the last counts, but lists add up.
 class EnvtestFlags {
  public:
   explicit EnvtestFlags(std::span<char*> words) {
     for (size_t i = 0; i < words.size(); ++i) {
       const auto [name, value] = Cut(words[i], '=');
       const bool apart = name == words[i] && i + 1 < words.size() && words[i + 1][0] != '-';
-      left_[std::string(name)] = apart ? std::string_view(words[++i]) : value;
+      left_[std::string(name)].emplace_back(apart ? std::string_view(words[++i]) : value);
     }
   }
 
@@ -58,19 +60,27 @@ class EnvtestFlags {
 
   std::string Take(const std::string& name, std::string fallback = "") {
     auto taken = left_.extract(name);
-    return taken ? std::move(taken.mapped()) : std::move(fallback);
+    return taken ? std::move(taken.mapped().back()) : std::move(fallback);
   }
 
-  const std::map<std::string, std::string>& left() const { return left_; }
+  std::vector<std::string> TakeList(const std::string& name) {
+    std::vector<std::string> items;
+    for (const std::string& value : left_[name]) {
+      for (const std::string_view item : Split(value, ',')) items.emplace_back(item);
+    }
+    left_.erase(name);
+    return items;
+  }
+
+  const std::map<std::string, std::vector<std::string>>& left() const { return left_; }
 
  private:
-  std::map<std::string, std::string> left_;
+  std::map<std::string, std::vector<std::string>> left_;
 };
 
 bool AlreadySoInSkiff(std::string_view flag, std::string_view value) {
   return flag == "--etcd-servers" || flag.starts_with("--service-account-") ||
-         (flag == "--authorization-mode" && value == "RBAC") || (flag == "--allow-privileged" && value != "false") ||
-         (flag == "--disable-admission-plugins" && value == "ServiceAccount");
+         (flag == "--authorization-mode" && value == "RBAC") || (flag == "--allow-privileged" && value != "false");
 }
 
 Result<Options> EnvtestOptions(EnvtestFlags flags) {
@@ -96,8 +106,10 @@ Result<Options> EnvtestOptions(EnvtestFlags flags) {
   const auto [first_range, other_ranges] = Cut(ranges, ',');
   options.service_cluster_ip_range = first_range;
   if (!other_ranges.empty()) log::Warning("ignoring the second service range, {}", other_ranges);
+  options.disabled_admission_plugins = flags.TakeList("--disable-admission-plugins");
 
-  for (const auto& [flag, value] : flags.left()) {
+  for (const auto& [flag, values] : flags.left()) {
+    const std::string& value = values.back();
     if (!AlreadySoInSkiff(flag, value)) log::Warning("ignoring {}={}, which skiff does not implement", flag, value);
   }
   return options;

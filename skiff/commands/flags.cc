@@ -88,6 +88,12 @@ void AddServerFlags(CLI::App& command, Options& options) {
   command.add_option("--client-ca-file", options.client_ca_file, "A further authority for client certificates");
   command.add_option("--service-cluster-ip-range", options.service_cluster_ip_range,
                      "Where Services' addresses come from");
+  command
+      .add_option("--disable-admission-plugins", options.disabled_admission_plugins,
+                  "Admission plugins to turn off, such as ServiceAccount,PodSecurity")
+      ->delimiter(',')
+      ->take_all()
+      ->type_name("NAME,...");
   AddStorageFlags(command, options);
   AddFixesFlag(command, options);
 }

@@ -37,8 +37,9 @@ client::Request ConfigMapCreation(const std::string& name, size_t bytes) {
       fmt::format(R"({{"metadata":{{"name":"{}"}},"data":{{"text":"{}"}}}})", name, std::string(bytes, 'x')));
 }
 
-std::map<std::string, std::string> Listed(Server& server, const api::ResourceId& resource, std::string_view path) {
-  const api::Json list = *Insist(server, {client::Verb::kList, resource, "default"});
+std::map<std::string, std::string> Listed(Server& server, const api::ResourceId& resource, std::string_view path,
+                                          const std::string& namespace_name) {
+  const api::Json list = *Insist(server, {client::Verb::kList, resource, namespace_name});
   std::map<std::string, std::string> found;
   for (const api::Json& item : api::ArrayAt(list, "items"))
     found.emplace(api::TextAt(item, "metadata.name"), api::TextAt(item, path));

@@ -42,7 +42,8 @@ class Server {
 client::Request ConfigMapCreation(const std::string& name, size_t bytes = 0);
 
 // Each object's name and what lies at a path in it, such as "metadata.uid".
-std::map<std::string, std::string> Listed(Server& server, const api::ResourceId& resource, std::string_view path);
+std::map<std::string, std::string> Listed(Server& server, const api::ResourceId& resource, std::string_view path,
+                                          const std::string& namespace_name = "default");
 
 // Tries again until a server that may be recovering gives an answer that is not a server's error.
 Result<api::Json> Insist(Server& server, const client::Request& request);
