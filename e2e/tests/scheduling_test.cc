@@ -110,10 +110,28 @@ TEST_F(SchedulingTest, ClasslessClaimsTakeVolumesAsTheyAppearOrElseALaterDefault
   EXPECT_EQ(claims_.Get("huge")->status().capacity().at("storage").text(), "10Gi");
 }
 
-TEST(StandardStorageClassTest, IsThereOnlyWithItsController) {
+TEST_F(SchedulingTest, AClaimCannotShrinkAndAVolumeCannotChangeItsMode) {
+  AddVolume("disk", "5Gi");
+  AddClaim("data", "storageClassName: ''", "2Gi");
+  Settle();
+  ASSERT_EQ(claims_.Get("data")->status().phase(), "Bound");
+  EXPECT_THAT(claims_.Patch("data", R"({"spec":{"resources":{"requests":{"storage":"1Gi"}}}})").error().message,
+              HasSubstr("spec.resources.requests.storage: Forbidden"));
+  EXPECT_TRUE(volumes_.Patch("disk", R"({"spec":{"volumeMode":"Block"}})").Is(Reason::kInvalid));
+}
+
+TEST(WithoutVolumesControllerTest, ThereIsNoStandardClassAndNoPodWaitsForAClaim) {
   Options options = harness::Deterministic();
   options.controllers = "scheduler,node";
-  EXPECT_THAT(harness::Cluster(options).Objects<storage::v1::StorageClass>().List().value(), IsEmpty());
+  harness::Cluster cluster(options);
+  EXPECT_THAT(cluster.Objects<storage::v1::StorageClass>().List().value(), IsEmpty());
+  cluster
+      .Apply(
+          "{apiVersion: v1, kind: Pod, metadata: {name: user}, spec: {containers: [{name: a, image: a}], volumes: "
+          "[{name: v, persistentVolumeClaim: {claimName: data}}]}}")
+      .value();
+  cluster.controls().Settle().value();
+  EXPECT_EQ(cluster.pods().Get("user")->status().phase(), "Running");
 }
 
 }  // namespace
