@@ -107,10 +107,6 @@ class ReplicationControllerStrategy final : public Scalable<SpecStrategy<core::v
     *selector.mutable_match_labels() = spec.selector();
     ValidateSelectedTemplate(selector, spec.template_(), at);
   }
-
-  void Warn(const Object& /*controller*/, const Object* old, Call& call) const override {
-    if (old == nullptr) WarnOfNoController("ReplicationController", call);
-  }
 };
 
 class ControllerRevisionStrategy final : public TypedStrategy<apps::v1::ControllerRevision> {

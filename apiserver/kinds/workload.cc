@@ -44,13 +44,6 @@ std::optional<int64_t> ValidateShare(const meta::v1::IntOrString& amount, const 
   return number;
 }
 
-void WarnOfNoController(std::string_view kind, Call& call) {
-  call.Warn(
-      fmt::format("skiff stores this {0} but has no {0} controller: nothing acts on it unless you run "
-                  "kube-controller-manager against this cluster",
-                  kind));
-}
-
 void KeepRollbackRequestId(const Change& change) {
   if (change.call.request.subresource == "rollback") return;
   api::StringMap& annotations = *api::MutableMetadataOf(*change.object).mutable_annotations();

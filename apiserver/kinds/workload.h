@@ -22,9 +22,6 @@ std::optional<int64_t> ValidateCountOrPercent(const meta::v1::IntOrString& amoun
 // The same, of a whole that it cannot exceed.
 std::optional<int64_t> ValidateShare(const meta::v1::IntOrString& amount, const FieldPath& at);
 
-// For a kind that is stored and no more.
-void WarnOfNoController(std::string_view kind, Call& call);
-
 // A workload with spec.template and spec.selector.
 template <typename T>
 class WorkloadStrategy : public SpecStrategy<T> {

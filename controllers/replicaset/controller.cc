@@ -20,11 +20,11 @@ bool LeavesPodCountsAlone(const Delta& delta) {
          before->pod.ready_since == after->pod.ready_since;
 }
 
+template <typename Set, auto PlanFor>
 class ReplicaSetController final : public Controller {
  public:
   explicit ReplicaSetController(const Context& context)
-      : cache_(context.cache),
-        ref_manager_(context, api::ResourceOf<apps::v1::ReplicaSet>(), api::ResourceOf<core::v1::Pod>()) {}
+      : cache_(context.cache), ref_manager_(context, api::ResourceOf<Set>(), api::ResourceOf<core::v1::Pod>()) {}
 
   void Notice(const Delta& delta) override {
     if (!LeavesPodCountsAlone(delta)) ref_manager_.Notice(delta);
@@ -33,11 +33,11 @@ class ReplicaSetController final : public Controller {
   Plan Reconcile(const Key& key, Time now) override {
     const Object* object = cache_.Find(key);
     if (object == nullptr) return {};
-    const auto set = object->Decode<apps::v1::ReplicaSet>();
+    const auto set = object->Decode<Set>();
     ControllerRefManager::Claimed pods = ref_manager_.Claim(*object, ControlledBy(set));
     if (!pods.corrections.empty()) return {.stages = {std::move(pods.corrections)}};
     const bool may_resize = !object->terminating && !cache_.IsNamespaceTerminating(object->namespace_name);
-    return PlanReplicaSet(set, pods.owned, may_resize, now);
+    return PlanFor(set, pods.owned, may_resize, now);
   }
 
  private:
@@ -48,7 +48,11 @@ class ReplicaSetController final : public Controller {
 }  // namespace
 
 std::unique_ptr<Controller> MakeReplicaSetController(const Context& context) {
-  return std::make_unique<ReplicaSetController>(context);
+  return std::make_unique<ReplicaSetController<apps::v1::ReplicaSet, PlanReplicaSet>>(context);
+}
+
+std::unique_ptr<Controller> MakeReplicationControllerController(const Context& context) {
+  return std::make_unique<ReplicaSetController<core::v1::ReplicationController, PlanReplicationController>>(context);
 }
 
 }  // namespace skiff::controllers

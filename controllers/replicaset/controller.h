@@ -7,5 +7,6 @@
 namespace skiff::controllers {
 
 std::unique_ptr<Controller> MakeReplicaSetController(const Context& context);
+std::unique_ptr<Controller> MakeReplicationControllerController(const Context& context);
 
 }  // namespace skiff::controllers

@@ -10,11 +10,10 @@
 
 #include "api/conditions.h"
 #include "api/selector/selector.h"
+#include "controllers/runner/pod_control.h"
 
 namespace skiff::controllers {
 namespace {
-
-using apps::v1::ReplicaSet;
 
 // A pass makes no more than this, so that a mistyped count can be corrected before it fills the memory.
 constexpr int64_t kMaxPodsPerPass = 500;
@@ -58,27 +57,15 @@ std::vector<Action> DeleteSurplusPods(std::vector<const Object*>& active, size_t
   return deletions;
 }
 
-Action CreatePodFor(const ReplicaSet& set, std::string reason) {
-  const core::v1::PodTemplateSpec& source = set.spec().template_();
-  core::v1::Pod pod;
-  meta::v1::ObjectMeta& metadata = *pod.mutable_metadata();
-  metadata.set_namespace_(set.metadata().namespace_());
-  metadata.set_generate_name(set.metadata().name() + "-");
-  *metadata.mutable_labels() = source.metadata().labels();
-  *metadata.mutable_annotations() = source.metadata().annotations();
-  *metadata.mutable_finalizers() = source.metadata().finalizers();
-  *metadata.add_owner_references() = ControlledBy(set);
-  *pod.mutable_spec() = source.spec();
-  return Create(pod, std::move(reason))
-      .WithEvent({.reason = "SuccessfulCreate", .message = "Created pod: ", .ends_in_name = true});
-}
-
-void CreateMissingPods(Plan& plan, const ReplicaSet& set, int64_t active) {
+template <typename Set>
+void CreateMissingPods(Plan& plan, const Set& set, int64_t active) {
   constexpr int64_t kFewPods = 16;
   const int64_t wanted = set.spec().replicas();
   int64_t missing = std::min(wanted - active, kMaxPodsPerPass);
   const Action create =
-      CreatePodFor(set, fmt::format("wants {}, has {}: creating {}", Count(wanted, "pod"), active, missing));
+      Create(PodFromTemplate(set.spec().template_(), set),
+             fmt::format("wants {}, has {}: creating {}", Count(wanted, "pod"), active, missing))
+          .WithEvent({.reason = "SuccessfulCreate", .message = "Created pod: ", .ends_in_name = true});
   // One goes ahead of a crowd, in case all would be refused.
   if (missing > kFewPods) {
     plan.Then(create);
@@ -88,7 +75,8 @@ void CreateMissingPods(Plan& plan, const ReplicaSet& set, int64_t active) {
 }
 
 // Returns when the next ready pod will count as available, if any is yet to.
-std::optional<Time> CountPods(ReplicaSet& set, std::span<const Object* const> active, Time now) {
+template <typename Set>
+std::optional<Time> CountPods(Set& set, std::span<const Object* const> active, Time now) {
   const api::LabelSelector template_labels = api::LabelSelector::Equalities(set.spec().template_().metadata().labels());
   const int64_t wait = set.spec().min_ready_seconds();
   const int64_t present = api::Timestamp(now).seconds();
@@ -112,7 +100,7 @@ std::optional<Time> CountPods(ReplicaSet& set, std::span<const Object* const> ac
       next_ready_since = std::min({since, next_ready_since.value_or(since), present + INT32_MAX});
     }
   }
-  apps::v1::ReplicaSetStatus& status = *set.mutable_status();
+  auto& status = *set.mutable_status();
   status.set_replicas(static_cast<int32_t>(active.size()));
   status.set_fully_labeled_replicas(labelled);
   status.set_ready_replicas(ready);
@@ -122,8 +110,9 @@ std::optional<Time> CountPods(ReplicaSet& set, std::span<const Object* const> ac
   return Time(std::chrono::seconds(*next_ready_since + wait));
 }
 
-void ReportOnPods(Plan& plan, const ReplicaSet& before, const ReplicaSet& after) {
-  const apps::v1::ReplicaSetStatus& status = after.status();
+template <typename Set>
+void ReportOnPods(Plan& plan, const Set& before, const Set& after) {
+  const auto& status = after.status();
   if (api::Encode(before.status()) == api::Encode(status)) return;
   plan.Then(
       UpdateStatus(after, fmt::format("{} of {} wanted: {} ready, {} available", Count(status.replicas(), "pod"),
@@ -131,7 +120,8 @@ void ReportOnPods(Plan& plan, const ReplicaSet& before, const ReplicaSet& after)
 }
 
 // `counted` has the status of the pods as they were before the attempt.
-Plan ReportPodFailure(const ReplicaSet& set, ReplicaSet counted, const Action& failed, const Error& error, Time now) {
+template <typename Set>
+Plan ReportPodFailure(const Set& set, Set counted, const Action& failed, const Error& error, Time now) {
   Plan plan;
   if (IsRace(error) || failed.request.resource.name != "pods") return plan;
   const bool creating = failed.request.verb == client::Verb::kCreate;
@@ -146,16 +136,15 @@ Plan ReportPodFailure(const ReplicaSet& set, ReplicaSet counted, const Action& f
   return plan;
 }
 
-}  // namespace
-
-Plan PlanReplicaSet(const ReplicaSet& set, std::span<const Object* const> pods, bool may_resize, Time now) {
+template <typename Set>
+Plan PlanReplicas(const Set& set, std::span<const Object* const> pods, bool may_resize, Time now) {
   std::vector<const Object*> active;
   active.reserve(pods.size());
   std::copy_if(pods.begin(), pods.end(), std::back_inserter(active),
                [](const Object* pod) { return IsActivePod(*pod); });
 
   Plan plan;
-  ReplicaSet counted = set;
+  Set counted = set;
   plan.again_at = CountPods(counted, active, now);
   const int64_t missing = may_resize ? set.spec().replicas() - static_cast<int64_t>(active.size()) : 0;
   if (missing != 0) {
@@ -177,6 +166,17 @@ Plan PlanReplicaSet(const ReplicaSet& set, std::span<const Object* const> pods, 
   api::RemoveCondition(*counted.mutable_status()->mutable_conditions(), "ReplicaFailure");
   ReportOnPods(plan, set, counted);
   return plan;
+}
+
+}  // namespace
+
+Plan PlanReplicaSet(const apps::v1::ReplicaSet& set, std::span<const Object* const> pods, bool may_resize, Time now) {
+  return PlanReplicas(set, pods, may_resize, now);
+}
+
+Plan PlanReplicationController(const core::v1::ReplicationController& controller, std::span<const Object* const> pods,
+                               bool may_resize, Time now) {
+  return PlanReplicas(controller, pods, may_resize, now);
 }
 
 }  // namespace skiff::controllers

@@ -9,10 +9,18 @@
 namespace skiff::controllers {
 namespace {
 
-// Its field number differs from kind to kind.
-std::string_view SelectorBytes(const Object& owner) {
+// As a LabelSelector. Its field number differs from kind to kind, and in a ReplicationController it is a bare map.
+std::string SelectorBytes(const Object& owner) {
   const auto* spec = owner.resource->type.prototype->GetDescriptor()->FindFieldByName("spec")->message_type();
-  return api::wire::Find(SpecBytes(owner), static_cast<uint32_t>(spec->FindFieldByName("selector")->number())).bytes;
+  const auto* declared = spec->FindFieldByName("selector");
+  std::string selector;
+  api::wire::Reader reader(SpecBytes(owner));
+  for (api::wire::Field field; reader.Next(field);) {
+    if (field.number != static_cast<uint32_t>(declared->number())) continue;
+    if (!declared->is_map()) return std::string(field.bytes);
+    api::wire::AppendDelimited(selector, meta::v1::LabelSelector::kMatchLabelsFieldNumber, field.bytes);
+  }
+  return selector;
 }
 
 std::string LabelIndexKey(std::string_view namespace_name, std::string_view key, std::string_view value) {
