@@ -23,7 +23,7 @@ class EngineNode final : public Node {
   void Start(client::Client& client, const Clock& clock) override {
     clock_ = &clock;
     loop_.emplace().Spawn([this, &client, &clock] {
-      const NodeControllers running(runtime_, client, clock, timer_);
+      const NodeControllers running(runtime_, client, clock, timer_, options_.keep_endpoint_slices);
       stop_.Wait();
     });
   }

@@ -1,9 +1,10 @@
 #include "containers/node_controllers.h"
 
 #include <utility>
+#include <vector>
 
 #include "containers/pod/container_config.h"
-#include "controllers/endpointslice/controller.h"
+#include "controllers/endpoints/controller.h"
 
 namespace skiff::containers {
 namespace {
@@ -31,12 +32,14 @@ controllers::ControllerDescriptor OnNode(std::string_view name,
           .name_event = client::NameByContent};
 }
 
-NodeControllers::NodeControllers(const Runtime& runtime, client::Client& client, const Clock& clock, Timer& timer)
+NodeControllers::NodeControllers(const Runtime& runtime, client::Client& client, const Clock& clock, Timer& timer,
+                                 bool keep_endpoint_slices)
     : node_{client, clock, timer, runtime.Within(engine_calls_)} {
-  manager_ = controllers::Manager::StartOnThisLoop(
-      client, retry_clock_,
-      {OnNode("pod", MakeInto(pods_, node_)), OnNode("service", MakeInto(services_, node_)),
-       OnNode("node-status", MakeInto(status_, node_)), controllers::EndpointSliceDescriptor()});
+  std::vector<controllers::ControllerDescriptor> descriptors = {OnNode("pod", MakeInto(pods_, node_)),
+                                                                OnNode("service", MakeInto(services_, node_)),
+                                                                OnNode("node-status", MakeInto(status_, node_))};
+  if (keep_endpoint_slices) descriptors.push_back(controllers::EndpointSliceDescriptor());
+  manager_ = controllers::Manager::StartOnThisLoop(client, retry_clock_, std::move(descriptors));
   watcher_.Spawn(*Loop::Current(), [this] { WatchEngine(); });
 }
 

@@ -17,7 +17,8 @@ controllers::ControllerDescriptor OnNode(std::string_view name, decltype(control
 // so the test controls neither wait for them nor hold them up. Made and destroyed on a fiber of one loop.
 class NodeControllers {
  public:
-  NodeControllers(const Runtime& runtime, client::Client& client, const Clock& clock, Timer& timer = RealTimer());
+  NodeControllers(const Runtime& runtime, client::Client& client, const Clock& clock, Timer& timer = RealTimer(),
+                  bool keep_endpoint_slices = true);
   // Returns once every fiber has ended. Containers are left running.
   ~NodeControllers();
 

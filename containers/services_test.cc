@@ -7,7 +7,7 @@
 #include "containers/services/endpoints.h"
 #include "containers/services/proxy.h"
 #include "containers/testing/objects.h"
-#include "controllers/endpointslice/plan.h"
+#include "controllers/endpoints/pod_slices.h"
 #include "net/http/testing/served.h"
 
 namespace skiff::containers {

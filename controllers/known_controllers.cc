@@ -9,6 +9,8 @@
 #include "controllers/cronjob/controller.h"
 #include "controllers/daemonset/controller.h"
 #include "controllers/deployment/controller.h"
+#include "controllers/disruption/controller.h"
+#include "controllers/endpoints/controller.h"
 #include "controllers/event_ttl/controller.h"
 #include "controllers/garbagecollector/controller.h"
 #include "controllers/job/controller.h"
@@ -17,6 +19,7 @@
 #include "controllers/nodelifecycle/controller.h"
 #include "controllers/replicaset/controller.h"
 #include "controllers/scheduler/controller.h"
+#include "controllers/serviceaccount/controller.h"
 #include "controllers/statefulset/controller.h"
 #include "controllers/volumes/controller.h"
 
@@ -26,6 +29,7 @@ std::span<const ControllerDescriptor> KnownControllers() {
   static const std::vector<ControllerDescriptor> known = {
       {"deployment", "deployment-controller", MakeDeploymentController},
       {"replicaset", "replicaset-controller", MakeReplicaSetController},
+      {"replicationcontroller", "replication-controller", MakeReplicationControllerController},
       {"job", "job-controller", MakeJobController},
       {"cronjob", "cronjob-controller", MakeCronJobController},
       {"statefulset", "statefulset-controller", MakeStatefulSetController},
@@ -36,6 +40,9 @@ std::span<const ControllerDescriptor> KnownControllers() {
       {"node-lifecycle", "node-controller", MakeNodeLifecycleController},
       {"scheduler", "default-scheduler", MakeScheduler},
       {"volumes", "persistentvolume-controller", MakeVolumesController},
+      {"endpoints", "endpoint-controller", MakeEndpointsController},
+      {"disruption", "disruption-controller", MakeDisruptionController},
+      {"service-account", "service-account-controller", MakeServiceAccountController},
       {"autoscaler", "horizontal-pod-autoscaler", MakeAutoscaler},
       {"event-expiry", "", MakeEventExpiry, /*housekeeping=*/true},
   };

@@ -5,6 +5,7 @@
 
 #include "base/fiber.h"
 #include "base/text.h"
+#include "controllers/known_controllers.h"
 #include "net/tls/crypto.h"
 #include "skiff/data_dir.h"
 
@@ -46,6 +47,8 @@ Result<std::unique_ptr<containers::Node>> CreateContainerNode(const Options& opt
   containers::NodeOptions node = SKIFF_TRY(RememberedNode(options, data_dir));
   if (node.cluster_id.empty()) node.cluster_id = net::SecretToken().substr(0, 16);
   node.remove_on_exit = options.data_dir.empty();
+  if (options.controllers)
+    node.keep_endpoint_slices = !Contains(SKIFF_TRY(controllers::SelectControllers(*options.controllers)), "endpoints");
   const std::string record = fmt::format("{}\n{}\n", node.cluster_id, node.container_host);
   std::unique_ptr<containers::Node> created = SKIFF_TRY(containers::Node::Create(std::move(node)));
   SKIFF_TRY(WritePrivateFile(data_dir / kContainersFileName, record));

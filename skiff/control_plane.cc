@@ -6,6 +6,7 @@
 #include "apiserver/setup.h"
 #include "net/tls/crypto.h"
 #include "skiff/api_options.h"
+#include "skiff/api_server_address.h"
 #include "skiff/container_node.h"
 #include "skiff/data_dir.h"
 #include "skiff/fronts.h"
@@ -43,10 +44,17 @@ class WiredControlPlane : public ControlPlane {
     if (options_.node == NodeKind::kContainers) node_ = SKIFF_TRY(CreateContainerNode(options_, data_dir_->path()));
     SetUpApi(disabled_plugins);
     SKIFF_TRY(Bootstrap());
+    // The controllers publish the port, so it is chosen before they start.
+    std::unique_ptr<net::Listener> listener;
+    if (options_.serve) {
+      listener = SKIFF_TRY(net::Listener::OnTcp(options_.bind, options_.port));
+      SKIFF_TRY(DescribeApiServer(options_, credentials_, listener->port(), manager_options_));
+    }
     RestartControllers();
     if (options_.serve) {
       const ServingTls tls = SKIFF_TRY(preparing.get());
-      fronts_ = SKIFF_TRY(Fronts::Start(options_, credentials_, tls, *registry_, *authenticator_, *controls_));
+      fronts_ = SKIFF_TRY(
+          Fronts::Start(options_, credentials_, tls, *registry_, *authenticator_, *controls_, std::move(listener)));
     }
     if (node_) node_->Start(*system_, clock_);
     // So that the first client finds the node there. A cluster with data is served without waiting.

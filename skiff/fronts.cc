@@ -68,18 +68,18 @@ Fronts::Fronts(const Options& options, apiserver::Registry& registry, apiserver:
 
 Result<std::unique_ptr<Fronts>> Fronts::Start(const Options& options, const Credentials& credentials,
                                               const ServingTls& tls, apiserver::Registry& registry,
-                                              apiserver::Authenticator& authenticator, LocalControls& controls) {
+                                              apiserver::Authenticator& authenticator, LocalControls& controls,
+                                              std::unique_ptr<net::Listener> listener) {
+  if (!listener) listener = SKIFF_TRY(net::Listener::OnTcp(options.bind, options.port));
   std::unique_ptr<Fronts> fronts(new Fronts(options, registry, authenticator, controls));
   std::vector<Loop*> loops;
   for (Loop& loop : fronts->loops_) loops.push_back(&loop);
 
   net::HttpServerOptions http;
-  http.address = options.bind;
-  http.port = options.port;
   http.tls = tls.context;
   http.handle = [front = &fronts->http_front_](net::Exchange& exchange) { front->Handle(exchange); };
   http.refuse = [](const Error& error) { return apiserver::ErrorResponse(error); };
-  fronts->http_ = SKIFF_TRY(net::HttpServer::Start(std::move(http), loops));
+  fronts->http_ = net::HttpServer::StartOn(std::move(listener), std::move(http), loops);
 
   const apiserver::GrpcServerOptions grpc{options.bind, options.grpc_port, tls.serving.certificate, tls.serving.key,
                                           tls.client_ca};

@@ -8,6 +8,7 @@
 #include "backup/routes.h"
 #include "client/kubeconfig.h"
 #include "controls/local_controls.h"
+#include "net/stream.h"
 #include "skiff/credentials.h"
 #include "skiff/options.h"
 
@@ -25,10 +26,11 @@ struct ServingTls {
 // The HTTPS and gRPC listeners of a control plane.
 class Fronts {
  public:
-  // All that is passed must outlive the result.
+  // All that is passed by reference must outlive the result. Without a listener for HTTPS, it opens one.
   static Result<std::unique_ptr<Fronts>> Start(const Options& options, const Credentials& credentials,
                                                const ServingTls& tls, apiserver::Registry& registry,
-                                               apiserver::Authenticator& authenticator, LocalControls& controls);
+                                               apiserver::Authenticator& authenticator, LocalControls& controls,
+                                               std::unique_ptr<net::Listener> listener = nullptr);
 
   // How an administrator reaches them.
   const client::Kubeconfig& kubeconfig() const { return kubeconfig_; }

@@ -142,6 +142,9 @@ void AddControllerRoles(DefaultRoles& roles) {
   roles.AddForController("replicaset", {
       {"get list watch patch update", "apps", "replicasets replicasets/status"},
       {"create delete get list patch update watch", "", "pods"}, kRecordEvents});
+  roles.AddForController("replicationcontroller", {
+      {"get list update watch", "", "replicationcontrollers replicationcontrollers/status"},
+      {"create delete get list patch watch", "", "pods"}, kRecordEvents});
   roles.AddForController("job", {
       {"delete get list watch", "batch", "jobs"},
       {"update", "batch", "jobs/status"},
@@ -160,6 +163,22 @@ void AddControllerRoles(DefaultRoles& roles) {
       {"create delete get list patch update watch", "apps", "controllerrevisions"},
       {"create delete get list patch watch", "", "pods"},
       {kReadVerbs, "", "nodes"}, kRecordEvents});
+  roles.AddForController("endpoints", {
+      {kReadVerbs, "", "nodes pods services"},
+      {"create delete get list update watch", "", "endpoints"},
+      {"create delete get list update watch", "discovery.k8s.io", "endpointslices"}});
+  roles.AddForController("disruption", {
+      {kReadVerbs, "policy", "poddisruptionbudgets"},
+      {"update", "policy", "poddisruptionbudgets/status"},
+      {kReadVerbs, "", "pods"},
+      {"update", "", "pods/status"},
+      {"get", "*", "*/scale"}, kRecordEvents});
+  roles.AddForController("service-account", {
+      {kReadVerbs, "", "namespaces"},
+      {"create get list update watch", "", "serviceaccounts"},
+      {"create", "", "serviceaccounts/token"},
+      {"create delete get list update watch", "", "configmaps"},
+      {"delete get list update watch", "", "secrets"}, kRecordEvents});
   roles.AddForController("autoscaler", {
       {kReadVerbs, "autoscaling", "horizontalpodautoscalers"},
       {"patch update", "autoscaling", "horizontalpodautoscalers/status"},

@@ -40,6 +40,11 @@ class BuiltinKindRules : public ServedKinds {
     return Verdict(Create("v1 pods " + name + " eviction", "metadata: {name: " + name + "}"));
   }
 
+  void ReportBudget(const std::string& fields) {
+    Patch("policy/v1 poddisruptionbudgets web status", R"({"status": {"observedGeneration": 1, )" + fields + "}}")
+        .value();
+  }
+
   void CreateBudget(const std::string& amount) {
     Create("policy/v1 poddisruptionbudgets",
            "{metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}, " + amount + "}}")
@@ -116,40 +121,44 @@ TEST_F(BuiltinKindRules, WritesThatTheNodeCouldNotCarryOutAreRefused) {
   EXPECT_TRUE(Patch("v1 pods a ephemeralcontainers", "{}").Is(Reason::kNotImplemented));
 }
 
-TEST_F(BuiltinKindRules, EvictionStopsAtTheBudget) {
-  for (const char* name : {"a", "b", "c"}) RunPod(name);
-  CreateBudget("minAvailable: 2");
+TEST_F(BuiltinKindRules, EvictionWaitsForABudgetsStatusAndThenSpendsIt) {
+  RunPod("a");
+  RunPod("b");
+  CreateBudget("minAvailable: 0");
+  EXPECT_EQ(Evict("a"), "TooManyRequests");
+  ReportBudget(R"("disruptionsAllowed": 1)");
+  dry_run_ = true;
+  EXPECT_EQ(Evict("b"), "ok");
+  dry_run_ = false;
+  EXPECT_EQ(Verdict(Create("v1 pods b eviction", "{metadata: {name: b}, deleteOptions: {preconditions: {uid: x}}}")),
+            "Conflict");
+  EXPECT_THAT(At(Get("v1 pods b"), "status"), ::testing::Not(::testing::HasSubstr("DisruptionTarget")));
+
   EXPECT_EQ(Evict("a"), "ok");
   EXPECT_NE(At(Get("v1 pods a"), "metadata.deletionTimestamp"), "absent");
+  EXPECT_THAT(At(Get("v1 pods a"), "status"), ::testing::HasSubstr("EvictionByEvictionAPI"));
+  EXPECT_NE(At(Get("policy/v1 poddisruptionbudgets web"), "status.disruptedPods.a"), "absent");
   EXPECT_EQ(Evict("b"), "TooManyRequests");
+  EXPECT_EQ(Evict("a"), "ok");
   EXPECT_EQ(Evict("absent"), "NotFound");
 }
 
-TEST_F(BuiltinKindRules, ABudgetCountsThePodsThatAControllerStillLacks) {
-  const api::Json set =
-      Create("apps/v1 replicasets",
-             "{metadata: {name: web}, spec: {replicas: 4, selector: {matchLabels: {app: web}}, "
-             "template: {metadata: {labels: {app: web}}, spec: {containers: [{name: a, image: a}]}}}}")
-          .value();
-  for (const char* name : {"a", "b", "c"}) {
-    RunPod(name, "ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web, controller: true, uid: " +
-                     At(set, "metadata.uid") + "}]");
+TEST_F(BuiltinKindRules, AnUnreadyPodIsEvictedForFreeUnlessItsBudgetIsBroken) {
+  CreatePod("pending").value();
+  for (const std::string name : {"a", "b"}) {
+    RunPod(name);
+    Patch("v1 pods " + name + " status", R"({"status": {"conditions": null}})").value();
   }
-  CreateBudget("maxUnavailable: 50%");
+  CreateBudget("minAvailable: 1");
+  ReportBudget(R"("desiredHealthy": 1, "currentHealthy": 0)");
+  EXPECT_EQ(Evict("a"), "TooManyRequests");
+  EXPECT_EQ(Evict("pending"), "ok");
+  ReportBudget(R"("currentHealthy": 1)");
   EXPECT_EQ(Evict("a"), "ok");
-  EXPECT_EQ(Evict("b"), "TooManyRequests");
-}
-
-TEST_F(BuiltinKindRules, ABudgetWhoseStatusIsKeptIsSpent) {
-  RunPod("a");
-  RunPod("b");
-  CreateBudget("minAvailable: 9");
-  Patch("policy/v1 poddisruptionbudgets web status",
-        R"({"status": {"observedGeneration": 1, "disruptionsAllowed": 1}})")
-      .value();
-  EXPECT_EQ(Evict("a"), "ok");
-  EXPECT_NE(At(Get("policy/v1 poddisruptionbudgets web"), "status.disruptedPods.a"), "absent");
-  EXPECT_EQ(Evict("b"), "TooManyRequests");
+  ReportBudget(R"("currentHealthy": 0)");
+  Patch("policy/v1 poddisruptionbudgets web", R"({"spec": {"unhealthyPodEvictionPolicy": "AlwaysAllow"}})").value();
+  EXPECT_EQ(Evict("b"), "ok");
+  EXPECT_EQ(At(Get("policy/v1 poddisruptionbudgets web"), "status.disruptedPods"), "absent");
 }
 
 TEST_F(BuiltinKindRules, OnlyFinalizeReleasesANamespace) {

@@ -88,11 +88,6 @@ class SecretStrategy final : public TypedStrategy<core::v1::Secret> {
     root("type").Immutable(secret.type() == old.type());
     ValidateFrozenData(secret, old, root);
   }
-
-  void Warn(const Object& secret, const Object* old, Call& call) const override {
-    if (old != nullptr || secret.type() != "kubernetes.io/service-account-token") return;
-    call.Warn("skiff does not put a token into this Secret; ask for one with `kubectl create token`");
-  }
 };
 
 class ServiceAccountStrategy final : public TypedStrategy<core::v1::ServiceAccount> {

@@ -1,154 +1,182 @@
 #include "apiserver/kinds/eviction.h"
 
 #include <algorithm>
-#include <map>
-#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
 
 #include "api/codec.h"
-#include "api/object.h"
+#include "api/disruption.h"
 #include "api/selector/selector.h"
 #include "api/status.h"
+#include "apiserver/request/identities.h"
 #include "apiserver/verbs/pipeline.h"
-#include "base/fiber.h"
 #include "proto/core/v1/pod.pb.h"
-#include "proto/policy/v1/policy.pb.h"
 
 namespace skiff::apiserver {
 namespace {
 
 using DisruptionBudget = policy::v1::PodDisruptionBudget;
 
-bool CountsAsHealthy(const core::v1::Pod& pod) {
-  return !pod.metadata().has_deletion_timestamp() &&
-         std::ranges::any_of(pod.status().conditions(), [](const auto& condition) {
-           return condition.type() == "Ready" && condition.status() == "True";
-         });
-}
-
-bool BudgetCovers(const DisruptionBudget& budget, std::string_view pod) {
-  const Result<api::LabelSelector> selector = api::LabelSelector::From(budget.spec().selector());
-  return budget.spec().has_selector() && selector.ok() && selector->Matches(api::MetaView(pod));
-}
-
-// Adds how many pods the topmost scalable controller above this object wants, under its UID. False if there is none.
-bool AddWantedPods(Registry& registry, const meta::v1::ObjectMeta& metadata, int depth,
-                   std::map<std::string, int64_t>& wanted) {
-  const meta::v1::OwnerReference* owner = api::ControllerOf(metadata);
-  if (owner == nullptr || depth == 0) return false;
-  for (const KindPtr& kind : registry.catalog().builtin()) {
-    if (kind->resource.type.kind != owner->kind() || kind->resource.FindSubresource("scale") == nullptr) continue;
-    const Bytes bytes = registry.Read(kind->resource, metadata.namespace_(), owner->name());
-    if (!bytes) return false;
-    const std::unique_ptr<api::Message> controller(kind->resource.type.prototype->New());
-    api::Decode(*bytes, *controller);
-    if (AddWantedPods(registry, api::MetadataOf(*controller), depth - 1, wanted)) return true;
-    wanted[owner->uid()] = kind->strategy->ReadScale(*controller).value_or({}).spec().replicas();
-    return true;
-  }
-  return false;
-}
-
-// A percentage is rounded up.
-int64_t PodsOutOf(const meta::v1::IntOrString& amount, int64_t whole) {
-  if (amount.type() == 0) return amount.int_val();
-  return (ParseInteger(Cut(amount.str_val(), '%').first).value_or(0) * whole + 99) / 100;
-}
-
-struct BudgetStanding {
-  int64_t healthy = 0;
-  int64_t needed = 0;
-};
-
-BudgetStanding CountBudget(Registry& registry, const DisruptionBudget& budget) {
-  BudgetStanding standing;
-  std::map<std::string, int64_t> wanted;
-  for (const Bytes& bytes : registry.ReadAll(api::ResourceOf<core::v1::Pod>(), budget.metadata().namespace_())) {
-    if (!BudgetCovers(budget, *bytes)) continue;
-    const auto pod = api::Decode<core::v1::Pod>(*bytes);
-    standing.healthy += CountsAsHealthy(pod) ? 1 : 0;
-    if (!AddWantedPods(registry, pod.metadata(), /*depth=*/2, wanted)) wanted[pod.metadata().uid()] = 1;
-  }
-  int64_t expected = 0;
-  for (const auto& [controller, replicas] : wanted) expected += replicas;
-  standing.needed = budget.spec().has_max_unavailable()
-                        ? expected - PodsOutOf(budget.spec().max_unavailable(), expected)
-                        : PodsOutOf(budget.spec().min_available(), expected);
-  return standing;
-}
-
-Error BudgetRefusal(const DisruptionBudget& budget, BudgetStanding standing) {
+Error EvictionRefusal(std::string cause, int retry_after_seconds = 0) {
   Error error = Fail(Reason::kTooManyRequests, "Cannot evict pod as it would violate the pod's disruption budget.");
-  error.details.causes.push_back(
-      {"DisruptionBudget", fmt::format("The disruption budget {} needs {} healthy pods and has {} currently",
-                                       budget.metadata().name(), standing.needed, standing.healthy)});
+  error.details.causes.push_back({"DisruptionBudget", std::move(cause)});
+  error.details.retry_after_seconds = retry_after_seconds;
   return error;
 }
 
-// Takes one disruption from a status that a controller keeps.
-Result<> SpendDisruption(Registry& registry, const Call& eviction, const DisruptionBudget& budget) {
-  const api::ResourceId& budgets = api::ResourceOf<DisruptionBudget>().id;
-  Call call{eviction.user,
-            {client::Verb::kUpdate, budgets, budget.metadata().namespace_(), budget.metadata().name(), "status"},
-            eviction.agent};
-  call.request.dry_run = eviction.request.dry_run;
-  SKIFF_TRY(registry.Edit(call, *registry.catalog().Find(budgets), [&](api::Message& object) -> Result<> {
-    policy::v1::PodDisruptionBudgetStatus& status = *static_cast<DisruptionBudget&>(object).mutable_status();
-    if (status.disruptions_allowed() <= 0)
-      return BudgetRefusal(budget, {status.current_healthy(), status.desired_healthy()});
-    status.set_disruptions_allowed(status.disruptions_allowed() - 1);
-    (*status.mutable_disrupted_pods())[eviction.request.name] = api::Timestamp(registry.clock().Now());
-    return {};
-  }));
-  return {};
+Result<> CheckRoomInBudget(const DisruptionBudget& budget) {
+  constexpr size_t kMaxDisruptedPods = 2000;
+  const std::string& name = budget.metadata().name();
+  const policy::v1::PodDisruptionBudgetStatus& status = budget.status();
+  if (status.observed_generation() < budget.metadata().generation()) {
+    return EvictionRefusal(fmt::format("The disruption budget {} is still being processed by the server.", name),
+                           /*retry_after_seconds=*/10);
+  }
+  if (status.disrupted_pods().size() > kMaxDisruptedPods) {
+    return api::Forbidden(api::ResourceOf<DisruptionBudget>().id, name,
+                          "too many evictions await the disruption controller in status.disruptedPods");
+  }
+  if (status.disruptions_allowed() > 0) return {};
+  const meta::v1::Condition* condition = api::FindCondition(status.conditions(), api::kDisruptionAllowed);
+  if (condition != nullptr && condition->reason() == api::kBudgetSyncFailed)
+    return EvictionRefusal(fmt::format("The disruption budget {} failed sync: {}", name, condition->message()));
+  return EvictionRefusal(fmt::format("The disruption budget {} needs {} healthy pods and has {} currently", name,
+                                     status.desired_healthy(), status.current_healthy()));
 }
 
-Result<> CheckBudgets(Registry& registry, const Call& call, std::string_view bytes) {
-  const auto pod = api::Decode<core::v1::Pod>(bytes);
-  if (pod.status().phase() != "Running" || pod.metadata().has_deletion_timestamp()) return {};
-  std::vector<DisruptionBudget> budgets;
-  for (const Bytes& each : registry.ReadAll(api::ResourceOf<DisruptionBudget>(), call.request.namespace_name)) {
-    if (auto budget = api::Decode<DisruptionBudget>(*each); BudgetCovers(budget, bytes))
-      budgets.push_back(std::move(budget));
-  }
-  if (budgets.empty()) return {};
-  if (budgets.size() > 1)
-    return Fail(Reason::kInternalError, "This pod has more than one PodDisruptionBudget, so it cannot be evicted.");
+// An unready pod adds nothing to a budget, so it may go for free unless it is the hope of one that is broken.
+bool SparesBudget(const DisruptionBudget& budget, const core::v1::Pod& pod) {
+  if (api::Holds(pod.status().conditions(), "Ready")) return false;
+  const int32_t desired = budget.status().desired_healthy();
+  return budget.spec().unhealthy_pod_eviction_policy() == "AlwaysAllow" ||
+         (desired > 0 && budget.status().current_healthy() >= desired);
+}
 
-  // skiff has no controller for a budget's status, so unless someone else keeps it up to date the pods are counted.
-  const DisruptionBudget& budget = budgets.front();
-  const bool maintained = budget.status().observed_generation() >= budget.metadata().generation();
-  const BudgetStanding standing =
-      maintained ? BudgetStanding{budget.status().current_healthy(), budget.status().desired_healthy()}
-                 : CountBudget(registry, budget);
-  if (!CountsAsHealthy(pod)) {
-    if (budget.spec().unhealthy_pod_eviction_policy() == "AlwaysAllow" || standing.healthy >= standing.needed)
+// One eviction request. Any number may run at once: each spends from the budget by compare-and-swap.
+class PodEviction {
+ public:
+  PodEviction(Registry& registry, const Call& call, const Kind& pods, meta::v1::DeleteOptions options)
+      : registry_(registry), call_(call), pods_(pods), options_(std::move(options)) {}
+
+  Result<> Run() {
+    constexpr int kMaxAttempts = 20;
+    for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
+      const Bytes bytes = registry_.Read(pods_.resource, call_.request.namespace_name, call_.request.name);
+      if (!bytes) return api::NotFound(pods_.resource.id, call_.request.name);
+      const auto pod = api::Decode<core::v1::Pod>(*bytes);
+      SKIFF_TRY(CheckPod(options_.preconditions(), pod));
+      if (Result<> outcome = Evict(pod); !outcome.Is(Reason::kConflict)) return outcome;
+    }
+    return EvictionRefusal(fmt::format("Pod {} kept changing while it was being evicted.", call_.request.name),
+                           /*retry_after_seconds=*/1);
+  }
+
+ private:
+  Result<> CheckPod(const meta::v1::Preconditions& wanted, const core::v1::Pod& pod) const {
+    SKIFF_TRY(CheckUid(call_.request, wanted.uid(), pod.metadata().uid()));
+    return CheckVersion(call_.request, wanted.resource_version(), pod.metadata().resource_version());
+  }
+
+  // kConflict if the pod has since changed in a way that the decision may depend on.
+  Result<> Evict(const core::v1::Pod& pod) {
+    meta::v1::Preconditions same_pod = options_.preconditions();
+    same_pod.set_uid(pod.metadata().uid());
+    const std::string& phase = pod.status().phase();
+    if (!pod.metadata().has_deletion_timestamp() && phase != "Succeeded" && phase != "Failed") {
+      std::optional<DisruptionBudget> budget;
+      if (phase != "Pending") budget = SKIFF_TRY(BudgetOf(pod));
+      if (phase == "Pending" || (budget && SparesBudget(*budget, pod))) {
+        same_pod.set_resource_version(pod.metadata().resource_version());  // It must not turn Ready meanwhile.
+      } else if (budget) {
+        SKIFF_TRY(Spend(*budget));
+      }
+    }
+    if (!call_.request.dry_run) SKIFF_TRY(MarkAsTarget(same_pod));
+    return Delete(same_pod);
+  }
+
+  Result<std::optional<DisruptionBudget>> BudgetOf(const core::v1::Pod& pod) const {
+    std::optional<DisruptionBudget> found;
+    for (const Bytes& bytes : registry_.ReadAll(api::ResourceOf<DisruptionBudget>(), call_.request.namespace_name)) {
+      auto budget = api::Decode<DisruptionBudget>(*bytes);
+      const Result<api::LabelSelector> selector = api::LabelSelector::From(budget.spec().selector());
+      if (!budget.spec().has_selector() || !selector.ok() || !selector->Matches(pod.metadata().labels())) continue;
+      if (found) {
+        return Fail(Reason::kInternalError,
+                    "This pod has more than one PodDisruptionBudget, {} and {}, so it cannot be evicted.",
+                    found->metadata().name(), budget.metadata().name());
+      }
+      found = std::move(budget);
+    }
+    return found;
+  }
+
+  Call StatusUpdate(const api::ResourceId& resource, const std::string& name) const {
+    Call update{
+        ApiServerIdentity(), {client::Verb::kUpdate, resource, call_.request.namespace_name, name, "status"}, "skiff"};
+    update.request.dry_run = call_.request.dry_run;
+    update.request.reason = fmt::format("{} evicts pod {}", call_.user.name, call_.request.name);
+    return update;
+  }
+
+  Result<> Spend(const DisruptionBudget& seen) {
+    const api::ResourceId& budgets = api::ResourceOf<DisruptionBudget>().id;
+    Call update = StatusUpdate(budgets, seen.metadata().name());
+    const auto spend = [&](api::Message& object) -> Result<> {
+      auto& budget = static_cast<DisruptionBudget&>(object);
+      SKIFF_TRY(CheckRoomInBudget(budget));
+      const Time now = registry_.clock().Now();
+      policy::v1::PodDisruptionBudgetStatus& status = *budget.mutable_status();
+      status.set_disruptions_allowed(status.disruptions_allowed() - 1);
+      if (status.disruptions_allowed() == 0) api::SetDisruptionAllowedCondition(status, now);
+      // Always later than an entry that is there, so that the controller can tell two pods of one name apart.
+      meta::v1::Time& evicted = (*status.mutable_disrupted_pods())[call_.request.name];
+      evicted = api::Timestamp(std::max<Time>(now, api::TimeOf(evicted) + std::chrono::seconds(1)));
       return {};
-    return BudgetRefusal(budget, standing);
+    };
+    const Result<client::Response> spent = registry_.Edit(update, *registry_.catalog().Find(budgets), spend);
+    if (spent.Is(Reason::kNotFound)) return api::Conflict(budgets, seen.metadata().name(), "it has been deleted");
+    if (!spent.ok()) return spent.error();
+    return {};
   }
-  if (maintained) return SpendDisruption(registry, call, budget);
-  if (standing.healthy <= standing.needed) return BudgetRefusal(budget, standing);
-  return {};
-}
 
-Result<> Evict(Registry& registry, Call& call, const Kind& pods) {
-  const auto eviction =
-      api::Decode<policy::v1::Eviction>(SKIFF_TRY(registry.DecodeBody(call, api::TypeOf<policy::v1::Eviction>())));
-  SKIFF_TRY(CheckName(call.request, eviction.metadata().name()));
-  call.request.dry_run = call.request.dry_run || !eviction.delete_options().dry_run().empty();
-  const Bytes pod = registry.Read(pods.resource, call.request.namespace_name, call.request.name);
-  if (!pod) return api::NotFound(pods.resource.id, call.request.name);
-  SKIFF_TRY(CheckBudgets(registry, call, *pod));
+  // Moves a precondition on the version along.
+  Result<> MarkAsTarget(meta::v1::Preconditions& same_pod) {
+    Call update = StatusUpdate(pods_.resource.id, call_.request.name);
+    update.skips_webhooks = true;
+    const auto mark = [&](api::Message& object) -> Result<> {
+      auto& pod = static_cast<core::v1::Pod&>(object);
+      SKIFF_TRY(CheckPod(same_pod, pod));
+      api::SetCondition(*pod.mutable_status()->mutable_conditions(),
+                        {api::kDisruptionTarget, "True", "EvictionByEvictionAPI", "Eviction API: evicting"},
+                        registry_.clock().Now());
+      return {};
+    };
+    const client::Response marked = SKIFF_TRY(registry_.Edit(update, pods_, mark));
+    if (!same_pod.resource_version().empty())
+      same_pod.set_resource_version(std::string(api::MetaView(*marked.object).resource_version()));
+    return {};
+  }
 
-  Call deletion{call.user, call.request, call.agent};
-  deletion.skips_webhooks = true;  // Webhooks on deleting pods do not hear of evictions.
-  deletion.request.verb = client::Verb::kDelete;
-  deletion.request.subresource.clear();
-  deletion.request.body.clear();
-  deletion.request.delete_options = eviction.delete_options();
-  if (deletion.request.reason.empty()) deletion.request.reason = "evicted";
-  SKIFF_TRY(registry.Perform(deletion));
-  return {};
-}
+  Result<> Delete(const meta::v1::Preconditions& same_pod) {
+    Call deletion{call_.user, call_.request, call_.agent};
+    deletion.skips_webhooks = true;  // Webhooks on deleting pods do not hear of evictions.
+    deletion.request.verb = client::Verb::kDelete;
+    deletion.request.subresource.clear();
+    deletion.request.body.clear();
+    deletion.request.delete_options = options_;
+    *deletion.request.delete_options.mutable_preconditions() = same_pod;
+    if (deletion.request.reason.empty()) deletion.request.reason = "evicted";
+    SKIFF_TRY(registry_.Perform(deletion));
+    return {};
+  }
+
+  Registry& registry_;
+  const Call& call_;
+  const Kind& pods_;
+  const meta::v1::DeleteOptions options_;
+};
 
 }  // namespace
 
@@ -163,10 +191,12 @@ client::Response CreatedStatus(const Registry& registry) {
 }
 
 Handler EvictionHandler(Registry& registry) {
-  // One at a time, or two evictions could each count the other's pod as healthy.
-  return [&registry, mutex = std::make_shared<FiberMutex>()](Call& call, const Kind& pods) -> Result<client::Response> {
-    const std::lock_guard lock(*mutex);
-    SKIFF_TRY(Evict(registry, call, pods));
+  return [&registry](Call& call, const Kind& pods) -> Result<client::Response> {
+    const auto eviction =
+        api::Decode<policy::v1::Eviction>(SKIFF_TRY(registry.DecodeBody(call, api::TypeOf<policy::v1::Eviction>())));
+    SKIFF_TRY(CheckName(call.request, eviction.metadata().name()));
+    call.request.dry_run = call.request.dry_run || !eviction.delete_options().dry_run().empty();
+    SKIFF_TRY(PodEviction(registry, call, pods, eviction.delete_options()).Run());
     return CreatedStatus(registry);
   };
 }

@@ -131,6 +131,9 @@ class DisruptionBudgetStrategy final : public SpecStrategy<policy::v1::PodDisrup
   void CheckStatus(const Object& budget, const Object& /*old*/, const FieldPath& at) const override {
     ValidateConditions(budget.status().conditions(), at);
     at("disruptionsAllowed").AtLeast(budget.status().disruptions_allowed(), 0);
+    at("currentHealthy").AtLeast(budget.status().current_healthy(), 0);
+    at("desiredHealthy").AtLeast(budget.status().desired_healthy(), 0);
+    at("expectedPods").AtLeast(budget.status().expected_pods(), 0);
   }
 };
 

@@ -26,6 +26,8 @@ std::optional<net::Url> SliceBehind(const Registry& registry, const core::v1::Se
     const auto slice = api::Decode<EndpointSlice>(*bytes);
     const auto named = std::ranges::find(slice.ports(), port.name(), &discovery::v1::EndpointPort::name);
     for (const auto& endpoint : slice.endpoints()) {
+      // The address of a simulated pod is made up, and may be someone else's.
+      if (registry.options().node_agent == nullptr && endpoint.target_ref().kind() == "Pod") continue;
       const bool ready = endpoint.conditions().ready() || !endpoint.conditions().has_ready();
       if (ready && named != slice.ports().end() && !endpoint.addresses().empty()) {
         return net::Url{"https", endpoint.addresses(0), named->port()};

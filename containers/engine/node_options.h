@@ -13,6 +13,8 @@ struct NodeOptions {
   std::string service_cluster_ip_range = "10.96.0.0/16";
   // For a cluster that will not start again. Otherwise containers run on, for the next node to adopt.
   bool remove_on_exit = false;
+  // Services need them. False where the `endpoints` controller runs.
+  bool keep_endpoint_slices = true;
 };
 
 }  // namespace skiff::containers

@@ -1,7 +1,7 @@
 #include "containers/services/endpoints.h"
 
 #include "api/object.h"
-#include "controllers/endpointslice/plan.h"
+#include "controllers/endpoints/pod_slices.h"
 
 namespace skiff::containers {
 

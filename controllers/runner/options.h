@@ -18,6 +18,10 @@ struct ManagerOptions {
   bool lockstep = false;
   // How many simulated nodes there always are: node-1, node-2 and so on.
   int nodes = 1;
+  // Where clients reach the API server, and the certificates that they verify it by. Unset if it does not listen.
+  std::string api_server_ip;
+  int api_server_port = 0;
+  std::string root_ca;
 };
 
 }  // namespace skiff::controllers

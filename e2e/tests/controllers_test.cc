@@ -1,7 +1,6 @@
 // The runner and the smaller controllers, in a whole cluster.
 
 #include "api/object.h"
-#include "controllers/endpointslice/controller.h"
 #include "controllers/manager.h"
 #include "e2e/tests/testing/matchers.h"
 #include "e2e/tests/testing/rollouts.h"
@@ -10,7 +9,6 @@
 #include "proto/core/v1/namespace.pb.h"
 #include "proto/core/v1/node.pb.h"
 #include "proto/core/v1/service.pb.h"
-#include "proto/discovery/v1/endpoint_slice.pb.h"
 #include "proto/metrics/v1beta1/metrics.pb.h"
 
 namespace skiff::e2e {
@@ -157,7 +155,8 @@ TEST_F(ControllersTest, ObjectsThatOwnEachOtherStillGoInTheForeground) {
   request.delete_options.set_propagation_policy("Foreground");
   cluster_.client().Do(request).value();
   Settle();
-  EXPECT_THAT(maps.List().value(), IsEmpty());
+  EXPECT_TRUE(maps.Get("map-0").Is(Reason::kNotFound));
+  EXPECT_TRUE(maps.Get("map-1").Is(Reason::kNotFound));
 }
 
 TEST_F(ControllersTest, ANamespaceGoesOnceItsPodsAndThenAllElseHave) {
@@ -305,29 +304,6 @@ TEST_F(ControllersTest, ACallersControllerIsDrivenFromOtherFibersAndWritesAsTheC
   EXPECT_THAT(maps.Get("settings")->DebugString(), ::testing::Not(HasSubstr("labeller")));
   EXPECT_THAT(cluster_.Objects<core::v1::Event>().List().value(),
               ElementsAre(::testing::Property(&core::v1::Event::count, 3)));
-}
-
-TEST_F(ControllersTest, EndpointSlicesFollowAServicesPodsAndThenRest) {
-  cluster_
-      .Apply(
-          "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}")
-      .value();
-  ReleaseInTurn(cluster_, DeploymentOf("web", 2));
-  const auto slices = cluster_.Objects<discovery::v1::EndpointSlice>();
-  const auto run_controller = [&] {
-    Loop().Spawn([&] {
-      Clock clock;
-      const auto manager =
-          controllers::Manager::StartOnThisLoop(cluster_.client(), clock, {controllers::EndpointSliceDescriptor()});
-      EXPECT_TRUE(Ok(manager->Settle(After(10s))));
-    });
-    return slices.List("kubernetes.io/service-name=web").value();
-  };
-  const discovery::v1::EndpointSlice first = run_controller().at(0);
-  EXPECT_EQ(first.endpoints_size(), 2);
-  EXPECT_EQ(run_controller().at(0).metadata().resource_version(), first.metadata().resource_version());
-  cluster_.Objects<core::v1::Service>().Delete("web").value();
-  EXPECT_THAT(run_controller(), IsEmpty());
 }
 
 }  // namespace

@@ -218,7 +218,7 @@ TEST_F(LiteObjectsTest, CompletionOffersNamesFromTheCluster) {
   Release({"app:1"});
   EXPECT_EQ(Lite("__complete rollout undo deploy/"), "deploy/web\n");
   EXPECT_EQ(Lite("__complete get pods -n kube-s"), "kube-system\n");
-  EXPECT_EQ(Lite("__complete controller pause re"), "replicaset\n");
+  EXPECT_EQ(Lite("__complete controller pause re"), "replicaset\nreplicationcontroller\n");
 }
 
 }  // namespace

@@ -87,12 +87,17 @@ class ListeningHttpServer final : public HttpServer {
 }  // namespace
 
 Result<std::unique_ptr<HttpServer>> HttpServer::Start(HttpServerOptions options, std::vector<Loop*> loops) {
-  if (loops.empty() || !options.handle) Fatal("a server needs a loop and a handler");
-  // The rest are left for the store and for outgoing connections.
-  options.max_connections = std::min(options.max_connections, RaiseOpenFileLimit() * 3 / 4);
   std::unique_ptr<Listener> listener =
       SKIFF_TRY(options.unix_socket.empty() ? Listener::OnTcp(options.address, options.port)
                                             : Listener::OnUnix(options.unix_socket));
+  return StartOn(std::move(listener), std::move(options), std::move(loops));
+}
+
+std::unique_ptr<HttpServer> HttpServer::StartOn(std::unique_ptr<Listener> listener, HttpServerOptions options,
+                                                std::vector<Loop*> loops) {
+  if (loops.empty() || !options.handle) Fatal("a server needs a loop and a handler");
+  // The rest are left for the store and for outgoing connections.
+  options.max_connections = std::min(options.max_connections, RaiseOpenFileLimit() * 3 / 4);
   return std::make_unique<ListeningHttpServer>(std::move(options), std::move(loops), std::move(listener));
 }
 

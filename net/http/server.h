@@ -13,6 +13,7 @@
 
 namespace skiff::net {
 
+class Listener;
 class Stream;
 class TlsContext;
 
@@ -61,6 +62,9 @@ class HttpServer {
  public:
   // Spreads connections over the loops, which must outlive the server. The error names a port that is in use.
   static Result<std::unique_ptr<HttpServer>> Start(HttpServerOptions options, std::vector<Loop*> loops);
+  // On a listener that was opened earlier, to learn its port. The options' address is not used.
+  static std::unique_ptr<HttpServer> StartOn(std::unique_ptr<Listener> listener, HttpServerOptions options,
+                                             std::vector<Loop*> loops);
   // Stops accepting, ends open streams cleanly, and waits for the handlers.
   virtual ~HttpServer() = default;
 

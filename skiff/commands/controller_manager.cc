@@ -4,6 +4,7 @@
 #include "client/kubeconfig.h"
 #include "controllers/leaderelection/election.h"
 #include "controllers/manager.h"
+#include "skiff/api_server_address.h"
 #include "skiff/commands/flags.h"
 #include "skiff/commands/signals.h"
 #include "skiff/manager_options.h"
@@ -13,10 +14,11 @@ namespace {
 
 Result<> ServeControllers(const Options& options, const std::string& kubeconfig, bool leader_elect) {
   const BlockedSignals stop;
-  const controllers::ManagerOptions manager_options = SKIFF_TRY(ManagerOptionsFor(options));
+  controllers::ManagerOptions manager_options = SKIFF_TRY(ManagerOptionsFor(options));
   const client::Kubeconfig config = SKIFF_TRY(client::LoadKubeconfig(kubeconfig));
   const std::unique_ptr<client::Connection> connection = SKIFF_TRY(client::Connect(config, "skiff"));
   SKIFF_TRY(connection->client().Discover());
+  DescribeApiServer(config, manager_options);
   Clock clock;
   const auto start = [&](client::Client& client) {
     return controllers::Manager::Start(client, clock, manager_options);

@@ -2,7 +2,7 @@
 
 #include "containers/environment.h"
 #include "containers/services/endpoints.h"
-#include "controllers/endpointslice/plan.h"
+#include "controllers/endpoints/pod_slices.h"
 
 namespace skiff::containers {
 

@@ -4,7 +4,7 @@
 #include "containers/endpoint_slices.h"
 #include "containers/node_controllers.h"
 #include "containers/proxy.h"
-#include "controllers/endpointslice/controller.h"
+#include "controllers/endpoints/controller.h"
 
 namespace skiff::containers {
 
