@@ -40,6 +40,7 @@ class HttpsCluster : public ::testing::Test {
   harness::Cluster cluster_{[] {
     Options options = harness::Deterministic();
     options.serve = true;
+    options.controllers = "*,-service-account";  // So that the only ConfigMaps are the test's.
     return options;
   }()};
   const net::HttpClient http_{client::HttpOptionsFor(client::LoadKubeconfig(cluster_.kubeconfig()).value()).value()};
