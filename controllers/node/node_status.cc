@@ -6,6 +6,7 @@
 #include "api/conditions.h"
 #include "api/sim/nodes.h"
 #include "base/text.h"
+#include "kubelet/version.h"
 
 namespace skiff::controllers {
 namespace {
@@ -60,6 +61,8 @@ void ReportNodeConditions(core::v1::NodeStatus& status, Time now) {
 
 void FillInNodeStatus(core::v1::Node& node, const std::string& address, Time now) {
   core::v1::NodeStatus& status = *node.mutable_status();
+  // The data folder last ran real containers, and this describes their machine.
+  if (status.node_info().kubelet_version() == kubelet::kContainerNodeVersion) status.Clear();
   FillInNodeResources(status);
   if (NodeAddressOf(node).empty()) {
     SetNodeAddress(status, "InternalIP", address);

@@ -44,6 +44,14 @@ TEST(SimulatedNodeTest, ANumberedNodeIsTakenOverAndNoOther) {
   EXPECT_THAT(Outline(PlanSimulatedNode(&node, {5, "198.18.0.1"}, kNoon)), IsEmpty());
 }
 
+TEST(SimulatedNodeTest, DoesNotInheritTheRoomOfTheContainerNode) {
+  const auto stored = FromYaml<core::v1::Node>(
+      "{metadata: {name: node-1, annotations: {sim.skiff/node: 'true'}}, "
+      "status: {allocatable: {pods: '250'}, nodeInfo: {kubeletVersion: v1.34.0-skiff}}}");
+  const auto node = Written<core::v1::Node>(PlanSimulatedNode(&stored, {1, "198.18.0.1"}, kNoon));
+  EXPECT_EQ(node.status().allocatable().at("pods").text(), "1M");
+}
+
 TEST(AddressPoolTest, PassesOverWhatIsTakenAndSharesOnlyWhenAllIs) {
   const AddressRange range{{10, 0, 255}, 24};
   AddressPool pool(range);

@@ -132,6 +132,7 @@ class NodeLifecycleController final : public Controller {
     return {};
   }
 
+  // A pod that is not bound has no node either.
   const NodeTrouble& TroubleOf(std::string_view node) const {
     static const NodeTrouble kGone{.gone = true};
     const auto found = nodes_.find(node);

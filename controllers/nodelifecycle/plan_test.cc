@@ -99,5 +99,13 @@ TEST(NodeLifecycleTest, AnOrphanIsFailedAndRemovedOnce) {
   EXPECT_THAT(Outline(PlanPod(held, {.gone = true}, history, kNoon + 40s)), IsEmpty());
 }
 
+TEST(NodeLifecycleTest, APodWithoutANodeIsFailedOnlyOnceItIsDeleted) {
+  auto pod = FromYaml<core::v1::Pod>("{metadata: {name: web}, status: {phase: Pending}}");
+  PodHistory history;
+  EXPECT_THAT(Outline(PlanPod(pod, {.gone = true}, history, kNoon)), IsEmpty());
+  *pod.mutable_metadata()->mutable_deletion_timestamp() = api::Timestamp(kNoon);
+  EXPECT_EQ(Written<core::v1::Pod>(PlanPod(pod, {.gone = true}, history, kNoon)).status().phase(), "Failed");
+}
+
 }  // namespace
 }  // namespace skiff::controllers::nodelifecycle

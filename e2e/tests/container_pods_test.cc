@@ -178,6 +178,10 @@ TEST_F(ContainerPods, TheNodeIsNotReadyWhileTheEngineIsAway) {
   podman_.Order("stop");
   ASSERT_TRUE(Soon([&] { return NodeIs("False"); }));
   ApplyPod("during", kIdle);
+  // It is not missed for its heartbeats, and as the only node it loses no pods.
+  cluster_->controls().Advance(std::chrono::minutes(10)).value();
+  EXPECT_EQ(EventLines().find("NodeNotReady"), std::string::npos);
+  EXPECT_FALSE(cluster_->pods().Get("before")->metadata().has_deletion_timestamp());
   podman_.Order("start");
   EXPECT_TRUE(Soon([&] { return NodeIs("True") && ContainerOf("during").ready(); }));
   EXPECT_EQ(ContainerOf("before").restart_count(), 0);
