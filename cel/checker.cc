@@ -10,7 +10,7 @@ namespace skiff::cel {
 namespace {
 
 Kind KindOf(const ShapePtr& shape) { return shape ? shape->kind : Kind::kAny; }
-ShapePtr ItemsOf(const ShapePtr& shape) { return shape ? shape->items : nullptr; }
+ShapePtr ItemsOf(const ShapePtr& shape) { return shape && shape != DynShape() ? shape->items : shape; }
 bool MayBe(const ShapePtr& shape, Kind kind) { return KindOf(shape) == Kind::kAny || shape->kind == kind; }
 
 bool MayBeNull(const Shape& shape) { return shape.kind < Kind::kBool || shape.kind > Kind::kBytes; }
@@ -26,8 +26,14 @@ double MaxSizeOf(const ShapePtr& shape) { return shape ? shape->max_size : 0; }
 
 // What is known of a value that has either shape.
 ShapePtr Either(const ShapePtr& a, const ShapePtr& b) {
-  if (a == b) return a;
+  if (a == b || a == DynShape()) return a;
+  if (b == DynShape()) return b;
   return KindOf(a) == KindOf(b) ? ShapeOf(KindOf(a)) : nullptr;
+}
+
+// Whether they may be items of one literal, where dyn is a type like any other.
+bool Homogeneous(const ShapePtr& a, const ShapePtr& b) {
+  return a == DynShape() || b == DynShape() ? KindOf(a) == KindOf(b) : Compatible(a, b);
 }
 
 // "a.b.c", if the node is nothing but such a name.
@@ -147,13 +153,15 @@ class Checker {
 
   ShapePtr Selected(Node& node, const ShapePtr& operand) {
     node.property = UnescapeProperty(node.name);
-    if (!MayBe(operand, Kind::kMap)) {
+    if (!MayBe(operand, Kind::kMap) && !operand->record) {
       return Refuse(node, fmt::format("type '{}' does not support field selection", KindName(operand->kind)));
     }
     if (!operand || !operand->record) return ItemsOf(operand);
-    const auto field = operand->fields.find(node.property);
-    return field != operand->fields.end() ? field->second
-                                          : Refuse(node, fmt::format("undefined field '{}'", node.name));
+    const bool of_variables = operand->kind == Kind::kVariables;
+    const auto field = operand->fields.find(of_variables ? node.name : node.property);
+    if (field == operand->fields.end()) return Refuse(node, fmt::format("undefined field '{}'", node.name));
+    if (of_variables) checked_.selected_variables.push_back(node.name);
+    return field->second;
   }
 
   // Finds the overloads of the call's name. In `sets.contains(a, b)` what looks like a receiver is part of that.
@@ -229,7 +237,7 @@ class Checker {
     for (size_t i = 0; i < node.operands.size(); ++i) {
       const ShapePtr shape = Visit(node.operands[i]);
       if (i % stride != stride - 1) continue;
-      if (formats_ == 0 && !Compatible(items, shape)) {
+      if (formats_ == 0 && !Homogeneous(items, shape)) {
         Refuse(node.operands[i],
                fmt::format("expected type '{}' but found '{}'", KindName(items->kind), KindName(shape->kind)));
       }
@@ -243,6 +251,7 @@ class Checker {
     const ShapePtr optional = Require(node.operands[0], Kind::kOptional);
     if (node.name == "or") return Either(optional, Require(node.operands[1], Kind::kOptional));
     const ShapePtr other = Visit(node.operands[1]);
+    if (optional == DynShape()) return nullptr;
     return Compatible(ItemsOf(optional), other) ? ItemsOf(optional) : RefuseOperands(node, {optional, other});
   }
 

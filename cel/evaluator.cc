@@ -1,6 +1,7 @@
 #include <optional>
 #include <utility>
 
+#include "cel/activation.h"
 #include "cel/syntax.h"
 
 namespace skiff::cel {
@@ -16,7 +17,8 @@ std::optional<Value> ItemAt(const Value& list, const Value& index) {
 
 class Evaluator {
  public:
-  Evaluator(std::vector<Value> variables, Meter& meter) : scope_(std::move(variables)), meter_(meter) {}
+  Evaluator(std::vector<Value> variables, Meter& meter, Activation* activation)
+      : scope_(std::move(variables)), meter_(meter), activation_(activation) {}
 
   Value Visit(const Node& node) {
     if (!meter_.ChargeScan(node.op == Op::kConstant ? 1 : 10)) return OverBudget();
@@ -90,6 +92,10 @@ class Evaluator {
       meter_.ChargeScan(operand.search_steps());
       const bool escaped = operand.shape() && operand.shape()->record;
       found = indexed ? operand.Find(key) : operand.FindField(escaped ? node.property : node.name);
+    } else if (!indexed && operand.kind() == Kind::kVariables && activation_ != nullptr) {
+      found = activation_->FindVariable(node.name);
+    } else if (!indexed && operand.kind() == Kind::kAuthorizer && node.name == "requestResource") {
+      found = Value::Textual(Kind::kResourceCheck, std::string(operand.text()));
     } else if (indexed && operand.kind() == Kind::kList && (key.kind() == Kind::kInt || key.kind() == Kind::kUint)) {
       found = ItemAt(operand, key);
     } else if (indexed && !(optional && operand.kind() == Kind::kNull)) {
@@ -110,7 +116,7 @@ class Evaluator {
       if (values.emplace_back(Visit(operand)).failed()) return values.back();
     }
     for (const Overload* overload : node.overloads) {
-      if (overload->Accepts(values)) return overload->call({values, meter_, node.pattern.get()});
+      if (overload->Accepts(values)) return overload->call({values, meter_, node.pattern.get(), activation_});
     }
     return NoOverload();
   }
@@ -215,12 +221,17 @@ class Evaluator {
 
   std::vector<Value> scope_;
   Meter& meter_;
+  Activation* const activation_;  // May be null.
 };
 
 }  // namespace
 
 Value Run(const Node& root, std::vector<Value> variables, Meter& meter) {
-  return Evaluator(std::move(variables), meter).Visit(root);
+  return Run(root, std::move(variables), meter, nullptr);
+}
+
+Value Run(const Node& root, std::vector<Value> variables, Meter& meter, Activation* activation) {
+  return Evaluator(std::move(variables), meter, activation).Visit(root);
 }
 
 }  // namespace skiff::cel

@@ -10,7 +10,7 @@ bool KindsFit(Kind a, Kind b) { return a == b || a == Kind::kAny || b == Kind::k
 Library WholeLibrary() {
   Library whole;
   for (const auto part : {OperatorLibrary, ConversionLibrary, StringLibrary, PatternLibrary, ListLibrary, TimeLibrary,
-                          QuantityLibrary, NetworkLibrary, SemverLibrary, FormatLibrary}) {
+                          QuantityLibrary, NetworkLibrary, SemverLibrary, FormatLibrary, AuthorizerLibrary}) {
     for (Overload& overload : part()) whole.push_back(std::move(overload));
   }
   return whole;

@@ -17,11 +17,14 @@ class RE2;
 // The functions and operators, as one table that serves both to check a call and to make it.
 namespace skiff::cel {
 
+class Activation;
+
 // They are of the kinds that the overload asks for, and none is a failure.
 struct Arguments {
   std::span<const Value> values;
   Meter& meter;
   const re2::RE2* pattern;  // The second, already compiled, if it is a constant pattern.
+  Activation* activation = nullptr;
 
   const Value& operator[](size_t index) const { return values[index]; }
   size_t size() const { return values.size(); }
@@ -57,6 +60,7 @@ Library QuantityLibrary();
 Library NetworkLibrary();
 Library SemverLibrary();
 Library FormatLibrary();
+Library AuthorizerLibrary();
 
 // What the libraries share with each other and with the evaluator.
 Value NoOverload();

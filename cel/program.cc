@@ -6,6 +6,13 @@
 #include "cel/syntax.h"
 
 namespace skiff::cel {
+namespace {
+
+Value UnlessExhausted(Value result, const Meter& meter) {
+  return meter.exhausted() ? Value::Failure("operation cancelled: actual cost limit exceeded") : std::move(result);
+}
+
+}  // namespace
 
 Result<Program> Program::Compile(std::string_view source, std::span<const Variable> variables) {
   if (source.size() > kMaxExpressionLength) {
@@ -18,13 +25,19 @@ Result<Program> Program::Compile(std::string_view source, std::span<const Variab
   program.result_ = checked.result;
   program.used_variables_ = std::move(checked.used_variables);
   program.missing_functions_ = std::move(checked.missing_functions);
+  program.selected_variables_ = std::move(checked.selected_variables);
   return program;
 }
 
 Value Program::Evaluate(std::vector<Value> variables, Meter& meter) const {
-  Value result = Run(*root_, std::move(variables), meter);
-  return meter.exhausted() ? Value::Failure("operation cancelled: actual cost limit exceeded") : result;
+  return UnlessExhausted(Run(*root_, std::move(variables), meter), meter);
 }
+
+Value Program::Evaluate(std::vector<Value> variables, Meter& meter, Activation& activation) const {
+  return UnlessExhausted(Run(*root_, std::move(variables), meter, &activation), meter);
+}
+
+bool Program::gives_dyn() const { return root_->shape == DynShape(); }
 
 double Program::estimated_cost() const { return EstimateCost(*root_); }
 

@@ -23,6 +23,7 @@ struct Variable {
   ShapePtr shape;  // Null if unknown.
 };
 
+class Activation;
 struct Node;
 
 // A compiled expression. Immutable, and so thread-safe.
@@ -33,12 +34,18 @@ class Program {
 
   // Takes a value for each variable, in their order. A failure if the meter runs out.
   Value Evaluate(std::vector<Value> variables, Meter& meter) const;
+  // For an expression that may use `authorizer` or `variables`.
+  Value Evaluate(std::vector<Value> variables, Meter& meter, Activation& activation) const;
 
   // kAny if it is not known until run time.
   Kind result() const { return result_; }
+  // Whether its result has DynShape.
+  bool gives_dyn() const;
   // What it could cost on the largest values that the shapes allow. Where a size is unknown this errs low.
   double estimated_cost() const;
   bool Uses(std::string_view variable) const;
+  // The fields that it names of a value of the kind kVariables.
+  const std::vector<std::string>& selected_variables() const { return selected_variables_; }
   // Functions that it calls and that are not implemented here. Such a call fails when it is reached.
   const std::vector<std::string>& missing_functions() const { return missing_functions_; }
 
@@ -47,6 +54,7 @@ class Program {
   Kind result_ = Kind::kAny;
   std::vector<std::string> used_variables_;
   std::vector<std::string> missing_functions_;
+  std::vector<std::string> selected_variables_;
 };
 
 }  // namespace skiff::cel

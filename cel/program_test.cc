@@ -89,6 +89,15 @@ TEST(Cel, ExpandsMacros) {
                       R"({"list": [3, 1, 2], "map": {"x": 1, "y": 2}})");
 }
 
+TEST(Cel, KnowsWhatIsReadFromADynToBeOne) {
+  const Variable variables[] = {{"self", DynShape()}};
+  for (const char* source : {"self.a[0]", "self.?a.orValue(false)", "true ? true : self.a", "self.map(x, x.a)[0]"}) {
+    EXPECT_TRUE(Program::Compile(source, variables)->gives_dyn()) << source;
+  }
+  EXPECT_FALSE(Program::Compile("['a' + self.a, 'b'].max()", variables)->gives_dyn());
+  EXPECT_THAT(Outcome("['a', self.a]", "{}", DynShape()), HasSubstr("expected type 'string' but found 'dyn'"));
+}
+
 TEST(Cel, HasOptionals) {
   ExpectEachLineHolds(R"cel(
     self.?a.b.orValue(0) == 1 && self.?x.y.z.orValue(7) == 7 && !self.a.?c.hasValue() && !has(self.?x.y)

@@ -12,7 +12,9 @@ std::string_view KindName(Kind kind) {
   static constexpr std::string_view kNames[] = {
       "dyn", "null_type", "bool", "int", "uint", "double", "string", "bytes", "list", "map",
       "google.protobuf.Duration", "google.protobuf.Timestamp", "type", "optional_type", "kubernetes.Quantity",
-      "net.IP", "net.CIDR", "kubernetes.URL", "kubernetes.Semver", "kubernetes.NamedFormat", "error"};
+      "net.IP", "net.CIDR", "kubernetes.URL", "kubernetes.Semver", "kubernetes.NamedFormat", "kubernetes.variables",
+      "kubernetes.authorization.Authorizer", "kubernetes.authorization.PathCheck", "kubernetes.authorization.GroupCheck",
+      "kubernetes.authorization.ResourceCheck", "kubernetes.authorization.Decision", "error"};
   // clang-format on
   static_assert(std::size(kNames) == static_cast<size_t>(Kind::kError) + 1);
   return kNames[static_cast<size_t>(kind)];
@@ -22,16 +24,25 @@ ShapePtr ShapeOf(Kind kind, ShapePtr items, double max_size) {
   return std::make_shared<const Shape>(Shape{.kind = kind, .items = std::move(items), .max_size = max_size});
 }
 
-std::string UnescapeProperty(std::string_view identifier) {
+const ShapePtr& DynShape() {
+  static const auto* const dyn = new ShapePtr(ShapeOf(Kind::kAny));
+  return *dyn;
+}
+
+bool IsReservedWord(std::string_view word) {
   static constexpr std::string_view kReserved[] = {
       "true", "false",  "null", "in",   "as",      "break",     "const",  "continue", "else", "for",  "function",
       "if",   "import", "let",  "loop", "package", "namespace", "return", "var",      "void", "while"};
+  return Contains(kReserved, word);
+}
+
+std::string UnescapeProperty(std::string_view identifier) {
   static constexpr std::pair<std::string_view, std::string_view> kEscapes[] = {
       {"__underscores__", "__"}, {"__dot__", "."}, {"__dash__", "-"}, {"__slash__", "/"}};
 
   if (identifier.size() > 4 && identifier.starts_with("__") && identifier.ends_with("__")) {
     const std::string_view word = identifier.substr(2, identifier.size() - 4);
-    if (Contains(kReserved, word)) return std::string(word);
+    if (IsReservedWord(word)) return std::string(word);
   }
   std::string property;
   while (!identifier.empty()) {

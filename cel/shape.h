@@ -29,6 +29,12 @@ enum class Kind {
   kUrl,
   kSemver,
   kFormat,
+  kVariables,  // An admission policy's, whose fields the activation computes when they are first read.
+  kAuthorizer,
+  kPathCheck,
+  kGroupCheck,
+  kResourceCheck,
+  kDecision,
   kError,
 };
 
@@ -51,6 +57,12 @@ struct Shape {
 };
 
 ShapePtr ShapeOf(Kind kind, ShapePtr items = nullptr, double max_size = 0);
+
+// The shape of a value that is declared as dyn, and of whatever is read from it. Where a null shape is one that the
+// checker could not infer, this is one that CEL's rules say cannot be inferred.
+const ShapePtr& DynShape();
+
+bool IsReservedWord(std::string_view word);
 
 // The property that an identifier stands for: "a__dash__b" is "a-b", "__in__" is "in".
 std::string UnescapeProperty(std::string_view identifier);

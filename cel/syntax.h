@@ -66,6 +66,7 @@ struct CheckResult {
   Kind result = Kind::kAny;
   std::vector<std::string> used_variables;
   std::vector<std::string> missing_functions;
+  std::vector<std::string> selected_variables;
 };
 
 Result<Node> Parse(std::string_view source);
@@ -73,5 +74,6 @@ Result<Node> Parse(std::string_view source);
 Result<CheckResult> Check(std::string_view source, Node& root, std::span<const Variable> variables);
 double EstimateCost(const Node& root);
 Value Run(const Node& root, std::vector<Value> variables, Meter& meter);
+Value Run(const Node& root, std::vector<Value> variables, Meter& meter, Activation* activation);
 
 }  // namespace skiff::cel
