@@ -95,6 +95,12 @@ Result<bool> ReinvokePlugins(std::span<const AdmissionPluginPtr> plugins, Change
 }  // namespace
 
 AdmissionResponse CallWebhook(const Registry& registry, const WebhookInvocation& invocation) {
+  if (invocation.webhook.endpoint->IsSimulated(registry)) {
+    AdmissionResponse passed;
+    passed.warnings.push_back(
+        fmt::format("admission webhook {:?} was passed over, because its pods are simulated", invocation.webhook.name));
+    return passed;
+  }
   Result<AdmissionResponse> answer = AskWebhook(registry, invocation);
   if (answer.ok()) return std::move(*answer);
   const std::string why =

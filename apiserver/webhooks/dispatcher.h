@@ -16,7 +16,8 @@ struct AdmissionResponse {
   std::vector<std::string> warnings;
 };
 
-// Waits for the answer. Touches no change, so that several may run at once.
+// Waits for the answer, or passes over a webhook whose pods are simulated. Touches no change, so that several may run
+// at once.
 AdmissionResponse CallWebhook(const Registry& registry, const WebhookInvocation& invocation);
 
 // Calls those that match, one at a time. If any changes the object, the `built_in` plugins run again, and then, in a

@@ -1,93 +1,42 @@
 #include "apiserver/webhooks/endpoint.h"
 
-#include <algorithm>
-#include <optional>
 #include <utility>
 
-#include "api/codec.h"
-#include "api/selector/selector.h"
+#include "apiserver/webhooks/service_resolver.h"
 #include "net/address.h"
 #include "net/http/client.h"
 #include "net/tls/context.h"
-#include "proto/core/v1/pod.pb.h"
-#include "proto/core/v1/service.pb.h"
-#include "proto/discovery/v1/endpoint_slice.pb.h"
 
 namespace skiff::apiserver {
 namespace {
 
 constexpr size_t kMaxWebhookReplyBytes = 16 << 20;
 
-std::optional<net::Url> SliceBehind(const Registry& registry, const core::v1::Service& service,
-                                    const core::v1::ServicePort& port) {
-  using discovery::v1::EndpointSlice;
-  for (const Bytes& bytes : registry.ReadAll(api::ResourceOf<EndpointSlice>(), service.metadata().namespace_())) {
-    if (api::MetaView(*bytes).Label("kubernetes.io/service-name") != service.metadata().name()) continue;
-    const auto slice = api::Decode<EndpointSlice>(*bytes);
-    const auto named = std::ranges::find(slice.ports(), port.name(), &discovery::v1::EndpointPort::name);
-    for (const auto& endpoint : slice.endpoints()) {
-      // The address of a simulated pod is made up, and may be someone else's.
-      if (registry.options().node_agent == nullptr && endpoint.target_ref().kind() == "Pod") continue;
-      const bool ready = endpoint.conditions().ready() || !endpoint.conditions().has_ready();
-      if (ready && named != slice.ports().end() && !endpoint.addresses().empty()) {
-        return net::Url{"https", endpoint.addresses(0), named->port()};
-      }
-    }
+Result<net::Url> UrlOfService(const Registry& registry, const admissionregistration::v1::ServiceReference& service) {
+  const ResolvedService resolved = SKIFF_TRY(ResolveService(registry, service));
+  if (resolved.simulated) {
+    return Fail(Reason::kServiceUnavailable, "the pods of service {:?} are simulated, and serve nothing",
+                service.name());
   }
-  return std::nullopt;
-}
-
-// 0 if the pod has no port of that name.
-int TargetPortIn(const core::v1::Pod& pod, const meta::v1::IntOrString& target) {
-  if (target.str_val().empty()) return target.int_val();
-  for (const auto& container : pod.spec().containers()) {
-    for (const auto& port : container.ports()) {
-      if (port.name() == target.str_val()) return port.container_port();
-    }
-  }
-  return 0;
-}
-
-std::optional<net::Url> PodBehind(const Registry& registry, const core::v1::Service& service,
-                                  const core::v1::ServicePort& port) {
-  // The address of a simulated pod is made up, and may be someone else's.
-  if (registry.options().node_agent == nullptr || service.spec().selector().empty()) return std::nullopt;
-  const auto selector = api::LabelSelector::Equalities(service.spec().selector());
-  for (const Bytes& bytes : registry.ReadAll(api::ResourceOf<core::v1::Pod>(), service.metadata().namespace_())) {
-    if (const api::MetaView metadata(*bytes); metadata.terminating() || !selector.Matches(metadata)) continue;
-    const auto pod = api::Decode<core::v1::Pod>(*bytes);
-    const bool ready = std::ranges::any_of(pod.status().conditions(), [](const auto& condition) {
-      return condition.type() == "Ready" && condition.status() == "True";
-    });
-    const int number = TargetPortIn(pod, port.target_port());
-    if (ready && number != 0 && !pod.status().pod_ip().empty()) return net::Url{"https", pod.status().pod_ip(), number};
-  }
-  return std::nullopt;
-}
-
-Result<net::Url> LocateService(const Registry& registry, const admissionregistration::v1::ServiceReference& wanted) {
-  const Bytes bytes = registry.Read(api::ResourceOf<core::v1::Service>(), wanted.namespace_(), wanted.name());
-  if (!bytes) return Fail(Reason::kServiceUnavailable, "service {:?} not found", wanted.name());
-  const auto service = api::Decode<core::v1::Service>(*bytes);
-  const int number = wanted.has_port() ? wanted.port() : 443;
-  if (service.spec().type() == "ExternalName") return net::Url{"https", service.spec().external_name(), number};
-  for (const core::v1::ServicePort& port : service.spec().ports()) {
-    if (port.port() != number) continue;
-    if (const auto url = SliceBehind(registry, service, port)) return *url;
-    if (const auto url = PodBehind(registry, service, port)) return *url;
-    return Fail(Reason::kServiceUnavailable, "no endpoints available for service {:?}", wanted.name());
-  }
-  return Fail(Reason::kServiceUnavailable, "no service port {} found for service {:?}", number, wanted.name());
+  net::Url url = resolved.url;
+  for (const std::string_view segment : Split(service.path(), '/')) url.target += net::Escape(segment) + '/';
+  if (!url.target.empty()) url.target.pop_back();
+  return url;
 }
 
 }  // namespace
 
 Result<net::Url> WebhookEndpoint::Locate(const Registry& registry) const {
-  if (!config_.has_service()) return net::ParseUrl(config_.url());
-  net::Url url = SKIFF_TRY(LocateService(registry, config_.service()));
-  for (const std::string_view segment : Split(config_.service().path(), '/')) url.target += net::Escape(segment) + '/';
-  if (!url.target.empty()) url.target.pop_back();
-  return url;
+  net::Url url =
+      SKIFF_TRY(config_.has_service() ? UrlOfService(registry, config_.service()) : net::ParseUrl(config_.url()));
+  if (!IsSimulatedAddress(registry, url.host)) return url;
+  return Fail(Reason::kServiceUnavailable, "{} is a simulated address, which is never dialled", url.host);
+}
+
+bool WebhookEndpoint::IsSimulated(const Registry& registry) const {
+  if (!config_.has_service()) return false;
+  const Result<ResolvedService> resolved = ResolveService(registry, config_.service());
+  return resolved.ok() && resolved->simulated;
 }
 
 Result<std::shared_ptr<const net::HttpClient>> WebhookEndpoint::ClientFor(const net::Url& url) const {

@@ -19,16 +19,17 @@ namespace skiff::apiserver {
 
 // For a warning about a Service that leads nowhere.
 inline constexpr std::string_view kReachableServices =
-    "skiff reaches a Service only by its external name, its EndpointSlices, or pods that run in containers";
+    "skiff reaches a Service by its external name, by its EndpointSlices or in containers, but never a simulated pod";
 
 // Where a webhook for admission or conversion listens, and the connections kept open to it. Thread-safe.
 class WebhookEndpoint {
  public:
   explicit WebhookEndpoint(admissionregistration::v1::WebhookClientConfig config) : config_(std::move(config)) {}
 
-  // Where a call would go now. A Service leads to its external name, a ready address in its EndpointSlices, or a
-  // ready pod that runs in containers.
+  // Where a call would go now. Never a simulated address.
   Result<net::Url> Locate(const Registry& registry) const;
+  // Whether its Service has ready pods, all of them simulated.
+  bool IsSimulated(const Registry& registry) const;
 
   // Sends `request`, with a new uid, in a review of this type. Returns the response that the reply holds.
   Result<api::Json> Review(const Registry& registry, std::string_view api_version, std::string_view kind,
