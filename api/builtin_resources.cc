@@ -2,7 +2,9 @@
 
 #include "api/resource.h"
 #include "base/text.h"
+#include "proto/admissionregistration/v1/policies.pb.h"
 #include "proto/admissionregistration/v1/webhooks.pb.h"
+#include "proto/apiregistration/v1/api_service.pb.h"
 #include "proto/apps/v1/deployment.pb.h"
 #include "proto/apps/v1/set_rollback.pb.h"
 #include "proto/apps/v1/sets.pb.h"
@@ -222,12 +224,19 @@ void AddExtensionResources(std::vector<Resource>& all) {
   ResourceGroup g{all, "admissionregistration.k8s.io"};
   g.Add<hooks::MutatingWebhookConfiguration>("MutatingWebhookConfiguration", "mutatingwebhookconfigurations")
       .ClusterWide().In("api-extensions");
+  g.Add<hooks::ValidatingAdmissionPolicy>("ValidatingAdmissionPolicy", "validatingadmissionpolicies")
+      .ClusterWide().In("api-extensions").Status();
+  g.Add<hooks::ValidatingAdmissionPolicyBinding>("ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings")
+      .ClusterWide().In("api-extensions");
   g.Add<hooks::ValidatingWebhookConfiguration>("ValidatingWebhookConfiguration", "validatingwebhookconfigurations")
       .ClusterWide().In("api-extensions");
 
   g.group = "apiextensions.k8s.io";
   g.Add<meta::v1::Unstructured>("CustomResourceDefinition", "customresourcedefinitions").ClusterWide()
       .Short("crd,crds").In("api-extensions").Status();
+
+  g.group = "apiregistration.k8s.io";
+  g.Add<apiregistration::v1::APIService>("APIService", "apiservices").ClusterWide().In("api-extensions").Status();
 }
 // clang-format on
 

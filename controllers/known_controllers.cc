@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "controllers/apiservice/controller.h"
 #include "controllers/autoscaler/controller.h"
 #include "controllers/cronjob/controller.h"
 #include "controllers/daemonset/controller.h"
@@ -44,6 +45,7 @@ std::span<const ControllerDescriptor> KnownControllers() {
       {"disruption", "disruption-controller", MakeDisruptionController},
       {"service-account", "service-account-controller", MakeServiceAccountController},
       {"autoscaler", "horizontal-pod-autoscaler", MakeAutoscaler},
+      {"apiservice", "", MakeApiServiceController, /*housekeeping=*/true},
       {"event-expiry", "", MakeEventExpiry, /*housekeeping=*/true},
   };
   return known;

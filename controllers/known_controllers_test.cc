@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+
 namespace skiff::controllers {
 namespace {
 
@@ -11,7 +13,8 @@ using ::testing::IsEmpty;
 using ::testing::SizeIs;
 
 TEST(SelectControllersTest, TakesNamesAStarAndExceptions) {
-  EXPECT_THAT(SelectControllers("*").value(), SizeIs(KnownControllers().size() - 1));
+  EXPECT_THAT(SelectControllers("*").value(),
+              SizeIs(std::ranges::count(KnownControllers(), false, &ControllerDescriptor::housekeeping)));
   EXPECT_THAT(SelectControllers("node, deployment").value(), ElementsAre("deployment", "node"));
   EXPECT_THAT(SelectControllers("-autoscaler,*").value(), ::testing::Not(::testing::Contains("autoscaler")));
   EXPECT_THAT(SelectControllers("").value(), IsEmpty());

@@ -34,6 +34,7 @@ void AddPodLayout(std::vector<TableLayout>& layouts);
 void AddWorkloadLayouts(std::vector<TableLayout>& layouts);
 void AddNetworkLayouts(std::vector<TableLayout>& layouts);
 void AddClusterLayouts(std::vector<TableLayout>& layouts);
+void AddExtensionLayouts(std::vector<TableLayout>& layouts);
 
 // "<unknown>" for a time that is not set.
 std::string TimeSince(const meta::v1::Time& timestamp, Time now);

@@ -13,7 +13,8 @@ namespace {
 const TableLayout* BuiltinLayout(const Resource& resource) {
   static const std::vector<TableLayout>* const layouts = [] {
     auto* all = new std::vector<TableLayout>;
-    for (const auto add : {AddPodLayout, AddWorkloadLayouts, AddNetworkLayouts, AddClusterLayouts}) add(*all);
+    for (const auto add : {AddPodLayout, AddWorkloadLayouts, AddNetworkLayouts, AddClusterLayouts, AddExtensionLayouts})
+      add(*all);
     return all;
   }();
   const auto found = std::ranges::find_if(*layouts, [&](const TableLayout& layout) {

@@ -61,6 +61,8 @@ AdmissionPluginPtr PersistentVolumeClaimResize();
 AdmissionPluginPtr PodSecurity();
 // Refuses a webhook whose conditions do not compile, and warns of what will not work here.
 AdmissionPluginPtr WebhookConfigurationCheck();
+// Puts each change to the ValidatingAdmissionPolicies that are bound to it.
+AdmissionPluginPtr ValidatingAdmissionPolicies(Registry& registry);
 AdmissionPluginPtr ValidatingAdmissionWebhook(Registry& registry);
 // Deletes a CustomResourceDefinition's objects with it, and passes on the names that it frees.
 AdmissionPluginPtr DefinitionLifecycle(Registry& registry,

@@ -2,19 +2,11 @@
 
 #include "api/status.h"
 #include "apiserver/admission/plugins.h"
-#include "apiserver/validation/validation.h"
+#include "apiserver/validation/admission_rules.h"
 #include "apiserver/webhooks/matcher.h"
 
 namespace skiff::apiserver {
 namespace {
-
-// Whether a rule asks by name for requests that change no stored object, and so are put to no webhook.
-bool AsksForUnseenRequests(const admissionregistration::v1::RuleWithOperations& rule) {
-  return Contains(rule.operations(), "CONNECT") || std::ranges::any_of(rule.rule().resources(), [](const auto& name) {
-           return name == "pods/eviction" || name == "serviceaccounts/token" || name == "bindings" ||
-                  name.ends_with("accessreviews") || name == "tokenreviews";
-         });
-}
 
 void VetConditions(const Webhook& webhook, const FieldPath& at, Call& call) {
   for (int i = 0; i < std::ssize(webhook.conditions); ++i) {
@@ -45,7 +37,9 @@ class WebhookConfigurationPlugin final : public AdmissionPlugin {
       const FieldPath at = root("webhooks", index++);
       VetConditions(webhook, at, change.call);
       if (const Result<net::Url> url = webhook.endpoint->Locate(change.registry); !url.ok()) {
-        change.call.Warn(fmt::format("{}.clientConfig: {}; {}", at.Text(), url.error().message, kReachableServices));
+        const std::string_view outlook =
+            webhook.endpoint->IsSimulated(change.registry) ? "the webhook will be passed over" : kReachableServices;
+        change.call.Warn(fmt::format("{}.clientConfig: {}; {}", at.Text(), url.error().message, outlook));
       }
       if (std::ranges::any_of(webhook.rules, AsksForUnseenRequests)) {
         change.call.Warn(at.Text() + ".rules: skiff calls no webhook for CONNECT, evictions, tokens or reviews");

@@ -215,6 +215,11 @@ void AddControllerRoles(DefaultRoles& roles) {
       {kReadVerbs, "", "configmaps secrets services"},
       {"update", "networking.k8s.io", "ingresses/status"},
       {"create get patch update", "coordination.k8s.io", "leases"}, kRecordEvents});
+  roles.AddForController("apiservice", {
+      {kReadVerbs, "apiregistration.k8s.io", "apiservices"},
+      {"update", "apiregistration.k8s.io", "apiservices/status"},
+      {kReadVerbs, "", "services"},
+      {kReadVerbs, "discovery.k8s.io", "endpointslices"}});
   roles.AddForController("event-expiry", {{"delete get list watch", "", "events"}});
 }
 // clang-format on

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "apiserver/kinds/strategies.h"
+#include "apiserver/validation/admission_rules.h"
 #include "base/text.h"
 #include "proto/admissionregistration/v1/webhooks.pb.h"
 
@@ -34,24 +35,9 @@ void ValidateWebhookTarget(const admissionregistration::v1::WebhookClientConfig&
   if (!path.empty() && !path.starts_with('/')) at("service.path").Invalid(path, "must start with a '/'");
 }
 
-void ValidateWebhookRule(const admissionregistration::v1::RuleWithOperations& rule, const FieldPath& at) {
-  const auto check_list = [&](const auto& list, std::string_view name) {
-    if (list.empty()) at(name).Required();
-    if (list.size() > 1 && Contains(list, "*")) at(name).Invalid("'*' must stand alone");
-  };
-  check_list(rule.operations(), "operations");
-  ForEachAt(rule.operations(), at, "operations", [](const std::string& operation, const FieldPath& here) {
-    here.OneOf(operation, {"*", "CONNECT", "CREATE", "DELETE", "UPDATE"});
-  });
-  check_list(rule.rule().api_groups(), "apiGroups");
-  check_list(rule.rule().api_versions(), "apiVersions");
-  if (rule.rule().resources().empty()) at("resources").Required();
-  at("scope").OneOf(rule.rule().scope(), {"*", "Cluster", "Namespaced"});
-}
-
 void ValidateConfiguredWebhook(const auto& hook, const FieldPath& at) {
   at("name").PresentAnd(hook.name(), CheckWebhookName);
-  ForEachAt(hook.rules(), at, "rules", ValidateWebhookRule);
+  ForEachAt(hook.rules(), at, "rules", ValidateAdmissionRule);
   at("failurePolicy").OneOf(hook.failure_policy(), {"Fail", "Ignore"});
   at("matchPolicy").OneOf(hook.match_policy(), {"Equivalent", "Exact"});
   if (at("sideEffects").Present(hook.side_effects()))
@@ -68,13 +54,7 @@ void ValidateConfiguredWebhook(const auto& hook, const FieldPath& at) {
   } else if (!Contains(versions, "v1") && !Contains(versions, "v1beta1")) {
     at("admissionReviewVersions").Invalid("must include at least one of v1, v1beta1");
   }
-  at("matchConditions").AtMostItems(hook.match_conditions_size(), 64);
-  SeenNames conditions;
-  ForEachAt(hook.match_conditions(), at, "matchConditions", [&](const auto& condition, const FieldPath& here) {
-    here("expression").Present(Trim(condition.expression()));
-    if (here("name").PresentAnd(condition.name(), api::CheckQualifiedName))
-      conditions.Unique(condition.name(), here("name"));
-  });
+  ValidateMatchConditions(hook.match_conditions(), at);
 }
 
 template <typename T>

@@ -20,6 +20,7 @@ std::string DefinitionNameOfMessage(std::string_view message) {
   if (message == "skiff.meta.v1.IntOrString") return "io.k8s.apimachinery.pkg.util.intstr.IntOrString";
   if (message == "skiff.meta.v1.RawExtension") return "io.k8s.apimachinery.pkg.runtime.RawExtension";
   const std::string_view name = Cut(message, '.').second;
+  if (name.starts_with("apiregistration.")) return fmt::format("io.k8s.kube-aggregator.pkg.apis.{}", name);
   return fmt::format("{}.{}", name.starts_with("meta.") ? "io.k8s.apimachinery.pkg.apis" : "io.k8s.api", name);
 }
 

@@ -179,6 +179,10 @@ constexpr FieldDescription kFieldDescriptions[] = {
     {"RoleBinding", "", "Grants a role's permissions within one namespace."},
     {"ClusterRoleBinding", "", "Grants a cluster role's permissions everywhere."},
     {"MutatingWebhookConfiguration", "", "Servers that may alter objects before they are validated."},
+    {"ValidatingAdmissionPolicy", "", "CEL expressions that writes must satisfy, wherever a binding says so."},
+    {"ValidatingAdmissionPolicyBinding", "", "Puts a policy in force, and says what comes of a failed validation."},
+    {"APIService", "",
+     "Registers an aggregated API. skiff reports whether it is available, but forwards nothing to it."},
     {"ValidatingWebhookConfiguration", "", "Servers that may refuse a write before it is stored."},
     {"CustomResourceDefinition", "", "Adds a kind to the API, with its names, versions and schema."},
 };

@@ -148,8 +148,9 @@ TEST_F(Webhooks, HeedMatchConditions) {
   EXPECT_TRUE(Ok(CreateConfigMap("good")));
   EXPECT_THAT(CreateConfigMap("bad").error().message, HasSubstr("denied"));
   EXPECT_TRUE(configure("object.").Is(Reason::kInvalid));
-  EXPECT_THAT(configure("authorizer.path('/').check('get').allowed()")->warnings,
-              ElementsAre(HasSubstr("lacks allowed")));
+  ASSERT_TRUE(Ok(configure("!authorizer.requestResource.check('delete').allowed()")));
+  EXPECT_TRUE(Ok(CreateConfigMap("exempt")));
+  EXPECT_THAT(configure("object.unheardOf()")->warnings, ElementsAre(HasSubstr("lacks unheardOf")));
   EXPECT_TRUE(CreateConfigMap("other").Is(Reason::kForbidden));
 }
 

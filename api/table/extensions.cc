@@ -1,0 +1,48 @@
+// Tables of aggregated APIs and admission policies.
+
+#include "api/table/layout.h"
+#include "proto/admissionregistration/v1/policies.pb.h"
+#include "proto/apiregistration/v1/api_service.pb.h"
+
+namespace skiff::api {
+namespace {
+
+JsonArray ApiServiceCells(const apiregistration::v1::APIService& registration, Time now) {
+  const auto& service = registration.spec().service();
+  std::string available = "Unknown";
+  if (const auto* condition = ConditionOfType(registration.status(), "Available")) {
+    const bool explained = condition->status() != "True" && !condition->reason().empty();
+    available = condition->status() + (explained ? fmt::format(" ({})", condition->reason()) : "");
+  }
+  return {registration.metadata().name(),
+          registration.spec().has_service() ? service.namespace_() + '/' + service.name() : "Local", available,
+          AgeCell(registration, now)};
+}
+
+JsonArray AdmissionPolicyCells(const admissionregistration::v1::ValidatingAdmissionPolicy& policy, Time now) {
+  const auto& kind = policy.spec().param_kind();
+  return {policy.metadata().name(), policy.spec().validations_size(),
+          policy.spec().has_param_kind() ? kind.api_version() + '/' + kind.kind() : "<unset>", AgeCell(policy, now)};
+}
+
+JsonArray PolicyBindingCells(const admissionregistration::v1::ValidatingAdmissionPolicyBinding& binding, Time now) {
+  const auto& reference = binding.spec().param_ref();
+  std::string params = reference.has_selector() ? SelectorCell(reference.selector()) : "<unset>";
+  if (!reference.name().empty()) params = CellOr(reference.namespace_(), "*") + '/' + reference.name();
+  return {binding.metadata().name(), binding.spec().policy_name(), params, AgeCell(binding, now)};
+}
+
+}  // namespace
+
+void AddExtensionLayouts(std::vector<TableLayout>& layouts) {
+  layouts.insert(layouts.end(),
+                 {
+                     LayoutOf<apiregistration::v1::APIService>("Name,Service,Available,Age", ApiServiceCells),
+                     LayoutOf<admissionregistration::v1::ValidatingAdmissionPolicy>(
+                         "Name,Validations:integer,ParamKind,Age", AdmissionPolicyCells),
+                     LayoutOf<admissionregistration::v1::ValidatingAdmissionPolicyBinding>(
+                         "Name,PolicyName,ParamRef,Age", PolicyBindingCells),
+                 });
+}
+
+}  // namespace skiff::api

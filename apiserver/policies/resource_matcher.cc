@@ -1,0 +1,33 @@
+#include "apiserver/policies/resource_matcher.h"
+
+#include <algorithm>
+
+#include "apiserver/webhooks/rules.h"
+
+namespace skiff::apiserver {
+
+ResourceMatcher::ResourceMatcher(const admissionregistration::v1::MatchResources& match)
+    : match_(match),
+      namespace_selector_(api::LabelSelector::From(match.namespace_selector()).value_or({})),
+      object_selector_(api::LabelSelector::From(match.object_selector()).value_or({})) {}
+
+std::optional<api::ResourceId> ResourceMatcher::Match(const Change& change) const {
+  const std::string& name = api::MetadataOf(change.object != nullptr ? *change.object : *change.old).name();
+  const auto covered_by = [&](const auto& rules) {
+    return CoveredResource(change, match_.match_policy() != "Exact", [&](const api::ResourceId& id) {
+      return std::ranges::any_of(rules, [&](const admissionregistration::v1::NamedRuleWithOperations& rule) {
+        return RuleCovers(rule.rule_with_operations(), change, id) &&
+               (rule.resource_names().empty() || Contains(rule.resource_names(), name));
+      });
+    });
+  };
+  std::optional<api::ResourceId> matched =
+      match_.resource_rules().empty() ? change.resource.id : covered_by(match_.resource_rules());
+  if (!matched || !NamespaceSelected(namespace_selector_, change) || !ObjectSelected(object_selector_, change) ||
+      covered_by(match_.exclude_resource_rules())) {
+    return std::nullopt;
+  }
+  return matched;
+}
+
+}  // namespace skiff::apiserver
