@@ -18,6 +18,7 @@
 #include "controllers/namespaces/controller.h"
 #include "controllers/node/controller.h"
 #include "controllers/nodelifecycle/controller.h"
+#include "controllers/quota/controller.h"
 #include "controllers/replicaset/controller.h"
 #include "controllers/scheduler/controller.h"
 #include "controllers/serviceaccount/controller.h"
@@ -45,6 +46,7 @@ std::span<const ControllerDescriptor> KnownControllers() {
       {"disruption", "disruption-controller", MakeDisruptionController},
       {"service-account", "service-account-controller", MakeServiceAccountController},
       {"autoscaler", "horizontal-pod-autoscaler", MakeAutoscaler},
+      {"quota", "resourcequota-controller", MakeQuotaController},
       {"apiservice", "", MakeApiServiceController, /*housekeeping=*/true},
       {"event-expiry", "", MakeEventExpiry, /*housekeeping=*/true},
   };

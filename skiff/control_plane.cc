@@ -98,8 +98,9 @@ class WiredControlPlane : public ControlPlane {
   }
 
   void SetUpApi(const std::vector<std::string>& disabled_plugins) {
-    registry_ = std::make_unique<apiserver::Registry>(*store_, clock_, *random_,
-                                                      apiserver::Registry::Options{options_.fixes, node_.get()});
+    registry_ = std::make_unique<apiserver::Registry>(
+        *store_, clock_, *random_,
+        apiserver::Registry::Options{options_.fixes, node_.get(), options_.storage == StorageKind::kEtcd});
     authenticator_ = apiserver::SetUp(*registry_, {credentials_.token, credentials_.signing_key,
                                                    options_.service_cluster_ip_range, disabled_plugins});
     const std::vector<std::string> groups{std::string(apiserver::kAdministrators), "system:authenticated"};

@@ -49,6 +49,7 @@ void InstallAdmissionPlugins(Registry& registry, const PluginDependencies& depen
       named("ValidatingAdmissionPolicy", ValidatingAdmissionPolicies(registry)),
       named("ValidatingAdmissionWebhook", ValidatingAdmissionWebhook(registry)),
       DefinitionLifecycle(registry, dependencies.definitions),
+      named("ResourceQuota", ResourceQuotaAdmission(registry)),
   });
   for (const AdmissionPluginPtr& plugin : registry.admissions()) plugin->PostStart();
 }

@@ -64,6 +64,8 @@ AdmissionPluginPtr WebhookConfigurationCheck();
 // Puts each change to the ValidatingAdmissionPolicies that are bound to it.
 AdmissionPluginPtr ValidatingAdmissionPolicies(Registry& registry);
 AdmissionPluginPtr ValidatingAdmissionWebhook(Registry& registry);
+// Refuses what would exceed a ResourceQuota, and shows in its status what it lets in.
+AdmissionPluginPtr ResourceQuotaAdmission(Registry& registry);
 // Deletes a CustomResourceDefinition's objects with it, and passes on the names that it frees.
 AdmissionPluginPtr DefinitionLifecycle(Registry& registry,
                                        std::shared_ptr<CachedView<CompiledDefinitions>> definitions);

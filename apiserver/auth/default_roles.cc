@@ -215,6 +215,7 @@ void AddControllerRoles(DefaultRoles& roles) {
       {kReadVerbs, "", "configmaps secrets services"},
       {"update", "networking.k8s.io", "ingresses/status"},
       {"create get patch update", "coordination.k8s.io", "leases"}, kRecordEvents});
+  roles.AddForController("quota", {{"list watch", "*", "*"}, {"update", "", "resourcequotas/status"}});
   roles.AddForController("apiservice", {
       {kReadVerbs, "apiregistration.k8s.io", "apiservices"},
       {"update", "apiregistration.k8s.io", "apiservices/status"},

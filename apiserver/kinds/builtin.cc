@@ -8,7 +8,7 @@ std::shared_ptr<const Strategy> StrategyFor(const api::Resource& resource, const
   for (const auto strategies :
        {PodStrategies, ReplicaStrategies, SetStrategies, JobStrategies, AutoscalerStrategies, ConfigStrategies,
         NamespaceStrategies, SchedulingStrategies, EventStrategies, NetworkStrategies, VolumeStrategies, RbacStrategies,
-        WebhookStrategies, AdmissionPolicyStrategies, ApiServiceStrategies}) {
+        WebhookStrategies, AdmissionPolicyStrategies, ApiServiceStrategies, QuotaStrategies}) {
     if (StrategyPtr strategy = strategies(resource)) return strategy;
   }
   if (StrategyPtr strategy = ServiceStrategies(resource, options)) return strategy;

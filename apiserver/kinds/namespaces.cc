@@ -54,10 +54,6 @@ class NamespaceStrategy final : public TypedStrategy<core::v1::Namespace> {
   }
 };
 
-void WarnOfNoEnforcement(std::string_view kind, Call& call) {
-  call.Warn(fmt::format("skiff stores this {} but does not enforce it", kind));
-}
-
 class LimitRangeStrategy final : public TypedStrategy<core::v1::LimitRange> {
  public:
   LimitRangeStrategy() : TypedStrategy({.create_on_update = true}) {}
@@ -81,26 +77,10 @@ class LimitRangeStrategy final : public TypedStrategy<core::v1::LimitRange> {
   }
 };
 
-class ResourceQuotaStrategy final : public TypedStrategy<core::v1::ResourceQuota> {
- public:
-  ResourceQuotaStrategy() : TypedStrategy({.delete_returns_object = true}) {}
-
- private:
-  void SetDefaults(Object& quota) const override { DefaultResourceList(*quota.mutable_spec()->mutable_hard()); }
-
-  void Check(const Object& quota, const FieldPath& root) const override {
-    ValidateResourceList(quota.spec().hard(), root("spec.hard"));
-  }
-
-  void Warn(const Object& /*quota*/, const Object* old, Call& call) const override {
-    if (old == nullptr) WarnOfNoEnforcement("ResourceQuota", call);
-  }
-};
-
 }  // namespace
 
 StrategyPtr NamespaceStrategies(const api::Resource& resource) {
-  return StrategyAmong<NamespaceStrategy, LimitRangeStrategy, ResourceQuotaStrategy>(resource);
+  return StrategyAmong<NamespaceStrategy, LimitRangeStrategy>(resource);
 }
 
 }  // namespace skiff::apiserver

@@ -22,5 +22,6 @@ StrategyPtr RbacStrategies(const api::Resource& resource);
 StrategyPtr WebhookStrategies(const api::Resource& resource);
 StrategyPtr AdmissionPolicyStrategies(const api::Resource& resource);
 StrategyPtr ApiServiceStrategies(const api::Resource& resource);
+StrategyPtr QuotaStrategies(const api::Resource& resource);
 
 }  // namespace skiff::apiserver

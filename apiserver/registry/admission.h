@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include "apiserver/registry/strategy.h"
+#include "base/fiber.h"
 
 namespace skiff::apiserver {
 
@@ -20,6 +22,11 @@ class AdmissionPlugin {
   virtual void Committed(const Change& /*change*/) {}
   // Once every plugin is in place, before the first request.
   virtual void PostStart() {}
+
+  // Last of all, as the change is about to be stored, or would be but for a dry run. For a check that has to stay true
+  // until then: the lock that it returns, if any, is held until the store has answered.
+  using Reservation = std::unique_lock<FiberMutex>;
+  virtual Result<Reservation> Reserve(Change& /*change*/) { return Reservation(); }
 };
 using AdmissionPluginPtr = std::shared_ptr<AdmissionPlugin>;
 

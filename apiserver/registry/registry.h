@@ -34,6 +34,7 @@ class Registry {
   struct Options {
     bool fixes = true;
     client::NodeAgent* node_agent = nullptr;  // Null where pods are simulated.
+    bool shared_store = false;                // Other servers write to it too, so a lock here holds up only this one.
   };
 
   // The store must have been opened with api::WithResourceVersion as its stamp.

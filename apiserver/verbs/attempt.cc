@@ -18,6 +18,15 @@ google::protobuf::ArenaOptions AttemptArena() {
   return options;
 }
 
+Result<std::vector<AdmissionPlugin::Reservation>> ReserveForChange(Change& change) {
+  std::vector<AdmissionPlugin::Reservation> reservations;
+  for (const auto& plugin : change.registry.admissions()) {
+    AdmissionPlugin::Reservation reservation = SKIFF_TRY(plugin->Reserve(change));
+    if (reservation) reservations.push_back(std::move(reservation));
+  }
+  return reservations;
+}
+
 }  // namespace
 
 Result<client::Response> Attempt::UntilCommitted(Registry& registry, Call& call, const Kind& kind,
@@ -85,6 +94,7 @@ Attempt::Outcome Attempt::Store(std::string object) {
                 kMaxObjectBytes);
   }
   if (call().request.dry_run) {
+    SKIFF_TRY(ReserveForChange(change_));
     if (!exists() && registry().store().Get(key)) return std::nullopt;
     return Unstored(std::move(object));
   }
@@ -112,9 +122,11 @@ client::Response Attempt::Unstored(std::string object) const {
 }
 
 Result<storage::Event> Attempt::Commit(std::string key, std::optional<std::string> value) {
+  std::vector<AdmissionPlugin::Reservation> reservations = SKIFF_TRY(ReserveForChange(change_));
   Result<storage::Event> committed =
       registry().store().Write({std::move(key), record_ ? record_->revision : 0, std::move(value),
                                 AuditRecord(call(), registry().clock().Now()), change_.guard});
+  reservations.clear();
   if (committed.ok()) {
     for (const auto& plugin : registry().admissions()) plugin->Committed(change_);
   }
