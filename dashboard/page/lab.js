@@ -11,7 +11,8 @@ import { badge, button, icon, iconButton, menu } from './widgets.js';
 /**
  * @typedef {{outcome: string, good: boolean, callerLearned: boolean | null, lostUpdates: number,
  *   specWriters: string[], requests: number, writes: number, generations: number, interleavings: number,
- *   badInterleavings: number, trace: (import('./cluster.js').Deed & {sets: SetSize[]})[]}} Cell
+ *   badInterleavings: number, exhaustive: boolean,
+ *   trace: (import('./cluster.js').Deed & {sets: SetSize[]})[]}} Cell
  */
 /** @typedef {{name: string, title: string, about: string, cells: Record<string, Cell | undefined>}} Scenario */
 /** @typedef {{scenario: Scenario, designs: string[], place: number}} Run */
@@ -73,7 +74,7 @@ const cellId = (scenario, design) => `cell-${scenario.name}-${design}`;
 function cellView(scenario, design) {
   const cell = scenario.cells[design];
   if (!cell) return h('td.quiet', {}, 'Does not apply');
-  const odds = `${cell.badInterleavings} of ${cell.interleavings} orders end badly`;
+  const odds = `${cell.badInterleavings} of ${cell.exhaustive ? '' : 'the first '}${cell.interleavings} orders end badly`;
   const onclick = () => open({ scenario, designs: [design, ''], place: 0 }, '#run-heading');
   return h('td', {}, button({ id: cellId(scenario, design), class: cell.good ? 'cell good' : 'cell bad', onclick },
     icon(cell.good ? 'check' : 'cross'),
@@ -90,8 +91,9 @@ function matrix({ designs, scenarios }) {
       ' recorded them on fresh clusters. Open a cell to replay it, then play another design beside it.'),
     h('div.card.matrix', {}, h('table', {},
       h('thead', {}, h('tr', {}, h('th', { scope: 'col' }, 'Scenario'), designs.map((design) => {
-        const good = scenarios.filter(({ cells }) => cells[design]?.good).length;
-        return h('th', { scope: 'col' }, design, h('small', {}, `${good} of ${scenarios.length} good`));
+        const played = scenarios.flatMap(({ cells }) => cells[design] ?? []);
+        const good = played.filter((cell) => cell.good).length;
+        return h('th', { scope: 'col' }, design, h('small', {}, `${good} of ${played.length} good`));
       }))),
       h('tbody', {}, scenarios.map((scenario) => h('tr', {},
         h('th', { scope: 'row', title: scenario.about }, scenario.title),
@@ -101,7 +103,7 @@ function matrix({ designs, scenarios }) {
 
 /** @param {SetSize[]} sets @param {string[]} images Each keeps its colour on both sides. */
 function setsView(sets, images) {
-  return h('ol.sets', { 'aria-label': 'ReplicaSets' }, sets.toSorted((a, b) => b.revision - a.revision).map((set) => {
+  return h('ol.sets', { 'aria-label': 'Revisions' }, sets.toSorted((a, b) => b.revision - a.revision).map((set) => {
     const tiles = Array.from({ length: Math.max(set.replicas, set.ready) }, (_, pod) => {
       if (pod >= set.replicas) return podTile('stopping', 'To be stopped');
       return pod < set.ready ? podTile('ready', 'Ready') : podTile('starting', 'Not ready');

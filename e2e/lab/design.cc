@@ -25,14 +25,36 @@ Result<client::RollbackReceipt> RollBackByResizing(client::Client& client, const
   return client::RollbackReceipt{deployment};
 }
 
+// A patch has no place for a request ID, so the caller keeps its own record: an annotation, which is stored by the
+// write that restores the template, and until then waits in spec.rollbackTo. It looks for that before it asks.
+Result<client::RollbackReceipt> RollBackUnlessMarked(client::Client& client, client::RollbackDesign design,
+                                                     client::RollbackOrder order) {
+  constexpr char kMark[] = "lab.skiff/request-id";
+  const apps::v1::Deployment deployment =
+      SKIFF_TRY(client::Typed<apps::v1::Deployment>(client, order.namespace_name).Get(order.name));
+  const bool pending = api::ValueOf(deployment.spec().rollback_to().updated_annotations(), kMark) == order.request_id;
+  if (pending || api::ValueOf(deployment.metadata().annotations(), kMark) == order.request_id) {
+    return client::RollbackReceipt{deployment, pending};
+  }
+  order.updated_annotations[kMark] = order.request_id;
+  return client::RequestRollback(client, design, order);
+}
+
 }  // namespace
 
 bool Design::has_spec_field() const {
   return built_in == client::RollbackDesign::kSpecField || built_in == client::RollbackDesign::kSubresourceDeferred;
 }
 
+bool Design::AppliesTo(const api::Resource& workload) const {
+  return workload.id == api::ResourceOf<apps::v1::Deployment>().id || (built_in && !has_spec_field());
+}
+
 Result<client::RollbackReceipt> Design::Request(client::Client& client, const client::RollbackOrder& order) const {
-  return built_in ? client::RequestRollback(client, *built_in, order) : RollBackByResizing(client, order);
+  if (!built_in) return RollBackByResizing(client, order);  // It sets sizes, and so has no use for an ID.
+  const bool patches = built_in == client::RollbackDesign::kSpecField || built_in == client::RollbackDesign::kClient;
+  if (patches && !order.request_id.empty()) return RollBackUnlessMarked(client, *built_in, order);
+  return client::RequestRollback(client, *built_in, order);
 }
 
 std::span<const Design> Designs() {

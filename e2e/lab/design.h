@@ -15,6 +15,8 @@ struct Design {
 
   // Whether an API with only this design would have spec.rollbackTo.
   bool has_spec_field() const;
+  // Only Deployments have that field, or ReplicaSets to resize.
+  bool AppliesTo(const api::Resource& workload) const;
   Result<client::RollbackReceipt> Request(client::Client& client, const client::RollbackOrder& order) const;
 };
 

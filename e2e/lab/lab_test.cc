@@ -25,6 +25,36 @@ TEST(Choices, WalksEveryInterleavingOnce) {
   EXPECT_EQ(std::set(orders.begin(), orders.end()).size(), 10U);
 }
 
+TEST(Choices, NothingBranchesOffAnAbandonedRun) {
+  std::vector<std::string> paths;
+  Choices choices;
+  do {
+    const size_t first = choices.Choose(2);
+    if (first == 0) choices.Abandon();
+    paths.push_back(fmt::format("{}{}", first, choices.Choose(2)));
+  } while (choices.NextPath());
+  EXPECT_EQ(paths, (std::vector<std::string>{"00", "10", "11"}));
+}
+
+TEST(SteppedController, MakesOneWriteAStepAndLosesItsPlanInACrash) {
+  Options options = harness::Deterministic();
+  options.controllers = "*,-deployment";
+  harness::Cluster cluster(options);
+  cluster.Apply(Manifest().Text("Deployment")).value();
+  const auto observed = [&] { return cluster.deployments().Get("web")->status().observed_generation(); };
+  std::optional<SteppedController> controller(std::in_place, cluster, "deployment", true);
+  ASSERT_TRUE(controller->Step());
+  EXPECT_TRUE(cluster.replica_sets().List()->empty());
+  ASSERT_TRUE(controller->Step());
+  EXPECT_EQ(cluster.replica_sets().List()->size(), 1U);
+  EXPECT_TRUE(controller->holding());
+
+  controller.emplace(cluster, "deployment", true);
+  EXPECT_EQ(observed(), 0);
+  while (controller->Step()) cluster.controls().Settle().value();
+  EXPECT_EQ(observed(), 1);
+}
+
 // Otherwise a table that lost its markers would go stale unnoticed.
 TEST(Lab, APageThatLacksASectionIsNamed) {
   const TemporaryFolder checkout = TemporaryFolder::Create().value();

@@ -44,6 +44,9 @@ Result<> Record(const std::string& checkout) {
 Result<> Report(const Flags& flags) {
   const auto scenarios = SKIFF_TRY(Named<Scenario>(Scenarios(), "scenario", flags.scenario));
   const auto designs = SKIFF_TRY(Named(Designs(), "design", flags.design));
+  if (scenarios.size() == 1 && designs.size() == 1 && !designs[0].AppliesTo(scenarios[0].workload())) {
+    return Fail(Reason::kBadRequest, "{} have no design {}", scenarios[0].workload().id.name, designs[0].name);
+  }
   const Matrix matrix = ObserveAll(scenarios, designs, flags.fixes == "on");
   if (flags.format == "json") {
     fmt::print("{}", MatrixJson(matrix, Latency::kShown));
@@ -53,7 +56,8 @@ Result<> Report(const Flags& flags) {
   fmt::print("{}", Details(matrix, markup, Latency::kShown));
   if (scenarios.size() > 1) fmt::print("{}", Summary(matrix, markup));
   for (size_t i = 0; flags.trace && i < designs.size(); ++i) {
-    fmt::print("{}:\n{}\n", designs[i].name, client::FormatTimeline(matrix.rows[0].cells[i].history));
+    const std::optional<Cell>& cell = matrix.rows[0].cells[i];
+    if (cell) fmt::print("{}:\n{}\n", designs[i].name, client::FormatTimeline(cell->history));
   }
   return {};
 }

@@ -34,7 +34,7 @@ std::string Render(const Grid& grid, Markup markup) {
 std::string Mark(const Cell& cell) {
   const std::string_view mark = cell.bad_interleavings == 0 ? "✓" : "✗";
   if (cell.interleavings == 1) return std::string(mark);
-  return fmt::format("{} {}/{} bad", mark, cell.bad_interleavings, cell.interleavings);
+  return fmt::format("{} {}/{}{} bad", mark, cell.bad_interleavings, cell.interleavings, cell.exhaustive ? "" : "+");
 }
 
 std::vector<std::string> Figures(const Design& design, const Cell& cell) {
@@ -59,7 +59,7 @@ std::string Summary(const Matrix& matrix, Markup markup) {
   for (const Row& row : matrix.rows) {
     std::vector<std::string>& line = grid.emplace_back();
     line.emplace_back(markup == Markup::kMarkdown ? row.scenario->title : row.scenario->name);
-    for (const Cell& cell : row.cells) line.push_back(Mark(cell));
+    for (const std::optional<Cell>& cell : row.cells) line.push_back(cell ? Mark(*cell) : "-");
   }
   return Render(grid, markup);
 }
@@ -71,10 +71,11 @@ std::string Details(const Matrix& matrix, Markup markup, Latency latency) {
                "Generations"}};
     if (latency == Latency::kShown) grid[0].emplace_back("Latency");
     for (size_t i = 0; i < row.cells.size(); ++i) {
-      grid.push_back(Figures(matrix.designs[i], row.cells[i]));
+      const std::optional<Cell>& cell = row.cells[i];
+      if (!cell) continue;
+      grid.push_back(Figures(matrix.designs[i], *cell));
       if (latency == Latency::kLeftOut) continue;
-      grid.back().push_back(
-          fmt::format("{:.1f} ms", std::chrono::duration<double, std::milli>(row.cells[i].latency).count()));
+      grid.back().push_back(fmt::format("{:.1f} ms", std::chrono::duration<double, std::milli>(cell->latency).count()));
     }
     const Scenario& scenario = *row.scenario;
     text += markup == Markup::kMarkdown ? fmt::format("### {} (`{}`)", scenario.title, scenario.name)

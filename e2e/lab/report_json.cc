@@ -3,50 +3,89 @@
 
 #include "api/codec.h"
 #include "api/object.h"
+#include "api/rollout/controller_revisions.h"
 #include "e2e/lab/report.h"
 
 namespace skiff::lab {
 namespace {
 
-using SetsByName = std::map<std::string, apps::v1::ReplicaSet>;
-
-api::JsonArray PictureOf(const SetsByName& sets) {
-  api::JsonArray picture;
-  for (const auto& [name, set] : sets) {
-    picture.push_back({{"revision", api::RevisionOf(set.metadata())},
-                       {"image", set.spec().template_().spec().containers(0).image()},
-                       {"replicas", set.spec().replicas()},
-                       {"ready", set.status().ready_replicas()}});
+// The workload's revisions, as the writes that it is shown leave them.
+class RevisionPicture {
+ public:
+  void Follow(const v1::HistoryItem& write) {
+    Follow(write, replica_sets_);
+    Follow(write, revisions_);
+    Follow(write, pods_);
   }
-  std::ranges::sort(picture, {}, [](const api::Json& set) { return api::IntegerAt(set, "revision"); });
-  return picture;
-}
+
+  api::JsonArray ToJson() const {
+    api::JsonArray picture;
+    const auto add = [&](int64_t number, const core::v1::PodTemplateSpec& pod_template, int replicas, int ready) {
+      picture.push_back({{"revision", number},
+                         {"image", pod_template.spec().containers(0).image()},
+                         {"replicas", replicas},
+                         {"ready", ready}});
+    };
+    for (const auto& [name, set] : replica_sets_) {
+      add(api::RevisionOf(set.metadata()), set.spec().template_(), set.spec().replicas(),
+          set.status().ready_replicas());
+    }
+    for (const auto& [name, revision] : revisions_) {
+      const std::optional<core::v1::PodTemplateSpec> pod_template = api::TemplateOf(revision);
+      if (!pod_template) continue;  // A Deployment's saved revision.
+      int replicas = 0;
+      int ready = 0;
+      for (const auto& [pod_name, pod] : pods_) {
+        if (api::ValueOf(pod.metadata().labels(), api::kControllerRevisionHashLabel) != name) continue;
+        ++replicas;
+        ready += IsServing(pod) ? 1 : 0;
+      }
+      add(revision.revision(), *pod_template, replicas, ready);
+    }
+    std::ranges::stable_sort(picture, {}, [](const api::Json& set) { return api::IntegerAt(set, "revision"); });
+    return picture;
+  }
+
+ private:
+  template <typename T>
+  static void Follow(const v1::HistoryItem& write, std::map<std::string, T>& objects) {
+    if (write.resource() != api::ResourceOf<T>().id.name) return;
+    objects.erase(write.name());
+    if (!write.has_object()) return;
+    api::Decode(api::FromJsonText(api::TypeOf<T>(), write.object().raw()).value(), objects[write.name()]);
+  }
+
+  std::map<std::string, apps::v1::ReplicaSet> replica_sets_;
+  std::map<std::string, apps::v1::ControllerRevision> revisions_;
+  std::map<std::string, core::v1::Pod> pods_;
+};
 
 api::JsonArray TellingChanges(const v1::HistoryItem& write) {
   api::JsonArray changes;
   for (const v1::FieldChange& change : write.changes()) {
-    const bool readiness = write.resource() == "replicasets" && change.path() == "status.readyReplicas";
+    const bool readiness = write.resource() != "deployments" && change.path() == "status.readyReplicas";
     if (!readiness && !change.path().starts_with("spec.")) continue;
     changes.push_back({{"path", change.path()}, {"before", change.before()}, {"after", change.after()}});
   }
   return changes;
 }
 
-// The writes that change a spec or how many pods are ready, each with the ReplicaSets as it left them.
-std::vector<std::string> TraceLines(const Cell& cell) {
-  SetsByName sets;
-  for (const apps::v1::ReplicaSet& set : cell.first_sets) sets[set.metadata().name()] = set;
+// A Deployment's pods are summed up by its ReplicaSets. A StatefulSet has nothing in between.
+bool IsTraced(const v1::HistoryItem& write, const api::Resource& workload) {
+  if (write.resource() == workload.id.name) return true;
+  return write.resource() == (workload.id.name == "deployments" ? "replicasets" : "pods");
+}
+
+// The writes that change a spec or how many pods are ready, each with the revisions as it left them.
+std::vector<std::string> TraceLines(const Cell& cell, const api::Resource& workload) {
+  RevisionPicture picture;
+  for (const v1::HistoryItem& write : cell.earlier.items()) picture.Follow(write);
   std::vector<std::string> lines;
   for (const v1::HistoryItem& write : cell.history.items()) {
-    if (write.resource() == "replicasets") {
-      sets.erase(write.name());
-      const api::Type& type = api::TypeOf<apps::v1::ReplicaSet>();
-      if (write.has_object()) api::Decode(api::FromJsonText(type, write.object().raw()).value(), sets[write.name()]);
-    } else if (write.resource() != "deployments") {
-      continue;
-    }
+    picture.Follow(write);
+    if (!IsTraced(write, workload)) continue;
     api::JsonArray changes = TellingChanges(write);
-    if (changes.empty() && write.type() == "MODIFIED") continue;
+    if (changes.empty() && write.type() == "MODIFIED" && write.verb() != "delete") continue;
     lines.push_back(api::JsonText({{"user", write.user()},
                                    {"verb", write.verb()},
                                    {"resource", write.resource()},
@@ -54,7 +93,7 @@ std::vector<std::string> TraceLines(const Cell& cell) {
                                    {"name", write.name()},
                                    {"reason", write.reason()},
                                    {"changes", std::move(changes)},
-                                   {"sets", PictureOf(sets)}}));
+                                   {"sets", picture.ToJson()}}));
   }
   return lines;
 }
@@ -66,7 +105,7 @@ std::string WithMember(const api::JsonObject& object, std::string_view name, std
   return fmt::format(R"({},"{}":{}}})", text, name, value);
 }
 
-std::string CellJson(const Cell& cell, Latency latency) {
+std::string CellJson(const Cell& cell, const api::Resource& workload, Latency latency) {
   api::JsonObject figures{{"outcome", cell.verdict.outcome},
                           {"good", cell.verdict.good},
                           {"callerLearned", cell.caller_learned ? api::Json(*cell.caller_learned) : api::Json()},
@@ -76,9 +115,10 @@ std::string CellJson(const Cell& cell, Latency latency) {
                           {"writes", cell.writes},
                           {"generations", cell.generations},
                           {"interleavings", cell.interleavings},
-                          {"badInterleavings", cell.bad_interleavings}};
+                          {"badInterleavings", cell.bad_interleavings},
+                          {"exhaustive", cell.exhaustive}};
   if (latency == Latency::kShown) figures["latencyMicroseconds"] = cell.latency / std::chrono::microseconds(1);
-  return WithMember(figures, "trace", fmt::format("[\n{}]", fmt::join(TraceLines(cell), ",\n")));
+  return WithMember(figures, "trace", fmt::format("[\n{}]", fmt::join(TraceLines(cell, workload), ",\n")));
 }
 
 }  // namespace
@@ -88,11 +128,13 @@ std::string MatrixJson(const Matrix& matrix, Latency latency) {
   for (const Design& design : matrix.designs) names.emplace_back(design.name);
   std::vector<std::string> rows;
   for (const Row& row : matrix.rows) {
+    const Scenario& scenario = *row.scenario;
     std::vector<std::string> cells;
     for (size_t i = 0; i < row.cells.size(); ++i) {
-      cells.push_back(fmt::format(R"("{}":{})", matrix.designs[i].name, CellJson(row.cells[i], latency)));
+      const std::optional<Cell>& cell = row.cells[i];
+      if (!cell) continue;
+      cells.push_back(fmt::format(R"("{}":{})", matrix.designs[i].name, CellJson(*cell, scenario.workload(), latency)));
     }
-    const Scenario& scenario = *row.scenario;
     rows.push_back(WithMember({{"name", scenario.name}, {"title", scenario.title}, {"about", scenario.about}}, "cells",
                               fmt::format("{{\n{}}}", fmt::join(cells, ",\n"))));
   }

@@ -4,14 +4,16 @@
 #include <map>
 
 #include "api/json.h"
+#include "api/rollout/workloads.h"
 #include "apiserver/request/access.h"
 #include "base/text.h"
 
 namespace skiff::lab {
 namespace {
 
-Options LabOptions(bool fixes) {
+Options OptionsWithout(const std::string& controller, bool fixes) {
   Options options = harness::Deterministic();
+  options.controllers = "*,-" + controller;
   options.fixes = fixes;
   return options;
 }
@@ -28,10 +30,10 @@ class Stopwatch {
 
 }  // namespace
 
-std::string Manifest::Text() const {
+std::string Manifest::Text(std::string_view kind) const {
   return fmt::format(R"(
 apiVersion: apps/v1
-kind: Deployment
+kind: {}
 metadata: {{name: web}}
 spec: {{
   replicas: 3, {}
@@ -39,45 +41,26 @@ spec: {{
   template: {{
     metadata: {{labels: {{app: web}}}},
     spec: {{containers: [{{name: {}, image: "{}", resources: {{requests: {{cpu: 100m}}}}}}]}}}}}})",
-                     more_spec, container, image);
+                     kind, more_spec, container, image);
 }
 
-// Each request of the caller's is one step among everyone else's.
-class Run::CallerClient : public client::Client {
- public:
-  explicit CallerClient(Run& run) : run_(run), server_(run.cluster_.client()) {}
+bool IsServing(const core::v1::Pod& pod) {
+  const auto& statuses = pod.status().container_statuses();
+  return !statuses.empty() && statuses[0].ready() && !pod.metadata().has_deletion_timestamp();
+}
 
-  Result<client::Response> Do(client::Request request) override {
-    run_.LetOthersAct(true);
-    request.impersonate = {kCaller, {std::string(apiserver::kAdministrators)}};
-    request.field_manager = kCaller;
-    if (run_.before_request) SKIFF_TRY(run_.before_request(request));
-    ++run_.tally_.requests;
-    const Stopwatch timing(run_.tally_.latency);
-    return server_.Do(std::move(request));
-  }
-
-  Result<std::unique_ptr<client::Watch>> OpenWatch(client::Request request) override {
-    return server_.OpenWatch(std::move(request));
-  }
-  Result<std::vector<api::Resource>> Discover() override { return server_.Discover(); }
-  Result<std::unique_ptr<client::LogStream>> OpenLog(const std::string& namespace_name, const std::string& pod,
-                                                     const client::LogOptions& options) override {
-    return server_.OpenLog(namespace_name, pod, options);
-  }
-
- private:
-  Run& run_;
-  client::Client& server_;
-};
-
-Run::Run(const Design& design, Choices& choices, bool fixes)
-    : design_(design), choices_(choices), cluster_(LabOptions(fixes)) {}
+Run::Run(const api::Resource& workload, const Design& design, Choices& choices, bool fixes)
+    : workload_(workload),
+      design_(design),
+      choices_(choices),
+      fixes_(fixes),
+      cluster_(OptionsWithout(workload.singular, fixes)),
+      controller_(std::in_place, cluster_, workload.singular, fixes) {}
 
 Result<client::Response> Run::Apply(const Manifest& manifest, bool force) {
-  client::Request request = cluster_.deployments().About(client::Verb::kPatch, "web");
+  client::Request request{client::Verb::kPatch, workload_.id, "default", "web"};
   request.format = client::BodyFormat::kApply;
-  request.body = manifest.Text();
+  request.body = manifest.Text(workload_.type.kind);
   request.field_manager = "pipeline";
   request.force = force;
   return cluster_.client().Do(std::move(request));
@@ -90,82 +73,133 @@ void Run::Release(const std::vector<std::string>& images) {
   }
 }
 
-// Stepping, unlike settling, cuts a hot loop off at the same place every time.
-void Run::ControllerPass() {
-  constexpr int kMaxSteps = 60;
-  const Stopwatch timing(tally_.latency);
-  client::Controls& controls = cluster_.controls();
-  controls.Pause("deployment").value();
-  int steps = 0;
-  do {
-    controls.Settle(std::chrono::minutes(1)).value();
-  } while (++steps <= kMaxSteps && !controls.Step("deployment")->key().empty());
-  tally_.runaway |= steps > kMaxSteps;
-  controller_saw_ = Revision();
+void Run::Settle() {
+  restored_ |= began_at_ != 0 && TemplateImage().starts_with("app:1");
+  cluster_.controls().Settle(std::chrono::minutes(1)).value();
 }
 
-int64_t Run::Revision() { return cluster_.client().Do(cluster_.deployments().About(client::Verb::kList))->revision; }
+bool Run::StepController() {
+  const Stopwatch timing(tally_.latency);
+  const bool writes = controller_->holding();
+  const bool busy = controller_->Step();
+  if (writes) Settle();
+  if (!busy) controller_idle_at_ = Revision();
+  return busy;
+}
+
+// Counting steps cuts a hot loop off at the same place every time.
+void Run::ControllerPass() {
+  constexpr int kMaxSteps = 120;
+  Settle();
+  for (int steps = 0; steps < kMaxSteps; ++steps) {
+    if (!StepController()) return;
+  }
+  tally_.runaway = true;
+}
+
+void Run::RestartControllers() {
+  controller_.emplace(cluster_, workload_.singular, fixes_);
+  controller_idle_at_ = 0;
+  cluster_.RestartControllers();
+}
+
+int64_t Run::Revision() { return cluster_.client().Do({client::Verb::kList, workload_.id, "default"})->revision; }
 
 void Run::Begin() {
-  if (!began_at_.empty()) return;
-  began_at_ = std::to_string(Revision());
-  tally_.first_generation = Deployment().metadata().generation();
-  tally_.first_sets = cluster_.replica_sets().List().value();
+  if (began_at_ != 0) return;
+  began_at_ = Revision();
+  tally_.first_generation = Generation();
   tally_.latency = {};
 }
 
-void Run::Meanwhile(std::vector<std::function<void()>> steps) {
-  interleaving_ = true;
+void Run::Meanwhile(std::vector<std::function<void()>> steps, CallerGoes at_first) {
+  interleaving_ = at_first;
   other_steps_.insert(other_steps_.end(), steps.begin(), steps.end());
 }
 
-// A turn in which the controller has nothing new to see is no different from none, so it is not offered.
-void Run::LetOthersAct(bool caller_waits) {
+std::string Run::AnswerTo(const client::Request& read) {
+  const Result<client::Response> response = cluster_.client().Do(read);
+  if (!response.ok()) return response.error().message;
+  std::string answer = response->object ? *response->object : "";
+  for (const Bytes& item : response->items) answer += *item;
+  return answer;
+}
+
+// Two kinds of order are left out, since each ends as one that is played does. A read that has let others go first
+// waits until its answer would be another. And a controller that finds nothing to do might as well not have looked.
+void Run::LetOthersAct(const client::Request* waiting) {
   enum Actor { kTheCaller, kController, kOther };
-  while (interleaving_ && (caller_waits || !other_steps_.empty())) {
+  std::optional<std::string> last_answer;
+  while (interleaving_ && !choices_.abandoned() && (waiting != nullptr || !other_steps_.empty())) {
     std::vector<Actor> ready;
-    if (caller_waits) ready.push_back(kTheCaller);
-    if (Revision() != controller_saw_) ready.push_back(kController);
+    if (waiting != nullptr) {
+      const std::optional<std::string> before = last_answer;
+      if (IsRead(*waiting)) last_answer = AnswerTo(*waiting);
+      if (!before || before != last_answer) ready.push_back(kTheCaller);
+    }
+    if (controller_->holding() || Revision() != controller_idle_at_) ready.push_back(kController);
     if (!other_steps_.empty()) ready.push_back(kOther);
+    if (ready.empty()) return choices_.Abandon();
+    if (interleaving_ == CallerGoes::kLast) std::ranges::reverse(ready);
+
     const Actor next = ready[choices_.Choose(ready.size())];
     if (next == kTheCaller) return;
-    if (next == kController) {
-      ControllerPass();
-    } else {
+    if (next == kOther) {
       other_steps_.front()();
       other_steps_.pop_front();
+      Settle();
+    } else if (!StepController()) {
+      choices_.Abandon();
     }
   }
 }
 
+Result<client::Response> Run::SendAsCaller(client::Request request) {
+  LetOthersAct(&request);
+  request.impersonate = {kCaller, {std::string(apiserver::kAdministrators)}};
+  request.field_manager = kCaller;
+  if (before_request) SKIFF_TRY(before_request(request));
+  ++tally_.requests;
+  const bool writes = !IsRead(request);
+  const Stopwatch timing(tally_.latency);
+  Result<client::Response> response = cluster_.client().Do(std::move(request));
+  if (writes) Settle();
+  return response;
+}
+
 Result<client::RollbackReceipt> Run::RollBack(client::RollbackOrder order) {
   Begin();
+  order.resource = workload_.id;
   order.name = "web";
-  CallerClient caller(*this);
+  InterceptedClient caller(cluster_.client(),
+                           [this](client::Request request) { return SendAsCaller(std::move(request)); });
   Result<client::RollbackReceipt> receipt = design_.Request(caller, order);
   if (receipt.ok()) {
     tally_.reply = receipt->pending ? Reply::kAccepted : Reply::kDone;
   } else {
     tally_.reply = receipt.error().HttpStatus() < 500 ? Reply::kRefused : Reply::kNone;
-    tally_.reply_lost |= tally_.reply == Reply::kNone;
+    tally_.unsure |= tally_.reply == Reply::kNone && order.request_id.empty();
   }
   return receipt;
 }
 
 void Run::Finish() {
-  LetOthersAct(false);
-  ControllerPass();
+  LetOthersAct(nullptr);
+  if (!choices_.abandoned()) ControllerPass();
 }
 
-apps::v1::Deployment Run::Deployment() { return cluster_.deployments().Get("web").value(); }
+Bytes Run::Web() { return cluster_.client().Do({client::Verb::kGet, workload_.id, "default", "web"})->object; }
 
-std::string Run::TemplateImage() { return Deployment().spec().template_().spec().containers(0).image(); }
+int64_t Run::Generation() { return api::MetaView(*Web()).Decode().generation(); }
+
+int64_t Run::Replicas() { return api::IntegerAt(api::ToJson(workload_.type, *Web()), "spec.replicas"); }
+
+std::string Run::TemplateImage() { return api::PodTemplateOf(workload_.id, *Web()).spec().containers(0).image(); }
 
 std::string Run::Serving() {
   std::map<std::string, int> counts;
   for (const core::v1::Pod& pod : cluster_.pods().List().value()) {
-    const auto& statuses = pod.status().container_statuses();
-    if (statuses.empty() || !statuses[0].ready() || pod.metadata().has_deletion_timestamp()) continue;
+    if (!IsServing(pod)) continue;
     std::vector<std::string> images;
     for (const core::v1::Container& container : pod.spec().containers()) images.push_back(container.image());
     ++counts[fmt::format("{}", fmt::join(images, "+"))];
@@ -177,24 +211,24 @@ std::string Run::Serving() {
 }
 
 bool Run::SettledOn(const std::string& image) {
-  return TemplateImage() == image && Serving() == fmt::format("{} × {}", Deployment().spec().replicas(), image);
+  return TemplateImage() == image && Serving() == fmt::format("{} × {}", Replicas(), image);
 }
 
-v1::History Run::Writes() {
+v1::History Run::WritesSince(int64_t revision) {
   v1::HistoryRequest request;
   request.set_namespace_("default");
-  request.set_since(began_at_);
+  request.set_since(std::to_string(revision));
   request.set_objects(true);
   return cluster_.controls().History(request).value();
 }
 
-bool Run::Restored() {
-  const v1::History writes = Writes();
-  return std::any_of(writes.items().begin(), writes.items().end(), [](const v1::HistoryItem& write) {
-    if (write.resource() != "deployments") return false;
-    const api::Json deployment = api::ParseJson(write.object().raw()).value();
-    return api::TextAt(api::ArrayAt(deployment, "spec.template.spec.containers")[0], "image").starts_with("app:1");
-  });
+v1::History Run::Writes() { return WritesSince(began_at_); }
+
+v1::History Run::EarlierWrites() {
+  v1::History history = WritesSince(0);
+  auto& items = *history.mutable_items();
+  while (!items.empty() && ParseInteger(items.rbegin()->resource_version()) > began_at_) items.RemoveLast();
+  return history;
 }
 
 }  // namespace skiff::lab

@@ -22,6 +22,7 @@ struct Scenario {
   std::string_view title;
   std::string_view about;  // What happens, and what counts as good.
   Verdict (*play)(Run& run) = nullptr;
+  const api::Resource& (*workload)() = api::ResourceOf<apps::v1::Deployment>;
 };
 
 // A file in scenarios/ adds itself by defining one of these.

@@ -26,14 +26,14 @@ spec:
       .value();
   run.ControllerPass();
 
-  int decided = 0;
+  int64_t decided = 0;
   run.Meanwhile({[&] {
     cluster.controls().Step("autoscaler").value();
-    decided = run.Deployment().spec().replicas();
+    decided = run.Replicas();
   }});
   std::ignore = run.RollBack();
   run.Finish();
-  const bool kept = run.Deployment().spec().replicas() == decided;
+  const bool kept = run.Replicas() == decided;
   return {kept && run.SettledOn("app:1"), run.Serving(), kept ? 0 : 1};
 }
 

@@ -6,7 +6,6 @@ namespace {
 Verdict PlayControllerDown(Run& run) {
   run.Release({"app:1", "app:2"});
   std::ignore = run.RollBack();
-  run.cluster().controls().Settle().value();
   const std::string meanwhile = fmt::format("template {}, {}", run.TemplateImage(), run.Serving());
   run.Finish();
   return {run.SettledOn("app:1"), fmt::format("{}; then {}", meanwhile, run.Serving())};

@@ -5,7 +5,7 @@ namespace {
 
 Verdict PlayCrash(Run& run) {
   run.Release({"app:1", "app:2"});
-  run.Meanwhile({[&] { run.cluster().RestartControllers(); }});
+  run.Meanwhile({[&] { run.RestartControllers(); }});
   run.before_request = [&](client::Request&) -> Result<> {
     const bool dies = run.tally().requests > 0 && run.choices().Choose(2) == 1;
     if (dies) return Fail(Reason::kInternalError, "the caller has crashed");

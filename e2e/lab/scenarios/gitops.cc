@@ -9,9 +9,9 @@ constexpr int kSyncs = 3;
 int SyncRepeatedly(Run& run, const Manifest& manifest) {
   int changes = 0;
   for (int sync = 0; sync < kSyncs; ++sync) {
-    const int64_t before = run.Deployment().metadata().generation();
+    const int64_t before = run.Generation();
     run.Apply(manifest, true).value();
-    changes += run.Deployment().metadata().generation() != before ? 1 : 0;
+    changes += run.Generation() != before ? 1 : 0;
     run.ControllerPass();
   }
   return changes;

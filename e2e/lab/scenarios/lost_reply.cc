@@ -8,8 +8,7 @@ Verdict RetryAfterLostReply(Run& run, const client::RollbackOrder& order) {
   run.Meanwhile({});
   bool lost = false;
   run.before_request = [&](client::Request& request) -> Result<> {
-    const bool reads = request.verb == client::Verb::kGet || request.verb == client::Verb::kList;
-    if (reads || std::exchange(lost, true)) return {};
+    if (IsRead(request) || std::exchange(lost, true)) return {};
     v1::Fault fault;
     fault.set_user(kCaller);
     fault.set_effect("lost-reply");
@@ -31,6 +30,12 @@ const Registered kGuardedRetry(
     {85, "lost-reply-guarded", "The same, with fromRevision",
      "The same, but the caller says that it is rolling back from revision 2. Good: app:1 runs.",
      [](Run& run) { return RetryAfterLostReply(run, {.from_revision = 2}); }});
+
+const Registered kIdentifiedRetry({87, "lost-reply-id", "The same, with requestID",
+                                   "The same, but both tries carry one ID. A patch has no place for it, so there the "
+                                   "caller has the rollback leave it "
+                                   "in an annotation, and looks for that first. Good: app:1 runs.",
+                                   [](Run& run) { return RetryAfterLostReply(run, {.request_id = "incident-7"}); }});
 
 }  // namespace
 }  // namespace skiff::lab
