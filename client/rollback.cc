@@ -9,7 +9,6 @@
 #include "api/rollout/workloads.h"
 #include "api/selector/selector.h"
 #include "api/status.h"
-#include "base/random.h"
 #include "client/typed.h"
 #include "proto/core/v1/event.pb.h"
 
@@ -115,10 +114,11 @@ Result<RollbackReceipt> PostRollback(Client& client, const RollbackOrder& order,
   *rollback.mutable_updated_annotations() = order.updated_annotations;
   if (order.from_revision) rollback.set_from_revision(*order.from_revision);
   rollback.set_mode(mode);
-  rollback.set_request_id(order.request_id.empty() ? Random().Uid() : order.request_id);
+  rollback.set_request_id(order.request_id);
   Request request = RollbackRequestFor(order, Verb::kCreate, order.resource, order.name);
   request.subresource = "rollback";
   request.body = rollback.SerializeAsString();
+  if (order.request_id.empty()) return SendRollback(client, order, std::move(request));
 
   // Long enough in all for a server to restart and be connected to again.
   constexpr int kPauseMilliseconds[] = {0, 0, 250, 1000, 2000};
@@ -200,8 +200,9 @@ Result<RollbackReceipt> RollBackByPatch(Client& client, const RollbackOrder& ord
   return PatchForRollback(client, order, std::move(patch), seen.metadata);
 }
 
+// A retry may find that the controller has acted already.
 Result<RollbackReceipt> LeftToController(Result<RollbackReceipt> receipt) {
-  if (receipt.ok()) receipt->pending = true;
+  if (receipt.ok()) receipt->pending = receipt->deployment.spec().has_rollback_to();
   return receipt;
 }
 

@@ -60,7 +60,7 @@ struct RollbackOrder {
   std::string field_manager;
   Identity impersonate;
   api::ResourceId resource = {"apps", "v1", "deployments"};
-  std::string request_id;  // For the subresource. One is made up if this is empty.
+  std::string request_id;  // For the subresource, which does not repeat the last rollback that had it.
 };
 
 struct RollbackReceipt {
@@ -71,7 +71,7 @@ struct RollbackReceipt {
 };
 
 // Makes the fewest requests that the design allows, and never waits for the controller. A request to the subresource
-// whose reply is lost is sent again for a few seconds, which its ID makes safe.
+// that has an ID is sent again for a few seconds if its reply is lost.
 Result<RollbackReceipt> RequestRollback(Client& client, RollbackDesign design, const RollbackOrder& order);
 
 // Waits for the event in which the controller tells how a pending rollback went, and returns its message. kNotFound

@@ -117,6 +117,11 @@ std::string LinesFor(const api::Json& root, std::string_view path,
   return lines;
 }
 
+void DescribeSelector(Description& description, const api::Json& object) {
+  description.AddPairs("Selector", object, "spec.selector.matchLabels");
+  description.AddAt("Selector Expressions", object, "spec.selector.matchExpressions");
+}
+
 void DescribeConditions(Description& description, const api::Json& object) {
   std::vector<std::vector<std::string>> rows = {{"Type", "Status", "Reason", "Message"}};
   for (const api::Json& condition : api::ArrayAt(object, "status.conditions")) {

@@ -59,6 +59,7 @@ std::string LinesFor(const api::Json& root, std::string_view path,
                      const std::function<std::string(const api::Json&)>& format);
 
 void DescribeConditions(Description& description, const api::Json& object);
+void DescribeSelector(Description& description, const api::Json& object);
 void DescribePodTemplate(Description& description, const api::Json& pod_template);
 // What an object says of itself, between its metadata and its events.
 void DescribeBody(Description& description, const api::Resource& resource, const api::Json& object);

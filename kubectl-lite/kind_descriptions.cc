@@ -68,6 +68,20 @@ void DescribeContainer(Description& description, const Json& container, const ap
                   }));
 }
 
+// "key=value:NoSchedule". A toleration may lack any part.
+std::string TaintText(const Json& taint) {
+  const std::string value = ValueAt(taint, "value");
+  const std::string effect = ValueAt(taint, "effect");
+  return ValueAt(taint, "key") + (value.empty() ? "" : "=" + value) + (effect.empty() ? "" : ":" + effect);
+}
+
+std::string TolerationText(const Json& toleration) {
+  std::string text = TaintText(toleration);
+  if (api::TextAt(toleration, "operator") == "Exists") text += text.empty() ? "op=Exists" : " op=Exists";
+  if (api::Find(toleration, "tolerationSeconds")) text += " for " + ValueAt(toleration, "tolerationSeconds") + "s";
+  return text;
+}
+
 // Of a pod or of a template.
 void DescribePodSpec(Description& description, const Json& pod) {
   description.AddAt("Service Account", pod, "spec.serviceAccountName");
@@ -86,11 +100,14 @@ void DescribePodSpec(Description& description, const Json& pod) {
     }
   }
   description.AddPairs("Node-Selectors", pod, "spec.nodeSelector");
-  description.AddAt("Tolerations", pod, "spec.tolerations");
+  description.Add("Tolerations", LinesFor(pod, "spec.tolerations", TolerationText));
 }
 
 void DescribePod(Description& description, const Json& pod) {
   description.Add("Node", api::TextAt(pod, "spec.nodeName"));
+  description.AddAt("NominatedNodeName", pod, "status.nominatedNodeName");
+  description.AddAt("Priority", pod, "spec.priority");
+  description.AddAt("Priority Class Name", pod, "spec.priorityClassName");
   description.AddAt("Start Time", pod, "status.startTime");
   description.Add("Status",
                   ValueAt(pod, "metadata.deletionTimestamp").empty() ? ValueAt(pod, "status.phase") : "Terminating");
@@ -148,10 +165,7 @@ void DescribeService(Description& description, const Json& service) {
 }
 
 void DescribeNode(Description& description, const Json& node) {
-  description.Add("Taints", LinesFor(node, "spec.taints", [](const Json& taint) {
-                    const std::string value = ValueAt(taint, "value");
-                    return ValueAt(taint, "key") + (value.empty() ? "" : "=" + value) + ":" + ValueAt(taint, "effect");
-                  }));
+  description.Add("Taints", LinesFor(node, "spec.taints", TaintText));
   description.Add("Unschedulable", ValueAt(node, "spec.unschedulable", "false"));
   DescribeConditions(description, node);
   description.Add("Addresses", LinesFor(node, "status.addresses", [](const Json& address) {
@@ -181,6 +195,65 @@ void DescribeClaim(Description& description, const Json& claim) {
   description.AddAt("Selector", claim, "spec.selector");
   description.AddAt("DataSource", claim, "spec.dataSource");
   if (api::Find(claim, "status.conditions")) DescribeConditions(description, claim);
+}
+
+void DescribeVolume(Description& description, const Json& volume) {
+  description.Add("StorageClass", api::TextAt(volume, "spec.storageClassName"));
+  description.Add("Status", ValueAt(volume, "metadata.deletionTimestamp").empty() ? ValueAt(volume, "status.phase")
+                                                                                  : "Terminating");
+  description.AddAt("Message", volume, "status.message");
+  const Json& claim = PartAt(volume, "spec.claimRef");
+  description.Add("Claim", claim.is_null() ? "" : ValueAt(claim, "namespace") + "/" + ValueAt(claim, "name"));
+  description.AddAt("Reclaim Policy", volume, "spec.persistentVolumeReclaimPolicy");
+  description.AddAt("Capacity", volume, "spec.capacity.storage");
+  DescribeMembers(description, PartAt(volume, "spec"),
+                  {"storageClassName", "claimRef", "persistentVolumeReclaimPolicy", "capacity"});
+}
+
+void DescribeDisruptionBudget(Description& description, const Json& budget) {
+  description.AddAt("Min available", budget, "spec.minAvailable");
+  description.AddAt("Max unavailable", budget, "spec.maxUnavailable");
+  description.AddAt("Unhealthy Pod Eviction Policy", budget, "spec.unhealthyPodEvictionPolicy");
+  DescribeSelector(description, budget);
+  description.Add("Allowed disruptions", ValueAt(budget, "status.disruptionsAllowed", "0"));
+  description.Add(
+      "Pods",
+      fmt::format("{} healthy / {} needed / {} total", api::IntegerAt(budget, "status.currentHealthy"),
+                  api::IntegerAt(budget, "status.desiredHealthy"), api::IntegerAt(budget, "status.expectedPods")));
+  DescribeConditions(description, budget);
+}
+
+void DescribeQuota(Description& description, const Json& quota) {
+  description.AddAt("Scopes", quota, "spec.scopes");
+  description.AddAt("Scope Selector", quota, "spec.scopeSelector.matchExpressions");
+  const api::JsonObject* hard = PartAt(quota, "spec.hard").if_object();
+  if (hard == nullptr) return description.Add("Limits", "");
+  const api::JsonObject* used = PartAt(quota, "status.used").if_object();
+  std::vector<std::vector<std::string>> rows = {{"Resource", "Used", "Hard"}};
+  for (const auto& limit : *hard) {
+    const Json* amount = used != nullptr ? used->if_contains(limit.key()) : nullptr;
+    rows.push_back(
+        {std::string(limit.key()), amount != nullptr ? CellText(*amount) : "<unknown>", CellText(limit.value())});
+  }
+  description.AddTable("Limits", std::move(rows));
+}
+
+void DescribeEndpointSlice(Description& description, const Json& slice) {
+  description.AddAt("AddressType", slice, "addressType");
+  description.Add("Ports", LinesFor(slice, "ports", [](const Json& port) {
+                    return std::string(Trim(fmt::format("{}/{} {}", ValueAt(port, "port", "<all>"),
+                                                        ValueAt(port, "protocol"), ValueAt(port, "name"))));
+                  }));
+  std::vector<std::vector<std::string>> rows = {{"Address", "Ready", "Terminating", "Target", "Node", "Zone"}};
+  for (const Json& endpoint : api::ArrayAt(slice, "endpoints")) {
+    for (const Json& address : api::ArrayAt(endpoint, "addresses")) {
+      rows.push_back({CellText(address), ValueAt(endpoint, "conditions.ready", "true"),
+                      ValueAt(endpoint, "conditions.terminating", "false"),
+                      ValueAt(endpoint, "targetRef.name", "<none>"), ValueAt(endpoint, "nodeName", "<none>"),
+                      ValueAt(endpoint, "zone", "<none>")});
+    }
+  }
+  description.AddTable("Endpoints", std::move(rows));
 }
 
 void DescribeSizes(Description& description, std::string_view label, const Json& data) {
@@ -233,6 +306,10 @@ void DescribeBody(Description& description, const api::Resource& resource, const
       {"v1/configmaps", DescribeConfigMap},
       {"v1/nodes", DescribeNode},
       {"v1/persistentvolumeclaims", DescribeClaim},
+      {"v1/persistentvolumes", DescribeVolume},
+      {"v1/resourcequotas", DescribeQuota},
+      {"policy/v1/poddisruptionbudgets", DescribeDisruptionBudget},
+      {"discovery.k8s.io/v1/endpointslices", DescribeEndpointSlice},
       {"autoscaling/v2/horizontalpodautoscalers", DescribeAutoscaler},
   };
   if (DescribeWorkload(description, resource, object)) return;

@@ -1,4 +1,4 @@
-// What `describe` learns of an object from others: a workload's revisions and pods, a claim's users, a node's load.
+// What `describe` learns of an object from others: a workload's revisions and pods, a node's load, and the like.
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +11,7 @@
 #include "kubectl-lite/description.h"
 #include "kubectl-lite/pod_list.h"
 #include "proto/core/v1/node.pb.h"
+#include "proto/discovery/v1/endpoint_slice.pb.h"
 
 namespace skiff::lite {
 namespace {
@@ -57,6 +58,27 @@ Result<> DescribeClaimUsers(Session& session, Description& description, const Ob
   return {};
 }
 
+Result<> DescribeReadyEndpoints(Session& session, Description& description, const Object& service) {
+  const Target target = service.AsTarget();
+  client::Request request{client::Verb::kList, api::ResourceOf<discovery::v1::EndpointSlice>().id,
+                          target.namespace_name};
+  request.list.label_selector = "kubernetes.io/service-name=" + target.name;
+  const client::Response slices = SKIFF_TRY(session.Do(std::move(request)));
+  std::vector<std::string> ready;
+  for (const Bytes& item : slices.items) {
+    const auto slice = api::Decode<discovery::v1::EndpointSlice>(*item);
+    for (const auto& endpoint : slice.endpoints()) {
+      if (endpoint.conditions().has_ready() && !endpoint.conditions().ready()) continue;
+      ready.insert(ready.end(), endpoint.addresses().begin(), endpoint.addresses().end());
+    }
+  }
+  constexpr size_t kMaxShown = 8;
+  const std::string more = ready.size() > kMaxShown ? fmt::format(" + {} more...", ready.size() - kMaxShown) : "";
+  ready.resize(std::min(ready.size(), kMaxShown));
+  description.Add("Endpoints", fmt::format("{}{}", fmt::join(ready, ","), more));
+  return {};
+}
+
 Result<> DescribeNodeLoad(Session& session, Description& description, const Object& object) {
   const auto node = api::Decode<core::v1::Node>(*object.bytes);
   const api::ResourceList allocatable(node.status().allocatable());
@@ -98,11 +120,9 @@ Result<> DescribeNodeLoad(Session& session, Description& description, const Obje
 
 Result<> DescribeRelated(Session& session, Description& description, const Object& object) {
   static const std::map<std::string, Result<> (*)(Session&, Description&, const Object&)> describers = {
-      {"deployments.apps", DescribeReplicaSets},
-      {"statefulsets.apps", DescribePodPhases},
-      {"daemonsets.apps", DescribePodPhases},
-      {"persistentvolumeclaims", DescribeClaimUsers},
-      {"nodes", DescribeNodeLoad},
+      {"deployments.apps", DescribeReplicaSets}, {"statefulsets.apps", DescribePodPhases},
+      {"daemonsets.apps", DescribePodPhases},    {"persistentvolumeclaims", DescribeClaimUsers},
+      {"services", DescribeReadyEndpoints},      {"nodes", DescribeNodeLoad},
   };
   const auto found = describers.find(object.resource->id.Qualified());
   return found != describers.end() ? found->second(session, description, object) : Result<>();

@@ -9,11 +9,6 @@ namespace {
 
 using api::Json;
 
-void DescribeSelector(Description& description, const Json& object) {
-  description.AddPairs("Selector", object, "spec.selector.matchLabels");
-  description.AddAt("Selector Expressions", object, "spec.selector.matchExpressions");
-}
-
 void DescribeDeployment(Description& description, const Json& deployment) {
   const auto count = [&](std::string_view path) { return api::IntegerAt(deployment, path); };
   DescribeSelector(description, deployment);
@@ -35,14 +30,23 @@ void DescribeDeployment(Description& description, const Json& deployment) {
   DescribeConditions(description, deployment);
 }
 
-void DescribeReplicaSet(Description& description, const Json& set) {
+void DescribeReplicas(Description& description, const Json& set) {
   const auto count = [&](std::string_view path) { return api::IntegerAt(set, path); };
-  DescribeSelector(description, set);
   description.Add("Replicas", fmt::format("{} current / {} desired", count("status.replicas"), count("spec.replicas")));
   description.Add("Pods Status", fmt::format("{} ready / {} available", count("status.readyReplicas"),
                                              count("status.availableReplicas")));
   DescribePodTemplate(description, PartAt(set, "spec.template"));
   DescribeConditions(description, set);
+}
+
+void DescribeReplicaSet(Description& description, const Json& set) {
+  DescribeSelector(description, set);
+  DescribeReplicas(description, set);
+}
+
+void DescribeReplicationController(Description& description, const Json& controller) {
+  description.AddPairs("Selector", controller, "spec.selector");
+  DescribeReplicas(description, controller);
 }
 
 void DescribeStatefulSet(Description& description, const Json& set) {
@@ -142,6 +146,7 @@ bool DescribeWorkload(Description& description, const api::Resource& resource, c
   static const std::map<std::string, void (*)(Description&, const Json&)> describers = {
       {"deployments.apps", DescribeDeployment},
       {"replicasets.apps", DescribeReplicaSet},
+      {"replicationcontrollers", DescribeReplicationController},
       {"statefulsets.apps", DescribeStatefulSet},
       {"daemonsets.apps", DescribeDaemonSet},
       {"jobs.batch", DescribeJob},

@@ -2,11 +2,22 @@
 
 #include <algorithm>
 
+#include "api/sim/nodes.h"
 #include "api/text/file_encoding.h"
 #include "api/text/yaml.h"
 #include "skiff/control_plane.h"
 
 namespace skiff::harness {
+namespace {
+
+Result<> SetNodeFault(const client::Typed<core::v1::Node>& nodes, const std::string& name, std::string_view json) {
+  const core::v1::Node node = SKIFF_TRY(nodes.Get(name));
+  if (!api::IsSimulatedNode(node.metadata())) return Fail(Reason::kBadRequest, "node {:?} is not simulated", name);
+  SKIFF_TRY(nodes.Patch(name, fmt::format(R"({{"metadata":{{"annotations":{{"sim.skiff/fault":{}}}}}}})", json)));
+  return {};
+}
+
+}  // namespace
 
 Options Deterministic(uint64_t seed) {
   Options options;
@@ -50,6 +61,10 @@ Result<client::Response> Cluster::Apply(std::string_view manifest, std::string f
   request.field_validation = client::FieldValidation::kStrict;
   return client().Do(std::move(request));
 }
+
+Result<> Cluster::FailNode(const std::string& name) { return SetNodeFault(nodes(), name, R"("down")"); }
+
+Result<> Cluster::RecoverNode(const std::string& name) { return SetNodeFault(nodes(), name, "null"); }
 
 void Cluster::RestartControllers() { plane_->RestartControllers(); }
 

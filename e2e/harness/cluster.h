@@ -58,6 +58,11 @@ class Cluster {
   // Applies one YAML or JSON object of any kind on the server, by default in the namespace "default".
   Result<client::Response> Apply(std::string_view manifest, std::string field_manager = "harness");
 
+  // Has a simulated node stop reporting and running pods, or start again. Options::nodes says how many there are.
+  // Kubernetes' timers follow on the cluster's clock: the node's pods are evicted after about six minutes.
+  Result<> FailNode(const std::string& name);
+  Result<> RecoverNode(const std::string& name);
+
   // Drops the controllers with all that they remember, as a crash would, and starts new ones.
   void RestartControllers();
 

@@ -178,6 +178,26 @@ TEST_F(LiteObjectsTest, DescribeTellsWhichPodsUseAClaimAndANode) {
               ContainsRegex("default +db +1250m .*Allocated resources:.* cpu +1250m [^ ]+ +1 "));
 }
 
+TEST_F(LiteObjectsTest, DescribeTellsWhatAReplicationControllersPodsCountTowards) {
+  Lite("apply -f -", R"(
+{apiVersion: v1, kind: ResourceQuota, metadata: {name: room}, spec: {hard: {count/pods: 5}}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}
+---
+{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web},
+ spec: {minAvailable: 2, selector: {matchLabels: {app: web}}}}
+---
+{apiVersion: v1, kind: ReplicationController, metadata: {name: web},
+ spec: {template: {metadata: {labels: {app: web}}, spec: {containers: [{name: a, image: a}]}}}})");
+  Lite("scale rc/web --replicas=3");
+  EXPECT_THAT(Lite("describe rc web"), ContainsRegex("Selector: +app=web\nReplicas: +3 current / 3 desired"));
+  EXPECT_THAT(Lite("describe quota room"), ContainsRegex("count/pods +3 +5"));
+  EXPECT_THAT(Lite("describe pdb web"), ContainsRegex("disruptions: +1\nPods: +3 healthy / 2 needed / 3 total"));
+  EXPECT_THAT(Lite("describe service web"), ContainsRegex("Endpoints: +[0-9.]+,[0-9.]+,[0-9.]+\n"));
+  EXPECT_THAT(Lite("describe endpointslice web"), ContainsRegex("80/TCP.*true +false +web-[a-z0-9]+ +node-1 +zone-a"));
+  EXPECT_THAT(Lite("describe pods"), HasSubstr("node.kubernetes.io/unreachable:NoExecute op=Exists for 300s"));
+}
+
 TEST_F(LiteObjectsTest, AutoscaleFollowsWhatTopShows) {
   Release({"app:1"});
   Lite("annotate pods --all sim.skiff/cpu=200m sim.skiff/memory=64Mi");

@@ -84,6 +84,30 @@ TEST_P(WorkloadRollbackTest, AnUndoWhoseReplyIsLostHappensOnce) {
                                                               "3 +[*] +healthy +1/1 +app:1 +ship app:1\n$"));
 }
 
+TEST_P(WorkloadRollbackTest, TheLibraryRetriesOnlyWhatHasAnId) {
+  Ship("app:1");
+  Ship("app:2");
+  client::RollbackOrder order{.name = "web", .resource = Resource()};
+  for (const auto& [id, image] : {std::pair("", "app:1"), {"a", "app:2"}}) {
+    Lite(fmt::format("fault add lost-reply --resource={}/rollback --times=1", Resource().name));
+    order.request_id = id;
+    EXPECT_EQ(client::RequestRollback(cluster_.client(), client::RollbackDesign::kSubresource, order).ok(),
+              !order.request_id.empty());
+    EXPECT_EQ(Images(), image);
+  }
+  EXPECT_THAT(Lite("rollout undo --request-id=a " + Web()), HasSubstr("skipped rollback (nothing changed)"));
+}
+
+TEST_F(CommandLineTest, ADeferredUndoThatIsRepeatedDoesNotWaitForTheController) {
+  Release({"app:1", "app:2"});
+  const client::RollbackOrder order{.name = "web", .request_id = "a"};
+  for (const bool pending : {true, false}) {
+    EXPECT_EQ(client::RequestRollback(cluster_.client(), client::RollbackDesign::kSubresourceDeferred, order)->pending,
+              pending);
+    EXPECT_EQ(Image(), pending ? "app:2" : "app:1");
+  }
+}
+
 TEST_P(WorkloadRollbackTest, ApplyingAgainAfterAnUndoGivesWhatItGaveBefore) {
   Ship("app:1", "foo");
   for (const std::string via : {"subresource", "client"}) {

@@ -3,6 +3,7 @@
 #include "api/codec.h"
 #include "api/patch/diff.h"
 #include "api/rollout/workloads.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "client/rollback.h"
 #include "kubectl-lite/commands/commands.h"
@@ -101,6 +102,7 @@ Result<client::RollbackOrder> ReadRollbackOrder(const Session& session, const Ob
   order.dry_run = session.dry_run();
   order.resource = object.resource->id;
   order.request_id = arguments.Text("request-id");
+  if (order.request_id.empty()) order.request_id = Random().Uid();
   return order;
 }
 
@@ -140,7 +142,8 @@ Result<> UndoRollout(Session& session, const Object& object) {
   SKIFF_TRY(RequireRevisions(object));
   const bool posts =
       design == client::RollbackDesign::kSubresource || design == client::RollbackDesign::kSubresourceDeferred;
-  if (!posts && !order.request_id.empty()) return Misuse("only the subresource takes a --request-id");
+  const bool own_id = session.arguments().Has("request-id");
+  if (!posts && own_id) return Misuse("only the subresource takes a --request-id");
   // A deferred request would lie in wait, and strike whoever resumes the rollout.
   if (api::FlagAt(object.ToJson(), "spec.paused"))
     return Misuse("{} is paused; run `kubectl-lite rollout resume` first", object.Name());
@@ -160,9 +163,12 @@ Result<> UndoRollout(Session& session, const Object& object) {
   const std::string changes = TemplateChanges(api::PodTemplateOf(order.resource, *object.bytes), restored);
   const bool as_expected = expected.ok() && api::SameTemplate(expected->pod_template, restored);
   const std::string which = as_expected ? fmt::format(" to revision {}", expected->number) : "";
-  session.Print("{} {}{}\n{}", object.Name(),
-                changes.empty() ? "skipped rollback (that template is already in place)" : "rolled back" + which,
-                DryRunSuffix(session), changes);
+  // A deferred request that was sent twice may have failed in between, and then no reply says so.
+  if (changes.empty() && !own_id && history.ok()) SKIFF_TRY(expected);
+  const std::string outcome = !changes.empty() ? "rolled back" + which
+                              : as_expected    ? "skipped rollback (that template is already in place)"
+                                               : "skipped rollback (nothing changed)";
+  session.Print("{} {}{}\n{}", object.Name(), outcome, DryRunSuffix(session), changes);
   return {};
 }
 
