@@ -104,5 +104,6 @@ takeaway: |
   A command in a spec makes the controller a second author of that spec, and leaves the caller guessing. That is why
   Kubernetes removed `rollbackTo`.
 
-  A subresource turns the command into one ordinary write, and answers in the reply. The lab puts both designs through
-  harder cases.
+  A subresource turns the command into one ordinary write, and answers in the reply. If that reply is lost, asking
+  again would undo the undo, so a caller sends a `requestID` by which the server knows a retry. The lab puts both
+  designs through that, and through harder cases.
