@@ -88,6 +88,7 @@ Result<> Session::RenewNamespace() {
   fresh.mutable_metadata()->set_name(name);
   (*fresh.mutable_metadata()->mutable_labels())[kLessonLabel] = lesson_.name;
   SKIFF_TRY(namespaces.Create(fresh));
+  LetControllersAct(stage_.controls);  // What every namespace is given must not show in a lesson's watch.
   return {};
 }
 
