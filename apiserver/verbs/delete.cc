@@ -94,6 +94,11 @@ Attempt::Outcome AttemptDeletion(Attempt& attempt, Propagation propagation) {
   // Marked in place: most objects go at once, and only one that stays needs its old self beside it.
   api::Message& object = attempt.loaded();
   MarkDeleted(*kind.strategy, request.delete_options, attempt.registry().clock().Now(), object);
+  // What the object is marked for goes before its kind's default.
+  const bool unasked =
+      !request.delete_options.has_propagation_policy() && !request.delete_options.has_orphan_dependents();
+  if (unasked && Contains(api::MetadataOf(object).finalizers(), "foregroundDeletion"))
+    propagation = Propagation::kAsMarked;
   if (propagation != Propagation::kAsMarked) {
     SetFinalizer(api::MutableMetadataOf(object), "orphan", propagation == Propagation::kOrphan);
     SetFinalizer(api::MutableMetadataOf(object), "foregroundDeletion", propagation == Propagation::kForeground);

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/text.h"
+
 namespace skiff::controllers {
 namespace {
 
@@ -40,6 +42,15 @@ Plan PlanForegroundEnd(const Cache& cache, const Object& owner) {
   const auto blocking = [&](const Object* dependent) { return dependent != &owner && Blocks(*dependent, owner); };
   if (std::any_of(dependents.begin(), dependents.end(), blocking)) return {};
   return PlanOf(RemoveFinalizer(owner, "foregroundDeletion", "no dependent blocks its deletion any more"));
+}
+
+// Never the kind's default policy, by which a Job would orphan its pods.
+Plan PlanDeletionAsMarked(const Object& object, const std::string& why) {
+  const meta::v1::ObjectMeta metadata = object.meta().Decode();
+  const char* policy = Contains(metadata.finalizers(), "foregroundDeletion") ? "Foreground" : "Background";
+  Action deletion = DeleteUnlessChanged(object, why);
+  deletion.request.delete_options.set_propagation_policy(Contains(metadata.finalizers(), "orphan") ? "Orphan" : policy);
+  return PlanOf(std::move(deletion));
 }
 
 // The object's owner waits for it, so it must in turn wait for its own dependents.
@@ -80,7 +91,7 @@ Plan PlanDependent(const Cache& cache, const Object& object) {
   }
   if (keepers > 0) return PlanOf(SetOwners(object, kept, why + ", but another keeps it"));
   if (awaited && !cache.DependentsOf(object.uid).empty()) return PlanForegroundDeletion(cache, object, why);
-  return PlanOf(DeleteUnlessChanged(object, why));
+  return PlanDeletionAsMarked(object, why);
 }
 
 }  // namespace
