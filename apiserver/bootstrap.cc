@@ -1,5 +1,8 @@
 #include "apiserver/bootstrap.h"
 
+#include <algorithm>
+#include <optional>
+
 #include "api/codec.h"
 #include "api/object.h"
 #include "api/storage_class.h"
@@ -8,9 +11,11 @@
 #include "apiserver/observe/audit.h"
 #include "apiserver/registry/keys.h"
 #include "apiserver/validation/addresses.h"
+#include "apiserver/validation/validation.h"
 #include "proto/core/v1/config.pb.h"
 #include "proto/core/v1/namespace.pb.h"
 #include "proto/core/v1/service.pb.h"
+#include "proto/rbac/v1/rbac.pb.h"
 #include "proto/scheduling/v1/priority_class.pb.h"
 #include "proto/storage/v1/storage.pb.h"
 
@@ -89,6 +94,25 @@ storage::v1::StorageClass InitialStorageClass(const Registry& registry) {
   return standard;
 }
 
+// A controller's role from an earlier release, with the rules that the controller has come to need. Nothing for any
+// other object, or if none is missing.
+std::optional<std::string> WithMissingRules(const api::Resource& resource, std::string_view stored,
+                                            std::string_view wanted) {
+  using rbac::v1::ClusterRole;
+  if (&resource != &api::ResourceOf<ClusterRole>() || !api::MetaView(stored).name().starts_with("system:controller:"))
+    return std::nullopt;
+  auto role = api::Decode<ClusterRole>(stored);
+  const auto needed = api::Decode<ClusterRole>(wanted);
+  const int before = role.rules_size();
+  for (const rbac::v1::PolicyRule& rule : needed.rules()) {
+    const auto same = [&](const rbac::v1::PolicyRule& held) { return SameMessage(held, rule); };
+    if (std::ranges::none_of(role.rules(), same)) *role.add_rules() = rule;
+  }
+  const bool frozen =
+      api::ValueOf(role.metadata().annotations(), "rbac.authorization.kubernetes.io/autoupdate") == "false";
+  return frozen || role.rules_size() == before ? std::nullopt : std::optional(api::Encode(role));
+}
+
 }  // namespace
 
 // These go straight into the store: they are known to be valid, and start-up has no time for the whole pipeline.
@@ -107,7 +131,11 @@ Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range
   for (const auto& [resource, object] : objects) {
     const api::MetaView view(object);
     std::string key = KeyOf(*resource, view.namespace_name(), view.name());
-    if (registry.store().Get(key)) continue;
+    if (const storage::RecordPtr stored = registry.store().Get(key)) {
+      if (std::optional<std::string> role = WithMissingRules(*resource, stored->value, object))
+        missing.push_back({std::move(key), stored->revision, std::move(role), audit});
+      continue;
+    }
     meta::v1::ObjectMeta metadata = view.Decode();
     metadata.set_uid(registry.random().Uid());
     *metadata.mutable_creation_timestamp() = api::Timestamp(now);

@@ -48,14 +48,16 @@ class DefaultRoles {
     Bind(name, "ServiceAccount", account).set_namespace_("kube-system");
   }
 
+  void AddToAggregated(std::string_view aggregated, std::string_view name, std::initializer_list<RuleSketch> rules) {
+    (*Add(name, rules).mutable_metadata()->mutable_labels())[LabelFor(aggregated)] = "true";
+  }
+
   // A role that anyone can extend with a label, and the role that gives it its first rules.
   void AddAggregated(std::string_view name, std::string_view part_of, std::initializer_list<RuleSketch> rules) {
-    const auto label = [](std::string_view role) { return fmt::format("{}/aggregate-to-{}", kRbacGroup, role); };
-    (*Add(fmt::format("system:aggregate-to-{}", name), rules).mutable_metadata()->mutable_labels())[label(name)] =
-        "true";
+    AddToAggregated(name, fmt::format("system:aggregate-to-{}", name), rules);
     rbac::v1::ClusterRole& role = Add(name, {});
-    (*role.mutable_aggregation_rule()->add_cluster_role_selectors()->mutable_match_labels())[label(name)] = "true";
-    if (!part_of.empty()) (*role.mutable_metadata()->mutable_labels())[label(part_of)] = "true";
+    (*role.mutable_aggregation_rule()->add_cluster_role_selectors()->mutable_match_labels())[LabelFor(name)] = "true";
+    if (!part_of.empty()) (*role.mutable_metadata()->mutable_labels())[LabelFor(part_of)] = "true";
     *role.mutable_rules() = EffectiveRules(role, roles_);
   }
 
@@ -68,6 +70,8 @@ class DefaultRoles {
   }
 
  private:
+  static std::string LabelFor(std::string_view role) { return fmt::format("{}/aggregate-to-{}", kRbacGroup, role); }
+
   static void Name(meta::v1::ObjectMeta& metadata, std::string_view name) {
     metadata.set_name(std::string(name));
     (*metadata.mutable_labels())["kubernetes.io/bootstrapping"] = "rbac-defaults";
@@ -115,14 +119,17 @@ void AddUserRoles(DefaultRoles& roles) {
       {kReadVerbs, "networking.k8s.io", "ingresses ingresses/status networkpolicies"},
       {kReadVerbs, "policy", "poddisruptionbudgets poddisruptionbudgets/status"},
       {kReadVerbs, "resource.k8s.io", "resourceclaims resourceclaims/status"}});
+  // An upgrade leaves the users' roles as they are, so a right that is new comes in a role that is new.
+  roles.AddToAggregated("edit", "system:aggregate-to-edit:set-rollback", {
+      {kWriteVerbs, "apps", "daemonsets/rollback statefulsets/rollback"}});
   roles.AddAggregated("edit", "admin", {
       {kEveryVerb, "", "pods/attach pods/exec pods/portforward secrets"},
       {kWriteVerbs, "", "configmaps events persistentvolumeclaims pods replicationcontrollers "
                         "replicationcontrollers/scale serviceaccounts services"},
       {"create", "", "pods/eviction serviceaccounts/token"},
       {"impersonate", "", "serviceaccounts"},
-      {kWriteVerbs, "apps", "daemonsets daemonsets/rollback deployments deployments/rollback deployments/scale "
-                            "replicasets replicasets/scale statefulsets statefulsets/rollback statefulsets/scale"},
+      {kWriteVerbs, "apps", "daemonsets deployments deployments/rollback deployments/scale replicasets "
+                            "replicasets/scale statefulsets statefulsets/scale"},
       {kWriteVerbs, "autoscaling", "horizontalpodautoscalers"},
       {kWriteVerbs, "batch", "cronjobs jobs"},
       {kEveryVerb, "coordination.k8s.io", "leases"},

@@ -178,6 +178,8 @@ class Scheduler final : public Controller {
         if (state_.volumes().Forget(PathOf(key.namespace_name(), claim.name))) waiting_.VolumeFreed();
       }
       const Object* pod = state_.cache().Find(key);
+      // The runner retries it. If it waited for its claims too, giving up its room would wake it without a pause.
+      if (pod != nullptr) waiting_.Remove(*pod);
       if (AwaitsScheduling(pod) && !MayHaveBeenWritten(error) && !IsRace(error)) Move(*pod, std::nullopt);
       active_.Offer();
       Plan report;

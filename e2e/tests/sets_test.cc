@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "e2e/tests/testing/rollouts.h"
+#include "proto/rbac/v1/rbac.pb.h"
 
 namespace skiff::e2e {
 namespace {
@@ -116,6 +117,20 @@ TEST_F(SetsTest, ADaemonSetFollowsTheTaintsOfItsNode) {
   EXPECT_THAT(Names<core::v1::Pod>(), IsEmpty());
   Patch<core::v1::Node>(R"({"spec":{"taints":null,"unschedulable":true}})", "node-1");
   EXPECT_THAT(ServingImages(cluster_), ElementsAre(Pair("app:1", 1)));
+}
+
+TEST_F(SetsTest, APodWhoseClaimCannotBeWrittenIsRetriedAfterAPause) {
+  auto bindings = cluster_.Objects<rbac::v1::ClusterRoleBinding>("");
+  auto binding = bindings.Get("system:controller:scheduler-controller").value();
+  bindings.Delete(binding.metadata().name()).value();
+  auto web = WebSet<StatefulSet>();
+  *web.mutable_spec()->add_volume_claim_templates() = ClaimTemplateOf("data");
+  Create(web);
+  EXPECT_THAT(ServingImages(cluster_), IsEmpty());
+  binding.mutable_metadata()->clear_resource_version();
+  bindings.Create(binding).value();
+  cluster_.controls().Advance(1s).value();
+  EXPECT_THAT(ServingImages(cluster_), ElementsAre(Pair("app:1", 3)));
 }
 
 TEST_F(SetsTest, ARefusedPodIsReportedAndTriedAgain) {
