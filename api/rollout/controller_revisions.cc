@@ -1,5 +1,7 @@
 #include "api/rollout/controller_revisions.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -46,8 +48,10 @@ ControllerRevision ControllerRevisionFor(const Set& set, const char* hash_label,
 std::string RevisionData(const PodTemplateSpec& pod_template) {
   Json replacement = ToJson(RevisionTemplateType(), Encode(pod_template));
   replacement.get_object()["$patch"] = "replace";
-  // Sorted, as kubectl spells the patch that it compares with this one.
-  return fmt::format(R"({{"spec":{{"template":{}}}}})", SortedJsonText(replacement));
+  // Sorted and escaped as Go does it, since kubectl compares these bytes with a patch of its own.
+  return absl::StrReplaceAll(
+      fmt::format(R"({{"spec":{{"template":{}}}}})", SortedJsonText(replacement)),
+      {{"&", R"(\u0026)"}, {"<", R"(\u003c)"}, {">", R"(\u003e)"}, {"\u2028", R"(\u2028)"}, {"\u2029", R"(\u2029)"}});
 }
 
 std::optional<PodTemplateSpec> TemplateOf(const ControllerRevision& revision) {

@@ -38,6 +38,7 @@ TEST(ControllerRevisionsTest, TheDataIsThePatchThatKubectlSends) {
   EXPECT_EQ(revision.metadata().name(), "db-" + std::string(HashOf(revision)));
   EXPECT_TRUE(HoldsTemplate(revision, set.spec().template_()));
   EXPECT_FALSE(HoldsTemplate(revision, SetRunning("b").spec().template_()));
+  EXPECT_NE(RevisionData(SetRunning("a&<b>").spec().template_()).find(R"("a\u0026\u003cb\u003e")"), std::string::npos);
 
   revision.mutable_data()->set_raw(R"({"spec":{"template":{"spec":{"containers":[{"name":"app","image":"a"}]},)"
                                    R"("metadata":{"creationTimestamp":null,"labels":{"app":"db"}}}}})");
