@@ -20,9 +20,10 @@ Kind BuiltinKind(const api::Resource& resource, const KindOptions& options) {
 }  // namespace
 
 std::shared_ptr<Authenticator> SetUp(Registry& registry, const SetupOptions& options) {
+  const KindOptions rules{options.service_cluster_ip_range, options.strict_job_status};
   Kinds kinds;
   for (const api::Resource& resource : api::BuiltinResources()) {
-    kinds.push_back(std::make_shared<const Kind>(BuiltinKind(resource, {options.service_cluster_ip_range})));
+    kinds.push_back(std::make_shared<const Kind>(BuiltinKind(resource, rules)));
   }
   registry.catalog().SetBuiltin(std::move(kinds));
   InstallKindHandlers(registry);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "apiserver/registry/registry.h"
@@ -8,6 +9,9 @@
 
 // What the options of a control plane mean for its API server.
 namespace skiff {
+
+// Controllers that run in another process are taken to be all there.
+bool HasController(const Options& options, std::string_view name);
 
 // Fails on a name that Kubernetes does not know.
 Result<std::vector<std::string>> DisabledPluginsFor(const Options& options);

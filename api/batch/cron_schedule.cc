@@ -28,7 +28,7 @@ struct CronField {
     const std::vector<std::string_view> known = Split(names, ' ');
     const auto named = std::ranges::find(known, Lower(text));
     if (named != known.end()) return least + static_cast<int>(named - known.begin());
-    const std::optional<int> number = ParseInteger<int>(text);
+    const std::optional<int> number = ParseInteger<int>(text.substr(text.starts_with('+') ? 1 : 0));
     return number >= least && number <= most ? number : std::nullopt;
   }
 
@@ -37,10 +37,10 @@ struct CronField {
     const auto [range, step_text] = Cut(item, '/');
     const bool stepped = Contains(item, '/');
     const int64_t step = stepped ? ParseInteger<int>(step_text).value_or(0) : 1;
-    const bool star = range == "*" || range == "?";
     const auto [from, to] = Cut(range, '-');
+    const bool star = from == "*" || from == "?";  // Kubernetes overlooks the end of "*-5".
     const std::optional<int> first = star ? least : Value(from);
-    const std::optional<int> last = Contains(range, '-') ? Value(to) : star || stepped ? most : first;
+    const std::optional<int> last = !star && Contains(range, '-') ? Value(to) : star || stepped ? most : first;
     if (step <= 0 || !first || !last || *last < *first) return std::nullopt;
     uint64_t bits = star && step == 1 ? kCronStar : 0;
     for (int64_t value = *first; value <= *last; value += step) bits |= uint64_t{1} << value;

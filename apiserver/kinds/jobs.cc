@@ -15,17 +15,43 @@ void DefaultJobTemplate(batch::v1::JobSpec& spec) {
   }
 }
 
-// Labels that no other Job's pods have, and a selector for them.
+// Labels that no other Job's pods have.
+api::StringMap GeneratedJobLabels(const meta::v1::ObjectMeta& job) {
+  api::StringMap labels;
+  for (const std::string prefix : {"", "batch.kubernetes.io/"}) {
+    labels[prefix + "job-name"] = job.name();
+    labels[prefix + "controller-uid"] = job.uid();
+  }
+  return labels;
+}
+
 void GenerateJobSelector(batch::v1::Job& job) {
   api::StringMap& labels = *job.mutable_spec()->mutable_template_()->mutable_metadata()->mutable_labels();
   const bool labels_follow_template = SameStrings(job.metadata().labels(), labels);
-  for (const std::string prefix : {"", "batch.kubernetes.io/"}) {
-    labels.insert({prefix + "job-name", job.metadata().name()});
-    labels.insert({prefix + "controller-uid", job.metadata().uid()});
-  }
+  const api::StringMap generated = GeneratedJobLabels(job.metadata());
+  labels.insert(generated.begin(), generated.end());
   job.mutable_spec()->mutable_selector()->mutable_match_labels()->insert(
       {"batch.kubernetes.io/controller-uid", job.metadata().uid()});
   if (labels_follow_template) *job.mutable_metadata()->mutable_labels() = labels;
+}
+
+// Catches a copy of another Job that still has that one's labels.
+void ValidateGeneratedJobSelector(const batch::v1::Job& job, const FieldPath& at) {
+  if (job.spec().manual_selector()) return;
+  const api::StringMap generated = GeneratedJobLabels(job.metadata());
+  for (const auto& [key, value] : generated) {
+    const std::string_view given = api::ValueOf(job.spec().template_().metadata().labels(), key);
+    if (given != value) at("template.metadata.labels").Key(key).Invalid(given, fmt::format("must be '{}'", value));
+  }
+  const Result<api::LabelSelector> selector = api::LabelSelector::From(job.spec().selector());
+  if (selector.ok() && !selector->Matches(generated)) at("selector").Invalid("`selector` not auto-generated");
+}
+
+void WarnOfJobName(const meta::v1::ObjectMeta& metadata, Call& call) {
+  const std::string_view mistake = api::CheckDnsLabel(metadata.name());
+  if (mistake.empty()) return;
+  call.Warn(
+      fmt::format("metadata.name: pods get their names and hostnames from it, so a DNS label is safer: {}", mistake));
 }
 
 // The name of the last pod's host must be a DNS label.
@@ -38,8 +64,9 @@ void ValidateIndexedJobName(const batch::v1::Job& job, const FieldPath& root) {
 
 // A suspended Job that never started may still be told where to run.
 core::v1::PodTemplateSpec WithoutSchedulingDirectives(core::v1::PodTemplateSpec pod) {
-  pod.clear_metadata();
-  pod.mutable_spec()->clear_affinity();
+  pod.mutable_metadata()->clear_labels();
+  pod.mutable_metadata()->clear_annotations();
+  pod.mutable_spec()->mutable_affinity()->clear_node_affinity();
   pod.mutable_spec()->clear_node_selector();
   pod.mutable_spec()->clear_tolerations();
   pod.mutable_spec()->clear_scheduling_gates();
@@ -48,7 +75,8 @@ core::v1::PodTemplateSpec WithoutSchedulingDirectives(core::v1::PodTemplateSpec 
 
 class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
  public:
-  JobStrategy() : WorkloadStrategy({.orphans_by_default = true}) {}
+  explicit JobStrategy(bool strict_status)
+      : WorkloadStrategy({.orphans_by_default = true}), strict_status_(strict_status) {}
 
  private:
   void SetDefaults(Object& job) const override {
@@ -82,14 +110,10 @@ class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
         (selector.ok() && !selector->Matches(job.spec().template_().metadata().labels()))) {
       at("template.metadata.labels").Invalid("`selector` does not match template `labels`");
     }
-    const api::StringMap& wanted = job.spec().selector().match_labels();
-    const bool generated = std::all_of(wanted.begin(), wanted.end(), [&](const auto& label) {
-      return label.second == (label.first.ends_with("job-name") ? job.metadata().name() : job.metadata().uid());
-    });
-    if (!job.spec().manual_selector() && !generated) at("selector").Invalid("`selector` not auto-generated");
   }
 
   void CheckCreate(const Object& job, const FieldPath& root) const override {
+    ValidateGeneratedJobSelector(job, root("spec"));
     ValidateJobPolicies(job.spec(), root("spec"));
     ValidateIndexedJobName(job, root);
   }
@@ -99,7 +123,12 @@ class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
     const FieldPath at = root("spec");
     WorkloadStrategy::CheckUpdate(job, old, root);
     if (SameMessage(spec, old.spec())) return;
-    CheckCreate(job, root);
+    if (spec.manual_selector() != old.spec().manual_selector() ||
+        !SameStrings(spec.template_().metadata().labels(), old.spec().template_().metadata().labels())) {
+      ValidateGeneratedJobSelector(job, at);
+    }
+    ValidateJobPolicies(spec, at);
+    ValidateIndexedJobName(job, root);
     const bool elastic = api::IsIndexed(spec) && spec.completions() == spec.parallelism();
     at("completions")
         .Immutable(elastic || (spec.has_completions() == old.spec().has_completions() &&
@@ -119,8 +148,18 @@ class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
   }
 
   void CheckStatus(const Object& job, const Object& old, const FieldPath& at) const override {
-    ValidateJobStatusUpdate(job, old, at);
+    at("active").AtLeast(job.status().active(), 0);
+    at("succeeded").AtLeast(job.status().succeeded(), 0);
+    at("failed").AtLeast(job.status().failed(), 0);
+    if (strict_status_) ValidateJobStatusUpdate(job, old, at);
   }
+
+  void Warn(const Object& job, const Object* old, Call& call) const override {
+    if (old == nullptr) WarnOfJobName(job.metadata(), call);
+    WorkloadStrategy::Warn(job, old, call);
+  }
+
+  const bool strict_status_;
 };
 
 // Leaves room in a label for the 11 characters that each Job's name adds.
@@ -180,15 +219,18 @@ class CronJobStrategy final : public SpecStrategy<batch::v1::CronJob> {
       ValidateCronJobZone(spec, root("spec"));
   }
 
-  void Warn(const Object& cron, const Object* /*old*/, Call& call) const override {
+  void Warn(const Object& cron, const Object* old, Call& call) const override {
+    if (old == nullptr) WarnOfJobName(cron.metadata(), call);
     WarnAboutPodSpec(cron.spec().job_template().spec().template_().spec(), "spec.jobTemplate.spec.template.spec", call);
   }
 };
 
 }  // namespace
 
-StrategyPtr JobStrategies(const api::Resource& resource) {
-  return StrategyAmong<JobStrategy, CronJobStrategy>(resource);
+StrategyPtr JobStrategies(const api::Resource& resource, const KindOptions& options) {
+  if (resource.type.prototype == &batch::v1::Job::default_instance())
+    return std::make_shared<JobStrategy>(options.strict_job_status);
+  return StrategyAmong<CronJobStrategy>(resource);
 }
 
 }  // namespace skiff::apiserver

@@ -46,6 +46,21 @@ TEST_F(JobRules, ThePoliciesMustMakeSense) {
             "spec.jobTemplate.spec.managedBy=Invalid spec.timeZone=Invalid");
 }
 
+TEST_F(JobRules, AJobThatHasNotStartedMayBeToldWhereToRunButKeepsItsGeneratedLabels) {
+  ASSERT_EQ(Made("a.b", "suspend: true"), "ok");
+  EXPECT_EQ(warnings_.size(), 1U);
+  const std::pair<std::string_view, std::string_view> edits[] = {
+      {R"("metadata": {"labels": {"team": "a"}}, "spec": {"affinity": {"nodeAffinity": {}}})", "ok"},
+      {R"("metadata": {"labels": {"job-name": "c"}})", "spec.template.metadata.labels[job-name]=Invalid"},
+      {R"("metadata": {"finalizers": ["a/b"]})", "spec.template=Invalid"},
+      {R"("spec": {"affinity": {"podAffinity": {}}})", "spec.template=Invalid"},
+  };
+  for (const auto& [edit, verdict] : edits)
+    EXPECT_EQ(Verdict(Patch("batch/v1 jobs a.b", fmt::format(R"({{"spec": {{"template": {{{}}}}}}})", edit))), verdict);
+  EXPECT_EQ(Made("b", "selector: {matchExpressions: [{key: job-name, operator: In, values: [a]}]}"),
+            "spec.selector=Invalid spec.template.metadata.labels=Invalid");
+}
+
 TEST_F(JobRules, WhatCountingDependsOnIsImmutable) {
   ASSERT_EQ(Made("a", indexed_), "ok");
   EXPECT_EQ(Verdict(Patch("batch/v1 jobs a", R"({"spec": {"completions": 2, "backoffLimitPerIndex": 0,

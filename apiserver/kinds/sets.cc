@@ -21,6 +21,11 @@ apps::v1::StatefulSetSpec FixedPartOf(apps::v1::StatefulSetSpec spec) {
   return spec;
 }
 
+// It goes into the names of new revisions, which must not repeat.
+void ValidateCollisionCount(int32_t count, int32_t before, const FieldPath& at) {
+  if (count != before && at.AtLeast(count, 0) && count < before) at.Invalid(count, "cannot be decremented");
+}
+
 class StatefulSetStrategy final : public Scalable<RevisionedStrategy<apps::v1::StatefulSet>> {
  public:
   StatefulSetStrategy() : Scalable({}, api::CheckDnsLabel) {}
@@ -54,7 +59,7 @@ class StatefulSetStrategy final : public Scalable<RevisionedStrategy<apps::v1::S
           "spec.updateStrategy.rollingUpdate.maxUnavailable is dropped, as on Kubernetes 1.34, where it is alpha: "
           "pods are updated one at a time");
     }
-    return WorkloadStrategy::PrepareObject(set, old, change);
+    return RevisionedStrategy::PrepareObject(set, old, change);
   }
 
   void Check(const Object& set, const FieldPath& root) const override {
@@ -85,11 +90,30 @@ class StatefulSetStrategy final : public Scalable<RevisionedStrategy<apps::v1::S
     CheckWorkload(set, at, claims);
   }
 
+  // Each claim becomes a volume of its name, and Kubernetes reports it as that.
+  void CheckCreate(const Object& set, const FieldPath& root) const override {
+    const auto& claims = set.spec().volume_claim_templates();
+    for (int i = 0; i < claims.size(); ++i)
+      root("spec.template.spec.volumes", i)("name").PresentAnd(claims[i].metadata().name(), api::CheckDnsLabel);
+  }
+
   void CheckUpdate(const Object& set, const Object& old, const FieldPath& root) const override {
     if (SameMessage(FixedPartOf(set.spec()), FixedPartOf(old.spec()))) return;
     root("spec").Forbidden(
         "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', "
         "'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden");
+  }
+
+  void CheckStatus(const Object& set, const Object& old, const FieldPath& at) const override {
+    Scalable::CheckStatus(set, old, at);
+    CheckPartOfReplicas(set.status().current_replicas(), set.status().replicas(), at("currentReplicas"));
+    ValidateCollisionCount(set.status().collision_count(), old.status().collision_count(), at("collisionCount"));
+  }
+
+  void Warn(const Object& set, const Object* old, Call& call) const override {
+    if (set.spec().revision_history_limit() < 0 && call.request.subresource.empty())
+      call.Warn("spec.revisionHistoryLimit: a negative limit keeps every revision for ever");
+    Scalable::Warn(set, old, call);
   }
 };
 
@@ -127,6 +151,19 @@ class DaemonSetStrategy final : public RevisionedStrategy<apps::v1::DaemonSet> {
     const auto surge = ValidateShare(strategy.rolling_update().max_surge(), rolling("maxSurge"));
     if (unavailable > 0 && surge > 0) rolling("maxSurge").Invalid("may not be set when maxUnavailable is non-zero");
     if (unavailable == 0 && surge == 0) rolling("maxUnavailable").Required("cannot be 0 when maxSurge is 0");
+  }
+
+  void CheckStatus(const Object& set, const Object& old, const FieldPath& at) const override {
+    const apps::v1::DaemonSetStatus& status = set.status();
+    at("currentNumberScheduled").AtLeast(status.current_number_scheduled(), 0);
+    at("desiredNumberScheduled").AtLeast(status.desired_number_scheduled(), 0);
+    at("updatedNumberScheduled").AtLeast(status.updated_number_scheduled(), 0);
+    at("numberMisscheduled").AtLeast(status.number_misscheduled(), 0);
+    at("numberReady").AtLeast(status.number_ready(), 0);
+    at("numberAvailable").AtLeast(status.number_available(), 0);
+    at("numberUnavailable").AtLeast(status.number_unavailable(), 0);
+    at("observedGeneration").AtLeast(status.observed_generation(), 0);
+    ValidateCollisionCount(status.collision_count(), old.status().collision_count(), at("collisionCount"));
   }
 };
 

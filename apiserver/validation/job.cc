@@ -111,7 +111,7 @@ void ValidateJobSpec(const batch::v1::JobSpec& spec, const FieldPath& at) {
   }
   ValidatePodTemplate(spec.template_(), at("template"));
   const std::string& restart = spec.template_().spec().restart_policy();
-  if (restart != "OnFailure" && restart != "Never") {
+  if (restart == "Always") {
     at("template.spec.restartPolicy").Required(R"(valid values: "OnFailure", "Never")");
   } else if (spec.has_pod_failure_policy() && restart != "Never") {
     at("template.spec.restartPolicy")

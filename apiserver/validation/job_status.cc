@@ -9,9 +9,6 @@ namespace skiff::apiserver {
 namespace {
 
 void ValidateJobCounts(const batch::v1::JobStatus& status, const FieldPath& at) {
-  at("active").AtLeast(status.active(), 0);
-  at("succeeded").AtLeast(status.succeeded(), 0);
-  at("failed").AtLeast(status.failed(), 0);
   at("terminating").AtLeast(status.terminating(), 0);
   if (at("ready").AtLeast(status.ready(), 0) && status.ready() > std::max(status.active(), 0))
     at("ready").Invalid(status.ready(), "cannot be greater than active");
@@ -96,7 +93,7 @@ void ValidateJobStatusUpdate(const batch::v1::Job& job, const batch::v1::Job& ol
   // An Indexed Job can be scaled down past indexes that have succeeded.
   if (status.succeeded() < before.succeeded() && !api::IsIndexed(job.spec()))
     at("succeeded").Invalid(status.succeeded(), "cannot decrease");
-  if (before.has_completion_time())
+  if (before.has_completion_time() && api::IsJobFinished(before))
     at("completionTime").Immutable(SameMessage(status.completion_time(), before.completion_time()));
   const bool restartable = job.spec().suspend() || api::Holds(before.conditions(), "Suspended");
   if (before.has_start_time() && !restartable && !SameMessage(status.start_time(), before.start_time()))
