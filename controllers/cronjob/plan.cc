@@ -10,6 +10,7 @@
 #include "api/batch/job.h"
 #include "base/rfc3339.h"
 #include "client/event_recorder.h"
+#include "controllers/runner/pod_control.h"
 
 namespace skiff::controllers {
 namespace {
@@ -179,12 +180,10 @@ std::vector<Action> StartDueRun(CronJob& cron, const ChildJobs& jobs, const api:
   return {CreateJobForRun(cron, *due, time_text)};
 }
 
+// A stranger that has the run's name is no race: it may stay for good.
 Plan ReportCronJobFailure(const Action& failed, const Error& error) {
-  if (failed.request.verb == client::Verb::kCreate && error.reason != Reason::kConflict)
-    return {.events = {WarningEvent("FailedCreate", "Error creating job: " + error.message)}};
-  if (failed.request.verb == client::Verb::kDelete && !IsRace(error))
-    return {.events = {WarningEvent("FailedDelete", "Error deleting job: " + error.message)}};
-  return {};
+  if (error.reason == Reason::kAlreadyExists) return {.events = {WarningEvent("FailedCreate", error.message)}};
+  return failed.request.subresource.empty() ? ReportRefusal(failed, error) : Plan();
 }
 
 }  // namespace

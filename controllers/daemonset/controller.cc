@@ -23,7 +23,8 @@ class DaemonSetController final : public Controller {
       : cache_(context.cache),
         queue_(context.queue),
         sets_(context),
-        ref_manager_(context, api::ResourceOf<DaemonSet>(), api::ResourceOf<core::v1::Pod>()) {}
+        ref_manager_(context, api::ResourceOf<DaemonSet>(), api::ResourceOf<core::v1::Pod>(), {.finished_pods = true}) {
+  }
 
   void Notice(const Delta& delta) override {
     const Object& object = delta.object();

@@ -63,7 +63,7 @@ class DaemonSetPass {
       if (may_update && max_surge_ == 0) UpdateInPlace();
     }
     plan_.Then(std::move(deletions_));
-    plan_.Then(std::move(creations_));
+    ThenCreatePods(plan_, std::move(creations_));
     return WithSetReport(std::move(plan_), state_, update_, CountNodes(), tally_, now_);
   }
 
@@ -106,17 +106,14 @@ class DaemonSetPass {
     if (!generation_.empty()) labels[kTemplateGenerationLabel] = std::string(generation_);
     AddDaemonTolerations(*pod.mutable_spec());
     PinToNode(*pod.mutable_spec(), node);
-    creations_.push_back(
-        Create(pod, std::move(why))
-            .WithEvent({.reason = "SuccessfulCreate", .message = "Created pod: ", .ends_in_name = true}));
+    creations_.push_back(PodCreation(pod, std::move(why)));
   }
 
   // A pod that is given up as unavailable is spared if it has changed, since it may have turned Ready.
   void DeletePod(const DaemonPod& pod, std::string why) {
-    const Object& object = *pod.object;
-    Action deletion = pod.available ? Delete(object, std::move(why)) : DeleteUnlessChanged(object, std::move(why));
-    deletions_.push_back(
-        std::move(deletion).WithEvent(NormalEvent("SuccessfulDelete", fmt::format("Deleted pod: {}", object.name))));
+    Action deletion = PodDeletion(*pod.object, why);
+    if (!pod.available) deletion.request = DeleteUnlessChanged(*pod.object, std::move(why)).request;
+    deletions_.push_back(std::move(deletion));
   }
 
   // Those that are bound are node-lifecycle's to remove.

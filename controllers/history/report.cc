@@ -7,6 +7,7 @@
 
 #include "api/rollout/controller_revisions.h"
 #include "controllers/history/revisions.h"
+#include "controllers/runner/pod_control.h"
 
 namespace skiff::controllers {
 namespace {
@@ -27,12 +28,6 @@ std::vector<Action> AnnotateUpdateRevision(const Set& set, ControllerRevision up
   }
   if (!recorded) return {};
   return {Update(update, "records the set's annotations, and who applied what to this revision")};
-}
-
-Event SetWriteRefused(const client::Request& request, const Error& error) {
-  if (request.verb == client::Verb::kCreate) return WarningEvent("FailedCreate", "Error creating: " + error.message);
-  if (request.verb == client::Verb::kDelete) return WarningEvent("FailedDelete", "Error deleting: " + error.message);
-  return WarningEvent("FailedUpdate", "Error updating: " + error.message);
 }
 
 }  // namespace
@@ -60,10 +55,9 @@ Plan WithSetReport(Plan plan, const SetState<Set>& state, const ControllerRevisi
   }
   plan.Then(status);
   plan.on_failure = [status = std::move(status)](const Action& failed, const Error& error) {
-    Plan rest;
-    if (IsRace(error) || failed.request.subresource == "status") return rest;
+    if (IsRace(error) || failed.request.subresource == "status") return Plan();
+    Plan rest = ReportRefusal(failed, error);
     rest.Then(status);
-    rest.events.push_back(SetWriteRefused(failed.request, error));
     return rest;
   };
   return plan;

@@ -6,6 +6,7 @@
 
 #include "api/rollout/apply_record.h"
 #include "api/rollout/controller_revisions.h"
+#include "controllers/runner/pod_control.h"
 
 namespace skiff::controllers {
 namespace {
@@ -29,10 +30,7 @@ Plan PlanNewRevision(const SetState<Set>& state, int64_t number) {
   *revision.mutable_metadata()->add_owner_references() = ControlledBy(state.set);
   if (state.fixes) RecordSetInRevision(state.set.metadata(), revision);
   Plan plan = PlanOf(Create(revision, fmt::format("the template is new: revision {}", number)));
-  plan.on_failure = [](const Action& /*failed*/, const Error& error) {
-    if (IsRace(error)) return Plan();
-    return Plan{.events = {WarningEvent("FailedCreate", "Error creating a ControllerRevision: " + error.message)}};
-  };
+  plan.on_failure = ReportRefusal;
   return plan;
 }
 

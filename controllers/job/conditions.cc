@@ -96,7 +96,7 @@ std::optional<Event> UpdateJobConditions(batch::v1::Job& job, const JobProgress&
   if (was_suspended && !suspend) {
     SetJobCondition(job, {"Suspended", "False", "JobResumed", "Job resumed"}, now);
     event = NormalEvent("Resumed", "Job resumed");
-  } else if (suspend && !was_suspended && !interim) {
+  } else if (suspend && !was_suspended && !interim && progress.active.empty()) {
     SetJobCondition(job, {"Suspended", "True", "JobSuspended", "Job suspended"}, now);
     event = NormalEvent("Suspended", "Job suspended");
   }

@@ -16,8 +16,8 @@ JobOutcome OutcomeOfJob(const batch::v1::JobStatus& status);
 // When activeDeadlineSeconds run out, if they are running.
 std::optional<Time> ActiveDeadlineOf(const batch::v1::Job& job);
 
-// Keeps the start time and the Suspended condition, and sets an interim condition once one is due. Returns the event
-// for a Job that is suspended or resumed by this.
+// Keeps the start time and the Suspended condition, and sets an interim condition once one is due. A Job is Suspended
+// only when no pod is active. Returns the event for one that is suspended or resumed by this.
 std::optional<Event> UpdateJobConditions(batch::v1::Job& job, const JobProgress& progress, Time now);
 // Sets the terminal condition from the interim one.
 std::vector<Event> FinishJob(batch::v1::Job& job, Time now);

@@ -38,7 +38,8 @@ class JobController final : public Controller {
   explicit JobController(const Context& context)
       : cache_(context.cache),
         queue_(context.queue),
-        ref_manager_(context, api::ResourceOf<batch::v1::Job>(), api::ResourceOf<core::v1::Pod>()) {}
+        ref_manager_(context, api::ResourceOf<batch::v1::Job>(), api::ResourceOf<core::v1::Pod>(),
+                     {.finished_pods = true, .set_owners = AdoptJobPod}) {}
 
   void Notice(const Delta& delta) override {
     const Object& object = delta.object();
@@ -59,15 +60,17 @@ class JobController final : public Controller {
                                   : Plan();
     }
     const auto job = object->Decode<batch::v1::Job>();
-    if (IsManagedByJobController(job.spec())) {
-      Memory& memory = jobs_[job.metadata().uid()];
-      ControllerRefManager::Claimed pods = ref_manager_.Claim(*object, ControlledBy(job), memory.pods);
-      if (!pods.corrections.empty()) return {.stages = {std::move(pods.corrections)}};
-      const bool leaving = object->terminating || cache_.IsNamespaceTerminating(object->namespace_name);
-      if (!api::IsJobFinished(job.status())) return PlanJob(job, pods.owned, memory.backoff, leaving, now);
-      if (Plan plan = PlanPodsOfFinishedJob(pods.owned); !plan.stages.empty()) return plan;
+    const bool managed = IsManagedByJobController(job.spec());
+    Memory& memory = jobs_[job.metadata().uid()];
+    if (api::IsJobFinished(job.status())) {
+      Plan plan = managed ? PlanPodsOfFinishedJob(memory.pods) : Plan();
+      return plan.stages.empty() && !queue_.WaitsInRealTime(key) ? PlanJobExpiry(job, now) : plan;
     }
-    return api::IsJobFinished(job.status()) && !queue_.WaitsInRealTime(key) ? PlanJobExpiry(job, now) : Plan();
+    if (!managed) return {};
+    ControllerRefManager::Claimed pods = ref_manager_.Claim(*object, ControlledBy(job), memory.pods);
+    if (!pods.corrections.empty()) return {.stages = {std::move(pods.corrections)}};
+    const bool leaving = object->terminating || cache_.IsNamespaceTerminating(object->namespace_name);
+    return PlanJob(job, pods.owned, memory.backoff, leaving, now);
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "controllers/job/job_pod.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "api/conditions.h"
 #include "api/wire.h"
@@ -61,6 +62,12 @@ void AddCompletionIndexVariable(core::v1::Container& container) {
       fmt::format("metadata.labels['{}']", kCompletionIndexKey));
 }
 
+core::v1::Pod WithTrackingFinalizer(core::v1::Pod pod) {
+  if (!Contains(pod.metadata().finalizers(), kJobTrackingFinalizer))
+    pod.mutable_metadata()->add_finalizers(std::string(kJobTrackingFinalizer));
+  return pod;
+}
+
 }  // namespace
 
 bool HasTrackingFinalizer(const Object& pod) {
@@ -109,11 +116,18 @@ int64_t JobPod::Restarts() const {
   return restarts;
 }
 
+Action AdoptJobPod(const Object& orphan, const std::vector<meta::v1::OwnerReference>& owners, std::string reason) {
+  core::v1::Pod pod = WithTrackingFinalizer(orphan.Decode<core::v1::Pod>());
+  pod.mutable_metadata()->mutable_owner_references()->Assign(owners.begin(), owners.end());
+  return Update(pod, std::move(reason));
+}
+
+Action ResumeTracking(const Object& pod) {
+  return Update(WithTrackingFinalizer(pod.Decode<core::v1::Pod>()), "its Job must learn how it ends");
+}
+
 core::v1::Pod NewJobPod(const batch::v1::Job& job) {
-  core::v1::Pod pod = PodFromTemplate(job.spec().template_(), job);
-  if (!Contains(pod.metadata().finalizers(), kJobTrackingFinalizer))
-    pod.mutable_metadata()->add_finalizers(std::string(kJobTrackingFinalizer));
-  return pod;
+  return WithTrackingFinalizer(PodFromTemplate(job.spec().template_(), job));
 }
 
 core::v1::Pod NewIndexedJobPod(const batch::v1::Job& job, int32_t index, IndexFailures earlier_failures) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "controllers/runner/plan.h"
 #include "proto/batch/v1/batch.pb.h"
@@ -41,6 +42,11 @@ struct JobPod {
   std::optional<int32_t> index;
   IndexFailures earlier_failures;
 };
+
+// With the finalizer in the same write, so that a pod that has ended already is counted too.
+Action AdoptJobPod(const Object& orphan, const std::vector<meta::v1::OwnerReference>& owners, std::string reason);
+// For a running pod that has lost the finalizer, as when it was about to be discarded and came to be wanted again.
+Action ResumeTracking(const Object& pod);
 
 core::v1::Pod NewJobPod(const batch::v1::Job& job);
 core::v1::Pod NewIndexedJobPod(const batch::v1::Job& job, int32_t index, IndexFailures earlier_failures);

@@ -9,6 +9,7 @@
 
 #include "api/batch/job.h"
 #include "controllers/job/conditions.h"
+#include "controllers/runner/pod_control.h"
 
 namespace skiff::controllers {
 namespace {
@@ -16,15 +17,10 @@ namespace {
 // A pass creates no more than this, so that a mistyped count can be corrected before it fills the memory.
 constexpr int64_t kMaxJobPodsPerPass = 500;
 
-Action DeleteJobPod(const JobPod& pod, const std::string& reason) {
-  return Delete(*pod.object, reason)
-      .WithEvent(NormalEvent("SuccessfulDelete", fmt::format("Deleted pod: {}", pod.object->name)));
-}
-
 // Without its finalizer, the pod's end is no failure. That write fails if the pod has just ended by itself.
 void DiscardJobPod(JobPodChanges& changes, const JobPod& pod, const std::string& reason) {
   if (pod.tracked) changes.first.push_back(RemoveFinalizer(*pod.object, kJobTrackingFinalizer, reason));
-  changes.then.push_back(DeleteJobPod(pod, reason));
+  changes.then.push_back(PodDeletion(*pod.object, reason));
 }
 
 int64_t WantedActivePods(const batch::v1::JobSpec& spec, const JobProgress& progress) {
@@ -66,21 +62,6 @@ std::vector<const JobPod*> DiscardSurplusJobPods(JobPodChanges& changes, const b
   return kept;
 }
 
-// For a pod that was adopted, or that was about to be discarded when the Job came to want it again.
-Action ResumeTracking(const JobPod& pod) {
-  auto tracked = pod.object->Decode<core::v1::Pod>();
-  tracked.mutable_metadata()->add_finalizers(std::string(kJobTrackingFinalizer));
-  return Update(tracked, "its Job must learn how it ends");
-}
-
-// One goes ahead of a crowd, in case all would be refused.
-void CreateJobPod(JobPodChanges& changes, const core::v1::Pod& pod, std::string reason, int64_t missing) {
-  constexpr int64_t kFewPods = 16;
-  (missing > kFewPods && !changes.first.empty() ? changes.then : changes.first)
-      .push_back(Create(pod, std::move(reason))
-                     .WithEvent({.reason = "SuccessfulCreate", .message = "Created pod: ", .ends_in_name = true}));
-}
-
 // The lowest indexes that have neither finished nor a pod. One that backs off keeps its place among them.
 void CreateIndexedJobPods(JobPodChanges& changes, const batch::v1::Job& job, const JobProgress& progress,
                           int64_t missing, Time now) {
@@ -103,8 +84,9 @@ void CreateIndexedJobPods(JobPodChanges& changes, const batch::v1::Job& job, con
         continue;
       }
     }
-    CreateJobPod(changes, NewIndexedJobPod(job, index, failures), fmt::format("index {} has no pod", index), missing);
-    if (std::ssize(changes.first) + std::ssize(changes.then) == kMaxJobPodsPerPass) return;
+    changes.creations.push_back(
+        PodCreation(NewIndexedJobPod(job, index, failures), fmt::format("index {} has no pod", index)));
+    if (std::ssize(changes.creations) == kMaxJobPodsPerPass) return;
   }
 }
 
@@ -113,7 +95,7 @@ JobPodChanges ResizeJob(const batch::v1::Job& job, const JobProgress& progress, 
   const int64_t wanted = WantedActivePods(spec, progress);
   JobPodChanges changes;
   for (const JobPod* pod : DiscardSurplusJobPods(changes, spec, progress, wanted)) {
-    if (!pod->tracked) changes.first.push_back(ResumeTracking(*pod));
+    if (!pod->tracked) changes.first.push_back(ResumeTracking(*pod->object));
   }
   const int64_t present =
       std::ssize(progress.active) + (ReplacesOnlyFailedPods(spec) ? std::ssize(progress.terminating) : 0);
@@ -125,10 +107,9 @@ JobPodChanges ResizeJob(const batch::v1::Job& job, const JobProgress& progress, 
     return changes;
   }
   const int64_t missing = std::min(wanted - present, kMaxJobPodsPerPass);
-  const core::v1::Pod pod = NewJobPod(job);
   const std::string reason =
       fmt::format("wants {}, has {}: creating {}", Count(wanted, "active pod"), present, missing);
-  for (int64_t i = 0; i < missing; ++i) CreateJobPod(changes, pod, reason, missing);
+  changes.creations.assign(static_cast<size_t>(missing), PodCreation(NewJobPod(job), reason));
   return changes;
 }
 
@@ -143,7 +124,7 @@ JobPodChanges ManageJobPods(const batch::v1::Job& job, const JobProgress& progre
     if (outcome == JobOutcome::kSuccess) {
       DiscardJobPod(changes, *pod, "the Job has succeeded without it");
     } else {
-      changes.first.push_back(DeleteJobPod(*pod, "the Job has failed"));
+      changes.first.push_back(PodDeletion(*pod->object, "the Job has failed"));
     }
   }
   return changes;

@@ -11,8 +11,9 @@ namespace skiff::controllers {
 // The writes that leave a Job with the active pods that it wants.
 struct JobPodChanges {
   std::vector<Action> first;
-  std::vector<Action> then;      // Only if all of those succeed.
-  std::optional<Time> retry_at;  // When a back-off ends that holds up a pod.
+  std::vector<Action> then;       // Only if all of those succeed.
+  std::vector<Action> creations;  // Only in a pass that has none of the others.
+  std::optional<Time> retry_at;   // When a back-off ends that holds up a pod.
 };
 
 // The Job's conditions must be up to date. One that is `leaving` is not resized.

@@ -10,6 +10,7 @@
 #include "controllers/job/conditions.h"
 #include "controllers/job/manage.h"
 #include "controllers/job/tracking.h"
+#include "controllers/runner/pod_control.h"
 
 namespace skiff::controllers {
 namespace {
@@ -33,13 +34,9 @@ std::string ExplainJobStatus(const batch::v1::Job& job, const JobProgress& progr
   return fmt::format("{}; {}: {}", counts, conditions.rbegin()->type(), conditions.rbegin()->message());
 }
 
+// Kubernetes has no Event for a Job's status or a pod's finalizer that cannot be written.
 Plan ReportJobPodFailure(const Action& failed, const Error& error) {
-  if (IsRace(error)) return {};
-  if (failed.request.verb == client::Verb::kCreate)
-    return {.events = {WarningEvent("FailedCreate", "Error creating: " + error.message)}};
-  if (failed.request.verb == client::Verb::kDelete)
-    return {.events = {WarningEvent("FailedDelete", "Error deleting: " + error.message)}};
-  return {};
+  return failed.event && failed.request.subresource.empty() ? ReportRefusal(failed, error) : Plan();
 }
 
 }  // namespace
@@ -72,17 +69,35 @@ Plan PlanJob(const batch::v1::Job& job, std::span<const Object* const> pods, Job
     plan.events = FinishJob(next, now);
   }
 
-  // The status goes first, so that nothing is done to a pod for a reason that a crash could make the Job forget.
-  if (api::Encode(next.status()) != api::Encode(job.status()))
-    plan.Then(Action{UpdateStatus(next, ExplainJobStatus(next, progress)).request, suspension});
-  // In one stage, so that a refusal of either kind of write cannot hold up the other.
-  std::ranges::move(finalizer_writes, std::back_inserter(changes.first));
-  plan.Then(std::move(changes.first));
-  plan.Then(std::move(changes.then));
+  // The status goes first, so that no pod is let go for a reason that a crash could make the Job forget.
+  const auto report_and_then = [&](Plan& steps, std::vector<Action> pod_writes) {
+    if (api::Encode(next.status()) != api::Encode(job.status()))
+      steps.Then(Action{UpdateStatus(next, ExplainJobStatus(next, progress)).request, suspension});
+    steps.Then(std::move(pod_writes));
+  };
+  if (changes.creations.empty()) {
+    // In one stage, so that a refusal of either kind of write cannot hold up the other.
+    std::ranges::move(finalizer_writes, std::back_inserter(changes.first));
+    report_and_then(plan, std::move(changes.first));
+    plan.Then(std::move(changes.then));
+    return plan;
+  }
+
+  // New pods need not wait for it, and so are in its count. If they are refused, it is written without them.
+  Plan without_creations;
+  report_and_then(without_creations, finalizer_writes);
+  plan.on_failure = [stages = std::move(without_creations.stages)](const Action& failed, const Error& error) {
+    Plan rest = ReportJobPodFailure(failed, error);
+    if (failed.request.verb == client::Verb::kCreate) rest.stages = stages;
+    return rest;
+  };
+  next.mutable_status()->set_active(static_cast<int32_t>(progress.active.size() + changes.creations.size()));
+  ThenCreatePods(plan, std::move(changes.creations));
+  report_and_then(plan, std::move(finalizer_writes));
   return plan;
 }
 
-Plan PlanPodsOfFinishedJob(std::span<const Object* const> pods) {
+Plan PlanPodsOfFinishedJob(const Cache::Objects& pods) {
   std::vector<Action> removals;
   for (const Object* pod : pods) {
     if (HasTrackingFinalizer(*pod))

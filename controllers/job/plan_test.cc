@@ -113,7 +113,7 @@ TEST(JobPlanTest, CountsJudgesAndResizes) {
     std::string spec, status, pods, plan;
   } cases[] = {
       // The three steps of counting.
-      {"completions: 3", "", "a:exit=0 b", "[0+a 0] + ~a"},
+      {"completions: 3", "", "a:exit=0 b", "+ | [0+a 0] ~a"},
       {"completions: 2", "uncountedTerminatedPods: {succeeded: [a]}", "a:exit=0 b", "[0+a 0] ~a"},
       {"completions: 2", "uncountedTerminatedPods: {succeeded: [a], failed: [x]}", "a:exit=0:untracked b", "[1 1]"},
       {"completions: 1", "uncountedTerminatedPods: {failed: [a]}", "a:exit=0:deleted b", "[0 0+a] ~a"},
@@ -124,9 +124,10 @@ TEST(JobPlanTest, CountsJudgesAndResizes) {
       {"completions: 9", "", "a b:unbound c", "[0 0] ~b | -b"},
       {"completions: 9", "", "a b c:untracked", "[0 0] -c"},
       {"completions: 9", "", "a:untracked", "[0 0] ^a"},
-      {"suspend: true, activeDeadlineSeconds: 1", "", "a", "[0 0 Suspended=JobSuspended] ~a | -a"},
+      {"suspend: true, activeDeadlineSeconds: 1", "", "a", "[0 0] ~a | -a"},
+      {"suspend: true", "", "a:deleted:untracked", "[0 0 Suspended=JobSuspended]"},
       {"activeDeadlineSeconds: 5", "conditions: [{type: Suspended, status: 'True'}]", "",
-       "[0 0 Suspended=JobResumed] + + in 5s"},
+       "+ + | [0 0 Suspended=JobResumed] in 5s"},
       // Failing.
       {"", "", "a:deleted b", "[0 0+a] ~a in 10s"},
       {"backoffLimit: 2", "", "a:exit=1 b:exit=1", "[0 0+a+b] ~a ~b in 10s"},
@@ -139,24 +140,24 @@ TEST(JobPlanTest, CountsJudgesAndResizes) {
       {"", failing, "a:deleted:untracked", "[0 0 FailureTarget=R]"},
       {"", failing, "a:exit=1:untracked", "[0 0 FailureTarget=R Failed=R]"},
       // The failure policy.
-      {on_exit("Ignore"), "", "a:exit=3 b", "[0 0] + ~a"},
+      {on_exit("Ignore"), "", "a:exit=3 b", "+ | [0 0] ~a"},
       {on_exit("FailJob"), "", "a:exit=3", "[0 0+a FailureTarget=PodFailurePolicy] ~a"},
-      {on_exit("FailJob", "operator: NotIn"), "", "a:exit=3 b", "[0 0+a] + ~a"},
-      {on_exit("FailJob", "operator: In, containerName: other"), "", "a:exit=3 b", "[0 0+a] + ~a"},
+      {on_exit("FailJob", "operator: NotIn"), "", "a:exit=3 b", "+ | [0 0+a] ~a"},
+      {on_exit("FailJob", "operator: In, containerName: other"), "", "a:exit=3 b", "+ | [0 0+a] ~a"},
       {"podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget, status: 'True'}]}]}", "",
-       "a:exit=137:disrupted b", "[0 0] + ~a"},
+       "a:exit=137:disrupted b", "+ | [0 0] ~a"},
       // Indexes.
-      {indexed, "completedIndexes: '0'", "a1:exit=0", "[2(0,1) 0] +work-2 ~a1"},
-      {indexed, "completedIndexes: '0,5'", "a1 b1 c7 x d9:exit=1", "[1(0) 0] ~b1 ~x ~c7 ~d9 | -b1 -x -c7"},
-      {indexed + "podReplacementPolicy: Failed", "", "a0:deleted", "[0 0] +work-1"},
+      {indexed, "completedIndexes: '0'", "a1:exit=0", "+work-2 | [2(0,1) 0] ~a1"},
+      {indexed, "completedIndexes: '0,5'", "a1 b1 c7 x d9:exit=1", "[1(0) 0] ~x ~b1 ~c7 ~d9 | -x -b1 -c7"},
+      {indexed + "podReplacementPolicy: Failed", "", "a0:deleted", "+work-1 | [0 0]"},
       {indexed + "successPolicy: {rules: [{succeededIndexes: '0,2'}]}", "completedIndexes: '0,1'", "a2", "[2(0,1) 0]"},
       {indexed + "successPolicy: {rules: [{succeededIndexes: '0,2', succeededCount: 1}]}", "", "a0:exit=0 b1",
        "[1(0) 0 SuccessCriteriaMet=SuccessPolicy] ~b1 ~a0 | -b1"},
-      {per_index, "", "a0:exit=1 b1", "[0 0] +work-0/1"},
+      {per_index, "", "a0:exit=1 b1", "+work-0/1 | [0 0]"},
       {per_index, "", "a0:exit=1 b1 c0:failures=1", "[0 0+a0] ~a0"},
-      {per_index, "", "a0:exit=1:failures=1 b1", "[0 0+a0(0)] +work-2/0 ~a0"},
-      {indexed + "backoffLimitPerIndex: 5", "", "a0:exit=1:failures=2", "[0 0] +work-1/0 in 30s"},
-      {per_index + on_exit("Ignore"), "", "a0:exit=3 b1", "[0 0] +work-0/0/1"},
+      {per_index, "", "a0:exit=1:failures=1 b1", "+work-2/0 | [0 0+a0(0)] ~a0"},
+      {indexed + "backoffLimitPerIndex: 5", "", "a0:exit=1:failures=2", "+work-1/0 | [0 0] in 30s"},
+      {per_index + on_exit("Ignore"), "", "a0:exit=3 b1", "+work-0/0/1 | [0 0]"},
       {per_index + "maxFailedIndexes: 0, " + on_exit("FailIndex"), "", "a0:exit=3",
        "[0 0+a0(0) FailureTarget=MaxFailedIndexesExceeded] ~a0"},
       {per_index, "failedIndexes: '0,1'", "a2:exit=0", "[1(2) 0(0,1) FailureTarget=FailedIndexes] ~a2"},
@@ -170,9 +171,19 @@ TEST(JobPlanTest, AJobThatIsLeavingLetsGoOfEveryPodAndCreatesNone) {
   EXPECT_EQ(JobScene::Sketch(scene.PlanAt(kNoon, /*leaving=*/true)), "[0 0+a0] ~a0 ~b1");
 }
 
+TEST(JobPlanTest, CountsNewPodsAsActiveUnlessTheyAreRefused) {
+  JobScene scene("completions: 3", "", "a:exit=0 b");
+  const Plan plan = scene.PlanAt();
+  EXPECT_EQ(Written<batch::v1::Job>(plan, 1).status().active(), 2);
+  const Plan rest = plan.on_failure(plan.stages.at(0).at(0), Fail(Reason::kForbidden, "over quota"));
+  EXPECT_EQ(JobScene::Sketch(rest), "[0+a 0] ~a");
+  EXPECT_EQ(Written<batch::v1::Job>(rest, 0).status().active(), 1);
+  EXPECT_EQ(rest.events.at(0).reason, "FailedCreate");
+}
+
 TEST(JobPlanTest, SendsOnePodAheadOfACrowdAndBoundsTheCrowd) {
   for (const char* spec : {"parallelism: 9999", "parallelism: 9999, completions: 2000000000, completionMode: Indexed"})
-    EXPECT_THAT(JobScene(spec, "", "").PlanAt().stages, ElementsAre(SizeIs(1), SizeIs(1), SizeIs(499)));
+    EXPECT_THAT(JobScene(spec, "", "").PlanAt().stages, ElementsAre(SizeIs(1), SizeIs(499), SizeIs(1)));
 }
 
 TEST(JobPlanTest, ListsNoMoreThanFiveHundredPodsAndReleasesOnlyThose) {

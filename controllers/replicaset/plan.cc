@@ -51,27 +51,19 @@ std::vector<Action> DeleteSurplusPods(std::vector<const Object*>& active, size_t
   std::vector<Action> deletions;
   for (; active.size() > wanted; active.pop_back()) {
     const Object& pod = *active.back();
-    deletions.push_back(Delete(pod, fmt::format("{}: this one {}", surplus, WhyExpendable(pod.pod)))
-                            .WithEvent(NormalEvent("SuccessfulDelete", fmt::format("Deleted pod: {}", pod.name))));
+    deletions.push_back(PodDeletion(pod, fmt::format("{}: this one {}", surplus, WhyExpendable(pod.pod))));
   }
   return deletions;
 }
 
 template <typename Set>
 void CreateMissingPods(Plan& plan, const Set& set, int64_t active) {
-  constexpr int64_t kFewPods = 16;
   const int64_t wanted = set.spec().replicas();
-  int64_t missing = std::min(wanted - active, kMaxPodsPerPass);
+  const int64_t missing = std::min(wanted - active, kMaxPodsPerPass);
   const Action create =
-      Create(PodFromTemplate(set.spec().template_(), set),
-             fmt::format("wants {}, has {}: creating {}", Count(wanted, "pod"), active, missing))
-          .WithEvent({.reason = "SuccessfulCreate", .message = "Created pod: ", .ends_in_name = true});
-  // One goes ahead of a crowd, in case all would be refused.
-  if (missing > kFewPods) {
-    plan.Then(create);
-    --missing;
-  }
-  plan.Then(std::vector<Action>(static_cast<size_t>(missing), create));
+      PodCreation(PodFromTemplate(set.spec().template_(), set),
+                  fmt::format("wants {}, has {}: creating {}", Count(wanted, "pod"), active, missing));
+  ThenCreatePods(plan, std::vector<Action>(static_cast<size_t>(missing), create));
 }
 
 // Returns when the next ready pod will count as available, if any is yet to.

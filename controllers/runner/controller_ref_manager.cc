@@ -27,15 +27,31 @@ std::string LabelIndexKey(std::string_view namespace_name, std::string_view key,
   return fmt::format("{}/{}={}", namespace_name, key, value);
 }
 
-bool IsAdoptable(const Object& object) {
-  return object.controller() == nullptr && !object.terminating && object.pod.phase != Phase::kFinished;
-}
-
 }  // namespace
 
+Action AdoptDependent(const Object& orphan, const meta::v1::OwnerReference& reference,
+                      const api::LabelSelector& selector, AdoptionRules rules) {
+  std::vector<meta::v1::OwnerReference> owners = OwnersOf(orphan);
+  std::erase_if(owners, [&](const meta::v1::OwnerReference& other) { return other.uid() == reference.uid(); });
+  owners.push_back(reference);
+  return rules.set_owners(orphan, owners,
+                          fmt::format("adopted by {} {}: it matches {} and has no controller", reference.kind(),
+                                      reference.name(), selector.Text()));
+}
+
+Action ReleaseDependent(const Object& dependent, const meta::v1::OwnerReference& reference, std::string_view why) {
+  return RemoveOwner(dependent, reference.uid(),
+                     fmt::format("released by {} {}: {}", reference.kind(), reference.name(), why));
+}
+
 ControllerRefManager::ControllerRefManager(const Context& context, const api::Resource& owners,
-                                           const api::Resource& dependents)
-    : cache_(context.cache), queue_(context.queue), owners_(owners), dependents_(dependents) {}
+                                           const api::Resource& dependents, AdoptionRules rules)
+    : cache_(context.cache), queue_(context.queue), owners_(owners), dependents_(dependents), rules_(rules) {}
+
+bool ControllerRefManager::IsAdoptable(const Object& object) const {
+  return object.controller() == nullptr && !object.terminating &&
+         (rules_.finished_pods || object.pod.phase != Phase::kFinished);
+}
 
 void ControllerRefManager::Notice(const Delta& delta) {
   if (delta.object().resource == &owners_) NoticeOwner(delta);
@@ -128,9 +144,8 @@ ControllerRefManager::Claimed ControllerRefManager::Claim(const Object& owner,
       matching_labels = dependent->labels;
       claimed.owned.push_back(dependent);
     } else if (!owner.terminating) {
-      claimed.corrections.push_back(RemoveOwner(*dependent, owner.uid,
-                                                fmt::format("released by {} {}: it no longer matches {}",
-                                                            reference.kind(), owner.name, claimant.selector.Text())));
+      claimed.corrections.push_back(
+          ReleaseDependent(*dependent, reference, "it no longer matches " + claimant.selector.Text()));
     }
   }
   return claimed;
@@ -141,13 +156,7 @@ void ControllerRefManager::Adopt(const Object& owner, const api::LabelSelector& 
   const std::string prefix = PathOf(owner.namespace_name, "");
   for (auto at = orphans_.lower_bound(prefix); at != orphans_.end() && at->first.starts_with(prefix); ++at) {
     const Object& orphan = *at->second;
-    if (!selector.Matches(orphan.meta())) continue;
-    std::vector<meta::v1::OwnerReference> owners = OwnersOf(orphan);
-    std::erase_if(owners, [&](const meta::v1::OwnerReference& other) { return other.uid() == owner.uid; });
-    owners.push_back(reference);
-    adoptions.push_back(SetOwners(orphan, owners,
-                                  fmt::format("adopted by {} {}: it matches {} and has no controller", reference.kind(),
-                                              owner.name, selector.Text())));
+    if (selector.Matches(orphan.meta())) adoptions.push_back(AdoptDependent(orphan, reference, selector, rules_));
   }
 }
 

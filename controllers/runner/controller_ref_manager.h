@@ -10,6 +10,17 @@
 
 namespace skiff::controllers {
 
+// Where a kind of owner adopts otherwise than a ReplicaSet does.
+struct AdoptionRules {
+  bool finished_pods = false;
+  decltype(&SetOwners) set_owners = SetOwners;
+};
+
+// `reference` is to the owner.
+Action AdoptDependent(const Object& orphan, const meta::v1::OwnerReference& reference,
+                      const api::LabelSelector& selector, AdoptionRules rules = {});
+Action ReleaseDependent(const Object& dependent, const meta::v1::OwnerReference& reference, std::string_view why);
+
 // Which dependents belong to which owners, where owners choose by spec.selector: ReplicaSets and their pods,
 // Deployments and their ReplicaSets. No change costs a walk through a namespace.
 class ControllerRefManager {
@@ -20,7 +31,8 @@ class ControllerRefManager {
     std::vector<Action> corrections;
   };
 
-  ControllerRefManager(const Context& context, const api::Resource& owners, const api::Resource& dependents);
+  ControllerRefManager(const Context& context, const api::Resource& owners, const api::Resource& dependents,
+                       AdoptionRules rules = {});
 
   // Queues an owner that changed, and those that a dependent belongs to, belonged to or could be adopted by.
   void Notice(const Delta& delta);
@@ -37,6 +49,7 @@ class ControllerRefManager {
   };
   using Claimants = std::map<std::string, Claimant>;  // By path.
 
+  bool IsAdoptable(const Object& object) const;
   void NoticeOwner(const Delta& delta);
   void NoticeDependent(const Delta& delta);
   void OfferOrphan(const Object& orphan);
@@ -48,6 +61,7 @@ class ControllerRefManager {
   WorkQueue& queue_;
   const api::Resource& owners_;
   const api::Resource& dependents_;
+  const AdoptionRules rules_;
   Claimants claimants_;
   std::map<std::string, std::set<std::string>> by_label_;
   std::map<std::string, const Object*> orphans_;  // By path.

@@ -103,6 +103,7 @@ class StatefulSetController final : public Controller {
     const meta::v1::ObjectMeta& set = state.set.metadata();
     const Result<api::LabelSelector> selector = api::LabelSelector::From(state.set.spec().selector());
     if (!selector.ok()) return;
+    const meta::v1::OwnerReference reference = ControlledBy(state.set);
     const auto is_controlled = [&](const Object& pod) {
       return pod.controller() && pod.controller()->uid == set.uid();
     };
@@ -112,16 +113,9 @@ class StatefulSetController final : public Controller {
       entry.owned = is_controlled(pod) && (entry.owned || selector->Matches(pod.meta()));
       if (entry.owned || state.leaving) continue;
       if (is_controlled(pod)) {
-        corrections.push_back(RemoveOwner(
-            pod, set.uid(),
-            fmt::format("released by StatefulSet {}: it no longer matches {}", set.name(), selector->Text())));
+        corrections.push_back(ReleaseDependent(pod, reference, "it no longer matches " + selector->Text()));
       } else if (pod.controller() == nullptr && !pod.terminating && selector->Matches(pod.meta())) {
-        std::vector<meta::v1::OwnerReference> owners = OwnersOf(pod);
-        std::erase_if(owners, [&](const meta::v1::OwnerReference& other) { return other.uid() == set.uid(); });
-        owners.push_back(ControlledBy(state.set));
-        corrections.push_back(SetOwners(pod, owners,
-                                        fmt::format("adopted by StatefulSet {}: it matches {} and has no controller",
-                                                    set.name(), selector->Text())));
+        corrections.push_back(AdoptDependent(pod, reference, *selector));
       }
     }
     if (state.leaving) return;
@@ -129,8 +123,7 @@ class StatefulSetController final : public Controller {
       if (!pod->Is<core::v1::Pod>() || pod->namespace_name != set.namespace_() || !is_controlled(*pod)) continue;
       const std::optional<OrdinalName> name = ParseOrdinalName(pod->name);
       if (name && name->stem == set.name()) continue;
-      corrections.push_back(RemoveOwner(
-          *pod, set.uid(), fmt::format("released by StatefulSet {}: its name is not one of the set's", set.name())));
+      corrections.push_back(ReleaseDependent(*pod, reference, "its name is not one of the set's"));
     }
   }
 

@@ -1,6 +1,6 @@
 #include "controllers/statefulset/identity.h"
 
-#include <algorithm>
+#include <set>
 #include <utility>
 
 #include "api/rollout/controller_revisions.h"
@@ -54,16 +54,16 @@ core::v1::Pod NewStatefulPod(const apps::v1::StatefulSet& set, const core::v1::P
   spec.set_subdomain(set.spec().service_name());
   // A claim takes the place of the template's volume of the same name.
   spec.clear_volumes();
-  const auto& claims = set.spec().volume_claim_templates();
-  for (const core::v1::PersistentVolumeClaim& claim : claims) {
+  std::set<std::string_view> claimed;
+  for (const core::v1::PersistentVolumeClaim& claim : set.spec().volume_claim_templates()) {
+    if (!claimed.insert(claim.metadata().name()).second) continue;
     core::v1::Volume& volume = *spec.add_volumes();
     volume.set_name(claim.metadata().name());
     volume.mutable_volume_source()->mutable_persistent_volume_claim()->set_claim_name(
         fmt::format("{}-{}", ClaimNameStem(set, claim), ordinal));
   }
   for (const core::v1::Volume& volume : pod_template.spec().volumes()) {
-    const auto replaces = [&](const auto& claim) { return claim.metadata().name() == volume.name(); };
-    if (std::none_of(claims.begin(), claims.end(), replaces)) *spec.add_volumes() = volume;
+    if (!claimed.contains(volume.name())) *spec.add_volumes() = volume;
   }
   return pod;
 }

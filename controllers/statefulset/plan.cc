@@ -10,6 +10,7 @@
 #include "api/rollout/controller_revisions.h"
 #include "controllers/history/report.h"
 #include "controllers/history/revisions.h"
+#include "controllers/runner/pod_control.h"
 
 namespace skiff::controllers {
 namespace {
@@ -117,20 +118,15 @@ class StatefulSetPass {
         StaysAtCurrentRevision(ordinal) ? api::TemplateOf(*current_) : std::nullopt;
     const ControllerRevision& revision = old ? *current_ : update_;
     const core::v1::Pod pod = NewStatefulPod(set_, old ? *old : spec_.template_(), revision.metadata().name(), ordinal);
-    pod_writes_.push_back(
-        Create(pod, fmt::format("wants {}, and ordinal {} has none{}: revision {}{}", Count(spec_.replicas(), "pod"),
-                                ordinal, ordered_ && ordinal > first_ ? " while those before it are available" : "",
-                                revision.revision(), old ? ", as it is below the partition" : ""))
-            .WithEvent(NormalEvent("SuccessfulCreate", "Created pod: " + pod.metadata().name())));
-  }
-
-  static Event Deleted(const StatefulPod& pod) {
-    return NormalEvent("SuccessfulDelete", fmt::format("Deleted pod: {}", pod.object->name));
+    pod_writes_.push_back(PodCreation(
+        pod, fmt::format("wants {}, and ordinal {} has none{}: revision {}{}", Count(spec_.replicas(), "pod"), ordinal,
+                         ordered_ && ordinal > first_ ? " while those before it are available" : "",
+                         revision.revision(), old ? ", as it is below the partition" : "")));
   }
 
   void DeletePod(const StatefulPod& pod, std::string why) {
     deleted_.insert(pod.object);
-    pod_writes_.push_back(Delete(*pod.object, std::move(why)).WithEvent(Deleted(pod)));
+    pod_writes_.push_back(PodDeletion(*pod.object, std::move(why)));
   }
 
   // For a pod that Kubernetes would wait for. If its template is at fault, then it waits for ever.
@@ -145,7 +141,7 @@ class StatefulSetPass {
                                     fmt::format("Deleted pod {}, which {}. On Kubernetes this StatefulSet would hang "
                                                 "until the pod turns Ready or someone deletes it",
                                                 pod.object->name, why))));
-    plan_.events.push_back(Deleted(pod));
+    plan_.events.push_back(*PodDeletion(*pod.object, why).event);
     return true;
   }
 
