@@ -1,12 +1,11 @@
 // Seeded runs of Jobs. A failure prints its seed and its moves.
 
-#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
-#include "base/random.h"
 #include "e2e/tests/testing/job_checker.h"
 #include "e2e/tests/testing/jobs.h"
 #include "e2e/tests/testing/matchers.h"
+#include "e2e/tests/testing/simulation.h"
 #include "e2e/tests/testing/simulation_seeds.h"
 
 namespace skiff::e2e {
@@ -16,9 +15,9 @@ using ::testing::Contains;
 using ::testing::StartsWith;
 
 // Makes random moves on a plain Job and two Indexed ones. Between them single controllers take single steps.
-class JobSimulation {
+class JobSimulation : public Simulation {
  public:
-  explicit JobSimulation(uint64_t seed) : random_(seed), cluster_(harness::Deterministic(seed)) {
+  explicit JobSimulation(uint64_t seed) : Simulation(seed) {
     Create("plain", "");
     Create("indexed", "completionMode: Indexed");
     Create("retried", "completionMode: Indexed, backoffLimitPerIndex: 1");
@@ -27,8 +26,8 @@ class JobSimulation {
   void Play(int rounds) {
     using S = JobSimulation;
     for (int round = 0; round < rounds && checker_.Violations().empty(); ++round) {
-      (this->*Pick({&S::Resize, &S::Suspend, &S::EndPod, &S::EndPod, &S::EndPod, &S::DeletePod, &S::Wait,
-                    &S::InjectFault, &S::InjectFault, &S::Crash, &S::Crash}))();
+      (this->*Pick<void (S::*)()>({&S::Resize, &S::Suspend, &S::EndPod, &S::EndPod, &S::EndPod, &S::DeletePod, &S::Wait,
+                                   &S::InjectFault, &S::InjectFault, &S::Crash, &S::Crash}))();
       for (uint64_t steps = random_.Below(12); steps > 0; --steps)
         cluster_.controls().Step(Pick({"job", "job", "scheduler", "node", "garbage-collector"})).value();
     }
@@ -49,14 +48,8 @@ class JobSimulation {
   }
 
   JobChecker& checker() { return checker_; }
-  std::string Story() const { return fmt::to_string(fmt::join(moves_, "\n")); }
 
  private:
-  template <typename T>
-  T Pick(std::initializer_list<T> choices) {
-    return choices.begin()[random_.Below(choices.size())];
-  }
-
   void Create(std::string_view name, std::string_view fields) {
     const int limit = Pick({2, 50, 50});
     const char* policy = Pick({"Failed", "TerminatingOrFailed"});
@@ -96,40 +89,22 @@ class JobSimulation {
     cluster_.pods().Delete(pod->metadata().name()).value();
   }
 
-  void Wait() {
-    const Duration time = Pick<Duration>({0s, 1s, 11s, 25s});
-    moves_.push_back("wait " + FormatDuration(time));
-    cluster_.controls().Advance(time, 1min).value();
-  }
-
   void InjectFault() {
     using Write = std::pair<const char*, const char*>;
     const auto [verb, resource] =
         Pick<Write>({{"update", "jobs/status"}, {"patch", "pods"}, {"create", "pods"}, {"delete", "pods"}, {"", ""}});
-    v1::Fault fault;
-    fault.set_user("job-controller");
-    fault.set_verb(verb);
-    fault.set_resource(resource);
-    fault.set_effect(Pick({"conflict", "lost-reply", "lost-reply", "error"}));
-    fault.set_times(1 + static_cast<int>(random_.Below(2)));
-    moves_.push_back(
-        fmt::format("{} {} times on {:?} {:?}", fault.effect(), fault.times(), fault.verb(), fault.resource()));
-    cluster_.controls().AddFault(fault).value();
+    SpoilWrites("job-controller", resource, verb);
   }
 
   // The fault ends a pass just before or after one of its writes, and the restart leaves nothing else of it.
   void Crash() {
     InjectFault();
     cluster_.controls().Step("job").value();
-    moves_.emplace_back("restart the controllers");
-    cluster_.RestartControllers();
+    Restart();
   }
 
-  Random random_;
-  harness::Cluster cluster_;
   client::Typed<batch::v1::Job> jobs_ = cluster_.Objects<batch::v1::Job>();
   JobChecker checker_{cluster_.client()};
-  std::vector<std::string> moves_;
 };
 
 TEST(JobSimulationTest, CountsEachPodOnceAndFinishesDespiteFaultsAndRestarts) {

@@ -1,11 +1,10 @@
 // Seeded runs of a StatefulSet and of a DaemonSet, in the manner of simulation_test.cc.
 
-#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
-#include "base/random.h"
 #include "e2e/tests/testing/set_checker.h"
 #include "e2e/tests/testing/sets.h"
+#include "e2e/tests/testing/simulation.h"
 #include "e2e/tests/testing/simulation_seeds.h"
 
 namespace skiff::e2e {
@@ -34,9 +33,9 @@ DaemonSet DaemonSetOnWorkers(harness::Cluster& cluster) {
 }
 
 template <typename Set>
-class SetSimulation {
+class SetSimulation : public Simulation {
  public:
-  explicit SetSimulation(uint64_t seed) : random_(seed), cluster_(harness::Deterministic(seed)) {
+  explicit SetSimulation(uint64_t seed) : Simulation(seed) {
     Set web;
     if constexpr (kStateful) {
       web = WebSet<StatefulSet>();
@@ -60,8 +59,9 @@ class SetSimulation {
   void Run() {
     using S = SetSimulation;
     for (int round = 0; round < 40 && checker_.Violations().empty(); ++round) {
-      (this->*Pick({&S::Release, &S::Release, &S::Undo, &S::Resize, &S::Resize, &S::ChangeStrategy, &S::Wait, &S::Wait,
-                    &S::Wait, &S::InjectFault, &S::InjectFault, &S::Restart, &S::Evict}))();
+      (this->*Pick<void (S::*)()>({&S::Release, &S::Release, &S::Undo, &S::Resize, &S::Resize, &S::ChangeStrategy,
+                                   &S::Wait, &S::Wait, &S::Wait, &S::InjectFault, &S::InjectFault, &S::Restart,
+                                   &S::Evict}))();
       for (uint64_t steps = random_.Below(16); steps > 0; --steps) {
         const char* own = kStateful ? "statefulset" : "daemonset";
         cluster_.controls()
@@ -70,18 +70,13 @@ class SetSimulation {
       }
     }
     Heal();
-    SCOPED_TRACE(fmt::to_string(fmt::join(moves_, "\n")));
+    SCOPED_TRACE(Story());
     ASSERT_THAT(checker_.Violations(), IsEmpty());
     ASSERT_THAT(checker_.Unconverged(), IsEmpty());
   }
 
  private:
   static constexpr bool kStateful = std::is_same_v<Set, StatefulSet>;
-
-  template <typename T>
-  T Pick(std::initializer_list<T> choices) {
-    return choices.begin()[random_.Below(choices.size())];
-  }
 
   void Edit(const std::string& patch) {
     moves_.push_back(patch);
@@ -128,26 +123,9 @@ class SetSimulation {
                              R"({"maxSurge":1,"maxUnavailable":0})", R"({"maxSurge":"50%","maxUnavailable":0})"}));
   }
 
-  void Wait() {
-    const Duration time = Pick<Duration>({0s, 1s, 5s, 20s, 40s});
-    moves_.push_back("wait " + FormatDuration(time));
-    cluster_.controls().Advance(time, 1min).value();
-  }
-
   void InjectFault() {
-    v1::Fault fault;
-    fault.set_user("set-controller");
-    fault.set_effect(Pick({"conflict", "lost-reply", "lost-reply", "error"}));
-    fault.set_resource(
-        Pick({"", "pods", "pods", "controllerrevisions", kStateful ? "statefulsets/status" : "daemonsets/status"}));
-    fault.set_times(1 + static_cast<int>(random_.Below(3)));
-    moves_.push_back(fmt::format("{} {} times on {:?}", fault.effect(), fault.times(), fault.resource()));
-    cluster_.controls().AddFault(fault).value();
-  }
-
-  void Restart() {
-    moves_.emplace_back("restart the controllers");
-    cluster_.RestartControllers();
+    const char* status = kStateful ? "statefulsets/status" : "daemonsets/status";
+    SpoilWrites("set-controller", Pick<const char*>({"", "pods", "pods", "controllerrevisions", status}));
   }
 
   // One at a time: as on Kubernetes, two failed pods that are both to be scaled away would wait for each other.
@@ -162,10 +140,7 @@ class SetSimulation {
     cluster_.pods().UpdateStatus(pod).value();
   }
 
-  Random random_;
-  harness::Cluster cluster_;
   SetChecker checker_{cluster_.client()};
-  std::vector<std::string> moves_;
 };
 
 TEST(SetSimulationTest, AStatefulSetKeepsItsPromisesDespiteConflictsLostRepliesAndRestarts) {

@@ -1,15 +1,14 @@
 // Seeded runs of a whole cluster. A failure prints its seed and its moves; SKIFF_SEED=N runs that seed alone, and
 // SKIFF_SEEDS=N runs the first N.
 
-#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
 
 #include "api/object.h"
-#include "base/random.h"
 #include "e2e/tests/testing/rollout_checker.h"
 #include "e2e/tests/testing/rollouts.h"
+#include "e2e/tests/testing/simulation.h"
 #include "e2e/tests/testing/simulation_seeds.h"
 
 namespace skiff::e2e {
@@ -22,11 +21,11 @@ using ::testing::StartsWith;
 
 // Makes random moves on one Deployment. Between them single controllers take single steps, so the moves land in the
 // midst of whatever is under way.
-class ClusterSimulation {
+class ClusterSimulation : public Simulation {
  public:
   using Move = void (ClusterSimulation::*)();
 
-  explicit ClusterSimulation(uint64_t seed) : random_(seed), cluster_(harness::Deterministic(seed)) { Create(); }
+  explicit ClusterSimulation(uint64_t seed) : Simulation(seed) { Create(); }
 
   void Play(int rounds, const std::vector<Move>& moves) {
     for (int round = 0; round < rounds && checker_.Violations().empty(); ++round) {
@@ -96,12 +95,6 @@ class ClusterSimulation {
 
   void TogglePause() { Edit(fmt::format(R"({{"spec":{{"paused":{}}}}})", random_.Below(3) == 0)); }
 
-  void Wait() {
-    const Duration time = Pick<Duration>({0s, 1s, 5s, 20s, 40s});
-    moves_.push_back("wait " + FormatDuration(time));
-    cluster_.controls().Advance(time, 1min).value();
-  }
-
   void ChangeLoad() {
     const std::string load = Pick({"40m", "150m", "260m", "900m"});
     moves_.push_back("load " + load);
@@ -109,19 +102,8 @@ class ClusterSimulation {
   }
 
   void InjectFault() {
-    v1::Fault fault;
-    fault.set_user("-controller");
-    fault.set_effect(Pick({"conflict", "lost-reply", "lost-reply", "error"}));
-    fault.set_resource(Pick({"", "pods", "pods/status", "replicasets", "replicasets/status", "deployments",
-                             "deployments/status", "controllerrevisions"}));
-    fault.set_times(1 + static_cast<int>(random_.Below(3)));
-    moves_.push_back(fmt::format("{} {} times on {:?}", fault.effect(), fault.times(), fault.resource()));
-    cluster_.controls().AddFault(fault).value();
-  }
-
-  void Restart() {
-    moves_.emplace_back("restart the controllers");
-    cluster_.RestartControllers();
+    SpoilWrites("-controller", Pick({"", "pods", "pods/status", "replicasets", "replicasets/status", "deployments",
+                                     "deployments/status", "controllerrevisions"}));
   }
 
   // No controller can allow for a loss that it has not been told of, so the ReplicaSet's reports at once.
@@ -145,26 +127,16 @@ class ClusterSimulation {
     Create();
   }
 
-  harness::Cluster& cluster() { return cluster_; }
   RolloutChecker& checker() { return checker_; }
   int Replicas() { return cluster_.deployments().Get("web")->spec().replicas(); }
-  std::string Story() const { return fmt::to_string(fmt::join(moves_, "\n")); }
 
  private:
-  template <typename T>
-  T Pick(std::initializer_list<T> choices) {
-    return choices.begin()[random_.Below(choices.size())];
-  }
-
   void Edit(const std::string& patch) {
     moves_.push_back(patch);
     cluster_.deployments().Patch("web", patch, client::BodyFormat::kMergePatch).value();
   }
 
-  Random random_;
-  harness::Cluster cluster_;
   RolloutChecker checker_{cluster_.client()};
-  std::vector<std::string> moves_;
 };
 
 TEST(SimulationTest, ConvergesWithinItsBoundsDespiteConflictsLostRepliesAndRestarts) {

@@ -101,7 +101,9 @@ void SetChecker::CheckCreation(const SeenPod& pod, const apps::v1::DaemonSet& se
   };
   const std::vector<std::string> nodes = PlacesOf(set);
   const int surge = NodesMeantBy(set.spec().update_strategy().rolling_update().max_surge(), nodes.size());
-  const auto surging = std::ranges::count_if(nodes, [&](const std::string& node) { return staying(node) > 1; });
+  // A node whose pod is unavailable gets another beyond the limit.
+  const auto surging =
+      std::ranges::count_if(nodes, [&](const std::string& node) { return staying(node) > 1 && IsServed(set, node); });
   const bool allowed = surge == 0 ? LivePods(pod.owner, pod.place).empty()
                                   : staying(pod.place) < 2 && (surging < surge || !IsServed(set, pod.place));
   if (!allowed) violations_.push_back(fmt::format("node: {} is one too many on {}", pod.name, pod.place));
