@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <set>
 
 #include "e2e/bench/manifests.h"
 #include "e2e/crash/testing/processes.h"
@@ -105,6 +106,27 @@ TEST_F(FormatOneTest, AFolderOpens) {
 TEST_F(FormatOneTest, ABackupIsRestored) {
   ASSERT_EQ(Run("restore", server_, stored_ / "backup").status, 0);
   ExpectItsObjects(server_);
+}
+
+// When these were stored no controller ran them, and much went unchecked: the Job "unchecked" has policies and labels
+// that are refused now, the CronJob "nowhere" has no real time zone, and several statuses were written by hand.
+TEST_F(BackupTest, WorkloadsThatWereOnlyStoredStartToRun) {
+  Server server("up", {"--clock", "manual", "--seed", "2"});
+  ASSERT_EQ(Run("restore", server, "e2e/crash/format-1/workloads.backup").status, 0);
+  server.api().Control("POST", "clock/advance", R"({"by":"1h"})").value();
+
+  const auto roles = Listed(server, {"rbac.authorization.k8s.io", "v1", "clusterroles"}, "metadata.uid", "");
+  EXPECT_TRUE(roles.contains("system:aggregate-to-edit:set-rollback"));
+  std::multiset<std::string> pods;
+  for (const auto& [name, phase] : Listed(server, bench::kPods, "status.phase"))
+    pods.insert(name.substr(0, name.find('-')) + " " + phase);
+  EXPECT_THAT(pods, testing::ElementsAre("agent Running", "db Running", "db Running", "half Succeeded",
+                                         "plain Succeeded", "report Succeeded"));
+  const auto jobs = Listed(server, {"batch", "v1", "jobs"}, "status.completionTime");
+  EXPECT_THAT(jobs.at("half-done"), testing::StartsWith("2030"));
+  EXPECT_FALSE(jobs.contains("unchecked")) << "it has finished, and its time to live is over";
+  EXPECT_THAT(Listed(server, {"apps", "v1", "statefulsets"}, "status.currentRevision").at("db"),
+              testing::StartsWith("db-"));
 }
 
 }  // namespace

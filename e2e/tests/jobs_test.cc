@@ -82,9 +82,12 @@ TEST_F(JobsTest, OrphansLoseTheirFinalizerAndRegainItWhenAdopted) {
   EXPECT_EQ(Status().succeeded(), 1);
   ASSERT_THAT(Pods(), SizeIs(1));
 
-  cluster_.pods().Patch(Pods()[0].metadata().name(), R"({"metadata": {"labels": {"app": "kept"}}})").value();
+  jobs_.Delete("work").value();
   Advance(0s);
-  EXPECT_THAT(Pods().at(0).metadata().owner_references(), IsEmpty());
+  ApplyJob(cluster_, "work", spec);
+  Advance(0s);
+  EXPECT_TRUE(api::Holds(Status().conditions(), "Complete")) << "a pod that has succeeded counts for its new Job too";
+  EXPECT_THAT(Pods(), SizeIs(1));
 }
 
 TEST_F(JobsTest, APodThatAwaitsItsRetryDoesNotHoldUpItsNamespace) {
@@ -109,6 +112,38 @@ TEST_F(JobsTest, OneAdvanceMakesEveryRunOfAWeekOnTime) {
     EXPECT_EQ(run.metadata().name(), fmt::format("report-{}", run.metadata().creation_timestamp().seconds() / 60));
     EXPECT_EQ(run.status().succeeded(), 1);
   }
+}
+
+TEST_F(JobsTest, ADeletedCronJobTakesThePodsOfItsJobsAlong) {
+  ApplyCronJob("schedule: '@hourly'", JobSpecOf("", "90m"));
+  Advance(3h);
+  ASSERT_THAT(Pods(), SizeIs(3));
+  cluster_.cron_jobs().Delete("report").value();
+  Advance(5s);
+  EXPECT_THAT(Pods(), IsEmpty());
+}
+
+TEST_F(JobsTest, ASecondDeletionWithoutAPolicyLeavesOneInTheForegroundAsItIs) {
+  ApplyJob(cluster_, "work", JobSpecOf("", "1h"));
+  Advance(0s);
+  client::Request deletion = jobs_.About(client::Verb::kDelete, "work");
+  deletion.delete_options.set_propagation_policy("Foreground");
+  cluster_.client().Do(deletion).value();
+  jobs_.Delete("work").value();
+  Advance(5s);
+  EXPECT_THAT(Pods(), IsEmpty());
+}
+
+TEST(JobsWithoutTheirControllerTest, AStatusMayBeWrittenByHandInAnyOrder) {
+  Options options = harness::Deterministic();
+  options.controllers = "*,-job";
+  harness::Cluster cluster(options);
+  ApplyJob(cluster, "work", JobSpecOf(""));
+  batch::v1::Job job = cluster.jobs().Get("work").value();
+  api::SetCondition(*job.mutable_status()->mutable_conditions(), {"Complete", "True"}, cluster.clock().Now());
+  job = cluster.jobs().UpdateStatus(job).value();
+  job.mutable_status()->set_failed(-1);
+  EXPECT_TRUE(cluster.jobs().UpdateStatus(job).Is(Reason::kInvalid));
 }
 
 TEST_F(JobsTest, ARunThatACrashKeptOutOfTheStatusStillForbidsTheNext) {
