@@ -95,7 +95,8 @@ TEST_F(ContainerServices, NoRequestFailsThroughAGoodRolloutABrokenOneAndARollbac
   EXPECT_THAT(answers, ::testing::ElementsAre(::testing::Key("one"), ::testing::Pair("two", ::testing::SizeIs(3))));
 }
 
-TEST_F(ContainerServices, APodReachesAServiceByEachOfItsNames) {
+TEST_F(ContainerServices, APodReachesAServiceByEachOfItsNamesWithoutTheEndpointsController) {
+  StartCluster(NodeKind::kContainers, "deployment,replicaset,scheduler");
   // The pod is there first, so its names have to follow.
   Apply(R"(
 apiVersion: v1

@@ -28,11 +28,12 @@ class ContainerCluster : public ::testing::Test {
   }
 
   // On the same data as before.
-  void StartCluster(NodeKind node) {
+  void StartCluster(NodeKind node, const std::string& controllers = "*") {
     Options options;
     options.data_dir = data_.path();
     options.serve = false;
     options.node = node;
+    options.controllers = controllers;
     options.container_host = podman_.host();
     cluster_.emplace(options);
   }
