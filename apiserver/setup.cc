@@ -20,7 +20,7 @@ Kind BuiltinKind(const api::Resource& resource, const KindOptions& options) {
 }  // namespace
 
 std::shared_ptr<Authenticator> SetUp(Registry& registry, const SetupOptions& options) {
-  const KindOptions rules{options.service_cluster_ip_range, options.strict_job_status};
+  const KindOptions rules{options.service_cluster_ip_range};
   Kinds kinds;
   for (const api::Resource& resource : api::BuiltinResources()) {
     kinds.push_back(std::make_shared<const Kind>(BuiltinKind(resource, rules)));

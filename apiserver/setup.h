@@ -13,7 +13,6 @@ struct SetupOptions {
   std::string signing_key;
   std::string service_cluster_ip_range;
   std::vector<std::string> disabled_admission_plugins;  // By their names in Kubernetes.
-  bool strict_job_status = true;                        // As in KindOptions.
 };
 
 // Gives a new registry every kind, subresource and admission plugin. The fronts authenticate with the result.

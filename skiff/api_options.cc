@@ -6,10 +6,14 @@
 #include "controllers/known_controllers.h"
 
 namespace skiff {
+namespace {
 
-bool HasController(const Options& options, std::string_view name) {
-  return Contains(controllers::SelectControllers(options.controllers.value_or("*")).value_or({}), name);
+// Controllers that run in another process are taken to be all there.
+bool HasVolumesController(const Options& options) {
+  return Contains(controllers::SelectControllers(options.controllers.value_or("*")).value_or({}), "volumes");
 }
+
+}  // namespace
 
 Result<std::vector<std::string>> DisabledPluginsFor(const Options& options) {
   std::vector<std::string> disabled = options.disabled_admission_plugins;
@@ -19,7 +23,7 @@ Result<std::vector<std::string>> DisabledPluginsFor(const Options& options) {
     if (!known.ok()) return Within("--disable-admission-plugins", known.error());
   }
   // Nothing may be there to lift the finalizers. If kube-controller-manager is, it adds them too.
-  if (!HasController(options, "volumes")) disabled.emplace_back("StorageObjectInUseProtection");
+  if (!HasVolumesController(options)) disabled.emplace_back("StorageObjectInUseProtection");
   return disabled;
 }
 
@@ -27,7 +31,7 @@ Result<> BootstrapFor(const Options& options, apiserver::Registry& registry) {
   using apiserver::StandardStorageClass;
   return apiserver::Bootstrap(
       registry, options.service_cluster_ip_range,
-      HasController(options, "volumes") ? StandardStorageClass::kCreate : StandardStorageClass::kOmit);
+      HasVolumesController(options) ? StandardStorageClass::kCreate : StandardStorageClass::kOmit);
 }
 
 }  // namespace skiff

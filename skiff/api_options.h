@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "apiserver/registry/registry.h"
@@ -9,9 +8,6 @@
 
 // What the options of a control plane mean for its API server.
 namespace skiff {
-
-// Controllers that run in another process are taken to be all there.
-bool HasController(const Options& options, std::string_view name);
 
 // Fails on a name that Kubernetes does not know.
 Result<std::vector<std::string>> DisabledPluginsFor(const Options& options);

@@ -101,9 +101,8 @@ class WiredControlPlane : public ControlPlane {
     registry_ = std::make_unique<apiserver::Registry>(
         *store_, clock_, *random_,
         apiserver::Registry::Options{options_.fixes, node_.get(), options_.storage == StorageKind::kEtcd});
-    authenticator_ =
-        apiserver::SetUp(*registry_, {credentials_.token, credentials_.signing_key, options_.service_cluster_ip_range,
-                                      disabled_plugins, HasController(options_, "job")});
+    authenticator_ = apiserver::SetUp(*registry_, {credentials_.token, credentials_.signing_key,
+                                                   options_.service_cluster_ip_range, disabled_plugins});
     const std::vector<std::string> groups{std::string(apiserver::kAdministrators), "system:authenticated"};
     admin_ = apiserver::LocalClient(*registry_, {"admin", groups}, "harness");
     system_ = apiserver::LocalClient(*registry_, {"system:controller-manager", groups}, "skiff");

@@ -6,12 +6,11 @@ namespace skiff::apiserver {
 
 std::shared_ptr<const Strategy> StrategyFor(const api::Resource& resource, const KindOptions& options) {
   for (const auto strategies :
-       {PodStrategies, ReplicaStrategies, SetStrategies, AutoscalerStrategies, ConfigStrategies, NamespaceStrategies,
-        SchedulingStrategies, EventStrategies, NetworkStrategies, VolumeStrategies, RbacStrategies, WebhookStrategies,
-        AdmissionPolicyStrategies, ApiServiceStrategies, QuotaStrategies}) {
+       {PodStrategies, ReplicaStrategies, SetStrategies, JobStrategies, AutoscalerStrategies, ConfigStrategies,
+        NamespaceStrategies, SchedulingStrategies, EventStrategies, NetworkStrategies, VolumeStrategies, RbacStrategies,
+        WebhookStrategies, AdmissionPolicyStrategies, ApiServiceStrategies, QuotaStrategies}) {
     if (StrategyPtr strategy = strategies(resource)) return strategy;
   }
-  if (StrategyPtr strategy = JobStrategies(resource, options)) return strategy;
   if (StrategyPtr strategy = ServiceStrategies(resource, options)) return strategy;
   return std::make_shared<TypedStrategy<api::Message>>();
 }

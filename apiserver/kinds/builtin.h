@@ -11,8 +11,6 @@ namespace skiff::apiserver {
 
 struct KindOptions {
   std::string service_cluster_ip_range;  // An IPv4 CIDR. Empty means 10.96.0.0/12.
-  // False for test suites that write a Job's status by hand, and skip steps that a controller must take.
-  bool strict_job_status = true;
 };
 
 // Never null: a kind with nothing particular gets a strategy that validates its metadata.

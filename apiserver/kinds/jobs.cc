@@ -75,8 +75,7 @@ core::v1::PodTemplateSpec WithoutSchedulingDirectives(core::v1::PodTemplateSpec 
 
 class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
  public:
-  explicit JobStrategy(bool strict_status)
-      : WorkloadStrategy({.orphans_by_default = true}), strict_status_(strict_status) {}
+  JobStrategy() : WorkloadStrategy({.orphans_by_default = true}) {}
 
  private:
   void SetDefaults(Object& job) const override {
@@ -151,15 +150,13 @@ class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
     at("active").AtLeast(job.status().active(), 0);
     at("succeeded").AtLeast(job.status().succeeded(), 0);
     at("failed").AtLeast(job.status().failed(), 0);
-    if (strict_status_) ValidateJobStatusUpdate(job, old, at);
+    ValidateJobStatusUpdate(job, old, at);
   }
 
   void Warn(const Object& job, const Object* old, Call& call) const override {
     if (old == nullptr) WarnOfJobName(job.metadata(), call);
     WorkloadStrategy::Warn(job, old, call);
   }
-
-  const bool strict_status_;
 };
 
 // Leaves room in a label for the 11 characters that each Job's name adds.
@@ -227,10 +224,8 @@ class CronJobStrategy final : public SpecStrategy<batch::v1::CronJob> {
 
 }  // namespace
 
-StrategyPtr JobStrategies(const api::Resource& resource, const KindOptions& options) {
-  if (resource.type.prototype == &batch::v1::Job::default_instance())
-    return std::make_shared<JobStrategy>(options.strict_job_status);
-  return StrategyAmong<CronJobStrategy>(resource);
+StrategyPtr JobStrategies(const api::Resource& resource) {
+  return StrategyAmong<JobStrategy, CronJobStrategy>(resource);
 }
 
 }  // namespace skiff::apiserver

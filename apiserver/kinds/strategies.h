@@ -9,7 +9,7 @@ namespace skiff::apiserver {
 StrategyPtr PodStrategies(const api::Resource& resource);
 StrategyPtr ReplicaStrategies(const api::Resource& resource);
 StrategyPtr SetStrategies(const api::Resource& resource);
-StrategyPtr JobStrategies(const api::Resource& resource, const KindOptions& options);
+StrategyPtr JobStrategies(const api::Resource& resource);
 StrategyPtr AutoscalerStrategies(const api::Resource& resource);
 StrategyPtr ConfigStrategies(const api::Resource& resource);
 StrategyPtr NamespaceStrategies(const api::Resource& resource);

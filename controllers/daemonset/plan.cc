@@ -21,7 +21,6 @@ namespace {
 using apps::v1::ControllerRevision;
 using apps::v1::DaemonSet;
 
-constexpr char kTemplateGenerationAnnotation[] = "deprecated.daemonset.template.generation";
 constexpr char kTemplateGenerationLabel[] = "pod-template-generation";
 constexpr size_t kMaxDaemonPodsPerPass = 500;
 
@@ -268,7 +267,7 @@ class DaemonSetPass {
 
   const DaemonSet& set_ = state_.set;
   const std::string_view hash_ = api::HashOf(update_);
-  const std::string_view generation_ = api::ValueOf(set_.metadata().annotations(), kTemplateGenerationAnnotation);
+  const std::string_view generation_ = api::ValueOf(set_.metadata().annotations(), api::kTemplateGenerationAnnotation);
   const bool rolling_ = set_.spec().update_strategy().type() != "OnDelete";
 
   PodTally tally_{set_.spec().min_ready_seconds(), now_};
