@@ -45,8 +45,8 @@ Plan PlanRootCa(std::string_view namespace_name, const Object* stored, const std
   const std::string before = api::Encode(map);
   map.mutable_metadata()->set_namespace_(std::string(namespace_name));
   map.mutable_metadata()->set_name(kRootCaName);
-  std::string& description = (*map.mutable_metadata()->mutable_annotations())["kubernetes.io/description"];
-  if (description.empty()) description = "The certificates by which clients in this cluster verify its API server.";
+  map.mutable_metadata()->mutable_annotations()->insert(
+      {"kubernetes.io/description", "The certificates by which clients in this cluster verify its API server."});
   map.clear_data();
   map.mutable_binary_data()->erase(kRootCaKey);
   (*map.mutable_data())[kRootCaKey] = root_ca;
