@@ -46,11 +46,14 @@ std::optional<int64_t> ValidateShare(const meta::v1::IntOrString& amount, const 
 
 void KeepRollbackRequestId(const Change& change) {
   if (change.call.request.subresource == "rollback") return;
-  api::StringMap& annotations = *api::MutableMetadataOf(*change.object).mutable_annotations();
-  annotations.erase(api::kRequestIdAnnotation);
-  if (change.old == nullptr) return;
-  const std::string_view id = api::ValueOf(api::MetadataOf(*change.old).annotations(), api::kRequestIdAnnotation);
-  if (!id.empty()) annotations[api::kRequestIdAnnotation] = id;
+  CopyRollbackRequestId(change.old != nullptr ? api::MetadataOf(*change.old) : meta::v1::ObjectMeta::default_instance(),
+                        api::MutableMetadataOf(*change.object));
+}
+
+void CopyRollbackRequestId(const meta::v1::ObjectMeta& from, meta::v1::ObjectMeta& to) {
+  to.mutable_annotations()->erase(api::kRequestIdAnnotation);
+  const std::string_view id = api::ValueOf(from.annotations(), api::kRequestIdAnnotation);
+  if (!id.empty()) (*to.mutable_annotations())[api::kRequestIdAnnotation] = id;
 }
 
 }  // namespace skiff::apiserver

@@ -53,6 +53,7 @@ class WorkloadStrategy : public SpecStrategy<T> {
 
 // Only a rollback changes the record of the last one's ID, so that a write in between cannot make a retry unsafe.
 void KeepRollbackRequestId(const Change& change);
+void CopyRollbackRequestId(const meta::v1::ObjectMeta& from, meta::v1::ObjectMeta& to);
 
 // A workload that keeps revisions, and has the rollback subresource.
 template <typename T>
@@ -69,6 +70,10 @@ class RevisionedStrategy : public WorkloadStrategy<T> {
   Result<> PrepareObject(T& object, const T* old, Change& change) const override {
     KeepRollbackRequestId(change);
     return WorkloadStrategy<T>::PrepareObject(object, old, change);
+  }
+
+  void PrepareStatus(T& object, const T& old) const override {
+    CopyRollbackRequestId(old.metadata(), *object.mutable_metadata());
   }
 };
 

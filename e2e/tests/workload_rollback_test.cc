@@ -50,6 +50,9 @@ TEST_P(WorkloadRollbackTest, ARepeatedIdWritesNothingWhateverHappenedSince) {
   Ship("app:2");
   ASSERT_TRUE(Ok(Post("requestID: a, fromRevision: 2")));
   Lite("annotate " + Web() + " rollback.skiff/request-id-");
+  ASSERT_TRUE(Ok(cluster_.client().Do({client::Verb::kPatch, Resource(), "default", "web", "status",
+                                       client::BodyFormat::kMergePatch, R"({"metadata":{"annotations":null}})"})));
+  ASSERT_TRUE(Ok(cluster_.controls().Settle()));
   const std::string version = Field(".metadata.resourceVersion");
   const client::Response retry = Post("requestID: a, fromRevision: 2").value();
   EXPECT_EQ(retry.code, 201);
