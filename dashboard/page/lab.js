@@ -88,7 +88,7 @@ function matrix({ designs, scenarios }) {
   return [
     h('h1', {}, 'The rollback lab'),
     h('p.lead', {}, 'Every design against every scenario, as ', h('code', {}, 'skiff-lab'),
-      ' recorded them on fresh clusters. The subresource alone is good in all, once a retry carries ',
+      ' recorded them on fresh clusters. Only the subresource is good in all, provided that a retry carries ',
       h('code', {}, 'fromRevision'), ' or a ', h('code', {}, 'requestID'),
       '. Open a cell to replay it, then play another design beside it.'),
     h('div.card.matrix', {}, h('table', {},
