@@ -74,7 +74,8 @@ const cellId = (scenario, design) => `cell-${scenario.name}-${design}`;
 function cellView(scenario, design) {
   const cell = scenario.cells[design];
   if (!cell) return h('td.quiet', {}, 'Does not apply');
-  const odds = `${cell.badInterleavings} of ${cell.exhaustive ? '' : 'the first '}${cell.interleavings} orders end badly`;
+  const played = cell.exhaustive ? cell.interleavings : `the first ${cell.interleavings}`;
+  const odds = `${cell.badInterleavings} of ${played} orders end badly`;
   const onclick = () => open({ scenario, designs: [design, ''], place: 0 }, '#run-heading');
   return h('td', {}, button({ id: cellId(scenario, design), class: cell.good ? 'cell good' : 'cell bad', onclick },
     icon(cell.good ? 'check' : 'cross'),
