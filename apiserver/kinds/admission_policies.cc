@@ -141,7 +141,7 @@ Result<> AuthorizeParams(const Change& change, const policies::ParamKind* wanted
     reading.request.resource =
         kind ? kind->resource.id : api::ResourceId{std::string(GroupOfParamKind(*wanted)), "*", "*"};
   }
-  const Result<> permitted =
+  Result<> permitted =
       change.registry.Permits(reading, reference.name().empty() ? client::Verb::kList : client::Verb::kGet);
   if (!permitted.Is(Reason::kForbidden)) return permitted;
   return api::Invalid(change.resource.id.group, change.resource.type.kind, api::MetadataOf(*change.object).name(),

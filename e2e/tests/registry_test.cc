@@ -28,7 +28,7 @@ class RegistryTest : public ::testing::Test {
 
 TEST_F(RegistryTest, PagesOfEverySizeAddUpToTheListAsItWasAtTheFirst) {
   for (const char* name : {"a", "b", "c", "d", "e", "f", "g"})
-    Add(name, Contains(std::string("adg"), *name) ? "x/y" : "Opaque");
+    Add(name, skiff::Contains(std::string("adg"), *name) ? "x/y" : "Opaque");
   cluster_.controls().SaveSnapshot("all").value();
   for (int limit = 1; limit <= 4; ++limit) {
     client::Request request = secrets_.About(client::Verb::kList);
