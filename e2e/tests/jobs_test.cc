@@ -134,16 +134,19 @@ TEST_F(JobsTest, ASecondDeletionWithoutAPolicyLeavesOneInTheForegroundAsItIs) {
   EXPECT_THAT(Pods(), IsEmpty());
 }
 
-TEST(JobsWithoutTheirControllerTest, AStatusMayBeWrittenByHandInAnyOrder) {
+TEST(JobsWithoutTheirControllerTest, AStatusWrittenByHandMustKeepToKubernetesOrder) {
   Options options = harness::Deterministic();
   options.controllers = "*,-job";
   harness::Cluster cluster(options);
   ApplyJob(cluster, "work", JobSpecOf(""));
   batch::v1::Job job = cluster.jobs().Get("work").value();
-  api::SetCondition(*job.mutable_status()->mutable_conditions(), {"Complete", "True"}, cluster.clock().Now());
-  job = cluster.jobs().UpdateStatus(job).value();
-  job.mutable_status()->set_failed(-1);
+  batch::v1::JobStatus& status = *job.mutable_status();
+  const Time now = cluster.clock().Now();
+  api::SetCondition(*status.mutable_conditions(), {"Complete", "True"}, now);
   EXPECT_TRUE(cluster.jobs().UpdateStatus(job).Is(Reason::kInvalid));
+  api::SetCondition(*status.mutable_conditions(), {"SuccessCriteriaMet", "True"}, now);
+  *status.mutable_start_time() = *status.mutable_completion_time() = api::Timestamp(now);
+  EXPECT_TRUE(cluster.jobs().UpdateStatus(job).ok());
 }
 
 TEST_F(JobsTest, ARunThatACrashKeptOutOfTheStatusStillForbidsTheNext) {
