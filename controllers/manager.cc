@@ -96,6 +96,7 @@ class LoopManager final : public Manager {
       const std::lock_guard not_while_stopped(stopper_);
       SKIFF_TRY(CatchUp(After(kCatchUpTimeout)));
       ExpireTimers(*runner);
+      if (paused_.contains(runner)) runner->queue().CutRealTimeShort();  // Settle does not do so for it.
       v1::StepResult result;
       for (size_t left = runner->queue().due(); left > 0 && result.actions().empty(); --left) {
         const std::optional<WorkQueue::Item> item = runner->queue().Take();
@@ -218,7 +219,7 @@ class LoopManager final : public Manager {
     changed_.WakeAll();
   }
 
-  // In lockstep nothing may depend on timing, so there only Settle ends a wait in real time.
+  // In lockstep nothing may depend on timing, so there only a control ends a wait in real time.
   void ExpireTimers(Runner& runner) {
     runner.queue().Expire(clock_.Now());
     if (!options_.lockstep && runner.queue().NextRealTime() != kNever)

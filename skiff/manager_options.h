@@ -18,6 +18,7 @@ inline Result<controllers::ManagerOptions> ManagerOptionsFor(const Options& opti
   manager.autoscaler_period = options.autoscaler_period;
   manager.lockstep = options.lockstep;
   manager.nodes = options.nodes;
+  manager.namespace_quiet_period = options.namespace_quiet_period;
   return manager;
 }
 

@@ -50,6 +50,8 @@ struct Options {
 
   int nodes = 1;                                        // How many simulated nodes there are.
   std::vector<std::string> disabled_admission_plugins;  // By their names in Kubernetes.
+  // A deleted namespace is left alone until nothing in it has changed for this long in real time, five seconds at most.
+  Duration namespace_quiet_period = std::chrono::seconds(1);
 };
 
 }  // namespace skiff

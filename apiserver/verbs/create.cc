@@ -18,11 +18,12 @@ Result<client::Response> CreateObject(Registry& registry, Call& call, const Kind
     Attempt::Outcome outcome = RunPipeline(attempt, ParseOwnHalf(attempt, requested), Ownership::kRecord);
     // A generated name that is taken is generated again.
     const bool overtaken = outcome.ok() && !*outcome;
-    if (overtaken && !metadata.name().empty() &&
-        registry.Read(kind.resource, call.request.namespace_name, metadata.name())) {
-      return api::AlreadyExists(kind.resource.id, metadata.name());
-    }
-    return outcome;
+    if (!overtaken || metadata.name().empty()) return outcome;
+    const Bytes holder = registry.Read(kind.resource, call.request.namespace_name, metadata.name());
+    if (!holder) return outcome;
+    const Error taken = api::AlreadyExists(kind.resource.id, metadata.name());
+    // Operators match on these words.
+    return api::MetaView(*holder).terminating() ? Within("object is being deleted", taken) : taken;
   });
 }
 

@@ -1,6 +1,7 @@
 #include "apiserver/webhooks/endpoint.h"
 
 #include <utility>
+#include <vector>
 
 #include "apiserver/webhooks/service_resolver.h"
 #include "net/address.h"
@@ -22,6 +23,19 @@ Result<net::Url> UrlOfService(const Registry& registry, const admissionregistrat
   for (const std::string_view segment : Split(service.path(), '/')) url.target += net::Escape(segment) + '/';
   if (!url.target.empty()) url.target.pop_back();
   return url;
+}
+
+// As Go's path.Join leaves it. envtest writes "//path", which Go's servers answer with a redirect.
+std::string CleanUrlPath(std::string_view path) {
+  std::vector<std::string_view> segments;
+  for (const std::string_view segment : Split(path, '/')) {
+    if (segment == "..") {
+      if (!segments.empty()) segments.pop_back();
+    } else if (!segment.empty() && segment != ".") {
+      segments.push_back(segment);
+    }
+  }
+  return fmt::format("/{}", fmt::join(segments, "/"));
 }
 
 }  // namespace
@@ -58,7 +72,7 @@ Result<api::Json> WebhookEndpoint::Post(const Registry& registry, std::string bo
                                         std::chrono::seconds timeout) const {
   const net::Url url = SKIFF_TRY(Locate(registry));
   const std::shared_ptr<const net::HttpClient> client = SKIFF_TRY(ClientFor(url));
-  const std::string target = fmt::format("{}?timeout={}s", url.target.empty() ? "/" : url.target, timeout.count());
+  const std::string target = fmt::format("{}?timeout={}s", CleanUrlPath(url.target), timeout.count());
   const Result<net::HttpResponse> reply =
       client->Send({.method = "POST", .target = target, .body = std::move(body)}, After(timeout));
   const std::string post = fmt::format("Post \"https://{}{}\"", net::HostAndPort(url.host, url.port), target);

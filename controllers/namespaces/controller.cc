@@ -1,7 +1,9 @@
 #include "controllers/namespaces/controller.h"
 
+#include <algorithm>
+#include <chrono>
+#include <map>
 #include <memory>
-#include <set>
 #include <string>
 
 #include "controllers/namespaces/plan.h"
@@ -9,29 +11,42 @@
 namespace skiff::controllers {
 namespace {
 
+constexpr std::chrono::seconds kMaxNamespaceStay(5);
+
+// A deleted namespace is not emptied at once: its deleter may go on to delete its contents, or finalize it.
 class NamespaceController final : public Controller {
  public:
-  explicit NamespaceController(const Context& context) : cache_(context.cache), queue_(context.queue) {}
+  explicit NamespaceController(const Context& context)
+      : cache_(context.cache), queue_(context.queue), quiet_period_(context.options.namespace_quiet_period) {}
 
   void Notice(const Delta& delta) override {
     const Object& object = delta.object();
     const bool is_namespace = object.Is<core::v1::Namespace>();
-    if (is_namespace && delta.after != nullptr && object.terminating) terminating_.emplace(object.name);
+    const bool just_deleted = is_namespace && delta.after != nullptr && object.terminating &&
+                              terminating_.emplace(object.name, After(kMaxNamespaceStay)).second;
     if (is_namespace && delta.after == nullptr) terminating_.erase(std::string(object.name));
     const std::string_view name = is_namespace ? object.name : object.namespace_name;
-    if (terminating_.contains(name)) queue_.Add(KeyFor<core::v1::Namespace>("", name));
+    const auto found = terminating_.find(name);
+    if (found == terminating_.end()) return;
+    const Key key = KeyFor<core::v1::Namespace>("", name);
+    if (just_deleted || queue_.WaitsInRealTime(key)) {
+      queue_.AddAfterRealTime(key, std::min<Duration>(quiet_period_, found->second - After({})));
+    } else {
+      queue_.Add(key);
+    }
   }
 
   Plan Reconcile(const Key& key, Time now) override {
     const Object* object = cache_.Find(key);
-    if (object == nullptr || !object->terminating) return {};
+    if (object == nullptr || !object->terminating || queue_.WaitsInRealTime(key)) return {};
     return PlanNamespaceDeletion(object->Decode<core::v1::Namespace>(), cache_.ContentsOf(key.name()), now);
   }
 
  private:
   const Cache& cache_;
   WorkQueue& queue_;
-  std::set<std::string, std::less<>> terminating_;
+  const Duration quiet_period_;
+  std::map<std::string, Deadline, std::less<>> terminating_;  // When each must start to be emptied.
 };
 
 }  // namespace

@@ -22,6 +22,8 @@ struct ManagerOptions {
   std::string api_server_ip;
   int api_server_port = 0;
   std::string root_ca;
+  // A deleted namespace is left alone until nothing in it has changed for this long in real time, five seconds at most.
+  Duration namespace_quiet_period = std::chrono::seconds(1);
 };
 
 }  // namespace skiff::controllers

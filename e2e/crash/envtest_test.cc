@@ -9,6 +9,7 @@
 #include "api/json.h"
 #include "base/child_process.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "e2e/crash/testing/processes.h"
 #include "net/http/testing/served.h"
 
@@ -116,6 +117,33 @@ TEST_F(Envtest, RunsASuiteFromStartToStop) {
       "status": {"acceptedNames": {"kind": "", "plural": ""}, "conditions": null, "storedVersions": null}})"),
             201);
   EXPECT_EQ(Ask(admin, "GET", "/apis/example.test/v1"), 200);
+
+  // envtest joins a webhook's address and path with one slash too many, which Go's servers redirect.
+  const net::Served webhook({.tls = serving_.serving, .handle = [](net::Exchange& exchange) {
+                               if (exchange.request().path != "/check") return exchange.Respond({.status = 301});
+                               api::Json review = api::ParseJson(exchange.request().body).value();
+                               const std::string uid(api::TextAt(review, "request.uid"));
+                               review.as_object()["response"] = api::JsonObject{
+                                   {"uid", uid}, {"allowed", false}, {"status", {{"code", 418}, {"message", "no"}}}};
+                               exchange.Respond({.body = api::JsonText(review)});
+                             }});
+  EXPECT_EQ(Ask(admin, "POST", "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations",
+                fmt::format(R"({{
+      "metadata": {{"name": "hats"}}, "webhooks": [{{"name": "hats.example.test", "admissionReviewVersions": ["v1"],
+      "sideEffects": "None", "clientConfig": {{"url": "https://127.0.0.1:{}//check", "caBundle": "{}"}}, "rules": [
+          {{"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["hats"]}}]}}]}})",
+                            webhook.server->port(), EncodeBase64(serving_.authority.certificate))),
+            201);
+  EXPECT_EQ(Ask(admin, "POST", "/apis/example.test/v1/namespaces/default/hats",
+                R"({"apiVersion": "example.test/v1", "kind": "Hat", "metadata": {"name": "h"}})"),
+            418);
+
+  // Suites finalize the namespace that they have deleted.
+  EXPECT_EQ(Ask(admin, "POST", "/api/v1/namespaces", R"({"metadata": {"name": "used"}})"), 201);
+  EXPECT_EQ(Ask(admin, "DELETE", "/api/v1/namespaces/used"), 200);
+  EXPECT_EQ(Ask(admin, "GET", "/api/v1/namespaces/used"), 200);
+  EXPECT_EQ(Ask(admin, "PUT", "/api/v1/namespaces/used/finalize", R"({"metadata": {"name": "used"}})"), 200);
+  EXPECT_EQ(Ask(admin, "GET", "/api/v1/namespaces/used"), 404);
 
   EXPECT_EQ(Ask(admin, "POST", "/api/v1/namespaces", R"({"metadata": {"name": "brief"}})"), 201);
   EXPECT_EQ(Ask(admin, "DELETE", "/api/v1/namespaces/brief"), 200);

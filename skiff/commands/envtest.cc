@@ -89,6 +89,8 @@ Result<Options> EnvtestOptions(EnvtestFlags flags) {
   // Suites write the status of workloads by hand, and count on nothing overwriting it.
   const char* chosen = std::getenv("SKIFF_CONTROLLERS");
   options.controllers = chosen != nullptr ? chosen : "garbage-collector,namespace";
+  // Suites finalize a deleted namespace themselves, so it must stay as long as it does on Kubernetes.
+  options.namespace_quiet_period = std::chrono::seconds(5);
 
   const std::string port = flags.Take("--secure-port", "6443");
   const std::optional<uint16_t> number = ParseInteger<uint16_t>(port);
