@@ -9,11 +9,20 @@
 namespace skiff::cel {
 namespace {
 
+// Kubernetes knows no bound on the length of a number or a truth value as text.
+bool HasUnboundedLength(const Node& node) {
+  if (node.op != Op::kCall || node.name != "string" || node.operands.size() != 1 || !node.operands[0].shape)
+    return false;
+  const Kind kind = node.operands[0].shape->kind;
+  return kind == Kind::kInt || kind == Kind::kUint || kind == Kind::kDouble || kind == Kind::kBool;
+}
+
 double EstimateOfCall(const Node& call) {
   const auto size = [&](size_t index) { return call.operands[index].shape ? call.operands[index].shape->max_size : 0; };
   const auto pass = [](double length) { return std::ceil(length / 10); };
   if (call.overloads.empty() || call.operands.empty()) return 0;
   if (call.overloads[0]->takes_pattern) return pass(size(0) + 1) * std::ceil(size(1) / 4);
+  if (call.name == "+" && std::ranges::any_of(call.operands, HasUnboundedLength)) return pass(0x1p64);
   if (call.name == "contains") return pass(size(0)) * pass(size(1));
   if (call.name == "==" || call.name == "!=") return pass(std::min(size(0), size(1)));
   if (call.name == "in") return call.overloads[0]->parameters[1] == Kind::kList ? size(1) : 1;

@@ -49,14 +49,25 @@ bool IsQualifiedName(std::string_view text) {
 bool IsHostname(std::string_view text) {
   constexpr FormatTest kIsPart = Spells<R"([\pL\pS\d]([-\pL\pS\d]*[\pL\pS\d])?)", 63>;
   const std::vector<std::string_view> parts = Split(text, '.');
+  // A lone label can have a dash only as its second character.
+  if (parts.size() == 1) return Spells<R"([\pL\pS\d]-?[\pL\pS\d]*)", 63>(text);
   if (parts.empty() || text.size() > 255 || !std::ranges::all_of(parts, kIsPart)) return false;
-  return parts.size() == 1 || Spells<R"(\pL{2,})">(parts.back());
+  return Spells<R"(\pL{2,})">(parts.back());
 }
 
-template <int kWidth>
-bool IsIpOfWidth(std::string_view text) {
-  const std::optional<Address> address = Address::ParseIp(text);
-  return address && address->width == kWidth;
+// Kubernetes reads an IPv4 address or a range as Go once did, leading zeros and all.
+std::string WithoutLeadingZeros(std::string_view text) {
+  static const auto* const zeros = new RE2(R"((^|[.:/])0+([[:xdigit:]]))");
+  std::string plain(text);
+  RE2::GlobalReplace(&plain, *zeros, R"(\1\2)");
+  return plain;
+}
+
+bool IsIpv4(std::string_view text) { return Contains(text, '.') && Address::ParseIp(WithoutLeadingZeros(text)); }
+bool IsIpv6(std::string_view text) { return Contains(text, ':') && Address::ParseIp(text); }
+
+bool IsBase64(std::string_view text) {
+  return !text.empty() && text.find_first_of("\r\n") == std::string_view::npos && DecodeBase64(text);
 }
 
 std::string WithoutSeparators(std::string_view text) {
@@ -99,8 +110,8 @@ using Text = std::string_view;
 // Names are without their hyphens.
 constexpr NamedTest kSchemaFormats[] = {
     {"bsonobjectid", Spells<"[[:xdigit:]]{24}">},
-    {"byte", [](Text text) { return DecodeBase64(text).has_value(); }},
-    {"cidr", [](Text text) { return Address::ParseCidr(text).has_value(); }},
+    {"byte", IsBase64},
+    {"cidr", [](Text text) { return Address::ParseCidr(WithoutLeadingZeros(text)).has_value(); }},
     {"creditcard", IsCardNumber},
     {"date", [](Text text) { return !ParseDate(text).failed(); }},
     {"datetime", [](Text text) { return !ParseTimestamp(text).failed(); }},
@@ -108,13 +119,11 @@ constexpr NamedTest kSchemaFormats[] = {
     {"email", Spells<R"([^@<>\s]+@[^@<>\s]+|[^@<>]*<[^@<>\s]+@[^@<>\s]+>)">},
     {"hexcolor", Spells<"#?([[:xdigit:]]{3}){1,2}">},
     {"hostname", IsHostname},
-    {"ipv4", IsIpOfWidth<32>},
-    {"ipv6", IsIpOfWidth<128>},
+    {"ipv4", IsIpv4},
+    {"ipv6", IsIpv6},
     {"isbn", [](Text text) { return IsIsbn10(text) || IsIsbn13(text); }},
     {"isbn10", IsIsbn10},
     {"isbn13", IsIsbn13},
-    {"k8slongname", kIsDnsSubdomain},
-    {"k8sshortname", kIsDnsLabel},
     {"mac",
      Spells<
          R"((?i)[\da-f]{2}([-:][\da-f]{2}){5}(([-:][\da-f]{2}){2}|([-:][\da-f]{2}){14})?|[\da-f]{4}(\.[\da-f]{4}){2,3})">},

@@ -148,7 +148,12 @@ TEST(Cel, TestsStringFormats) {
   const std::string_view cases[][3] = {{"date-time", "2024-02-29T00:00:00Z", "2023-02-29T00:00:00Z"},
                                        {"duration", "3 days", "soon"},
                                        {"hostname", "a.example.com", "-a.example.com"},
+                                       {"hostname", "a-b", "ab-c"},
                                        {"ipv4", "192.0.2.1", "::1"},
+                                       {"ipv4", "192.000.002.001", "192.0.2.256"},
+                                       {"cidr", "010.0.0.0/08", "10.0.0.0/33"},
+                                       {"byte", "YQ==", ""},
+                                       {"byte", "YWJj", "YW\nJj"},
                                        {"isbn", "978-0321751041", "978-0321751042"},
                                        {"mac", "01:02:03:04:05:06", "01:02:03"}};
   for (const auto& [name, good, bad] : cases) {
@@ -156,6 +161,7 @@ TEST(Cel, TestsStringFormats) {
     EXPECT_FALSE(FindFormat(name)(bad)) << bad;
   }
   EXPECT_EQ(FindFormat("int32"), nullptr);
+  EXPECT_EQ(FindFormat("k8s-short-name"), nullptr);
 }
 
 TEST(Cel, ReadsJsonByItsShape) {

@@ -94,8 +94,7 @@ void PruneMembers(const Schema& schema, JsonObject& object, const FieldBranches&
     const bool abandoned = schema.Find(name) != nullptr ? kept.step.empty() : held.member && !kept.member;
     if (root && name == "metadata") continue;
     // Kubernetes makes null even of what is still held, and then refuses a custom object for it.
-    const bool held_custom = kept.member && shape->message_name.empty();
-    if (had_parts && !HasParts(*value) && !held_custom) *value = nullptr;
+    if (had_parts && !HasParts(*value)) *value = nullptr;
     if (abandoned) object.erase(name);
   }
 }

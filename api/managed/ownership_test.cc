@@ -148,7 +148,7 @@ TEST_F(Ownership, ACustomKindFollowsItsSchemaAndDeducesTheRest) {
                           "bob .free.a.b .metadata.labels .metadata.labels.l"));
   widget.Apply("ann", "free: {c: {d: 1}}").value();
   widget.Apply("ann", "free: {c: {}}").value();
-  EXPECT_EQ(widget.At("free.c"), Flow("{}"));
+  EXPECT_EQ(widget.At("free.c"), Flow("null"));  // As on Kubernetes.
   EXPECT_THAT(widget.Apply("ann", "other: 1"), FailsSaying(Reason::kBadRequest, ".other: field not declared"));
 }
 

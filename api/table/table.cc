@@ -1,5 +1,7 @@
 #include "api/table/table.h"
 
+#include <cmath>
+
 #include "api/selector/selector.h"
 #include "api/table/layout.h"
 #include "api/text/json_path.h"
@@ -54,6 +56,9 @@ Json CustomCell(const PrinterColumn& column, const Json& object, Time now) {
     meta::v1::Time timestamp;
     timestamp.set_seconds(instant.value_or(Instant()).seconds);
     return Json(instant ? TimeSince(timestamp, now) : "<invalid>");
+  }
+  if (column.type == "integer" && value.is_double() && std::abs(value.get_double()) < 0x1p63) {
+    return static_cast<int64_t>(value.get_double());
   }
   const bool fits = (column.type == "boolean" && value.is_bool()) ||
                     ((column.type == "integer" || column.type == "number") && value.is_number());

@@ -81,7 +81,8 @@ TEST(JsonPaths, SelectMembersSlicesAndFilteredElements) {
   const Json root =
       ParseJson(R"({"a.b": 1, "list": [{"k": "x]", "n": 1}, {"k": "y", "n": 2, "on": true}, {"n": 3}]})").value();
   const std::pair<std::string_view, std::string_view> cases[] = {{R"(.a\.b)", "1"},
-                                                                 {"['a.b']", "1"},
+                                                                 {R"(['a\.b'])", "1"},
+                                                                 {"['a.b']", ""},
                                                                  {".list[*].n", "123"},
                                                                  {"..n", "123"},
                                                                  {".list[-1].*", "3"},

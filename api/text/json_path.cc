@@ -128,9 +128,19 @@ Result<PathMatches> SlicePath(const PathMatches& lists, std::string_view range) 
   return items;
 }
 
+// Kubernetes reads ['a.b'] as .a.b, so a dot needs its escape here too.
+PathMatches QuotedPathMembers(PathMatches values, std::string_view names) {
+  values = PathMembers(values, TakePathName(names));
+  while (!names.empty()) {
+    names.remove_prefix(1);
+    values = PathMembers(values, TakePathName(names));
+  }
+  return values;
+}
+
 Result<PathMatches> SubscriptPath(const PathMatches& values, std::string_view subscript) {
   if (subscript == "*") return PathChildren(values);
-  if (IsQuotedInPath(subscript)) return PathMembers(values, subscript.substr(1, subscript.size() - 2));
+  if (IsQuotedInPath(subscript)) return QuotedPathMembers(values, subscript.substr(1, subscript.size() - 2));
   if (subscript.starts_with("?(") && subscript.ends_with(')'))
     return FilterPath(values, subscript.substr(2, subscript.size() - 3));
   return SlicePath(values, subscript);

@@ -77,7 +77,10 @@ std::optional<cel::Program> CompileRulePart(std::string_view source, std::span<c
   } else if (program->result() != wanted && program->result() != cel::Kind::kAny) {
     at.Invalid(source, fmt::format("cel expression must evaluate to a {}", cel::KindName(wanted)));
   } else if (!program->missing_functions().empty()) {
-    warnings.push_back(fmt::format("{}: skiff lacks the CEL function {}, and will not evaluate this", at.Text(),
+    at.Invalid(source,
+               fmt::format("compilation failed: undeclared reference to '{}'", program->missing_functions()[0]));
+    // A definition that had the rule already is accepted all the same.
+    warnings.push_back(fmt::format("{}: there is no CEL function {}, so this is not evaluated", at.Text(),
                                    fmt::join(program->missing_functions(), ", ")));
   } else {
     return std::move(*program);
@@ -125,6 +128,15 @@ std::optional<ValidationRule> CompileRule(const api::Json& written, const FieldP
     at("optionalOldSelf").Invalid("may not be set if oldSelf is not used in rule");
   }
   return rule;
+}
+
+void CheckEstimatedCost(double cost, std::string_view part, const FieldPath& rule) {
+  const double factor = cost / kRuleBudget;
+  if (factor <= 1) return;
+  rule(part).Forbidden(
+      fmt::format("estimated {} cost exceeds budget by factor of {:.1f}x or more (simplify the rule, or bound "
+                  "what it reads with maxItems, maxProperties and maxLength)",
+                  part, std::min(factor, 100.0)));
 }
 
 class RuleChecker {
@@ -230,12 +242,8 @@ void CompileRules(const api::JsonArray& rules, const FieldPath& at, const RuleSe
       path("rule").Invalid(rule->source, "oldSelf cannot be used on the uncorrelatable portion of the schema within " +
                                              setting.unpaired->Text());
     }
-    if (const double factor = rule->program.estimated_cost() * occurrences / kRuleBudget; factor > 1) {
-      path("rule").Forbidden(
-          fmt::format("estimated rule cost exceeds budget by factor of {:.1f}x or more (simplify the rule, or bound "
-                      "what it reads with maxItems, maxProperties and maxLength)",
-                      std::min(factor, 100.0)));
-    }
+    CheckEstimatedCost(rule->program.estimated_cost() * occurrences, "rule", path);
+    if (rule->message_program) CheckEstimatedCost(rule->message_program->estimated_cost(), "messageExpression", path);
     structure.rules.push_back(std::move(*rule));
   });
 }

@@ -25,6 +25,15 @@ std::string ScalePathIn(const api::Json& scale, std::string_view key) {
   return std::string(Cut(api::TextAt(scale, key), '.').second);
 }
 
+void WarnOfNewFinalizers(const Change& change) {
+  for (const std::string& finalizer : api::MetadataOf(*change.object).finalizers()) {
+    if (CheckFinalizerDomain(finalizer).empty()) continue;
+    if (change.old != nullptr && Contains(api::MetadataOf(*change.old).finalizers(), finalizer)) continue;
+    change.call.Warn(fmt::format("metadata.finalizers: {}: prefer a domain-qualified finalizer name with a path (/)",
+                                 Quoted(finalizer)));
+  }
+}
+
 class CustomRules : public Strategy {
  public:
   CustomRules(std::shared_ptr<const CustomVersions> versions, std::string api_version, const api::Json& scale)
@@ -38,6 +47,11 @@ class CustomRules : public Strategy {
   void Prune(api::Message& object, std::vector<std::string>& warnings) const override {
     api::Json content = ContentOf(object);
     if (PruneToStructure(structure_, content, warnings)) SetContent(object, content);
+  }
+
+  void PruneApplied(api::Message& object, std::vector<std::string>& warnings) const override {
+    api::Json content = ContentOf(object);
+    if (PruneUnknownFields(structure_, content, warnings)) SetContent(object, content);
   }
 
   void Default(api::Message& object) const override {
@@ -58,6 +72,7 @@ class CustomRules : public Strategy {
     std::vector<Cause> causes;
     const FieldPath root(causes);
     ValidateMetadata(change, api::CheckDnsSubdomain, root);
+    WarnOfNewFinalizers(change);
     const api::Json content = ContentWithNames(*change.object);
     const api::Json old = change.old != nullptr ? ContentWithNames(*change.old) : api::Json();
     const SchemaValue whole{structure_, content, change.old != nullptr ? &old : nullptr, root};
@@ -100,7 +115,9 @@ class CustomRules : public Strategy {
   Result<autoscaling::v1::Scale> ReadScale(const api::Message& object) const override {
     const api::Json content = ContentOf(object);
     autoscaling::v1::Scale scale;
-    scale.mutable_spec()->set_replicas(static_cast<int32_t>(api::IntegerAt(content, wanted_replicas_)));
+    if (!JsonAt(content, wanted_replicas_).is_null()) {
+      scale.mutable_spec()->set_replicas(static_cast<int32_t>(api::IntegerAt(content, wanted_replicas_)));
+    }
     scale.mutable_status()->set_replicas(static_cast<int32_t>(api::IntegerAt(content, actual_replicas_)));
     if (!selector_.empty()) scale.mutable_status()->set_selector(std::string(api::TextAt(content, selector_)));
     return scale;

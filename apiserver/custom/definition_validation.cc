@@ -1,6 +1,7 @@
 #include "apiserver/custom/definition_validation.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "apiserver/custom/content.h"
@@ -135,6 +136,33 @@ void CheckVersionSchemas(const api::JsonArray& versions, const FieldPath& spec, 
                      });
 }
 
+// Versions come and go, so this leaves out which of them has the mistake.
+std::string SchemaMistakeOf(const Cause& cause) {
+  const size_t start = cause.field.find("openAPIV3Schema");
+  if (start == std::string::npos) return cause.field + cause.message;
+  std::string mistake = cause.field.substr(start) + cause.message;
+  if (const size_t repeated = mistake.find(cause.field); repeated != std::string::npos) mistake.erase(repeated, start);
+  return mistake;
+}
+
+// An earlier release accepted more, and what it stored must stay writable: a mistake that was there already is let be.
+void CheckChangedSchemas(const api::Json& spec, const api::Json& old_spec, const FieldPath& at, Call& call) {
+  const auto mistakes_in = [](const api::Json& checked, Call& warned) {
+    std::vector<Cause> causes;
+    const FieldPath root(causes);
+    CheckVersionSchemas(api::ArrayAt(checked, "versions"), root("spec"), warned);
+    return causes;
+  };
+  std::vector<Cause> causes = mistakes_in(spec, call);
+  if (causes.empty()) return;
+  Call unheard;
+  std::set<std::string> earlier;
+  for (const Cause& cause : mistakes_in(old_spec, unheard)) earlier.insert(SchemaMistakeOf(cause));
+  for (Cause& cause : causes) {
+    if (!earlier.contains(SchemaMistakeOf(cause))) at.Add(std::move(cause));
+  }
+}
+
 void CheckDefinedVersions(const api::JsonArray& versions, const FieldPath& spec) {
   SeenNames names;
   ForEachJsonItem(versions, spec("versions"), [&](const api::Json& version, const FieldPath& at) {
@@ -255,7 +283,7 @@ std::vector<Cause> ValidateDefinition(const Change& change) {
     }
     CheckDefinedNames(JsonAt(spec, "names"), at("names"));
     CheckDefinedVersions(api::ArrayAt(spec, "versions"), at);
-    CheckVersionSchemas(api::ArrayAt(spec, "versions"), at, change.call);
+    CheckChangedSchemas(spec, JsonAt(old, "spec"), at, change.call);
     CheckDefinedConversion(JsonAt(spec, "conversion"), at("conversion"), change);
   }
   CheckStoredVersions(content, root);

@@ -10,7 +10,9 @@ namespace {
 
 class Pruner {
  public:
-  explicit Pruner(api::FieldWarnings& warnings) : warnings_(warnings) {}
+  enum class InvalidNulls { kDropped, kKept };
+
+  Pruner(api::FieldWarnings& warnings, InvalidNulls nulls) : warnings_(warnings), nulls_(nulls) {}
 
   bool changed() const { return changed_; }
 
@@ -26,6 +28,11 @@ class Pruner {
   }
 
  private:
+  bool DropsNull(const StructuralSchema& node) const {
+    if (node.nullable || node.fallback) return false;
+    return nulls_ == InvalidNulls::kDropped || node.type == StructuralSchema::Type::kAny;
+  }
+
   void PruneMembers(const StructuralSchema& node, api::JsonObject& object, const FieldPath& at, bool preserving) {
     std::vector<std::string> dropped;
     for (auto& member : object) {
@@ -36,7 +43,7 @@ class Pruner {
         if (preserving) continue;
         warnings_.push_back("unknown field " + Quoted(at(member.key()).Text()));
         dropped.emplace_back(member.key());
-      } else if (member.value().is_null() && !described->nullable && !described->fallback) {
+      } else if (member.value().is_null() && DropsNull(*described)) {
         dropped.emplace_back(member.key());
       } else {
         Prune(*described, member.value(), at(member.key()));
@@ -60,16 +67,24 @@ class Pruner {
   }
 
   api::FieldWarnings& warnings_;
+  const InvalidNulls nulls_;
   bool changed_ = false;
 };
+
+bool RunPruner(Pruner pruner, const StructuralSchema& structure, api::Json& value) {
+  std::vector<Cause> none;
+  pruner.Prune(structure, value, FieldPath(none));
+  return pruner.changed();
+}
 
 }  // namespace
 
 bool PruneToStructure(const StructuralSchema& structure, api::Json& value, api::FieldWarnings& warnings) {
-  std::vector<Cause> none;
-  Pruner pruner(warnings);
-  pruner.Prune(structure, value, FieldPath(none));
-  return pruner.changed();
+  return RunPruner({warnings, Pruner::InvalidNulls::kDropped}, structure, value);
+}
+
+bool PruneUnknownFields(const StructuralSchema& structure, api::Json& value, api::FieldWarnings& warnings) {
+  return RunPruner({warnings, Pruner::InvalidNulls::kKept}, structure, value);
 }
 
 }  // namespace skiff::apiserver

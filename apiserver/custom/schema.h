@@ -92,7 +92,7 @@ struct StructuralSchema {
   bool has_rules = false;
 };
 
-// Reports patterns and rules that do not compile. A rule that needs a missing function is left out with a warning.
+// Reports patterns and rules that do not compile. Such a rule is left out.
 StructuralSchema CompileStructure(const api::Json& schema, const FieldPath& at, std::vector<std::string>& warnings);
 
 // What server-side apply needs to know of it.

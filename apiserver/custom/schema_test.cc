@@ -103,6 +103,11 @@ TEST(CustomSchema, MustBeStructuralAndHaveSoundRules) {
       {"{type: string, pattern: (}", "valid regular expression"},
       {"{type: string, anyOf: [{type: string}]}", "must be empty to be structural"},
       {"{type: integer, minimum: 1, default: 0}", "properties[v].default: Invalid"},
+      {"{type: object, default: {}, required: [a], properties: {a: {type: integer, default: 1}}}",
+       "default.a: Required"},
+      {"{type: string, x-kubernetes-validations: [{rule: self.shout() == 'A'}]}", "undeclared reference to 'shout'"},
+      {R"yaml({type: integer, x-kubernetes-validations: [{rule: self > 0, messageExpression: "'is ' + string(self)"}]})yaml",
+       "estimated messageExpression cost"},
       {"{type: object, default: {a: 1}}", "must not have unknown fields"},
       {"{type: array, items: {type: object, properties: {k: {type: string}}}, x-kubernetes-list-type: map, "
        "x-kubernetes-list-map-keys: [k]}",
@@ -119,10 +124,9 @@ TEST(CustomSchema, MustBeStructuralAndHaveSoundRules) {
   }
 }
 
-TEST(CustomSchema, WarnsOfARuleThatItCannotEvaluate) {
+TEST(CustomSchema, PassesOverAStoredRuleThatItCannotEvaluate) {
   OneFieldSchema schema("{type: string, x-kubernetes-validations: [{rule: self.shout() == 'A'}]}");
-  EXPECT_THAT(schema.mistakes(), IsEmpty());
-  EXPECT_THAT(schema.warnings, ElementsAre(HasSubstr("lacks the CEL function shout")));
+  EXPECT_THAT(schema.warnings, ElementsAre(HasSubstr("no CEL function shout")));
   EXPECT_THAT(schema.Check("b"), IsEmpty());
 }
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "apiserver/custom/cel_validation.h"
-#include "apiserver/custom/defaulting.h"
 #include "apiserver/custom/pruning.h"
 #include "apiserver/custom/value_validation.h"
 
@@ -201,13 +200,20 @@ void CheckRootMetadata(const api::Json& root, const FieldPath& at) {
   }
 }
 
+void ForbidDefaults(const api::Json& schema, const FieldPath& at, std::string_view header) {
+  if (Has(schema, "default")) at("default").Forbidden(fmt::format("must not be set in top-level {}", header));
+  for (const auto& property : MembersAt(schema, "properties")) {
+    ForbidDefaults(property.value(), at("properties").Key(property.key()), header);
+  }
+}
+
+// As it is written, without the defaults of its own fields.
 void CheckDefault(const StructuralSchema& structure, const FieldPath& at) {
   api::Json value = *structure.fallback;
   api::FieldWarnings unknown;
   PruneToStructure(structure, value, unknown);
   if (!unknown.empty())
     return at.Add(InvalidCause(at.Text(), ShownJson(*structure.fallback), "must not have unknown fields"));
-  FillDefaults(structure, value);
   std::vector<Cause> causes = CheckConstraints({structure, value, nullptr, at});
   std::vector<std::string> warnings;
   if (causes.empty()) CheckRules({structure, value, nullptr, at}, causes, warnings);
@@ -221,6 +227,10 @@ void CheckStructural(const api::Json& schema, const FieldPath& at) {
   structural::CheckNode(schema, at, "at the root");
   if (!structural::Has(schema, structural::kEmbedded)) structural::CheckResource(schema, at);
   structural::CheckRootMetadata(schema, at("properties").Key("metadata"));
+  for (const auto& property : MembersAt(schema, "properties")) {
+    if (!IsResourceHeader(property.key())) continue;
+    structural::ForbidDefaults(property.value(), at("properties").Key(property.key()), property.key());
+  }
   if (const std::string_view type = api::TextAt(schema, "type"); !type.empty() && type != "object") {
     at("type").Invalid(type, "must be object at the root");
   }

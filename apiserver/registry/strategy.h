@@ -46,6 +46,8 @@ class Strategy {
   virtual void Default(api::Message& /*object*/) const {}
   // Drops what the kind does not know. Only a kind without a message needs to.
   virtual void Prune(api::Message& /*object*/, std::vector<std::string>& /*warnings*/) const {}
+  // The same for the result of an apply, which keeps its nulls for validation to refuse.
+  virtual void PruneApplied(api::Message& object, std::vector<std::string>& warnings) const { Prune(object, warnings); }
   // Sets what is the server's to set, such as the generation, a first status or an allocated address.
   virtual Result<> Prepare(Change& /*change*/) const { return {}; }
   // Every mistake, in the metadata too. Warnings go to change.call.
@@ -57,7 +59,8 @@ class Strategy {
   // Whether the object would be stored in another form today, so that even a write that changes nothing must be made.
   virtual bool StoredStale(std::string_view /*stored*/) const { return false; }
 
-  // For a resource with a scale subresource. The registry fills in the Scale's metadata.
+  // For a resource with a scale subresource. The registry fills in the Scale's metadata. It has no spec if the
+  // object does not say how many replicas it wants.
   virtual Result<autoscaling::v1::Scale> ReadScale(const api::Message& object) const;
   virtual Result<> WriteReplicas(api::Message& object, int32_t replicas) const;
 

@@ -1,5 +1,7 @@
 #include "apiserver/verbs/pipeline.h"
 
+#include <set>
+
 #include "api/codec.h"
 #include "api/codec/reencode.h"
 #include "api/managed/ownership.h"
@@ -80,6 +82,25 @@ std::vector<Cause> CarryOverSystemFields(const ObjectMeta& old, ObjectMeta& meta
   return causes;
 }
 
+// Only references that are alike in every field count as repeats.
+void DropRepeatedOwners(Call& call, ObjectMeta& metadata) {
+  if (metadata.owner_references_size() < 2) return;
+  std::set<std::string> seen;
+  google::protobuf::RepeatedPtrField<meta::v1::OwnerReference> distinct;
+  std::set<std::string> repeated;
+  for (const meta::v1::OwnerReference& owner : metadata.owner_references()) {
+    if (seen.insert(api::Encode(owner)).second) {
+      *distinct.Add() = owner;
+    } else {
+      repeated.insert(owner.uid());
+    }
+  }
+  if (repeated.empty()) return;
+  *metadata.mutable_owner_references() = distinct;
+  call.Warn(fmt::format(".metadata.ownerReferences contains duplicate entries, which are stored once: UID {}",
+                        fmt::join(repeated, ", ")));
+}
+
 // Whether the status that was sent stays until mutating admission has seen it.
 bool DropsStatusLate(const Attempt& attempt) {
   const Kind& kind = attempt.kind();
@@ -141,7 +162,11 @@ Attempt::Outcome RunPipeline(Attempt& attempt, api::Message* object, Ownership o
   SKIFF_TRY(PlaceObject(change, api::MutableMetadataOf(*object)));
 
   api::FieldWarnings pruned;
-  strategy.Prune(*object, pruned);
+  if (change.call.request.format == client::BodyFormat::kApply) {
+    strategy.PruneApplied(*object, pruned);
+  } else {
+    strategy.Prune(*object, pruned);
+  }
   SKIFF_TRY(ReportFieldWarnings(change.call, change.resource.type, pruned));
   strategy.Default(*object);
 
@@ -152,7 +177,9 @@ Attempt::Outcome RunPipeline(Attempt& attempt, api::Message* object, Ownership o
                                     change.registry.clock().Now()};
     api::RecordUpdate(change.resource, attempt.live(), requested, manager, api::MutableMetadataOf(*object));
   }
+  DropRepeatedOwners(change.call, api::MutableMetadataOf(*object));
   SKIFF_TRY(attempt.RunMutatingAdmission());
+  DropRepeatedOwners(change.call, api::MutableMetadataOf(*object));  // A webhook may have added some.
   if (DropsStatusLate(attempt)) DropStatus(attempt.kind(), *object);
   SKIFF_TRY(PrepareAndValidate(attempt));
   SKIFF_TRY(attempt.RunValidatingAdmission());

@@ -94,6 +94,10 @@ Result<client::Response> ServeScale(Registry& registry, Call& call, const Kind& 
   client::Response response = SKIFF_TRY(ObjectAfterScaleCall(registry, call, kind));
   const std::unique_ptr<api::Message> object(kind.resource.type.prototype->New());
   api::Decode(*response.object, *object);
+  if (call.request.verb == client::Verb::kGet && !SKIFF_TRY(kind.strategy->ReadScale(*object)).has_spec()) {
+    return Fail(Reason::kInternalError, "the spec replicas field of {} {:?} does not exist",
+                kind.resource.id.Qualified(), call.request.name);
+  }
   response.type = api::TypeOf<Scale>();
   response.object = Share(SKIFF_TRY(ScaleViewOf(kind, *object)));
   return response;
