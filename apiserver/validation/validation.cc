@@ -48,7 +48,8 @@ void ValidateFinalizers(const meta::v1::ObjectMeta& metadata, const FieldPath& a
 
 void ValidateNewName(const meta::v1::ObjectMeta& metadata, api::NameCheck check, const FieldPath& at) {
   if (std::string prefix = metadata.generate_name(); !prefix.empty()) {
-    if (prefix.size() > 1 && prefix.ends_with('-')) prefix.back() = 'a';  // More will follow the dash.
+    // More will follow the dash. Kubernetes masks two characters with one, so the longest name and a dash will do.
+    if (prefix.size() > 1 && prefix.ends_with('-')) prefix.replace(prefix.size() - 2, 2, "a");
     if (const auto why = check(prefix); !why.empty()) at("generateName").Invalid(metadata.generate_name(), why);
   }
   if (metadata.name().empty()) {

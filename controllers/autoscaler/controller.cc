@@ -64,7 +64,9 @@ class Autoscaler final : public Controller {
     }
     const std::string& selector = seen.scale->status().selector();
     memory.selector = api::LabelSelector::Parse(selector).value_or({});
-    if (memory.selector.empty()) {
+    if (selector.empty()) {
+      seen.obstacle = {"ScalingActive", "InvalidSelector", "the target's scale has no selector", "SelectorRequired"};
+    } else if (memory.selector.empty()) {
       seen.obstacle = {"ScalingActive", "InvalidSelector", "the target's scale has no usable selector"};
     } else if (const Result<> read = ReadSample(key, selector, seen.sample); !read.ok()) {
       seen.obstacle = {"ScalingActive", "FailedGetResourceMetric",

@@ -48,7 +48,8 @@ class AutoscalingPass {
 
   Error Obstruct(const ScalingObservation::Obstacle& obstacle) {
     Find({obstacle.condition, "False", obstacle.reason, obstacle.message});
-    plan_.events.push_back(WarningEvent(std::string(obstacle.reason), obstacle.message));
+    const std::string_view reason = obstacle.event_reason.empty() ? obstacle.reason : obstacle.event_reason;
+    plan_.events.push_back(WarningEvent(std::string(reason), obstacle.message));
     return {.message = obstacle.message};
   }
 

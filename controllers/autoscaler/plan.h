@@ -16,6 +16,7 @@ struct ScalingObservation {
     std::string_view condition;
     std::string_view reason;
     std::string message;
+    std::string_view event_reason;  // Where it is not the condition's.
   };
 
   api::ResourceId target;

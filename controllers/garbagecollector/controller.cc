@@ -51,11 +51,13 @@ class GarbageCollector final : public Controller {
     }
   }
 
-  // Spares the queue the common case: every owner is beside the object and staying.
+  // Spares the queue the common case: every owner is beside the object, as it is described, and staying.
   bool IsSafe(const Object& object) const {
     return std::all_of(object.owners.begin(), object.owners.end(), [&](const Owner& reference) {
       const Object* owner = cache_.FindUid(reference.uid);
-      return owner != nullptr && !owner->terminating && owner->namespace_name == object.namespace_name;
+      return owner != nullptr && !owner->terminating && owner->namespace_name == object.namespace_name &&
+             owner->name == reference.name && owner->resource->type.kind == reference.kind &&
+             owner->resource->type.api_version == reference.api_version;
     });
   }
 

@@ -11,15 +11,32 @@ namespace {
 
 enum class OwnerFate { kKeeps, kGone, kWaits };
 
+bool IsInReachOf(const Object& owner, const Object& dependent) {
+  return owner.namespace_name.empty() || owner.namespace_name == dependent.namespace_name;
+}
+
+// Kubernetes looks an owner up by its kind and name, and only then compares UIDs.
 OwnerFate FateOf(const Cache& cache, const Object& dependent, const Owner& reference) {
-  const Object* owner = cache.FindUid(reference.uid);
-  if (owner != nullptr && (owner->namespace_name.empty() || owner->namespace_name == dependent.namespace_name)) {
-    return owner->awaits_dependents ? OwnerFate::kWaits : OwnerFate::kKeeps;
-  }
   // A reference that cannot be looked up proves nothing.
-  const api::Resource* resource = cache.ResourceOfKind(reference.api_version, reference.kind);
-  const bool resolvable = resource != nullptr && (!resource->namespaced || dependent.resource->namespaced);
-  return resolvable ? OwnerFate::kGone : OwnerFate::kKeeps;
+  const api::Resource* resource = cache.ResourceOfVersion(reference.api_version, reference.kind);
+  if (resource == nullptr || (resource->namespaced && !dependent.resource->namespaced)) return OwnerFate::kKeeps;
+  const Object* owner = cache.FindUid(reference.uid);
+  if (owner == nullptr || owner->resource->stored_as != resource->stored_as || owner->name != reference.name ||
+      !IsInReachOf(*owner, dependent)) {
+    return OwnerFate::kGone;
+  }
+  return owner->awaits_dependents ? OwnerFate::kWaits : OwnerFate::kKeeps;
+}
+
+void ReportOwnersOutOfReach(const Cache& cache, const Object& dependent, Plan& plan) {
+  for (const Owner& reference : dependent.owners) {
+    const Object* owner = cache.FindUid(reference.uid);
+    if (owner == nullptr || IsInReachOf(*owner, dependent)) continue;
+    plan.events.push_back(WarningEvent(
+        "OwnerRefInvalidNamespace",
+        fmt::format("ownerRef [{}/{}, name: {}, uid: {}] does not exist in namespace {:?}", reference.api_version,
+                    reference.kind, reference.name, reference.uid, dependent.namespace_name)));
+  }
 }
 
 bool Blocks(const Object& dependent, const Object& owner) {
@@ -99,12 +116,15 @@ Plan PlanDependent(const Cache& cache, const Object& object) {
 Plan PlanCollection(const Cache& cache, const Object& object) {
   if (object.orphans_dependents) return PlanOrphaning(cache, object);
   if (object.awaits_dependents) return PlanForegroundEnd(cache, object);
-  return object.terminating ? Plan() : PlanDependent(cache, object);
+  if (object.terminating) return {};
+  Plan plan = PlanDependent(cache, object);
+  ReportOwnersOutOfReach(cache, object, plan);
+  return plan;
 }
 
 bool HasOwnerOfUnknownKind(const Cache& cache, const Object& object) {
   return std::any_of(object.owners.begin(), object.owners.end(), [&](const Owner& owner) {
-    return cache.FindUid(owner.uid) == nullptr && cache.ResourceOfKind(owner.api_version, owner.kind) == nullptr;
+    return cache.ResourceOfVersion(owner.api_version, owner.kind) == nullptr;
   });
 }
 

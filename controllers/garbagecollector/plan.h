@@ -12,7 +12,7 @@ namespace skiff::controllers {
 // there is no need to ask the server.
 Plan PlanCollection(const Cache& cache, const Object& object);
 
-// Whether some owner is of a kind that the cluster has never served, and so cannot be judged yet.
+// Whether some owner is of a kind or version that the cluster does not serve, and so cannot be judged yet.
 bool HasOwnerOfUnknownKind(const Cache& cache, const Object& object);
 
 }  // namespace skiff::controllers

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <unordered_set>
 
+#include "base/text.h"
 #include "proto/core/v1/namespace.pb.h"
 
 namespace skiff::controllers {
@@ -16,6 +17,7 @@ bool Cache::ByName::operator()(const Object* a, const Object* b) const {
 Cache::Cache(Listener listener) : listener_(std::move(listener)) {
   for (const api::Resource& resource : api::BuiltinResources()) {
     if (!resource.stored_as.empty()) collections_.try_emplace(resource.stored_as, Collection{&resource});
+    api_versions_[resource.id.Qualified()].insert(resource.id.ApiVersion());
   }
 }
 
@@ -68,13 +70,23 @@ const api::Resource* Cache::ResourceOfKind(std::string_view api_version, std::st
   const size_t slash = api_version.find('/');
   const std::string_view group = api_version.substr(0, slash == std::string_view::npos ? 0 : slash);
   for (const api::Resource& resource : api::BuiltinResources()) {
-    if (resource.type.kind == kind && resource.id.group == group) return &resource;
+    if (resource.id.group != group || !EqualIgnoringCase(resource.type.kind, kind)) continue;
+    if (kind == resource.type.kind || kind == Lower(kind)) return &resource;
   }
   const auto found = kinds_.find({std::string(group), std::string(kind)});
   return found == kinds_.end() ? nullptr : &found->second;
 }
 
+const api::Resource* Cache::ResourceOfVersion(std::string_view api_version, std::string_view kind) const {
+  const api::Resource* resource = ResourceOfKind(api_version, kind);
+  if (resource == nullptr || resource->type.api_version == api_version) return resource;
+  const auto versions = api_versions_.find(resource->id.Qualified());
+  return versions != api_versions_.end() && versions->second.contains(api_version) ? resource : nullptr;
+}
+
 void Cache::Learn(std::span<const api::Resource> served) {
+  for (const api::Resource& resource : served) api_versions_.erase(resource.id.Qualified());
+  for (const api::Resource& resource : served) api_versions_[resource.id.Qualified()].insert(resource.id.ApiVersion());
   // Backwards, so that the first of the resources that share a collection has the last word.
   for (auto resource = served.rbegin(); resource != served.rend(); ++resource) {
     if (resource->stored_as.empty()) continue;
@@ -83,6 +95,7 @@ void Cache::Learn(std::span<const api::Resource> served) {
     collection.custom = *resource;
     collection.resource = &*collection.custom;
     kinds_[{resource->id.group, resource->type.kind}] = *resource;
+    kinds_[{resource->id.group, Lower(resource->type.kind)}] = *resource;
   }
 }
 

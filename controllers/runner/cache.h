@@ -62,8 +62,11 @@ class Cache {
   std::vector<const Object*> ContentsOf(std::string_view namespace_name) const;
   bool IsNamespaceTerminating(std::string_view namespace_name) const;
 
-  // A resource that has, or once had, objects of this kind. Null if there is none.
+  // A resource that has, or once had, objects of this kind, in any version of the group. As in Kubernetes, the kind
+  // may be all in lower case. Null if there is none.
   const api::Resource* ResourceOfKind(std::string_view api_version, std::string_view kind) const;
+  // The same, but only if this very version is served, or was when the kind last was.
+  const api::Resource* ResourceOfVersion(std::string_view api_version, std::string_view kind) const;
   bool Knows(std::string_view stored_as) const { return collections_.contains(stored_as); }
 
   // Learns the resources that are served now.
@@ -99,6 +102,7 @@ class Cache {
   std::map<std::pair<std::string, std::string>, api::Resource> kinds_;  // By group and kind.
   ByUid<const Object*> by_uid_;
   ByUid<Objects> dependents_;
+  std::map<std::string, std::set<std::string, std::less<>>> api_versions_;  // That are served, by qualified resource.
 };
 
 }  // namespace skiff::controllers

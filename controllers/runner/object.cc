@@ -27,6 +27,7 @@ Owner ReadOwner(std::string_view bytes) {
   for (wire::Field field; reader.Next(field);) {
     if (field.number == Reference::kApiVersionFieldNumber) owner.api_version = field.bytes;
     if (field.number == Reference::kKindFieldNumber) owner.kind = field.bytes;
+    if (field.number == Reference::kNameFieldNumber) owner.name = field.bytes;
     if (field.number == Reference::kUidFieldNumber) owner.uid = field.bytes;
     if (field.number == Reference::kControllerFieldNumber) owner.controller = field.integer != 0;
     if (field.number == Reference::kBlockOwnerDeletionFieldNumber) owner.blocks_deletion = field.integer != 0;

@@ -40,6 +40,7 @@ struct Owner {
   std::string_view uid;
   bool controller = false;
   bool blocks_deletion = false;
+  std::string_view name;
 
   bool operator==(const Owner&) const = default;
 };

@@ -174,6 +174,44 @@ TEST_F(ControllersTest, ANamespaceGoesOnceItsPodsAndThenAllElseHave) {
   EXPECT_THAT(deployments.List().value(), IsEmpty());
 }
 
+TEST_F(ControllersTest, AStepEndsTheWaitOfADeletedNamespace) {
+  cluster_.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}").value();
+  cluster_.controls().Pause("namespace").value();
+  cluster_.Objects<core::v1::Namespace>().Delete("shop").value();
+  Settle();
+  EXPECT_EQ(cluster_.controls().Step("namespace")->key(), "namespaces/shop");
+}
+
+TEST_F(ControllersTest, AnOwnerIsLookedUpByKindAndNameInAServedVersion) {
+  cluster_.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}").value();
+  const std::string uid = cluster_.deployments().Create(DeploymentOf("web", 0))->metadata().uid();
+  const auto survives = [&](const std::string& name, std::string_view owner, const std::string& in = "default") {
+    cluster_
+        .Apply(fmt::format("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {}, namespace: {}, "
+                           "ownerReferences: [{{uid: '{}', {}}}]}}}}",
+                           name, in, uid, owner))
+        .value();
+    Settle();
+    return cluster_.Objects<core::v1::ConfigMap>(in).Get(name).ok();
+  };
+  EXPECT_TRUE(survives("sound", "apiVersion: apps/v1, kind: deployment, name: web"));
+  EXPECT_FALSE(survives("misnamed", "apiVersion: apps/v1, kind: Deployment, name: other"));
+  EXPECT_FALSE(survives("mistyped", "apiVersion: apps/v1, kind: ReplicaSet, name: web"));
+  EXPECT_FALSE(survives("far", "apiVersion: apps/v1, kind: Deployment, name: web", "shop"));
+  EXPECT_EQ(cluster_.Objects<core::v1::Event>("shop").List()->at(0).reason(), "OwnerRefInvalidNamespace");
+  DeleteWeb("Background");
+  EXPECT_FALSE(cluster_.Objects<core::v1::ConfigMap>().Get("sound").ok());
+  EXPECT_TRUE(survives("unserved", "apiVersion: apps/v1beta2, kind: Deployment, name: web"));
+}
+
+TEST_F(ControllersTest, ADeploymentWithTheLongestNameRollsOut) {
+  apps::v1::Deployment web = DeploymentOf("web", 1);
+  web.mutable_metadata()->set_name(std::string(253, 'w'));
+  cluster_.deployments().Create(web).value();
+  Settle();
+  EXPECT_EQ(cluster_.deployments().Get(web.metadata().name())->status().available_replicas(), 1);
+}
+
 TEST_F(ControllersTest, APodWaitsForANodeThatFitsAndTheNodeComesBack) {
   const auto nodes = cluster_.Objects<core::v1::Node>();
   apps::v1::Deployment web = DeploymentOf("web", 1);

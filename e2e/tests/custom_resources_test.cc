@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "e2e/tests/testing/reviewer.h"
+#include "e2e/tests/testing/rollouts.h"
 #include "e2e/tests/testing/workloads.h"
 
 namespace skiff::e2e {
@@ -168,6 +169,29 @@ TEST_F(CustomResources, WhoseDeletionWasCutShortGoAfterARestart) {
   cluster_.emplace(options);
   EXPECT_TRUE(Do(client::Verb::kGet, kDefinitions, "hats.example.test").Is(Reason::kNotFound));
   cluster_.reset();
+}
+
+TEST_F(CustomResources, AnAppliedNullIsRefusedUnlessTheSchemaHasAUseForIt) {
+  ASSERT_TRUE(Ok(Define(Version("v1", true, R"(size: {type: integer}, colour: {type: string, default: red},
+      note: {type: string, nullable: true}, band: {type: object, properties: {width: {type: integer}}})"))));
+  EXPECT_TRUE(ApplyHat("v1", "name: h", "size: null").Is(Reason::kInvalid));
+  ASSERT_TRUE(Ok(ApplyHat("v1", "name: h", "colour: null, note: null, band: {width: 1}")));
+  EXPECT_EQ(Read(Hats(), "h", "spec"), R"({"band":{"width":1},"colour":"red","note":null})");
+  EXPECT_TRUE(ApplyHat("v1", "name: h", "band: {}").Is(Reason::kInvalid));
+  EXPECT_TRUE(Ok(ApplyHat("v1", "name: h", "size: 1")));
+}
+
+TEST_F(CustomResources, AScaleNeedsReplicasToBeReadAndASelectorToBeAutoscaled) {
+  ASSERT_TRUE(
+      Ok(Define(Version("v1", true, "size: {type: integer}",
+                        "subresources: {scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}}"))));
+  EXPECT_THAT(ApplyHat("v1", "name: h, finalizers: [tidy]", "")->warnings, ElementsAre(HasSubstr("tidy")));
+  EXPECT_TRUE(Do(client::Verb::kGet, Hats(), "h", "", "scale").Is(Reason::kInternalError));
+  ASSERT_TRUE(Ok(Do(client::Verb::kPatch, Hats(), "h", R"({"spec": {"replicas": 2}})", "scale")));
+  ASSERT_TRUE(Ok(cluster_->Apply(R"({apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h},
+      spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: example.test/v1, kind: hat, name: h}}})")));
+  ASSERT_TRUE(Ok(cluster_->controls().Settle()));
+  EXPECT_THAT(EventMessages(*cluster_, "SelectorRequired"), ::testing::SizeIs(1));
 }
 
 }  // namespace
