@@ -18,6 +18,19 @@ namespace {
 // Whether 2.0 will do for an integer. In a JSON body it won't; patches and YAML pass through floats on Kubernetes.
 enum class WholeFloats { kRefused, kAccepted };
 
+// Of a time that is known to be RFC 3339.
+bool HasSixDecimals(std::string_view time) {
+  const size_t point = time.find('.');
+  return point != std::string_view::npos && time.find_first_not_of("0123456789", point + 1) == point + 7;
+}
+
+// Whether Kubernetes tells this list's being empty from its being absent. No managers asks to forget them all, and no
+// scaling policies is refused where absent ones are defaulted.
+bool EmptinessMatters(const Schema& list, const FieldPath& path) {
+  return list.element->message_name == "skiff.autoscaling.v2.HPAScalingPolicy" ||
+         path.Text() == "metadata.managedFields";
+}
+
 class JsonDecoder {
  public:
   JsonDecoder(FieldWarnings* warnings, WholeFloats whole_floats) : warnings_(warnings), whole_floats_(whole_floats) {}
@@ -162,7 +175,11 @@ class JsonDecoder {
     switch (schema.kind) {
       case Kind::kTime:
       case Kind::kMicroTime: {
-        const std::optional<Instant> instant = ParseRfc3339(SKIFF_TRY(TextOf(value, path)));
+        const std::string_view text = SKIFF_TRY(TextOf(value, path));
+        const std::optional<Instant> instant = ParseRfc3339(text);
+        if (schema.kind == Kind::kMicroTime && !(instant && HasSixDecimals(text))) {
+          return path.Refuse("expected a time with six decimals, such as \"2006-01-02T15:04:05.000000Z\"");
+        }
         if (!instant) return path.Refuse("expected a time such as \"2006-01-02T15:04:05Z\"");
         out_.TimeFields(schema.kind, *instant);
         return {};
@@ -198,8 +215,8 @@ class JsonDecoder {
 
   Result<> List(const Schema& schema, uint32_t number, const Json& value, const FieldPath& path) {
     if (!value.is_array()) return Mismatch(path, "a list", value);
-    // An empty list of managers asks to forget them all. Protobuf can say that only as one empty entry.
-    if (value.get_array().empty() && path.Text() == "metadata.managedFields") out_.Text(number, "", Zero::kKept);
+    // Protobuf can say that a list is empty only as one empty entry.
+    if (value.get_array().empty() && EmptinessMatters(schema, path)) out_.Text(number, "", Zero::kKept);
     size_t index = 0;
     for (const Json& element : value.get_array()) {
       SKIFF_TRY(Value(*schema.element, number, element, path.Index(index++), Zero::kKept));

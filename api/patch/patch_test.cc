@@ -147,5 +147,11 @@ TEST(Patches, AnObjectMergedWithItselfIsUnchangedAndRandomPatchesAreSafe) {
   }
 }
 
+TEST(StrategicPatch, TakesAListWithoutAKeyAsItIsWritten) {
+  const std::string_view patch = "tolerations: [{key: a, $patch: delete}]";
+  EXPECT_EQ(*SpecPatched("tolerations: [{key: a}, {key: b}]", patch), Flow(patch));
+  EXPECT_EQ(*SpecPatched("{}", patch), Flow("tolerations: []"));
+}
+
 }  // namespace
 }  // namespace skiff::api

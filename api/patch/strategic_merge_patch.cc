@@ -160,8 +160,10 @@ Result<> StrategicMember(const Schema& object, JsonObject& target, std::string_v
   if (old != nullptr && old->is_object() && patch.is_object()) {
     return StrategicObject(schema, old->get_object(), patch.get_object(), path);
   }
-  if (old != nullptr && old->is_array() && patch.is_array() && schema.merged_by_patch) {
-    return StrategicList(schema, old->get_array(), patch.get_array(), path);
+  if (old != nullptr && old->is_array() && patch.is_array()) {
+    if (schema.merged_by_patch) return StrategicList(schema, old->get_array(), patch.get_array(), path);
+    *old = patch;  // As it is written: a directive in it is only an unknown field.
+    return {};
   }
   if (patch.is_null() || DirectiveOf(patch) != nullptr) {
     target.erase(key);

@@ -74,8 +74,10 @@ Json RandomValueOf(const Schema& schema, Random& random) {
       return RandomWord(random);
     case Schema::Kind::kBytes:
       return PickOne(random, {"", "YQ==", "/w=="});
-    case Schema::Kind::kTime:
     case Schema::Kind::kMicroTime:
+      return PickOne(
+          random, {"1970-01-01T00:00:00.000000Z", "2024-02-29T23:59:59.123456+02:00", "0001-01-01T00:00:00.000000Z"});
+    case Schema::Kind::kTime:
       return PickOne(random, {"1970-01-01T00:00:00Z", "2024-02-29T23:59:59.123456+02:00", "0001-01-01T00:00:00Z"});
     case Schema::Kind::kQuantity:
       return PickOne(random, {"0", "0.5", "1Gi", "1e3"});

@@ -101,6 +101,10 @@ void ValidateMetricSpec(const autoscaling::v2::MetricSpec& metric, const FieldPa
 void ValidateScalingRules(const autoscaling::v2::HPAScalingRules& rules, const FieldPath& at) {
   at("stabilizationWindowSeconds").Between(rules.stabilization_window_seconds(), 0, 3600);
   at("selectPolicy").OneOf(rules.select_policy(), {"Disabled", "Max", "Min"});
+  // This is how an empty list is decoded.
+  if (rules.policies_size() == 1 && rules.policies(0).ByteSizeLong() == 0) {
+    return at("policies").Required("must specify at least one Policy");
+  }
   ForEachAt(rules.policies(), at, "policies",
             [](const autoscaling::v2::HPAScalingPolicy& policy, const FieldPath& here) {
               here("type").OneOf(policy.type(), {"Percent", "Pods"});
