@@ -7,14 +7,21 @@
 #include "apiserver/kinds/builtin.h"
 #include "apiserver/metrics/metrics.h"
 #include "apiserver/rollout/rollback.h"
+#include "proto/core/v1/service.pb.h"
 
 namespace skiff::apiserver {
 namespace {
 
+std::string BuiltinDeprecation(const api::Resource& resource) {
+  if (&resource != &api::ResourceOf<core::v1::Endpoints>()) return "";
+  return "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice";
+}
+
 Kind BuiltinKind(const api::Resource& resource, const KindOptions& options) {
   if (&resource == &DefinitionResource()) return {resource, DefinitionStrategy()};
   if (resource.stored_as.empty()) return {.resource = resource, .json_only = IsMetricsResource(resource)};
-  return {resource, StrategyFor(resource, options)};
+  return {
+      .resource = resource, .strategy = StrategyFor(resource, options), .deprecation = BuiltinDeprecation(resource)};
 }
 
 }  // namespace

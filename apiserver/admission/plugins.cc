@@ -46,6 +46,7 @@ void InstallAdmissionPlugins(Registry& registry, const PluginDependencies& depen
       named("PersistentVolumeClaimResize", PersistentVolumeClaimResize()),
       named("PodSecurity", PodSecurity()),
       WebhookConfigurationCheck(),
+      DeprecationWarnings(),
       named("ValidatingAdmissionPolicy", ValidatingAdmissionPolicies(registry)),
       named("ValidatingAdmissionWebhook", ValidatingAdmissionWebhook(registry)),
       DefinitionLifecycle(registry, dependencies.definitions),

@@ -24,6 +24,8 @@ void InstallAdmissionPlugins(Registry& registry, const PluginDependencies& depen
 
 // Tells whoever writes a sim.skiff/ annotation that cannot be understood.
 AdmissionPluginPtr SimulationWarnings();
+// Tells whoever writes a deprecated label, annotation or volume source what has replaced it.
+AdmissionPluginPtr DeprecationWarnings();
 // Refuses new objects in a namespace that is missing or going, and keeps the cluster's own namespaces.
 AdmissionPluginPtr NamespaceLifecycle();
 // Nobody grants a right that they lack, unless they hold "escalate" on the role or "bind" on the role they bind.

@@ -4,6 +4,7 @@
 #include "apiserver/http/healthz.h"
 #include "apiserver/http/negotiation.h"
 #include "apiserver/http/prometheus.h"
+#include "apiserver/http/reply_encoding.h"
 #include "apiserver/http/request_info.h"
 #include "apiserver/http/resources.h"
 #include "base/log.h"
@@ -19,7 +20,7 @@ HttpFront::HttpFront(Registry& registry, Authenticator& authenticator, Extension
 void HttpFront::Handle(net::Exchange& exchange) {
   log::Debug("{} {}", exchange.request().method, exchange.request().path);
   const Result<> dispatched = Dispatch(exchange);
-  if (!dispatched.ok()) exchange.Respond(ErrorResponse(dispatched.error()));
+  if (!dispatched.ok()) exchange.Respond(EncodedFor(exchange.request(), ErrorResponse(dispatched.error())));
 }
 
 Result<> HttpFront::Dispatch(net::Exchange& exchange) {
@@ -45,10 +46,10 @@ Result<> HttpFront::Dispatch(net::Exchange& exchange) {
 }
 
 Result<net::HttpResponse> HttpFront::Describe(const net::HttpRequest& request) {
-  if (request.method == "GET") {
+  if (request.method == "GET" || request.method == "HEAD") {
     if (request.path == "/metrics") return ServeMetrics(registry_);
     SKIFF_TRY(registry_.store().CatchUp());
-    if (auto response = ServeDiscovery(registry_.catalog(), request)) return *std::move(response);
+    if (auto response = ServeDiscovery(registry_.catalog(), request)) return EncodedFor(request, *std::move(response));
     if (auto response = openapi_.Serve(request)) return *std::move(response);
   }
   return Fail(Reason::kNotFound, "the server could not find the requested resource");

@@ -1,6 +1,9 @@
 #include "apiserver/http/healthz.h"
 
+#include <vector>
+
 #include "api/json.h"
+#include "base/text.h"
 #include "base/version.h"
 
 namespace skiff::apiserver {
@@ -33,19 +36,42 @@ net::HttpResponse PlainText(int status, std::string text) {
   return {status, {{"Content-Type", "text/plain; charset=utf-8"}}, std::move(text)};
 }
 
+// /ENDPOINT runs all its checks but those that `?exclude` names, and /ENDPOINT/CHECK runs one.
+std::optional<net::HttpResponse> ServeHealth(const Registry& registry, std::string_view path,
+                                             const net::Fields& query) {
+  const auto [endpoint, chosen] = Cut(Cut(path, '/').second, '/');
+  if (endpoint != "livez" && endpoint != "healthz" && endpoint != "readyz") return std::nullopt;
+  std::vector<std::string_view> checks = {"ping"};
+  if (endpoint != "livez") checks.emplace_back("storage");
+  if (!chosen.empty() && !Contains(checks, chosen)) return std::nullopt;
+  if (!chosen.empty()) checks.assign(1, chosen);
+
+  std::string report;
+  bool healthy = true;
+  for (const std::string_view check : checks) {
+    if (Contains(query, net::Fields::value_type("exclude", check))) {
+      report += fmt::format("[+]{} excluded: ok\n", check);
+    } else if (check == "storage" && !registry.store().Health().ok()) {
+      // The reason can name paths and servers, so it goes only to those whose writes are refused.
+      report += "[-]storage failed: writes are being refused\n";
+      healthy = false;
+    } else {
+      report += fmt::format("[+]{} ok\n", check);
+    }
+  }
+  if (healthy && !net::Parameter(query, "verbose")) return PlainText(200, "ok");
+  return PlainText(healthy ? 200 : 500,
+                   fmt::format("{}{} check {}\n", report, endpoint, healthy ? "passed" : "failed"));
+}
+
 }  // namespace
 
 std::optional<net::HttpResponse> ServePublic(const Registry& registry, const net::HttpRequest& request) {
-  if (request.method != "GET") return std::nullopt;
+  if (request.method != "GET" && request.method != "HEAD") return std::nullopt;
   std::string_view path = request.path;
   if (path.ends_with('/')) path.remove_suffix(1);
   if (path == "/version") return VersionResponse();
-  if (path == "/livez" || path == "/livez/ping" || path == "/healthz/ping" || path == "/readyz/ping")
-    return PlainText(200, "ok");
-  if (path != "/healthz" && path != "/readyz") return std::nullopt;
-  // The reason can name paths and servers, so it goes only to those whose writes are refused.
-  if (!registry.store().Health().ok()) return PlainText(500, "[-]storage failed: writes are being refused\n");
-  return PlainText(200, "ok");
+  return ServeHealth(registry, path, request.query);
 }
 
 }  // namespace skiff::apiserver

@@ -69,12 +69,16 @@ Result<> ReadListOptions(const net::Fields& query, client::ListOptions& options)
   return {};
 }
 
-Result<> ReadWriteOptions(const net::Fields& query, client::Request& request) {
+// The query then has no say in them.
+bool HasDeleteOptionsInBody(const net::HttpRequest& http) { return http.method == "DELETE" && !http.body.empty(); }
+
+Result<> ReadWriteOptions(const net::HttpRequest& http, client::Request& request) {
+  const net::Fields& query = http.query;
   const auto unsupported = [](std::string field, std::string_view value, std::string_view supported) {
     const std::string why = fmt::format("Unsupported value: {:?}: supported values: {}", value, supported);
     return api::Invalid("meta.k8s.io", "Options", "", {{"FieldValueNotSupported", why, std::move(field)}});
   };
-  if (const auto stage = net::Parameter(query, "dryRun")) {
+  if (const auto stage = net::Parameter(query, "dryRun"); stage && !HasDeleteOptionsInBody(http)) {
     if (*stage != "All") return unsupported("dryRun", *stage, R"("All")");
     request.dry_run = true;
   }
@@ -109,10 +113,16 @@ Result<std::string> DeleteOptionsInBody(const net::HttpRequest& http) {
 }
 
 Result<> ReadDeleteOptions(const net::HttpRequest& http, meta::v1::DeleteOptions& options) {
-  if (!http.body.empty()) api::Decode(SKIFF_TRY(DeleteOptionsInBody(http)), options);
+  if (HasDeleteOptionsInBody(http)) {
+    api::Decode(SKIFF_TRY(DeleteOptionsInBody(http)), options);
+    return {};
+  }
   const std::optional<int64_t> grace = SKIFF_TRY(IntegerParameter(http.query, "gracePeriodSeconds"));
-  if (grace && !options.has_grace_period_seconds()) options.set_grace_period_seconds(*grace);
-  if (options.has_propagation_policy() || options.has_orphan_dependents()) return {};
+  if (grace) options.set_grace_period_seconds(*grace);
+  if (const auto uid = net::Parameter(http.query, "uid")) options.mutable_preconditions()->set_uid(WellFormed(*uid));
+  if (const auto version = net::Parameter(http.query, "resourceVersion")) {
+    options.mutable_preconditions()->set_resource_version(WellFormed(*version));
+  }
   if (const auto policy = net::Parameter(http.query, "propagationPolicy")) {
     options.set_propagation_policy(WellFormed(*policy));
   }
@@ -155,7 +165,7 @@ Result<> CompleteRequest(net::HttpRequest& http, client::Request& request) {
   request.verb = SKIFF_TRY(VerbOfMethod(http, request));
   if (!http.query.empty()) {
     SKIFF_TRY(ReadListOptions(http.query, request.list));
-    SKIFF_TRY(ReadWriteOptions(http.query, request));
+    SKIFF_TRY(ReadWriteOptions(http, request));
   }
   if (request.verb == client::Verb::kWatch && !request.name.empty()) {
     request.list.field_selector = "metadata.name=" + std::exchange(request.name, {});
@@ -165,6 +175,15 @@ Result<> CompleteRequest(net::HttpRequest& http, client::Request& request) {
   request.format = SKIFF_TRY(FormatOfBody(http));
   request.body = std::move(http.body);
   return {};
+}
+
+void WarnOfIgnoredDeleteOptions(const net::HttpRequest& http, Call& call) {
+  if (!HasDeleteOptionsInBody(http)) return;
+  for (const std::string_view name : {"dryRun", "gracePeriodSeconds", "orphanDependents", "propagationPolicy", "uid"}) {
+    if (!net::Parameter(http.query, name)) continue;
+    call.Warn(
+        fmt::format("{} in the query is ignored: a delete that has a body takes its options from that alone", name));
+  }
 }
 
 client::Identity ImpersonatedIn(const net::Fields& headers) {

@@ -15,6 +15,7 @@ std::optional<client::Request> RequestForPath(std::string_view path);
 
 // Fills in the verb, the options and the body, which is moved.
 Result<> CompleteRequest(net::HttpRequest& http, client::Request& request);
+void WarnOfIgnoredDeleteOptions(const net::HttpRequest& http, Call& call);
 
 client::Identity ImpersonatedIn(const net::Fields& headers);
 Result<client::LogOptions> LogOptionsIn(const net::Fields& query);

@@ -3,8 +3,10 @@
 #include "api/codec.h"
 #include "api/status.h"
 #include "apiserver/http/negotiation.h"
+#include "apiserver/http/reply_encoding.h"
 #include "apiserver/http/request_info.h"
 #include "client/node_agent.h"
+#include "net/http/gzip.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -42,7 +44,7 @@ class ResourceExchange {
     if (served.ok()) return;
     net::HttpResponse response = ErrorResponse(served.error(), serializer_);
     AddWarnings(response.headers);
-    exchange_.Respond(response);
+    Respond(std::move(response));
   }
 
  private:
@@ -50,6 +52,7 @@ class ResourceExchange {
   Result<> Serve() {
     client::Request& request = call_.request;
     SKIFF_TRY(CompleteRequest(exchange_.request(), request));
+    WarnOfIgnoredDeleteOptions(exchange_.request(), call_);
     SKIFF_TRY(FindKind());
     const Strategy::SubresourceTraits subresource = kind_->subresource_traits(request.subresource);
     if (subresource.streams_log && request.verb == client::Verb::kGet) return StreamLog();
@@ -61,8 +64,8 @@ class ResourceExchange {
 
     const client::Response response = SKIFF_TRY(registry_.Serve(call_));
     if (response.object) {
-      exchange_.Respond({response.code, Headers(serializer_.ContentType()),
-                         serializer_.Object(response.type, *response.object, Now())});
+      Respond({response.code, Headers(serializer_.ContentType()),
+               serializer_.Object(response.type, *response.object, Now())});
     } else {
       SendList(response);
     }
@@ -79,18 +82,33 @@ class ResourceExchange {
     return Fail(Reason::kNotFound, "the server could not find the requested resource");
   }
 
+  void Respond(net::HttpResponse response) { exchange_.Respond(EncodedFor(exchange_.request(), std::move(response))); }
+
   void SendList(const client::Response& list) {
+    const bool in_one_piece = WantsPrettyJson(exchange_.request());
     std::string body;
     bool streaming = false;
-    serializer_.AppendList(body, list, Now(), [&] {
-      if (body.size() < kReplyChunkBytes) return true;
-      if (!std::exchange(streaming, true)) exchange_.BeginStream(list.code, Headers(serializer_.ContentType()));
+    std::optional<net::GzipEncoder> gzip;
+    const auto send_piece = [&](bool last) {
+      if (gzip) body = gzip->Encode(body, last);
       return Flush(body);
+    };
+    serializer_.AppendList(body, list, Now(), [&] {
+      if (in_one_piece || body.size() < kReplyChunkBytes) return true;
+      if (!std::exchange(streaming, true)) {
+        net::Fields headers = Headers(serializer_.ContentType());
+        if (AcceptsGzip(exchange_.request())) {
+          gzip.emplace();
+          AddGzipHeaders(headers);
+        }
+        exchange_.BeginStream(list.code, headers);
+      }
+      return send_piece(/*last=*/false);
     });
     if (streaming) {
-      Flush(body);
+      send_piece(/*last=*/true);
     } else {
-      exchange_.Respond({list.code, Headers(serializer_.ContentType()), std::move(body)});
+      Respond({list.code, Headers(serializer_.ContentType()), std::move(body)});
     }
   }
 

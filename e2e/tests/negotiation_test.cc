@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <zlib.h>
 
 #include "api/codec.h"
 #include "api/object.h"
@@ -255,6 +256,66 @@ TEST_F(NegotiationTest, ADefinitionTakesAStrategicPatchButItsObjectsDoNot) {
             200);
   EXPECT_EQ(Write("PATCH", kWidgets + "/w", type, label), 415);
   EXPECT_EQ(Write("POST", kWidgets, kProtobuf, api::ToEnvelope("example.com/v1", "Widget", "")), 415);
+}
+
+std::string Gunzipped(std::string packed) {
+  std::string plain(1 << 20, '\0');
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
+                  .avail_in = static_cast<uInt>(packed.size()),
+                  .next_out = reinterpret_cast<Bytef*>(plain.data()),
+                  .avail_out = static_cast<uInt>(plain.size())};
+  EXPECT_EQ(inflateInit2(&stream, MAX_WBITS + 16), Z_OK);
+  EXPECT_EQ(inflate(&stream, Z_FINISH), Z_STREAM_END);
+  plain.resize(stream.total_out);
+  inflateEnd(&stream);
+  return plain;
+}
+
+TEST_F(NegotiationTest, OnlyALargeReplyIsCompressed) {
+  const net::Fields gzip = {{"Accept-Encoding", "deflate, gzip"}};
+  EXPECT_EQ(Send("GET", kMaps, gzip).body, Send("GET", kMaps).body);
+  std::string text;
+  for (uint64_t i = 0; i < 12'000; ++i)
+    text += fmt::format("x{:x}", Fingerprint(text.substr(text.size() - std::min<size_t>(text.size(), 20))));
+  cluster_.Apply(fmt::format("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}, data: {{k: {}}}}}", text))
+      .value();
+  for (const std::string& target : {kMaps, kMaps + "/a", kMaps + "?pretty=1"}) {
+    const net::HttpResponse packed = Send("GET", target, gzip);
+    EXPECT_EQ(net::Header(packed.headers, "Content-Encoding"), "gzip");
+    EXPECT_TRUE(Gunzipped(packed.body) == Send("GET", target).body) << target;
+  }
+}
+
+TEST_F(NegotiationTest, JsonIsIndentedOnRequestAndForCurl) {
+  cluster_.Apply(R"({apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: '{"a": [1,\'}})").value();
+  for (const std::string& target : {kMaps, kMaps + "/a", kMaps + "/absent", std::string("/api/v1")}) {
+    const net::HttpResponse pretty = Send("GET", target + "?pretty=true");
+    EXPECT_THAT(pretty.body, ::testing::StartsWith("{\n  \""));
+    EXPECT_EQ(JsonOf(pretty), JsonOf(Send("GET", target)));
+    EXPECT_EQ(Send("GET", target, {{"User-Agent", "curl/8"}}).body, pretty.body);
+    EXPECT_EQ(Send("GET", target + "?pretty=false", {{"User-Agent", "curl/8"}}).body, Send("GET", target).body);
+  }
+}
+
+TEST_F(NegotiationTest, HealthAnswersHeadAndListsItsChecks) {
+  EXPECT_EQ(Send("HEAD", "/healthz").status, 200);
+  EXPECT_EQ(Send("GET", "/readyz/storage").body, "ok");
+  EXPECT_EQ(Send("GET", "/readyz/other").status, 404);
+  EXPECT_EQ(Send("GET", "/livez?verbose").body, "[+]ping ok\nlivez check passed\n");
+  EXPECT_EQ(Send("GET", "/readyz?verbose&exclude=ping").body,
+            "[+]ping excluded: ok\n[+]storage ok\nreadyz check passed\n");
+}
+
+TEST_F(NegotiationTest, ADeleteTakesItsOptionsFromTheBodyOrElseTheQuery) {
+  EXPECT_EQ(Send("DELETE", kMaps + "/a?uid=other").status, 409);
+  EXPECT_EQ(Send("DELETE", kMaps + "/a?resourceVersion=1").status, 409);
+  const net::HttpResponse deleted = Send("DELETE", kMaps + "/a?dryRun=All&uid=other", {}, "{}");
+  EXPECT_THAT(std::string(net::Header(deleted.headers, "Warning")), ::testing::HasSubstr("dryRun"));
+  EXPECT_EQ(Send("GET", kMaps + "/a").status, 404);
+}
+
+TEST_F(NegotiationTest, AListAtVersionZeroIgnoresItsLimit) {
+  EXPECT_EQ(Each(JsonOf(Send("GET", kMaps + "?limit=1&resourceVersion=0")), "items", "metadata.name"), "a b");
 }
 
 }  // namespace

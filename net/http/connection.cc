@@ -1,5 +1,7 @@
 #include "net/http/connection.h"
 
+#include <chrono>
+#include <ctime>
 #include <utility>
 
 #include "base/text.h"
@@ -29,6 +31,18 @@ class BudgetShare {
   std::atomic<size_t>& used_;
   size_t taken_ = 0;
 };
+
+// Formatted once a second on each thread.
+std::string_view HttpDateNow() {
+  thread_local std::time_t formatted = 0;
+  thread_local char text[32] = "";
+  const std::time_t now = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
+  if (std::exchange(formatted, now) != now) {
+    std::tm parts{};
+    std::strftime(text, sizeof text, "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&now, &parts));
+  }
+  return text;
+}
 
 }  // namespace
 
@@ -212,6 +226,7 @@ std::string HttpConnection::StartHead(Answer answer, int status, const Fields& h
   AppendStatusLine(head, status);
   AppendHeaders(head, headers);
   if (answer == Answer::kUpgraded) return head;
+  if (Header(headers, "Date").empty()) AppendHeader(head, "Date", HttpDateNow());
   if (HeaderHasToken(headers, "Connection", "close")) {
     keep_alive_ = false;
   } else if (!keep_alive_ || server_.stopping) {

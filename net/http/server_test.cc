@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <malloc.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <string>
@@ -18,14 +19,20 @@ using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
+// With each Date header that is well formed cut down to its name.
+std::string Undated(std::string replies) {
+  RE2::GlobalReplace(&replies, R"(Date: [A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d GMT)", "Date");
+  return replies;
+}
+
 TEST(HttpServer, AnswersPipelinedAndChunkedRequestsInOrder) {
   const Served served({.handle = EchoBody});
   const auto stream = served.SendRaw(
       "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2;note\r\non\r\n1\r\ne\r\n0\r\nTrailer: x\r\n\r\n"
       "POST / HTTP/1.1\r\nContent-Length: 3\r\nConnection: close\r\n\r\ntwo");
-  EXPECT_EQ(ReadToEnd(*stream),
-            "HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\none"
-            "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 3\r\n\r\ntwo");
+  EXPECT_EQ(Undated(ReadToEnd(*stream)),
+            "HTTP/1.1 200 OK\r\nDate\r\nContent-Length: 3\r\n\r\none"
+            "HTTP/1.1 200 OK\r\nDate\r\nConnection: close\r\nContent-Length: 3\r\n\r\ntwo");
 }
 
 TEST(HttpServer, AsksForABodyOnlyIfItFits) {
@@ -122,7 +129,8 @@ TEST(HttpServer, StreamsToAnHttp10ClientWithoutChunks) {
     exchange.BeginStream(200, {});
     exchange.Write("text");
   }});
-  EXPECT_EQ(ReadToEnd(*served.SendRaw("GET / HTTP/1.0\r\n\r\n")), "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\ntext");
+  EXPECT_EQ(Undated(ReadToEnd(*served.SendRaw("GET / HTTP/1.0\r\n\r\n"))),
+            "HTTP/1.1 200 OK\r\nDate\r\nConnection: close\r\n\r\ntext");
 }
 
 TEST(HttpServer, NamesAPortThatIsInUse) {
