@@ -4,17 +4,35 @@
 #include <utility>
 
 #include "api/json.h"
+#include "base/text.h"
 #include "net/http/url.h"
 #include "net/tls/context.h"
 
 namespace skiff::client {
+namespace {
+
+// http://[USER:PASSWORD@]HOST[:PORT]
+Result<net::HttpProxy> ProxyAt(std::string_view url) {
+  const size_t at = url.rfind('@');
+  const size_t start = url.find("//") + 2;
+  const bool signs_in = at != std::string_view::npos && at >= start;
+  const net::Url plain = SKIFF_TRY(
+      net::ParseUrl(signs_in ? fmt::format("{}{}", url.substr(0, start), url.substr(at + 1)) : std::string(url)));
+  return net::HttpProxy{plain.host, plain.port, signs_in ? net::Unescape(url.substr(start, at - start)) : ""};
+}
+
+}  // namespace
 
 Result<net::HttpClientOptions> HttpOptionsFor(const Kubeconfig& config) {
   const net::Url url = SKIFF_TRY(net::ParseUrl(config.server));
   if (url.scheme != "https") return Fail(Reason::kBadRequest, "the server {} does not use https", config.server);
   net::HttpClientOptions options{.host = url.host, .port = url.port};
   options.tls =
-      SKIFF_TRY(net::TlsContext::ForClient(config.ca_pem, config.client_certificate_pem, config.client_key_pem));
+      SKIFF_TRY(config.insecure_skip_tls_verify
+                    ? net::TlsContext::ForUnverifiedClient(config.client_certificate_pem, config.client_key_pem)
+                    : net::TlsContext::ForClient(config.ca_pem, config.client_certificate_pem, config.client_key_pem));
+  options.server_name = config.tls_server_name;
+  if (!config.proxy_url.empty()) options.proxy = SKIFF_TRY(ProxyAt(config.proxy_url));
   if (!config.token.empty()) options.headers.emplace_back("Authorization", "Bearer " + config.token);
   if (!config.as_user.empty()) options.headers.emplace_back("Impersonate-User", config.as_user);
   for (const std::string& group : config.as_groups) options.headers.emplace_back("Impersonate-Group", group);

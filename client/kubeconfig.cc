@@ -86,6 +86,17 @@ Result<KubeconfigEntry> FindKubeconfigEntry(const std::vector<KubeconfigFile>& f
 Result<> ReadKubeconfigCluster(const KubeconfigEntry& cluster, Kubeconfig& config) {
   config.server = cluster.Text("server");
   config.ca_pem = SKIFF_TRY(cluster.Pem("certificate-authority"));
+  config.tls_server_name = cluster.Text("tls-server-name");
+  config.insecure_skip_tls_verify = api::FlagAt(*cluster.fields, "insecure-skip-tls-verify");
+  config.proxy_url = cluster.Text("proxy-url");
+  if (config.insecure_skip_tls_verify && !config.ca_pem.empty()) {
+    return Fail(Reason::kBadRequest, "{}: insecure-skip-tls-verify cannot be combined with a certificate authority",
+                cluster.file->path.string());
+  }
+  if (!config.proxy_url.empty() && !config.proxy_url.starts_with("http://")) {
+    return Fail(Reason::kNotImplemented, "{}: proxy-url must start with http://; no other kind of proxy is supported",
+                cluster.file->path.string());
+  }
   for (const api::Json& extension : api::ArrayAt(*cluster.fields, "extensions")) {
     if (api::TextAt(extension, "name") == "skiff")
       config.grpc_address = api::TextAt(extension, "extension.grpcAddress");
@@ -94,8 +105,11 @@ Result<> ReadKubeconfigCluster(const KubeconfigEntry& cluster, Kubeconfig& confi
 }
 
 Result<> ReadKubeconfigUser(const KubeconfigEntry& user, Kubeconfig& config) {
+  // The file wins, since it is what gets renewed. The token stands in for a file that cannot be read.
   config.token = user.Text("token");
-  if (config.token.empty()) config.token = Trim(SKIFF_TRY(user.FileNamedBy("tokenFile")));
+  const Result<std::string> renewed = user.FileNamedBy("tokenFile");
+  if (!renewed.ok() && config.token.empty()) return renewed.error();
+  if (renewed.ok() && !Trim(*renewed).empty()) config.token = Trim(*renewed);
   config.client_certificate_pem = SKIFF_TRY(user.Pem("client-certificate"));
   config.client_key_pem = SKIFF_TRY(user.Pem("client-key"));
   config.as_user = user.Text("as");
@@ -149,6 +163,9 @@ std::string KubeconfigText(const Kubeconfig& config) {
   std::string out = "apiVersion: v1\nkind: Config\ncurrent-context: skiff\nclusters:\n- name: skiff\n  cluster:\n";
   AppendKubeconfigField(out, "server", config.server);
   AppendKubeconfigField(out, "certificate-authority-data", EncodeBase64(config.ca_pem));
+  AppendKubeconfigField(out, "tls-server-name", config.tls_server_name);
+  if (config.insecure_skip_tls_verify) out += "    insecure-skip-tls-verify: true\n";
+  AppendKubeconfigField(out, "proxy-url", config.proxy_url);
   if (!config.grpc_address.empty()) {
     out += "    extensions:\n    - name: skiff\n      extension:\n    ";
     AppendKubeconfigField(out, "grpcAddress", config.grpc_address);

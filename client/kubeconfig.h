@@ -19,6 +19,9 @@ struct Kubeconfig {
   std::string namespace_name;  // Empty if the context names none.
   std::string as_user;         // Whom to impersonate, if anyone.
   std::vector<std::string> as_groups;
+  std::string tls_server_name;  // What the server's certificate must name, if not its host.
+  bool insecure_skip_tls_verify = false;
+  std::string proxy_url;  // Of an HTTP proxy, if any.
 };
 
 // Reads `path`; if that is empty, the files that KUBECONFIG lists, merged as kubectl merges them; without that,

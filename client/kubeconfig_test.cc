@@ -71,7 +71,7 @@ clusters: [{name: c, cluster: {server: "https://first"}}])");
   const std::string second = Save("more/second", R"(
 current-context: two
 clusters: [{name: c, cluster: {server: "https://second"}}]
-users: [{name: u, user: {tokenFile: token}}])");
+users: [{name: u, user: {token: stale, tokenFile: token}}])");
   Save("more/token", "secret\n");
   SetVariable("KUBECONFIG", first + ":" + (folder_.path() / "absent").string() + "::" + second);
   EXPECT_EQ(LoadKubeconfig("")->server, "https://first");
@@ -87,6 +87,10 @@ TEST_F(KubeconfigTest, NamesWhatIsWrong) {
       {"a: [", "line"},
       {start, "has no cluster named \"c\""},
       {start + "clusters: [{name: c, cluster: {certificate-authority-data: '!'}}]", "is not base64"},
+      {start + "clusters: [{name: c, cluster: {certificate-authority-data: YQ==, insecure-skip-tls-verify: true}}]",
+       "cannot be combined"},
+      {start + "clusters: [{name: c, cluster: {proxy-url: 'socks5://p'}}]", "proxy-url must start with http://"},
+      {with_cluster + "users: [{name: u, user: {tokenFile: absent}}]", "tokenFile: cannot read"},
       {with_cluster + "users: [{name: u, user: {exec: {command: x}}}]", "signs in by \"exec\""},
       {with_cluster + "users: [{name: u, user: {client-key: absent}}]", "client-key: cannot read"},
   };

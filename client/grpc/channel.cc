@@ -3,6 +3,7 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/security/credentials.h>
+#include <grpcpp/security/tls_credentials_options.h>
 
 #include <algorithm>
 
@@ -45,6 +46,23 @@ bool IsLoopback(std::string_view address) {
   return address.starts_with("127.") || address.starts_with("[::1]") || address.starts_with("localhost:");
 }
 
+std::shared_ptr<grpc::ChannelCredentials> CredentialsOf(const client::Kubeconfig& config) {
+  if (!config.insecure_skip_tls_verify) {
+    return grpc::SslCredentials({config.ca_pem, config.client_key_pem, config.client_certificate_pem});
+  }
+  namespace tls = grpc::experimental;
+  tls::TlsChannelCredentialsOptions options;
+  options.set_verify_server_certs(false);
+  options.set_check_call_host(false);
+  options.set_certificate_verifier(std::make_shared<tls::NoOpCertificateVerifier>());
+  if (!config.client_key_pem.empty()) {
+    const std::vector<tls::IdentityKeyCertPair> identity = {{config.client_key_pem, config.client_certificate_pem}};
+    options.set_certificate_provider(std::make_shared<tls::StaticDataCertificateProvider>(identity));
+    options.watch_identity_key_cert_pairs();
+  }
+  return tls::TlsCredentials(options);
+}
+
 std::shared_ptr<grpc::Channel> Dial(const client::Kubeconfig& config, const std::string& agent) {
   QuietenLibraries();
   grpc::ChannelArguments arguments;
@@ -52,7 +70,9 @@ std::shared_ptr<grpc::Channel> Dial(const client::Kubeconfig& config, const std:
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE, kLongTrailerBytes);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, IsLoopback(config.grpc_address) ? 0 : 1);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, IsLoopback(config.grpc_address) && config.proxy_url.empty() ? 0 : 1);
+  if (!config.proxy_url.empty()) arguments.SetString(GRPC_ARG_HTTP_PROXY, config.proxy_url);
+  if (!config.tls_server_name.empty()) arguments.SetSslTargetNameOverride(config.tls_server_name);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // A restarted server is back in milliseconds. The least back-off is also how long one attempt may take.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
@@ -61,9 +81,7 @@ std::shared_ptr<grpc::Channel> Dial(const client::Kubeconfig& config, const std:
   // Calls have no deadline, so this is what notices a server that has vanished.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  return grpc::CreateCustomChannel(
-      config.grpc_address, grpc::SslCredentials({config.ca_pem, config.client_key_pem, config.client_certificate_pem}),
-      arguments);
+  return grpc::CreateCustomChannel(config.grpc_address, CredentialsOf(config), arguments);
 }
 
 class GrpcStream final : public Stream {

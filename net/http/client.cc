@@ -80,6 +80,35 @@ Error BlameServer(Error error) {
   return error;
 }
 
+// A byte at a time, since what follows the head belongs to the tunnel.
+Result<ResponseHead> ReadTunnelHead(Stream& proxy, Deadline deadline) {
+  std::string head;
+  while (!head.ends_with("\r\n\r\n") && head.size() < kMaxReplyHeadBytes)
+    head += SKIFF_TRY(ReadExactly(proxy, 1, deadline));
+  return ParseResponseHead(head, "HEAD");
+}
+
+Result<std::unique_ptr<Socket>> OpenTunnel(const HttpClientOptions& options, const HttpProxy& proxy,
+                                           Deadline deadline) {
+  std::unique_ptr<Socket> socket = SKIFF_TRY(ConnectTcpSocket(proxy.host, proxy.port, deadline, options.dial));
+  const std::string server = HostAndPort(options.host, options.port);
+  std::string request = fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n", server);
+  if (!proxy.credentials.empty())
+    AppendHeader(request, "Proxy-Authorization", "Basic " + EncodeBase64(proxy.credentials));
+  SKIFF_TRY(socket->Write(request + "\r\n", deadline));
+  const ResponseHead head = SKIFF_TRY(ReadTunnelHead(*socket, deadline));
+  if (head.status / 100 == 2) return socket;
+  return Fail(Reason::kServiceUnavailable, "it answered {} to CONNECT {}", head.status, server);
+}
+
+Result<std::unique_ptr<Socket>> DialServer(const HttpClientOptions& options, Deadline deadline) {
+  if (!options.unix_socket.empty()) return ConnectUnixSocket(options.unix_socket, deadline, options.dial);
+  if (!options.proxy) return ConnectTcpSocket(options.host, options.port, deadline, options.dial);
+  Result<std::unique_ptr<Socket>> tunnel = OpenTunnel(options, *options.proxy, deadline);
+  if (tunnel.ok()) return tunnel;
+  return Within("the proxy " + HostAndPort(options.proxy->host, options.proxy->port), BlameServer(tunnel.error()));
+}
+
 }  // namespace
 
 class HttpClient::Pool {
@@ -102,9 +131,7 @@ class HttpClient::Pool {
   }
 
   Result<std::unique_ptr<ClientConnection>> Connect(Deadline deadline) const {
-    std::unique_ptr<Socket> socket =
-        SKIFF_TRY(options.unix_socket.empty() ? ConnectTcpSocket(options.host, options.port, deadline, options.dial)
-                                              : ConnectUnixSocket(options.unix_socket, deadline, options.dial));
+    std::unique_ptr<Socket> socket = SKIFF_TRY(DialServer(options, deadline));
     const Socket& raw = *socket;
     if (options.tls == nullptr) return std::make_unique<ClientConnection>(raw, std::move(socket));
     auto tls = std::make_unique<TlsStream>(*options.tls, std::move(socket));

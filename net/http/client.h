@@ -15,6 +15,13 @@ namespace skiff::net {
 
 class TlsContext;
 
+// One that opens tunnels with CONNECT.
+struct HttpProxy {
+  std::string host;
+  int port = 0;
+  std::string credentials;  // "USER:PASSWORD", if it wants any.
+};
+
 struct HttpClientOptions {
   std::string host = "localhost";
   int port = 80;
@@ -25,6 +32,7 @@ struct HttpClientOptions {
   size_t max_body_bytes = 1 << 30;        // Bounds Send, ReadAll and ReadLine.
   size_t max_idle_connections = 64;
   DialOptions dial;
+  std::optional<HttpProxy> proxy;
 };
 
 // A reply whose body is still to be read, by one reader at a time. It may outlive its client.
