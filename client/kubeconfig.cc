@@ -11,6 +11,7 @@
 #include "api/text/yaml.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "client/loopback.h"
 
 namespace skiff::client {
 namespace {
@@ -166,6 +167,8 @@ std::string KubeconfigText(const Kubeconfig& config) {
   AppendKubeconfigField(out, "tls-server-name", config.tls_server_name);
   if (config.insecure_skip_tls_verify) out += "    insecure-skip-tls-verify: true\n";
   AppendKubeconfigField(out, "proxy-url", config.proxy_url);
+  // On one machine, compressing a reply takes longer than sending it.
+  if (IsLoopback(config.server.substr(config.server.rfind('/') + 1))) out += "    disable-compression: true\n";
   if (!config.grpc_address.empty()) {
     out += "    extensions:\n    - name: skiff\n      extension:\n    ";
     AppendKubeconfigField(out, "grpcAddress", config.grpc_address);

@@ -53,6 +53,11 @@ TEST_F(KubeconfigTest, ReadsBackWhatItWrites) {
   EXPECT_EQ(read.client_key_pem, "key\n");
 }
 
+TEST_F(KubeconfigTest, AsksForNoCompressionOnlyOnLoopback) {
+  EXPECT_THAT(KubeconfigText({.server = "https://127.0.0.1:6443"}), HasSubstr("disable-compression: true"));
+  EXPECT_THAT(KubeconfigText({.server = "https://far.example:6443"}), ::testing::Not(HasSubstr("compression")));
+}
+
 TEST_F(KubeconfigTest, PrefersThePathThenTheVariableThenTheDataFolder) {
   Save(".kube/config", KubeconfigText({.server = "https://never"}));
   EXPECT_THAT(LoadKubeconfig("").error().message, HasSubstr(".local/state/skiff/kubeconfig"));

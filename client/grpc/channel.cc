@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "client/grpc/completion.h"
 #include "client/grpc/metadata.h"
+#include "client/loopback.h"
 
 namespace skiff::rpc {
 namespace {
@@ -42,10 +43,6 @@ Result<> ParseReply(const grpc::ByteBuffer& buffer, api::Message& message, std::
   return Fail(Reason::kInternalError, "{} sent a malformed {}", address, message.GetTypeName());
 }
 
-bool IsLoopback(std::string_view address) {
-  return address.starts_with("127.") || address.starts_with("[::1]") || address.starts_with("localhost:");
-}
-
 std::shared_ptr<grpc::ChannelCredentials> CredentialsOf(const client::Kubeconfig& config) {
   if (!config.insecure_skip_tls_verify) {
     return grpc::SslCredentials({config.ca_pem, config.client_key_pem, config.client_certificate_pem});
@@ -70,7 +67,8 @@ std::shared_ptr<grpc::Channel> Dial(const client::Kubeconfig& config, const std:
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE, kLongTrailerBytes);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, IsLoopback(config.grpc_address) && config.proxy_url.empty() ? 0 : 1);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY,
+                   client::IsLoopback(config.grpc_address) && config.proxy_url.empty() ? 0 : 1);
   if (!config.proxy_url.empty()) arguments.SetString(GRPC_ARG_HTTP_PROXY, config.proxy_url);
   if (!config.tls_server_name.empty()) arguments.SetSslTargetNameOverride(config.tls_server_name);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
