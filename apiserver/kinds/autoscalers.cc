@@ -4,6 +4,7 @@
 #include "api/quantity.h"
 #include "apiserver/kinds/autoscaler_view.h"
 #include "apiserver/kinds/strategies.h"
+#include "apiserver/validation/pod_spec.h"
 #include "base/text.h"
 #include "proto/autoscaling/v2/autoscaling.pb.h"
 
@@ -45,6 +46,8 @@ void DefaultAutoscalerSpec(autoscaling::v2::HorizontalPodAutoscalerSpec& spec) {
 void ValidateScaledReference(const autoscaling::v2::CrossVersionObjectReference& reference, const FieldPath& at) {
   at("kind").PresentAnd(reference.kind(), api::CheckPathSegment);
   at("name").PresentAnd(reference.name(), api::CheckPathSegment);
+  if (std::ranges::count(reference.api_version(), '/') > 1)
+    at("apiVersion").Invalid(reference.api_version(), "must be a version, or a group and a version");
 }
 
 void ValidateMetricTarget(const autoscaling::v2::MetricTarget& target, const FieldPath& at) {
@@ -86,14 +89,20 @@ void ValidateMetricSpec(const autoscaling::v2::MetricSpec& metric, const FieldPa
   };
   if (in_use("Resource", metric.has_resource(), "resource")) ValidateResourceMetric(metric.resource(), at("resource"));
   if (in_use("Pods", metric.has_pods(), "pods")) ValidateNamedMetric(metric.pods(), /*takes_total=*/false, at("pods"));
-  if (in_use("External", metric.has_external(), "external"))
+  if (in_use("External", metric.has_external(), "external")) {
     ValidateNamedMetric(metric.external(), /*takes_total=*/true, at("external"));
+    if (metric.external().target().has_value() && metric.external().target().has_average_value())
+      at("external.target.value").Forbidden("may not be set beside an averageValue");
+  }
   if (in_use("Object", metric.has_object(), "object")) {
     ValidateScaledReference(metric.object().described_object(), at("object.describedObject"));
     ValidateNamedMetric(metric.object(), /*takes_total=*/true, at("object"));
   }
   if (in_use("ContainerResource", metric.has_container_resource(), "containerResource")) {
     ValidateResourceMetric(metric.container_resource(), at("containerResource"));
+    const std::string& resource = metric.container_resource().name();
+    if (!resource.empty() && at("containerResource.name").Satisfies(resource, api::CheckQualifiedName))
+      ValidateContainerResourceName(resource, at("containerResource.name"));
     at("containerResource.container").PresentAnd(metric.container_resource().container(), api::CheckDnsLabel);
   }
 }
@@ -121,7 +130,8 @@ void ValidateAutoscalerSpec(const autoscaling::v2::HorizontalPodAutoscalerSpec& 
   }
   const autoscaling::v2::CrossVersionObjectReference& target = spec.scale_target_ref();
   ValidateScaledReference(target, at("scaleTargetRef"));
-  if (!Contains(target.api_version(), '/') && target.kind() != "ReplicationController") {
+  const bool has_group = Contains(target.api_version(), '/') && !target.api_version().starts_with('/');
+  if (!has_group && target.kind() != "ReplicationController") {
     at("scaleTargetRef.apiVersion").Invalid(target.api_version(), "apiVersion must specify API group");
   }
   const auto outside_pods = [](const autoscaling::v2::MetricSpec& metric) {
@@ -151,6 +161,15 @@ class AutoscalerStrategy final : public AutoscalerStatusStrategy<autoscaling::v2
          {kAutoscalerMetrics, kAutoscalerBehavior, kAutoscalerCurrentMetrics, kAutoscalerConditions}) {
       autoscaler.mutable_metadata()->mutable_annotations()->erase(std::string(key));
     }
+  }
+
+  void DropDisabled(Object& autoscaler, const DisabledFields& disabled, const FieldPath& root) const override {
+    if (!autoscaler.spec().has_behavior()) return;
+    const auto drop = [&](autoscaling::v2::HPAScalingRules& rules, const FieldPath& at) {
+      if (rules.has_tolerance()) disabled.Drop(rules, "tolerance", "HPAConfigurableTolerance", at);
+    };
+    drop(*autoscaler.mutable_spec()->mutable_behavior()->mutable_scale_up(), root("spec.behavior.scaleUp"));
+    drop(*autoscaler.mutable_spec()->mutable_behavior()->mutable_scale_down(), root("spec.behavior.scaleDown"));
   }
 
   void Check(const Object& autoscaler, const FieldPath& root) const override {

@@ -61,7 +61,7 @@ void ValidateSecretOfType(const core::v1::Secret& secret, const FieldPath& root)
   } else if (type == "kubernetes.io/basic-auth") {
     if (!secret.data().contains("password") && !require("username")) require("password");
   } else if (type == "kubernetes.io/ssh-auth") {
-    require("ssh-privatekey");
+    data.Key("ssh-privatekey").Present(api::ValueOf(secret.data(), "ssh-privatekey"));
   } else if (type == "kubernetes.io/tls") {
     require("tls.crt");
     require("tls.key");
@@ -93,6 +93,17 @@ class SecretStrategy final : public TypedStrategy<core::v1::Secret> {
 class ServiceAccountStrategy final : public TypedStrategy<core::v1::ServiceAccount> {
  public:
   ServiceAccountStrategy() : TypedStrategy({.delete_returns_object = true}) {}
+
+ private:
+  // A Secret is referred to by its name alone.
+  Result<> PrepareObject(Object& account, const Object* /*old*/, Change& /*change*/) const override {
+    for (core::v1::ObjectReference& secret : *account.mutable_secrets()) {
+      const std::string name = secret.name();
+      secret.Clear();
+      secret.set_name(name);
+    }
+    return {};
+  }
 };
 
 class LeaseStrategy final : public TypedStrategy<coordination::v1::Lease> {
@@ -100,6 +111,13 @@ class LeaseStrategy final : public TypedStrategy<coordination::v1::Lease> {
   LeaseStrategy() : TypedStrategy({.update_needs_version = true, .create_on_update = true}) {}
 
  private:
+  void DropDisabled(Object& lease, const DisabledFields& disabled, const FieldPath& root) const override {
+    constexpr std::string_view kGate = "CoordinatedLeaderElection";
+    if (lease.spec().has_strategy()) disabled.Drop(*lease.mutable_spec(), "strategy", kGate, root("spec"));
+    if (lease.spec().has_preferred_holder())
+      disabled.Drop(*lease.mutable_spec(), "preferredHolder", kGate, root("spec"));
+  }
+
   void Check(const Object& lease, const FieldPath& root) const override {
     if (lease.spec().has_lease_duration_seconds())
       root("spec.leaseDurationSeconds").AtLeast(lease.spec().lease_duration_seconds(), 1);

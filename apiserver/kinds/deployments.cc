@@ -61,7 +61,7 @@ class DeploymentKindStrategy final : public Scalable<RevisionedStrategy<apps::v1
     const apps::v1::DeploymentSpec& spec = deployment.spec();
     const FieldPath at = root("spec");
     at("replicas").AtLeast(spec.replicas(), 0);
-    CheckWorkload(deployment, at);
+    CheckWorkload(deployment, spec.template_(), at);
     ValidateDeploymentStrategy(spec.strategy(), at("strategy"));
     at("revisionHistoryLimit").AtLeast(spec.revision_history_limit(), 0);
     at("rollbackTo.revision").AtLeast(spec.rollback_to().revision(), 0);
@@ -77,7 +77,7 @@ class ReplicaSetStrategy final : public Scalable<WorkloadStrategy<apps::v1::Repl
 
   void Check(const Object& set, const FieldPath& root) const override {
     root("spec.replicas").AtLeast(set.spec().replicas(), 0);
-    CheckWorkload(set, root("spec"));
+    CheckWorkload(set, set.spec().template_(), root("spec"));
   }
 };
 
@@ -93,6 +93,11 @@ class ReplicationControllerStrategy final : public Scalable<SpecStrategy<core::v
     const api::StringMap& labels = spec.template_().metadata().labels();
     if (spec.selector().empty()) *spec.mutable_selector() = labels;
     if (controller.metadata().labels().empty()) *controller.mutable_metadata()->mutable_labels() = labels;
+  }
+
+  void DropDisabled(Object& controller, const DisabledFields& disabled, const FieldPath& root) const override {
+    if (controller.spec().has_template_())
+      disabled.DropFromPod(*controller.mutable_spec()->mutable_template_()->mutable_spec(), root("spec.template.spec"));
   }
 
   void Check(const Object& controller, const FieldPath& root) const override {

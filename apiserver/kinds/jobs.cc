@@ -102,6 +102,7 @@ class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
   void Check(const Object& job, const FieldPath& root) const override {
     const FieldPath at = root("spec");
     ValidateJobSpec(job.spec(), at);
+    ValidateIndexedJobName(job, root);
     if (!job.spec().has_selector()) at("selector").Required();
     ValidateLabelSelector(job.spec().selector(), at("selector"));
     const Result<api::LabelSelector> selector = api::LabelSelector::From(job.spec().selector());
@@ -113,8 +114,6 @@ class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
 
   void CheckCreate(const Object& job, const FieldPath& root) const override {
     ValidateGeneratedJobSelector(job, root("spec"));
-    ValidateJobPolicies(job.spec(), root("spec"));
-    ValidateIndexedJobName(job, root);
   }
 
   void CheckUpdate(const Object& job, const Object& old, const FieldPath& root) const override {
@@ -126,8 +125,6 @@ class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
         !SameStrings(spec.template_().metadata().labels(), old.spec().template_().metadata().labels())) {
       ValidateGeneratedJobSelector(job, at);
     }
-    ValidateJobPolicies(spec, at);
-    ValidateIndexedJobName(job, root);
     const bool elastic = api::IsIndexed(spec) && spec.completions() == spec.parallelism();
     at("completions")
         .Immutable(elastic || (spec.has_completions() == old.spec().has_completions() &&
@@ -164,12 +161,6 @@ std::string_view CheckCronJobName(std::string_view name) {
   return name.size() > 52 ? "must be no more than 52 characters" : api::CheckDnsSubdomain(name);
 }
 
-void ValidateJobTemplatePolicies(const batch::v1::CronJobSpec& spec, const FieldPath& at) {
-  ValidateJobPolicies(spec.job_template().spec(), at("jobTemplate.spec"));
-  if (spec.job_template().spec().manual_selector())
-    at.Add(NotSupportedCause(at("jobTemplate.spec.manualSelector").Text(), "true", "false"));
-}
-
 void ValidateCronJobZone(const batch::v1::CronJobSpec& spec, const FieldPath& at) {
   if (!spec.has_time_zone()) return;
   const Result<api::TimeZone> zone = api::TimeZone::Load(spec.time_zone());
@@ -190,6 +181,12 @@ class CronJobStrategy final : public SpecStrategy<batch::v1::CronJob> {
     if (!spec.has_failed_jobs_history_limit()) spec.set_failed_jobs_history_limit(1);
   }
 
+  void DropDisabled(Object& cron, const DisabledFields& disabled, const FieldPath& root) const override {
+    disabled.DropFromPod(
+        *cron.mutable_spec()->mutable_job_template()->mutable_spec()->mutable_template_()->mutable_spec(),
+        root("spec.jobTemplate.spec.template.spec"));
+  }
+
   void Check(const Object& cron, const FieldPath& root) const override {
     const batch::v1::CronJobSpec& spec = cron.spec();
     const FieldPath at = root("spec");
@@ -201,19 +198,9 @@ class CronJobStrategy final : public SpecStrategy<batch::v1::CronJob> {
     ValidateJobSpec(spec.job_template().spec(), at("jobTemplate.spec"));
     if (spec.job_template().spec().has_selector())
       at("jobTemplate.spec.selector").Invalid("`selector` will be auto-generated");
-  }
-
-  void CheckCreate(const Object& cron, const FieldPath& root) const override {
-    ValidateJobTemplatePolicies(cron.spec(), root("spec"));
-    ValidateCronJobZone(cron.spec(), root("spec"));
-  }
-
-  // A zone that this system has since lost must not keep the CronJob from being suspended.
-  void CheckUpdate(const Object& cron, const Object& old, const FieldPath& root) const override {
-    const batch::v1::CronJobSpec& spec = cron.spec();
-    if (!SameMessage(spec.job_template(), old.spec().job_template())) ValidateJobTemplatePolicies(spec, root("spec"));
-    if (!old.spec().has_time_zone() || spec.time_zone() != old.spec().time_zone())
-      ValidateCronJobZone(spec, root("spec"));
+    if (spec.job_template().spec().manual_selector())
+      at.Add(NotSupportedCause(at("jobTemplate.spec.manualSelector").Text(), "true", "false"));
+    ValidateCronJobZone(spec, at);
   }
 
   void Warn(const Object& cron, const Object* old, Call& call) const override {

@@ -2,6 +2,7 @@
 
 #include "apiserver/kinds/pod_defaults.h"
 #include "apiserver/kinds/strategies.h"
+#include "apiserver/registry/registry.h"
 #include "apiserver/validation/limit_range.h"
 #include "apiserver/validation/pod_spec.h"
 #include "base/text.h"
@@ -70,6 +71,11 @@ class LimitRangeStrategy final : public TypedStrategy<core::v1::LimitRange> {
       item.mutable_default_request()->insert(item.default_().begin(), item.default_().end());
       item.mutable_default_request()->insert(item.min().begin(), item.min().end());
     }
+  }
+
+  Result<> PrepareObject(Object& range, const Object* /*old*/, Change& change) const override {
+    if (range.metadata().name().empty()) range.mutable_metadata()->set_name(change.registry.random().Uid());
+    return {};
   }
 
   void Check(const Object& range, const FieldPath& root) const override {

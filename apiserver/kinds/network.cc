@@ -25,7 +25,9 @@ class EndpointsStrategy final : public TypedStrategy<core::v1::Endpoints> {
 
   void Check(const Object& endpoints, const FieldPath& root) const override {
     const auto check_address = [](const auto& address, const FieldPath& at) {
-      at("ip").Satisfies(address.ip(), CheckIpAddress);
+      at("ip").Satisfies(address.ip(), CheckEndpointAddress);
+      at("hostname").EmptyOr(address.hostname(), api::CheckDnsLabel);
+      if (address.has_node_name()) at("nodeName").Satisfies(address.node_name(), api::CheckDnsSubdomain);
     };
     ForEachAt(endpoints.subsets(), root, "subsets", [&](const core::v1::EndpointSubset& subset, const FieldPath& at) {
       if (subset.addresses().empty() && subset.not_ready_addresses().empty())
@@ -36,10 +38,36 @@ class EndpointsStrategy final : public TypedStrategy<core::v1::Endpoints> {
         if (subset.ports_size() > 1 || !port.name().empty()) here("name").PresentAnd(port.name(), api::CheckDnsLabel);
         here("port").Port(port.port());
         ValidateProtocol(port.protocol(), here("protocol"));
+        if (port.has_app_protocol()) here("appProtocol").Satisfies(port.app_protocol(), api::CheckQualifiedName);
       });
     });
   }
 };
+
+std::string_view CheckQualifiedDomain(std::string_view name) {
+  if (name.ends_with('.')) name.remove_suffix(1);
+  return Contains(name, '.') ? api::CheckDnsSubdomain(name) : "should be a domain with at least two segments";
+}
+
+void ValidateSliceAddresses(const discovery::v1::Endpoint& endpoint, std::string_view type, const FieldPath& at) {
+  if (endpoint.addresses().empty()) at("addresses").Required("must contain at least 1 address");
+  at("addresses").AtMostItems(endpoint.addresses_size(), 100);
+  ForEachAt(endpoint.addresses(), at, "addresses", [&](const std::string& address, const FieldPath& here) {
+    if (type == "FQDN") here.PresentAnd(address, CheckQualifiedDomain);
+    if (type != "IPv4" && type != "IPv6") return;
+    if (here.Satisfies(address, CheckEndpointAddress) && Contains(address, ':') != (type == "IPv6"))
+      at("addresses").Invalid(address, fmt::format("must be an {} address", type));
+  });
+}
+
+void ValidateEndpointHints(const auto& hints, std::string_view name, api::NameCheck check, const FieldPath& endpoint) {
+  if (!endpoint(name).AtMostItems(hints.size(), 8)) return;
+  SeenNames names;
+  ForEachAt(hints, endpoint, name, [&](const auto& hint, const FieldPath& at) {
+    names.Unique(hint.name(), at("name"));
+    at("name").Satisfies(hint.name(), check);
+  });
+}
 
 class EndpointSliceStrategy final : public TypedStrategy<discovery::v1::EndpointSlice> {
   void SetDefaults(Object& slice) const override {
@@ -50,6 +78,7 @@ class EndpointSliceStrategy final : public TypedStrategy<discovery::v1::Endpoint
   }
 
   Result<> PrepareObject(Object& slice, const Object* old, Change& /*change*/) const override {
+    for (auto& endpoint : *slice.mutable_endpoints()) endpoint.clear_deprecated_topology();
     if (old == nullptr || !std::ranges::equal(slice.endpoints(), old->endpoints(), SameMessage) ||
         !std::ranges::equal(slice.ports(), old->ports(), SameMessage) ||
         !SameStrings(slice.metadata().labels(), old->metadata().labels())) {
@@ -61,14 +90,21 @@ class EndpointSliceStrategy final : public TypedStrategy<discovery::v1::Endpoint
   void Check(const Object& slice, const FieldPath& root) const override {
     if (root("addressType").Present(slice.address_type()))
       root("addressType").OneOf(slice.address_type(), {"FQDN", "IPv4", "IPv6"});
-    const api::NameCheck check = slice.address_type() == "FQDN" ? api::CheckDnsSubdomain : CheckIpAddress;
+    root("endpoints").AtMostItems(slice.endpoints_size(), 1000);
     ForEachAt(slice.endpoints(), root, "endpoints", [&](const discovery::v1::Endpoint& endpoint, const FieldPath& at) {
-      if (endpoint.addresses().empty()) at("addresses").Required("must contain at least 1 address");
-      ForEachAt(endpoint.addresses(), at, "addresses",
-                [&](const std::string& address, const FieldPath& here) { here.Satisfies(address, check); });
+      ValidateSliceAddresses(endpoint, slice.address_type(), at);
+      if (endpoint.has_node_name()) at("nodeName").Satisfies(endpoint.node_name(), api::CheckDnsSubdomain);
+      if (endpoint.has_hostname()) at("hostname").Satisfies(endpoint.hostname(), api::CheckDnsLabel);
+      ValidateEndpointHints(endpoint.hints().for_zones(), "hints.forZones", api::CheckLabelValue, at);
+      ValidateEndpointHints(endpoint.hints().for_nodes(), "hints.forNodes", api::CheckDnsSubdomain, at);
     });
-    ForEachAt(slice.ports(), root, "ports",
-              [](const auto& port, const FieldPath& at) { ValidateProtocol(port.protocol(), at("protocol")); });
+    SeenNames names;
+    ForEachAt(slice.ports(), root, "ports", [&](const discovery::v1::EndpointPort& port, const FieldPath& at) {
+      at("name").EmptyOr(port.name(), api::CheckDnsLabel);
+      names.Unique(port.name(), at("name"));
+      ValidateProtocol(port.protocol(), at("protocol"));
+      if (port.has_app_protocol()) at("appProtocol").Satisfies(port.app_protocol(), api::CheckQualifiedName);
+    });
   }
 
   void CheckUpdate(const Object& slice, const Object& old, const FieldPath& root) const override {
@@ -76,14 +112,30 @@ class EndpointSliceStrategy final : public TypedStrategy<discovery::v1::Endpoint
   }
 };
 
-std::string_view CheckIngressHost(std::string_view host) {
-  if (CheckIpAddress(host).empty()) return "must be a DNS name, not an IP address";
+std::string_view CheckTlsHost(std::string_view host) {
   return api::CheckDnsSubdomain(host.starts_with("*.") ? host.substr(2) : host);
+}
+
+std::string_view CheckIngressHost(std::string_view host) {
+  return host.starts_with("*.") ? CheckTlsHost(host) : CheckHostName(host);
+}
+
+std::string_view CheckMatchedPath(std::string_view path) {
+  for (const std::string_view sequence : {"//", "/./", "/../", "%2f", "%2F"}) {
+    if (path.find(sequence) != std::string_view::npos) return "must not contain '//', '/./', '/../' or '%2f'";
+  }
+  return path.ends_with("/.") || path.ends_with("/..") ? "must not end with '/.' or '/..'" : "";
+}
+
+void ValidateTypedReference(const auto& reference, const FieldPath& at) {
+  if (reference.has_api_group()) at("apiGroup").Satisfies(reference.api_group(), api::CheckDnsSubdomain);
+  at("kind").PresentAnd(reference.kind(), api::CheckPathSegment);
+  at("name").PresentAnd(reference.name(), api::CheckPathSegment);
 }
 
 void ValidateIngressBackend(const networking::v1::IngressBackend& backend, const FieldPath& at) {
   if (backend.has_resource() == backend.has_service()) return at.Invalid("", "must have one of resource and service");
-  if (!backend.has_service()) return;
+  if (backend.has_resource()) return ValidateTypedReference(backend.resource(), at("resource"));
   at("service.name").PresentAnd(backend.service().name(), api::CheckDns1035Label);
   const networking::v1::ServiceBackendPort& port = backend.service().port();
   if (port.name().empty() && port.number() == 0) {
@@ -102,6 +154,7 @@ void ValidateIngressPath(const networking::v1::HTTPIngressPath& path, const Fiel
   at("pathType").OneOf(path.path_type(), {"Exact", "ImplementationSpecific", "Prefix"});
   const bool may_be_empty = path.path_type() == "ImplementationSpecific" && path.path().empty();
   if (!may_be_empty && !path.path().starts_with('/')) at("path").Invalid(path.path(), "must be an absolute path");
+  if (path.path_type() == "Exact" || path.path_type() == "Prefix") at("path").Satisfies(path.path(), CheckMatchedPath);
   ValidateIngressBackend(path.backend(), at("backend"));
 }
 
@@ -120,6 +173,26 @@ class IngressStrategy final : public SpecStrategy<networking::v1::Ingress> {
       if (rule.ingress_rule_value().http().paths().empty()) here("http.paths").Required();
       ForEachAt(rule.ingress_rule_value().http().paths(), here, "http.paths", ValidateIngressPath);
     });
+    ForEachAt(spec.tls(), at, "tls", [](const networking::v1::IngressTLS& tls, const FieldPath& here) {
+      ForEachAt(tls.hosts(), here, "hosts",
+                [](const std::string& host, const FieldPath& place) { place.Satisfies(host, CheckTlsHost); });
+      here("secretName").EmptyOr(tls.secret_name(), api::CheckDnsSubdomain);
+    });
+  }
+
+  void CheckCreate(const Object& ingress, const FieldPath& root) const override {
+    const auto named = ingress.metadata().annotations().find("kubernetes.io/ingress.class");
+    if (named == ingress.metadata().annotations().end() || !ingress.spec().has_ingress_class_name()) return;
+    if (named->second != ingress.spec().ingress_class_name())
+      root("annotations")(named->first).Invalid(named->second, "must match `ingressClassName` when both are specified");
+  }
+
+  void CheckStatus(const Object& ingress, const Object& /*old*/, const FieldPath& status) const override {
+    const auto& entries = ingress.status().load_balancer().ingress();
+    ForEachAt(entries, status, "loadBalancer.ingress", [](const auto& entry, const FieldPath& at) {
+      at("ip").EmptyOr(entry.ip(), CheckIpAddress);
+      at("hostname").EmptyOr(entry.hostname(), CheckHostName);
+    });
   }
 };
 
@@ -131,7 +204,17 @@ class IngressClassStrategy final : public SpecStrategy<networking::v1::IngressCl
   }
 
   void Check(const Object& object, const FieldPath& root) const override {
-    root("spec.controller").Present(object.spec().controller());
+    constexpr size_t kMaxControllerBytes = 250;
+    root("spec.controller").PresentAnd(object.spec().controller(), CheckDomainPrefixedPath);
+    if (object.spec().controller().size() > kMaxControllerBytes) root("spec.controller").TooLong(kMaxControllerBytes);
+    if (!object.spec().has_parameters()) return;
+    const networking::v1::IngressClassParametersReference& parameters = object.spec().parameters();
+    const FieldPath at = root("spec.parameters");
+    ValidateTypedReference(parameters, at);
+    at("scope").OneOf(parameters.scope(), {"Cluster", "Namespace"});
+    if (parameters.scope() == "Namespace") at("namespace").PresentAnd(parameters.namespace_(), api::CheckDnsLabel);
+    if (parameters.scope() == "Cluster" && parameters.has_namespace_())
+      at("namespace").Forbidden("may not be set when `scope` is 'Cluster'");
   }
 
   void CheckUpdate(const Object& object, const Object& old, const FieldPath& root) const override {
@@ -157,7 +240,11 @@ void ValidatePolicyPeer(const networking::v1::NetworkPolicyPeer& peer, const Fie
     return;
   }
   if (selects) at.Forbidden("may not specify both ipBlock and another peer");
-  at("ipBlock.cidr").PresentAnd(peer.ip_block().cidr(), CheckCidr);
+  if (!at("ipBlock.cidr").PresentAnd(peer.ip_block().cidr(), CheckCidr)) return;
+  ForEachAt(peer.ip_block().except(), at, "ipBlock.except", [&](const std::string& cidr, const FieldPath& here) {
+    if (here.Satisfies(cidr, CheckCidr) && !IsStrictSubnet(cidr, peer.ip_block().cidr()))
+      here.Invalid(cidr, "must be a strict subset of `cidr`");
+  });
 }
 
 class NetworkPolicyStrategy final : public SpecStrategy<networking::v1::NetworkPolicy> {
@@ -186,6 +273,7 @@ class NetworkPolicyStrategy final : public SpecStrategy<networking::v1::NetworkP
       ForEachAt(rule.ports(), here, "ports", ValidatePolicyPort);
       ForEachAt(rule.to(), here, "to", ValidatePolicyPeer);
     });
+    if (policy.spec().policy_types_size() > 2) return at("policyTypes").Invalid("may not specify more than two");
     ForEachAt(policy.spec().policy_types(), at, "policyTypes",
               [](const std::string& type, const FieldPath& here) { here.OneOf(type, {"Ingress", "Egress"}); });
   }

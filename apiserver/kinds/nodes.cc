@@ -3,6 +3,8 @@
 #include <array>
 #include <set>
 
+#include <fmt/ranges.h>
+
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/kinds/system_priority_classes.h"
 #include "apiserver/kinds/workload.h"
@@ -31,6 +33,11 @@ class NodeStrategy final : public TypedStrategy<core::v1::Node> {
     if (status.allocatable().empty()) *status.mutable_allocatable() = status.capacity();
   }
 
+  void DropDisabled(Object& node, const DisabledFields& disabled, const FieldPath& root) const override {
+    if (node.spec().has_config_source())
+      disabled.Drop(*node.mutable_spec(), "configSource", "DynamicKubeletConfig", root("spec"));
+  }
+
   void Check(const Object& node, const FieldPath& root) const override {
     std::set<std::pair<std::string_view, std::string_view>> seen;
     // Kubernetes reports taints under metadata.
@@ -43,14 +50,19 @@ class NodeStrategy final : public TypedStrategy<core::v1::Node> {
     });
     ForEachAt(node.spec().pod_cidrs(), root, "spec.podCIDRs",
               [](const std::string& cidr, const FieldPath& at) { at.Satisfies(cidr, CheckCidr); });
+    const auto& cidrs = node.spec().pod_cidrs();
+    if (cidrs.size() > 2 || (cidrs.size() == 2 && Contains(cidrs[0], ':') == Contains(cidrs[1], ':')))
+      root("spec.podCIDRs").Invalid("may specify no more than one CIDR for each IP family");
   }
 
   void CheckUpdate(const Object& node, const Object& old, const FieldPath& root) const override {
     const auto set_once = [](const std::string& now, const std::string& before, const FieldPath& at) {
       if (!before.empty() && now != before) at.Forbidden("may not change once it is set");
     };
-    set_once(node.spec().pod_cidr(), old.spec().pod_cidr(), root("spec.podCIDRs"));
+    const auto cidrs_of = [](const Object& each) { return fmt::to_string(fmt::join(each.spec().pod_cidrs(), ",")); };
+    set_once(cidrs_of(node), cidrs_of(old), root("spec.podCIDRs"));
     set_once(node.spec().provider_id(), old.spec().provider_id(), root("spec.providerID"));
+    if (node.spec().external_id() != old.spec().external_id()) root("spec.externalID").Forbidden("may not be updated");
   }
 
   void CheckStatus(const Object& node, const Object& /*old*/, const FieldPath& at) const override {
@@ -93,8 +105,7 @@ class RuntimeClassStrategy final : public TypedStrategy<node::v1::RuntimeClass> 
  private:
   void Check(const Object& runtime, const FieldPath& root) const override {
     root("handler").Satisfies(runtime.handler(), api::CheckDnsLabel);
-    // Kubernetes checks the overhead as if it were a container's limits, and reports it so.
-    ValidateContainerAmounts(runtime.overhead().pod_fixed(), root("overhead.limits"));
+    ValidateOverhead(runtime.overhead().pod_fixed(), root("overhead"));
     ValidateLabels(runtime.scheduling().node_selector(), root("scheduling.nodeSelector"));
     core::v1::PodSpec placed;
     *placed.mutable_tolerations() = runtime.scheduling().tolerations();

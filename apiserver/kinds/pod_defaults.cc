@@ -7,14 +7,29 @@
 namespace skiff::apiserver {
 namespace {
 
+// Whether it is a repository's name, which may start with a registry's.
+bool IsImageName(std::string_view name) {
+  const auto alphanumeric = [](char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'); };
+  const auto word = [&](std::string_view text, std::string_view marks) {
+    return !text.empty() && alphanumeric(text.front()) && alphanumeric(text.back()) &&
+           std::ranges::all_of(text, [&](char c) { return alphanumeric(c) || Contains(marks, c); });
+  };
+  // A lone word is short for library/WORD, and one of 64 hexadecimal digits is an ID.
+  if (!Contains(name, '/')) {
+    const bool id = name.size() == 64 && name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+    return !id && name.size() <= 247 && word(name, "._-");
+  }
+  const auto [registry, path] = Cut(name, '/');
+  return word(Lower(registry), "._-:") && path.size() <= 255 && word(path, "._-/") &&
+         path.find("//") == std::string_view::npos;
+}
+
 // An image that may have moved is pulled every time: one tagged "latest", or with neither tag nor digest.
 std::string_view PullPolicyFor(std::string_view image) {
   const auto [reference, digest] = Cut(image, '@');
-  const auto [name, tag] = Cut(reference.substr(reference.rfind('/') + 1), ':');
-  const bool well_formed = !name.empty() && std::ranges::none_of(name, [](char c) {
-    return (c < 'a' || c > 'z') && (c < '0' || c > '9') && c != '.' && c != '_' && c != '-';
-  });
-  return well_formed && (tag == "latest" || (tag.empty() && digest.empty())) ? "Always" : "IfNotPresent";
+  const size_t colon = reference.find(':', reference.rfind('/') + 1);
+  const bool moves = colon == std::string_view::npos ? digest.empty() : reference.substr(colon) == ":latest";
+  return moves && IsImageName(reference.substr(0, colon)) ? "Always" : "IfNotPresent";
 }
 
 void DefaultHttpGet(auto& handler) {
@@ -77,7 +92,9 @@ void DefaultProjection(core::v1::VolumeProjection& projection) {
   }
 }
 
-void DefaultDiskSources(core::v1::VolumeSource& source) {
+// Of a pod's volume, or of a PersistentVolume.
+void DefaultDiskSources(auto& source) {
+  if (source.has_host_path()) source.mutable_host_path()->mutable_type();
   if (source.has_iscsi()) FillIn(source.mutable_iscsi()->mutable_iscsi_interface(), "default");
   if (source.has_rbd()) {
     FillIn(source.mutable_rbd()->mutable_pool(), "rbd");
@@ -107,7 +124,6 @@ void DefaultVolumeSource(core::v1::VolumeSource& source) {
   if (source.has_projected()) {
     for (auto& each : *WithDefaultMode(*source.mutable_projected()).mutable_sources()) DefaultProjection(each);
   }
-  if (source.has_host_path() && !source.host_path().has_type()) source.mutable_host_path()->set_type("");
   if (source.has_image())
     FillIn(source.mutable_image()->mutable_pull_policy(), PullPolicyFor(source.image().reference()));
   if (source.ephemeral().has_volume_claim_template()) {
@@ -142,15 +158,17 @@ void DefaultPodSpec(core::v1::PodSpec& spec) {
   } else if (!spec.service_account().empty()) {
     spec.set_service_account_name(spec.service_account());
   }
-  for (auto& container : *spec.mutable_containers()) {
-    DefaultContainer(container);
-    container.clear_restart_policy();  // Only an init container has its own.
-  }
+  for (auto& container : *spec.mutable_containers()) DefaultContainer(container);
   for (auto& container : *spec.mutable_init_containers()) DefaultContainer(container);
   for (auto& debugger : *spec.mutable_ephemeral_containers())
     DefaultContainer(*debugger.mutable_ephemeral_container_common());
   for (auto& volume : *spec.mutable_volumes()) DefaultVolumeSource(*volume.mutable_volume_source());
   DefaultResourceList(*spec.mutable_overhead());
+  if (!spec.has_resources()) return;
+  DefaultResourceList(*spec.mutable_resources()->mutable_limits());
+  DefaultResourceList(*spec.mutable_resources()->mutable_requests());
 }
+
+void DefaultPersistentVolumeSource(core::v1::PersistentVolumeSource& source) { DefaultDiskSources(source); }
 
 }  // namespace skiff::apiserver

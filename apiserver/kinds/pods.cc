@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "api/pod_resources.h"
 #include "api/quantity.h"
 #include "apiserver/kinds/pod_defaults.h"
 #include "apiserver/kinds/strategies.h"
@@ -21,6 +22,54 @@ void DefaultRunningContainer(core::v1::Container& container, bool host_network) 
   }
 }
 
+// Under pod-level limits, a pod requests what its containers do, or else its limit.
+void DefaultPodLevelResources(core::v1::PodSpec& spec) {
+  ResourceList& limits = *spec.mutable_resources()->mutable_limits();
+  ResourceList& requests = *spec.mutable_resources()->mutable_requests();
+  if (limits.empty() && requests.empty()) return;
+  for (const auto& entry : api::ContainerLimits(spec).ToMap()) {
+    if (IsPodLevelResource(entry.first) && !MayOvercommit(entry.first) && !requests.contains(entry.first))
+      limits.insert(entry);
+  }
+  if (limits.empty()) return;
+  for (const auto& entry : api::ContainerRequests(spec).ToMap()) {
+    if (IsPodLevelResource(entry.first) && MayOvercommit(entry.first)) requests.insert(entry);
+  }
+  for (const auto& entry : limits) {
+    if (IsPodLevelResource(entry.first)) requests.insert(entry);
+  }
+}
+
+// Adds to a term's selector the pod's own value for each of the keys that it has.
+void SelectByOwnLabels(auto& term, const google::protobuf::RepeatedPtrField<std::string>& keys, const char* op,
+                       const api::StringMap& labels) {
+  if (!term.has_label_selector()) return;
+  for (const std::string& key : keys) {
+    const auto label = labels.find(key);
+    if (label == labels.end()) continue;
+    meta::v1::LabelSelectorRequirement& requirement = *term.mutable_label_selector()->add_match_expressions();
+    requirement.set_key(key);
+    requirement.set_operator_(op);
+    requirement.add_values(label->second);
+  }
+}
+
+void MergeLabelKeys(core::v1::PodSpec& spec, const api::StringMap& labels) {
+  const auto merge_term = [&](core::v1::PodAffinityTerm& term) {
+    SelectByOwnLabels(term, term.match_label_keys(), "In", labels);
+    SelectByOwnLabels(term, term.mismatch_label_keys(), "NotIn", labels);
+  };
+  const auto merge_terms = [&](auto& affinity) {
+    for (auto& term : *affinity.mutable_required_during_scheduling_ignored_during_execution()) merge_term(term);
+    for (auto& weighted : *affinity.mutable_preferred_during_scheduling_ignored_during_execution())
+      merge_term(*weighted.mutable_pod_affinity_term());
+  };
+  if (spec.affinity().has_pod_affinity()) merge_terms(*spec.mutable_affinity()->mutable_pod_affinity());
+  if (spec.affinity().has_pod_anti_affinity()) merge_terms(*spec.mutable_affinity()->mutable_pod_anti_affinity());
+  for (auto& spread : *spec.mutable_topology_spread_constraints())
+    SelectByOwnLabels(spread, spread.match_label_keys(), "In", labels);
+}
+
 std::string_view AmountOrZero(const ResourceList& amounts, const std::string& name) {
   const auto found = amounts.find(name);
   return found == amounts.end() ? std::string_view("0") : found->second.text();
@@ -37,8 +86,12 @@ std::string QosClassOf(const core::v1::PodSpec& spec) {
       exact = exact && limit != "0" && std::is_eq(api::CompareQuantities(request, limit));
     }
   };
-  for (const auto& container : spec.containers()) weigh(container.resources());
-  for (const auto& container : spec.init_containers()) weigh(container.resources());
+  if (spec.has_resources()) {
+    weigh(spec.resources());
+  } else {
+    for (const auto& container : spec.containers()) weigh(container.resources());
+    for (const auto& container : spec.init_containers()) weigh(container.resources());
+  }
   if (!asks) return "BestEffort";
   return exact ? "Guaranteed" : "Burstable";
 }
@@ -149,7 +202,12 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
     if (spec.termination_grace_period_seconds() < 0) spec.set_termination_grace_period_seconds(1);
     for (auto& container : *spec.mutable_containers()) DefaultRunningContainer(container, spec.host_network());
     for (auto& container : *spec.mutable_init_containers()) DefaultRunningContainer(container, spec.host_network());
+    if (spec.has_resources()) DefaultPodLevelResources(spec);
     if (pod.has_status()) AlignPodAddresses(*pod.mutable_status());
+  }
+
+  void DropDisabled(core::v1::Pod& pod, const DisabledFields& disabled, const FieldPath& root) const override {
+    disabled.DropFromPod(*pod.mutable_spec(), root("spec"));
   }
 
   Result<> PrepareObject(core::v1::Pod& pod, const core::v1::Pod* old, Change& change) const override {
@@ -159,6 +217,7 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
       return {};
     }
     RaiseGeneration(*pod.mutable_metadata());
+    MergeLabelKeys(*pod.mutable_spec(), pod.metadata().labels());
     SetFirstPodStatus(pod, change.registry.clock().Now());
     return {};
   }
@@ -174,15 +233,11 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
     if (!pod.spec().node_name().empty() && !pod.spec().scheduling_gates().empty()) {
       at("nodeName").Forbidden("cannot be set until all schedulingGates have been cleared");
     }
-    ForEachAt(pod.spec().containers(), at, "containers",
-              [](const core::v1::Container& container, const FieldPath& here) {
-                if (Trim(container.image()) == container.image()) return;
-                here("image").Invalid(container.image(), "must not have leading or trailing whitespace");
-              });
-    const auto cost = pod.metadata().annotations().find("controller.kubernetes.io/pod-deletion-cost");
-    if (cost != pod.metadata().annotations().end() && !ParseInteger<int32_t>(cost->second)) {
-      root("metadata.annotations").Key(cost->first).Invalid(cost->second, "must be a 32bit integer");
-    }
+    ForEachContainer(pod.spec(), at, [](const core::v1::Container& container, const FieldPath& here) {
+      if (Trim(container.image()) != container.image())
+        here("image").Invalid(container.image(), "must not have leading or trailing whitespace");
+    });
+    ValidatePodAnnotations(pod.metadata().annotations(), pod.spec(), root("metadata.annotations"));
   }
 
   void CheckUpdate(const core::v1::Pod& pod, const core::v1::Pod& old, const FieldPath& root) const override {
@@ -221,6 +276,10 @@ class PodTemplateStrategy final : public TypedStrategy<core::v1::PodTemplate> {
 
  private:
   void SetDefaults(Object& object) const override { DefaultPodSpec(*object.mutable_template_()->mutable_spec()); }
+
+  void DropDisabled(Object& object, const DisabledFields& disabled, const FieldPath& root) const override {
+    disabled.DropFromPod(*object.mutable_template_()->mutable_spec(), root("template.spec"));
+  }
 
   Result<> PrepareObject(Object& object, const Object* old, Change& /*change*/) const override {
     if (old == nullptr || !SameMessage(object.template_(), old->template_()))

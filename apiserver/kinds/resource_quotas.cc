@@ -82,7 +82,7 @@ class ResourceQuotaStrategy final : public TypedStrategy<core::v1::ResourceQuota
  private:
   void SetDefaults(Object& quota) const override { DefaultResourceList(*quota.mutable_spec()->mutable_hard()); }
 
-  void CheckCreate(const Object& quota, const FieldPath& root) const override {
+  void Check(const Object& quota, const FieldPath& root) const override {
     const core::v1::ResourceQuotaSpec& spec = quota.spec();
     ValidateQuotaAmounts(spec.hard(), root("spec.hard"));
     for (const std::string& scope : spec.scopes()) {
@@ -99,10 +99,7 @@ class ResourceQuotaStrategy final : public TypedStrategy<core::v1::ResourceQuota
     ValidateScopesTogether(selected, spec.hard(), selector);
   }
 
-  // An earlier release checked less, and what it stored must stay usable: only a changed spec is checked.
   void CheckUpdate(const Object& quota, const Object& old, const FieldPath& root) const override {
-    if (SameMessage(quota.spec(), old.spec())) return;
-    CheckCreate(quota, root);
     const auto scopes_of = [](const Object& object) {
       return std::set<std::string_view>(object.spec().scopes().begin(), object.spec().scopes().end());
     };

@@ -88,7 +88,9 @@ Result<> AllocateClusterIp(core::v1::ServiceSpec& spec, const core::v1::ServiceS
   // Text that is no address is for validation to report.
   if (spec.cluster_ip() == old.cluster_ip() || !CheckIpAddress(spec.cluster_ip()).empty()) return {};
   const std::optional<uint32_t> address = ParseIpv4(spec.cluster_ip());
-  if (!address || !pool.Covers(*address)) {
+  if (!address) {
+    at("clusterIPs", 0).Invalid(spec.cluster_ip(), "IPv6 is not configured on this cluster");
+  } else if (!pool.Covers(*address)) {
     at("clusterIPs")
         .Invalid(spec.cluster_ip(), fmt::format("failed to allocate IP: the range of valid IPs is {}", range));
   } else if (!pool.Take(*address)) {

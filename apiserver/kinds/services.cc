@@ -99,7 +99,10 @@ void ValidateServicePorts(const core::v1::ServiceSpec& spec, const FieldPath& pa
 
 void ValidateClusterIps(const core::v1::ServiceSpec& spec, const FieldPath& at) {
   if (spec.type() == "ExternalName") {
-    if (!spec.cluster_ips().empty()) at("clusterIPs").Forbidden("may not be set for ExternalName services");
+    ForbidSetFields({{"clusterIPs", !spec.cluster_ips().empty()},
+                     {"ipFamilies", !spec.ip_families().empty()},
+                     {"ipFamilyPolicy", spec.has_ip_family_policy()}},
+                    "may not be set for ExternalName services", at);
     std::string_view name = spec.external_name();
     if (name.ends_with('.')) name.remove_suffix(1);
     at("externalName").PresentAnd(name, api::CheckDnsSubdomain);
@@ -118,7 +121,9 @@ void ValidateClusterIps(const core::v1::ServiceSpec& spec, const FieldPath& at) 
   if (!only_a_name && (spec.ip_family_policy() == "RequireDualStack" || spec.cluster_ips_size() > 1)) {
     at("ipFamilyPolicy").Invalid(spec.ip_family_policy(), "this cluster is not configured for dual-stack services");
   }
+  SeenNames families;
   ForEachAt(spec.ip_families(), at, "ipFamilies", [&](const std::string& family, const FieldPath& here) {
+    families.Unique(family, here);
     if (here.OneOf(family, {"IPv4", "IPv6"}) && family == "IPv6" && !only_a_name)
       here.Invalid(family, "not configured on this cluster");
   });
@@ -126,7 +131,7 @@ void ValidateClusterIps(const core::v1::ServiceSpec& spec, const FieldPath& at) 
 
 void ValidateExternalTraffic(const core::v1::ServiceSpec& spec, const FieldPath& at) {
   ForEachAt(spec.external_ips(), at, "externalIPs",
-            [](const std::string& address, const FieldPath& here) { here.Satisfies(address, CheckIpAddress); });
+            [](const std::string& address, const FieldPath& here) { here.Satisfies(address, CheckExternalAddress); });
   if (ReachableFromOutside(spec)) {
     at("externalTrafficPolicy").OneOf(spec.external_traffic_policy(), {"Cluster", "Local"});
   } else if (!spec.external_traffic_policy().empty()) {
@@ -139,7 +144,11 @@ void ValidateExternalTraffic(const core::v1::ServiceSpec& spec, const FieldPath&
   }
   ForEachAt(spec.load_balancer_source_ranges(), at, "LoadBalancerSourceRanges",
             [](const std::string& range, const FieldPath& here) { here.Satisfies(Trim(range), CheckCidr); });
-  if (spec.type() == "LoadBalancer") return;
+  if (spec.type() == "LoadBalancer") {
+    if (spec.has_load_balancer_class())
+      at("loadBalancerClass").Satisfies(spec.load_balancer_class(), api::CheckQualifiedName);
+    return;
+  }
   constexpr std::string_view kWhy = "may only be used when `type` is 'LoadBalancer'";
   if (!spec.load_balancer_source_ranges().empty()) at("LoadBalancerSourceRanges").Forbidden(kWhy);
   if (spec.has_allocate_load_balancer_node_ports()) at("allocateLoadBalancerNodePorts").Forbidden(kWhy);
@@ -205,12 +214,25 @@ class ServiceStrategy final : public TypedStrategy<core::v1::Service> {
     ValidateExternalTraffic(spec, at);
     if (spec.has_internal_traffic_policy())
       at("internalTrafficPolicy").OneOf(spec.internal_traffic_policy(), {"Cluster", "Local"});
+    if (spec.has_traffic_distribution())
+      at("trafficDistribution").OneOf(spec.traffic_distribution(), {"PreferClose", "PreferSameZone", "PreferSameNode"});
   }
 
   void CheckUpdate(const Object& service, const Object& old, const FieldPath& root) const override {
     const std::string& address = service.spec().cluster_ip();
     if (!address.empty() && !old.spec().cluster_ip().empty() && address != old.spec().cluster_ip()) {
       root("spec.clusterIPs", 0).Invalid(address, "may not change once set");
+    }
+    const core::v1::ServiceSpec& spec = service.spec();
+    if (ParseIpv4(address) && !spec.ip_families().empty() && spec.ip_families(0) == "IPv6")
+      root("spec.clusterIPs", 0).Invalid(address, "must be of the first of `ipFamilies`");
+    if (spec.type() == "LoadBalancer" && old.spec().type() == "LoadBalancer" &&
+        spec.load_balancer_class() != old.spec().load_balancer_class()) {
+      root("spec.loadBalancerClass").Invalid(spec.load_balancer_class(), "may not change once set");
+    }
+    if (UsesHealthCheckPort(spec) && UsesHealthCheckPort(old.spec()) &&
+        spec.health_check_node_port() != old.spec().health_check_node_port()) {
+      root("spec.healthCheckNodePort").Forbidden("field is immutable");
     }
   }
 
@@ -219,8 +241,13 @@ class ServiceStrategy final : public TypedStrategy<core::v1::Service> {
     if (!ingress.empty() && service.spec().type() != "LoadBalancer") {
       at("loadBalancer.ingress").Forbidden("may only be used when `spec.type` is 'LoadBalancer'");
     }
-    ForEachAt(ingress, at, "loadBalancer.ingress",
-              [](const auto& entry, const FieldPath& here) { here("ip").EmptyOr(entry.ip(), CheckIpAddress); });
+    ForEachAt(ingress, at, "loadBalancer.ingress", [](const auto& entry, const FieldPath& here) {
+      here("ip").EmptyOr(entry.ip(), CheckIpAddress);
+      here("hostname").EmptyOr(entry.hostname(), CheckHostName);
+      if (!entry.has_ip_mode()) return;
+      if (entry.ip().empty()) return here("ipMode").Forbidden("may not be specified when `ip` is not set");
+      here("ipMode").OneOf(entry.ip_mode(), {"Proxy", "VIP"});
+    });
   }
 
   const std::string ip_range_;

@@ -26,6 +26,25 @@ void ValidateCollisionCount(int32_t count, int32_t before, const FieldPath& at) 
   if (count != before && at.AtLeast(count, 0) && count < before) at.Invalid(count, "cannot be decremented");
 }
 
+// The controller names each pod's host, and gives it a volume for each claim, in place of any of that name.
+core::v1::PodTemplateSpec TemplateAsUsed(const apps::v1::StatefulSetSpec& spec) {
+  core::v1::PodTemplateSpec pod = spec.template_();
+  pod.mutable_spec()->clear_hostname();
+  pod.mutable_spec()->clear_subdomain();
+  pod.mutable_spec()->clear_volumes();
+  SeenNames claims;
+  for (const auto& claim : spec.volume_claim_templates()) {
+    if (!claims.Insert(claim.metadata().name())) continue;
+    core::v1::Volume& volume = *pod.mutable_spec()->add_volumes();
+    volume.set_name(claim.metadata().name());
+    volume.mutable_volume_source()->mutable_persistent_volume_claim()->set_claim_name(volume.name());
+  }
+  for (const core::v1::Volume& volume : spec.template_().spec().volumes()) {
+    if (!claims.Has(volume.name())) *pod.mutable_spec()->add_volumes() = volume;
+  }
+  return pod;
+}
+
 class StatefulSetStrategy final : public Scalable<RevisionedStrategy<apps::v1::StatefulSet>> {
  public:
   StatefulSetStrategy() : Scalable({}, api::CheckDnsLabel) {}
@@ -52,14 +71,11 @@ class StatefulSetStrategy final : public Scalable<RevisionedStrategy<apps::v1::S
     }
   }
 
-  Result<> PrepareObject(Object& set, const Object* old, Change& change) const override {
-    if (set.spec().update_strategy().rolling_update().has_max_unavailable()) {
-      set.mutable_spec()->mutable_update_strategy()->mutable_rolling_update()->clear_max_unavailable();
-      change.call.Warn(
-          "spec.updateStrategy.rollingUpdate.maxUnavailable is dropped, as on Kubernetes 1.34, where it is alpha: "
-          "pods are updated one at a time");
-    }
-    return RevisionedStrategy::PrepareObject(set, old, change);
+  void DropDisabled(Object& set, const DisabledFields& disabled, const FieldPath& root) const override {
+    WorkloadStrategy::DropDisabled(set, disabled, root);
+    if (!set.spec().update_strategy().rolling_update().has_max_unavailable()) return;
+    disabled.Drop(*set.mutable_spec()->mutable_update_strategy()->mutable_rolling_update(), "maxUnavailable",
+                  "MaxUnavailableStatefulSet", root("spec.updateStrategy.rollingUpdate"));
   }
 
   void Check(const Object& set, const FieldPath& root) const override {
@@ -82,19 +98,9 @@ class StatefulSetStrategy final : public Scalable<RevisionedStrategy<apps::v1::S
     at("replicas").AtLeast(spec.replicas(), 0);
     at("ordinals.start").AtLeast(spec.ordinals().start(), 0);
     at("serviceName").EmptyOr(spec.service_name(), api::CheckDnsLabel);
-    SeenNames claims;
-    ForEachAt(spec.volume_claim_templates(), at, "volumeClaimTemplates", [&](const auto& claim, const FieldPath& here) {
-      claims.Insert(claim.metadata().name());
-      ValidateClaimSpec(claim.spec(), here("spec"));
-    });
-    CheckWorkload(set, at, claims);
-  }
-
-  // Each claim becomes a volume of its name, and Kubernetes reports it as that.
-  void CheckCreate(const Object& set, const FieldPath& root) const override {
-    const auto& claims = set.spec().volume_claim_templates();
-    for (int i = 0; i < claims.size(); ++i)
-      root("spec.template.spec.volumes", i)("name").PresentAnd(claims[i].metadata().name(), api::CheckDnsLabel);
+    ForEachAt(spec.volume_claim_templates(), at, "volumeClaimTemplates",
+              [](const auto& claim, const FieldPath& here) { ValidateClaimSpec(claim.spec(), here("spec")); });
+    CheckWorkload(set, TemplateAsUsed(spec), at);
   }
 
   void CheckUpdate(const Object& set, const Object& old, const FieldPath& root) const override {
@@ -141,7 +147,7 @@ class DaemonSetStrategy final : public RevisionedStrategy<apps::v1::DaemonSet> {
 
   void Check(const Object& set, const FieldPath& root) const override {
     const FieldPath at = root("spec");
-    CheckWorkload(set, at);
+    CheckWorkload(set, set.spec().template_(), at);
     at("revisionHistoryLimit").AtLeast(set.spec().revision_history_limit(), 0);
     const apps::v1::DaemonSetUpdateStrategy& strategy = set.spec().update_strategy();
     if (!at("updateStrategy").OneOf(strategy.type(), {"RollingUpdate", "OnDelete"}) || strategy.type() == "OnDelete")

@@ -18,6 +18,7 @@ StrategyPtr EventStrategies(const api::Resource& resource);
 StrategyPtr ServiceStrategies(const api::Resource& resource, const KindOptions& options);
 StrategyPtr NetworkStrategies(const api::Resource& resource);
 StrategyPtr VolumeStrategies(const api::Resource& resource);
+StrategyPtr StorageDriverStrategies(const api::Resource& resource);
 StrategyPtr RbacStrategies(const api::Resource& resource);
 StrategyPtr WebhookStrategies(const api::Resource& resource);
 StrategyPtr AdmissionPolicyStrategies(const api::Resource& resource);

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "apiserver/kinds/disabled_fields.h"
 #include "apiserver/registry/strategy.h"
+#include "apiserver/validation/ratcheting.h"
 #include "apiserver/validation/validation.h"
 
 namespace skiff::apiserver {
@@ -24,12 +26,43 @@ class TypedStrategy : public Strategy {
   void Default(api::Message& object) const final { SetDefaults(Typed(object)); }
 
   Result<> Prepare(Change& change) const final {
-    if (!WritesStatus(change)) return PrepareObject(Typed(*change.object), Old(change), change);
-    PrepareStatus(Typed(*change.object), *Old(change));
-    return {};
+    if (WritesStatus(change)) {
+      PrepareStatus(Typed(*change.object), *Old(change));
+      return {};
+    }
+    std::vector<Cause> none;
+    DropDisabled(Typed(*change.object), DisabledFields(change), FieldPath(none));
+    return PrepareObject(Typed(*change.object), Old(change), change);
   }
 
   std::vector<Cause> Validate(const Change& change) const final {
+    std::vector<Cause> causes = FaultsOf(change);
+    if (!causes.empty()) causes = FaultsBroughtBy(change, std::move(causes));
+    if (causes.empty() && !WritesStatus(change)) Warn(Typed(*change.object), Old(change), change.call);
+    return causes;
+  }
+
+ protected:
+  static T& Typed(api::Message& object) { return static_cast<T&>(object); }
+  static const T& Typed(const api::Message& object) { return static_cast<const T&>(object); }
+
+  virtual void SetDefaults(T& /*object*/) const {}
+  virtual void DropDisabled(T& /*object*/, const DisabledFields& /*disabled*/, const FieldPath& /*root*/) const {}
+  virtual Result<> PrepareObject(T& /*object*/, const T* /*old*/, Change& /*change*/) const { return {}; }
+  virtual void PrepareStatus(T& /*object*/, const T& /*old*/) const {}
+  virtual void Check(const T& /*object*/, const FieldPath& /*root*/) const {}
+  virtual void CheckCreate(const T& /*object*/, const FieldPath& /*root*/) const {}
+  virtual void CheckUpdate(const T& /*object*/, const T& /*old*/, const FieldPath& /*root*/) const {}
+  virtual void CheckStatus(const T& /*object*/, const T& /*old*/, const FieldPath& /*status*/) const {}
+  virtual void Warn(const T& /*object*/, const T* /*old*/, Call& /*call*/) const {}
+
+ private:
+  static const T* Old(const Change& change) { return static_cast<const T*>(change.old); }
+  static bool WritesStatus(const Change& change) {
+    return change.old != nullptr && change.call.request.subresource == "status";
+  }
+
+  std::vector<Cause> FaultsOf(const Change& change) const {
     std::vector<Cause> causes;
     const FieldPath root(causes);
     const T& object = Typed(*change.object);
@@ -44,27 +77,22 @@ class TypedStrategy : public Strategy {
     } else {
       CheckUpdate(object, *Old(change), root);
     }
-    if (causes.empty()) Warn(object, Old(change), change.call);
     return causes;
   }
 
- protected:
-  static T& Typed(api::Message& object) { return static_cast<T&>(object); }
-  static const T& Typed(const api::Message& object) { return static_cast<const T&>(object); }
-
-  virtual void SetDefaults(T& /*object*/) const {}
-  virtual Result<> PrepareObject(T& /*object*/, const T* /*old*/, Change& /*change*/) const { return {}; }
-  virtual void PrepareStatus(T& /*object*/, const T& /*old*/) const {}
-  virtual void Check(const T& /*object*/, const FieldPath& /*root*/) const {}
-  virtual void CheckCreate(const T& /*object*/, const FieldPath& /*root*/) const {}
-  virtual void CheckUpdate(const T& /*object*/, const T& /*old*/, const FieldPath& /*root*/) const {}
-  virtual void CheckStatus(const T& /*object*/, const T& /*old*/, const FieldPath& /*status*/) const {}
-  virtual void Warn(const T& /*object*/, const T* /*old*/, Call& /*call*/) const {}
-
- private:
-  static const T* Old(const Change& change) { return static_cast<const T*>(change.old); }
-  static bool WritesStatus(const Change& change) {
-    return change.old != nullptr && change.call.request.subresource == "status";
+  // Of all the change's faults, those that were not stored already.
+  std::vector<Cause> FaultsBroughtBy(const Change& change, std::vector<Cause> causes) const {
+    if (change.old == nullptr) {
+      DropInheritedFaults(causes, change);
+      return causes;
+    }
+    // A default that is younger than the stored object is no change to it.
+    const std::unique_ptr<api::Message> stored(change.old->New());
+    stored->CopyFrom(*change.old);
+    Default(*stored);
+    causes = FaultsOf({change.registry, change.call, change.resource, change.object, stored.get()});
+    DropStoredFaults(causes, FaultsOf({change.registry, change.call, change.resource, stored.get(), stored.get()}));
+    return causes;
   }
 
   const Traits traits_;

@@ -22,17 +22,25 @@ std::string_view CheckWebhookName(std::string_view name) {
   return api::CheckDnsSubdomain(name);
 }
 
+std::string_view CheckWebhookPath(std::string_view path) {
+  if (!path.starts_with('/')) return "must start with a '/'";
+  path.remove_prefix(1);
+  if (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
+  const auto valid = [](std::string_view segment) { return api::CheckDnsSubdomain(segment).empty(); };
+  return std::ranges::all_of(Split(path, '/'), valid) ? "" : "each segment must be a lowercase RFC 1123 subdomain";
+}
+
 void ValidateWebhookTarget(const admissionregistration::v1::WebhookClientConfig& config, const FieldPath& at) {
   if (config.has_url() == config.has_service()) return at.Required("exactly one of url or service is required");
   if (config.has_url()) {
     at("url").Satisfies(config.url(), CheckWebhookUrl);
     return;
   }
-  at("service.name").Present(config.service().name());
-  at("service.namespace").Present(config.service().namespace_());
+  // Kubernetes blames each of these for the other.
+  if (config.service().name().empty()) at("service.namespace").Required("the service's name is required");
+  if (config.service().namespace_().empty()) at("service.name").Required("the service's namespace is required");
   at("service.port").Port(config.service().port());
-  const std::string& path = config.service().path();
-  if (!path.empty() && !path.starts_with('/')) at("service.path").Invalid(path, "must start with a '/'");
+  at("service.path").EmptyOr(config.service().path(), CheckWebhookPath);
 }
 
 void ValidateConfiguredWebhook(const auto& hook, const FieldPath& at) {
@@ -54,6 +62,11 @@ void ValidateConfiguredWebhook(const auto& hook, const FieldPath& at) {
   } else if (!Contains(versions, "v1") && !Contains(versions, "v1beta1")) {
     at("admissionReviewVersions").Invalid("must include at least one of v1, v1beta1");
   }
+  SeenNames seen;
+  ForEachAt(versions, at, "admissionReviewVersions", [&](const std::string& version, const FieldPath& here) {
+    if (!seen.Insert(version)) return here.Invalid(version, "duplicate version");
+    here.Satisfies(version, api::CheckDns1035Label);
+  });
   ValidateMatchConditions(hook.match_conditions(), at);
 }
 

@@ -6,7 +6,7 @@
 namespace skiff::apiserver {
 
 void ValidateSelectedTemplate(const meta::v1::LabelSelector& selector, const core::v1::PodTemplateSpec& pod,
-                              const FieldPath& at, const SeenNames& claimed_volumes) {
+                              const FieldPath& at) {
   ValidateLabelSelector(selector, at("selector"));
   const Result<api::LabelSelector> parsed = api::LabelSelector::From(selector);
   if (!parsed.ok()) return at("selector").Invalid("invalid label selector");
@@ -16,7 +16,7 @@ void ValidateSelectedTemplate(const meta::v1::LabelSelector& selector, const cor
         .Invalid(api::LabelSelector::Equalities(pod.metadata().labels()).Text(),
                  "`selector` does not match template `labels`");
   }
-  ValidatePodTemplate(pod, at("template"), claimed_volumes);
+  ValidatePodTemplate(pod, at("template"));
   ValidateLongRunning(pod, at("template"));
 }
 

@@ -13,7 +13,7 @@ namespace skiff::apiserver {
 
 // The selector, the template, and that the one selects the other. `at` is the workload's spec.
 void ValidateSelectedTemplate(const meta::v1::LabelSelector& selector, const core::v1::PodTemplateSpec& pod,
-                              const FieldPath& at, const SeenNames& claimed_volumes = {});
+                              const FieldPath& at);
 // That the template's pods run until they are replaced.
 void ValidateLongRunning(const core::v1::PodTemplateSpec& pod, const FieldPath& at);
 
@@ -29,14 +29,18 @@ class WorkloadStrategy : public SpecStrategy<T> {
   using SpecStrategy<T>::SpecStrategy;
 
  protected:
-  static void CheckWorkload(const T& object, const FieldPath& spec, const SeenNames& claimed_volumes = {}) {
+  void DropDisabled(T& object, const DisabledFields& disabled, const FieldPath& root) const override {
+    disabled.DropFromPod(*object.mutable_spec()->mutable_template_()->mutable_spec(), root("spec.template.spec"));
+  }
+
+  static void CheckWorkload(const T& object, const core::v1::PodTemplateSpec& pod, const FieldPath& spec) {
     spec("minReadySeconds").AtLeast(object.spec().min_ready_seconds(), 0);
     if (!object.spec().has_selector()) {
       spec("selector").Required();
       spec("template.metadata.labels").Invalid("`selector` does not match template `labels`");
-      return ValidatePodTemplate(object.spec().template_(), spec("template"), claimed_volumes);
+      return ValidatePodTemplate(pod, spec("template"));
     }
-    ValidateSelectedTemplate(object.spec().selector(), object.spec().template_(), spec, claimed_volumes);
+    ValidateSelectedTemplate(object.spec().selector(), pod, spec);
   }
 
   void CheckUpdate(const T& object, const T& old, const FieldPath& root) const override {

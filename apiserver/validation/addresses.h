@@ -21,5 +21,15 @@ struct Ipv4Range {
 // In the manner of api/names.h, for either family.
 std::string_view CheckIpAddress(std::string_view text);
 std::string_view CheckCidr(std::string_view text);
+// An address that traffic can be sent to: not unspecified, and not link-local.
+std::string_view CheckEndpointAddress(std::string_view text);
+// The same, and not a loopback address.
+std::string_view CheckExternalAddress(std::string_view text);
+
+// A DNS name, and not an address.
+std::string_view CheckHostName(std::string_view text);
+
+// Whether one CIDR lies within another of its family, and is smaller.
+bool IsStrictSubnet(std::string_view inner, std::string_view outer);
 
 }  // namespace skiff::apiserver

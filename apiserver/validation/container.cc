@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <set>
 
-#include "api/quantity.h"
 #include "apiserver/validation/pod_spec.h"
 #include "base/text.h"
 
@@ -17,10 +16,6 @@ std::string_view CheckHttpHeaderName(std::string_view name) {
   const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-'; };
   return !name.empty() && std::ranges::all_of(name, allowed) ? ""
                                                              : "a valid HTTP header has only letters, digits and '-'";
-}
-
-bool IsExtendedResource(std::string_view name) {
-  return Contains(name, '/') && name.find("kubernetes.io/") == std::string_view::npos;
 }
 
 void ValidateContainerPorts(const core::v1::Container& container, const FieldPath& parent) {
@@ -85,6 +80,23 @@ void ValidateEnvironment(const core::v1::Container& container, const FieldPath& 
   });
 }
 
+// `at` is the list's path: Kubernetes leaves the index out for these fields.
+void ValidateMountOptions(const core::v1::VolumeMount& mount, bool privileged, const FieldPath& at) {
+  at("subPath").EmptyOr(mount.sub_path(), CheckDescendingPath);
+  at("subPathExpr").EmptyOr(mount.sub_path_expr(), CheckDescendingPath);
+  const std::string& propagation = mount.mount_propagation();
+  if (mount.has_mount_propagation())
+    at("mountPropagation").OneOf(propagation, {"Bidirectional", "HostToContainer", "None"});
+  if (propagation == "Bidirectional" && !privileged)
+    at("mountPropagation").Forbidden("Bidirectional is for privileged containers only");
+  if (!mount.has_recursive_read_only() || mount.recursive_read_only() == "Disabled") return;
+  const FieldPath recursive = at("recursiveReadOnly");
+  if (!recursive.OneOf(mount.recursive_read_only(), {"Disabled", "Enabled", "IfPossible"})) return;
+  if (!mount.read_only()) recursive.Forbidden("may only be specified when readOnly is true");
+  if (mount.has_mount_propagation() && propagation != "None")
+    recursive.Forbidden("may only be specified when mountPropagation is None or not specified");
+}
+
 void ValidateMounts(const core::v1::Container& container, const FieldPath& parent, const SeenNames& volumes) {
   SeenNames paths;
   ForEachAt(container.volume_mounts(), parent, "volumeMounts",
@@ -93,42 +105,43 @@ void ValidateMounts(const core::v1::Container& container, const FieldPath& paren
               if (!volumes.Has(mount.name())) at("name").NotFound(mount.name());
               at("mountPath").Present(mount.mount_path());
               if (!paths.Insert(mount.mount_path())) at("mountPath").Invalid(mount.mount_path(), "must be unique");
-              // Kubernetes leaves the index out of these paths.
-              parent("volumeMounts.subPath").EmptyOr(mount.sub_path(), CheckDescendingPath);
-              parent("volumeMounts.subPathExpr").EmptyOr(mount.sub_path_expr(), CheckDescendingPath);
-              if (!mount.sub_path().empty() && !mount.sub_path_expr().empty()) {
+              for (const core::v1::VolumeDevice& device : container.volume_devices()) {
+                constexpr std::string_view kInDevices = "must not already exist in volumeDevices";
+                if (device.name() == mount.name()) at("name").Invalid(mount.name(), kInDevices);
+                if (device.device_path() == mount.mount_path()) at("mountPath").Invalid(mount.mount_path(), kInDevices);
+              }
+              if (!mount.sub_path().empty() && !mount.sub_path_expr().empty())
                 at("subPathExpr").Invalid(mount.sub_path_expr(), "subPathExpr and subPath are mutually exclusive");
-              }
-              if (!mount.has_mount_propagation()) return;
-              const FieldPath propagation = parent("volumeMounts.mountPropagation");
-              propagation.OneOf(mount.mount_propagation(), {"Bidirectional", "HostToContainer", "None"});
-              if (mount.mount_propagation() == "Bidirectional" && !container.security_context().privileged()) {
-                propagation.Forbidden("Bidirectional is for privileged containers only");
-              }
+              ValidateMountOptions(mount, container.security_context().privileged(), parent("volumeMounts"));
             });
-  ForEachAt(container.volume_devices(), parent, "volumeDevices", [&](const auto& device, const FieldPath& at) {
-    if (at("name").Present(device.name()) && !volumes.Has(device.name())) at("name").NotFound(device.name());
-    at("devicePath").Present(device.device_path());
-  });
 }
 
-void ValidateRequirements(const core::v1::ResourceRequirements& resources, const FieldPath& at) {
-  ValidateContainerAmounts(resources.limits(), at("limits"));
-  ValidateContainerAmounts(resources.requests(), at("requests"));
-  for (const auto& [name, request] : resources.requests()) {
-    const bool exact = !MayOvercommit(name);
-    const auto limit = resources.limits().find(name);
-    if (limit == resources.limits().end()) {
-      if (exact) at("limits").Required("Limit must be set for non overcommitable resources");
-      continue;
-    }
-    const auto order = api::CompareQuantities(request.text(), limit->second.text());
-    if (exact ? std::is_neq(order) : std::is_gt(order)) {
-      at("requests")
-          .Invalid(request.text(), fmt::format("must be {}equal to {} limit of {}", exact ? "" : "less than or ", name,
-                                               limit->second.text()));
-    }
+void ValidateDevices(const core::v1::Container& container, const core::v1::PodSpec& pod, const FieldPath& parent,
+                     const SeenNames& volumes) {
+  if (container.volume_devices().empty()) return;
+  SeenNames claimed;
+  for (const core::v1::Volume& volume : pod.volumes()) {
+    const core::v1::VolumeSource& source = volume.volume_source();
+    if (source.has_persistent_volume_claim() || source.has_ephemeral()) claimed.Insert(volume.name());
   }
+  SeenNames names;
+  SeenNames paths;
+  for (const core::v1::VolumeMount& mount : container.volume_mounts()) {
+    names.Insert(mount.name());
+    paths.Insert(mount.mount_path());
+  }
+  constexpr std::string_view kTaken = "must be unique among volumeDevices and volumeMounts";
+  ForEachAt(container.volume_devices(), parent, "volumeDevices", [&](const auto& device, const FieldPath& at) {
+    at("name").Present(device.name());
+    if (!volumes.Has(device.name())) {
+      at("name").NotFound(device.name());
+    } else if (!claimed.Has(device.name())) {
+      at("name").Invalid(device.name(), "a block device must come from a persistentVolumeClaim or ephemeral volume");
+    }
+    if (!names.Insert(device.name())) at("name").Invalid(device.name(), kTaken);
+    at("devicePath").PresentAnd(device.device_path(), CheckNoBacksteps);
+    if (!paths.Insert(device.device_path())) at("devicePath").Invalid(device.device_path(), kTaken);
+  });
 }
 
 // `last` names the action that only probes, or only hooks, have.
@@ -195,16 +208,21 @@ void ForbidProbesAndHooks(const core::v1::Container& container, const FieldPath&
   if (container.has_startup_probe()) at("startupProbe").Forbidden(kWhy);
 }
 
-void ValidateContainerSecurity(const core::v1::SecurityContext& context, const FieldPath& at) {
-  ValidateSecurityIdentity(context, at);
-  if (context.has_proc_mount()) at("procMount").OneOf(context.proc_mount(), {"Default", "Unmasked"});
-  const bool confined = context.has_allow_privilege_escalation() && !context.allow_privilege_escalation();
-  if (confined && (context.privileged() || Contains(context.capabilities().add(), "CAP_SYS_ADMIN"))) {
-    at.Invalid("cannot set `allowPrivilegeEscalation` to false together with `privileged` or CAP_SYS_ADMIN");
-  }
+void ValidateResizePolicies(const core::v1::Container& container, const core::v1::PodSpec& pod,
+                            const FieldPath& parent) {
+  const FieldPath at = parent("resizePolicy");
+  SeenNames resources;
+  ForEachAt(container.resize_policy(), parent, "resizePolicy", [&](const auto& policy, const FieldPath& here) {
+    resources.Unique(policy.resource_name(), here);
+    if (at.Present(policy.resource_name())) at.OneOf(policy.resource_name(), {"cpu", "memory"});
+    if (at.Present(policy.restart_policy())) at.OneOf(policy.restart_policy(), {"NotRequired", "RestartContainer"});
+    if (pod.restart_policy() == "Never" && policy.restart_policy() != "NotRequired")
+      at.Invalid(policy.restart_policy(), "must be 'NotRequired' when `restartPolicy` is 'Never'");
+  });
 }
 
-void ValidateContainer(const core::v1::Container& container, const FieldPath& at, const SeenNames& volumes) {
+void ValidateContainer(const core::v1::Container& container, const core::v1::PodSpec& pod, const FieldPath& at,
+                       const SeenNames& volumes) {
   at("name").PresentAnd(container.name(), api::CheckDnsLabel);
   at("image").Present(container.image());
   at("terminationMessagePolicy").OneOf(container.termination_message_policy(), {"File", "FallbackToLogsOnError"});
@@ -212,24 +230,30 @@ void ValidateContainer(const core::v1::Container& container, const FieldPath& at
   ValidateEnvironment(container, at);
   ValidateMounts(container, at, volumes);
   at("imagePullPolicy").OneOf(container.image_pull_policy(), {"Always", "IfNotPresent", "Never"});
-  ValidateRequirements(container.resources(), at("resources"));
-  if (container.has_security_context()) ValidateContainerSecurity(container.security_context(), at("securityContext"));
-  for (const auto& policy : container.resize_policy()) {
-    at("resizePolicy").OneOf(policy.resource_name(), {"cpu", "memory"});
-    at("resizePolicy").OneOf(policy.restart_policy(), {"NotRequired", "RestartContainer"});
-  }
+  ValidateDevices(container, pod, at, volumes);
+  ValidateResizePolicies(container, pod, at);
 }
 
 void ValidateHostPorts(const core::v1::PodSpec& spec, const FieldPath& parent) {
   std::set<std::string> taken;
-  ForEachAt(spec.containers(), parent, "containers", [&](const core::v1::Container& container, const FieldPath& owner) {
+  const auto take_ports = [&](const core::v1::Container& container, const FieldPath& owner) {
     ForEachAt(container.ports(), owner, "ports", [&](const core::v1::ContainerPort& port, const FieldPath& at) {
       if (port.host_port() == 0) return;
       const std::string address = fmt::format("{}/{}/{}", port.protocol(), port.host_ip(), port.host_port());
       if (!taken.insert(address).second) at("hostPort").Duplicate(address);
-      if (spec.host_network() && port.host_port() != port.container_port()) {
+    });
+  };
+  ForEachAt(spec.containers(), parent, "containers", take_ports);
+  // Init containers run one at a time.
+  ForEachAt(spec.init_containers(), parent, "initContainers", [&](const auto& container, const FieldPath& owner) {
+    taken.clear();
+    take_ports(container, owner);
+  });
+  if (!spec.host_network()) return;
+  ForEachAt(spec.containers(), parent, "containers", [](const core::v1::Container& container, const FieldPath& owner) {
+    ForEachAt(container.ports(), owner, "ports", [](const core::v1::ContainerPort& port, const FieldPath& at) {
+      if (port.host_port() != 0 && port.host_port() != port.container_port())
         at("hostPort").Invalid(port.host_port(), "must match `containerPort` when `hostNetwork` is true");
-      }
     });
   });
 }
@@ -244,31 +268,6 @@ void ValidatePortOrName(const meta::v1::IntOrString& port, const FieldPath& at) 
   } else {
     at.Satisfies(port.str_val(), api::CheckPortName);
   }
-}
-
-void ValidateResourceList(const ResourceList& resources, const FieldPath& at) {
-  for (const auto& [name, amount] : resources) {
-    at.Key(name).Satisfies(name, api::CheckQualifiedName);
-    if (amount.text().starts_with('-')) at.Key(name).Invalid(amount.text(), "must be greater than or equal to 0");
-  }
-}
-
-void ValidateContainerResourceName(std::string_view name, const FieldPath& at) {
-  if (name == "cpu" || name == "memory" || name == "ephemeral-storage" || name.starts_with("hugepages-")) return;
-  if (!Contains(name, '/')) at.Invalid(name, "must be a standard resource for containers");
-}
-
-void ValidateContainerAmounts(const ResourceList& amounts, const FieldPath& at) {
-  ValidateResourceList(amounts, at);
-  for (const auto& [name, amount] : amounts) {
-    ValidateContainerResourceName(name, at.Key(name));
-    if (IsExtendedResource(name) && amount.text().ends_with('m'))
-      at.Key(name).Invalid(amount.text(), "must be an integer");
-  }
-}
-
-bool MayOvercommit(std::string_view resource) {
-  return !IsExtendedResource(resource) && !resource.starts_with("hugepages-");
 }
 
 void ValidateFieldRef(const core::v1::ObjectFieldSelector& selector, std::initializer_list<std::string_view> supported,
@@ -286,7 +285,8 @@ void ValidateFieldRef(const core::v1::ObjectFieldSelector& selector, std::initia
   const auto [map, subscript] = Cut(path, '[');
   if ((map == "metadata.labels" || map == "metadata.annotations") && subscript.size() >= 3 &&
       subscript.starts_with('\'') && subscript.ends_with("']")) {
-    at.Satisfies(Lower(subscript.substr(1, subscript.size() - 3)), api::CheckQualifiedName);
+    const std::string_view key = subscript.substr(1, subscript.size() - 3);
+    at.Satisfies(map == "metadata.labels" ? std::string(key) : Lower(key), api::CheckQualifiedName);
   } else if (!Contains(kPodFields, path)) {
     at("fieldPath").Invalid(path, "field label not supported");
   } else {
@@ -296,11 +296,22 @@ void ValidateFieldRef(const core::v1::ObjectFieldSelector& selector, std::initia
 
 void ValidateResourceFieldRef(const core::v1::ResourceFieldSelector& selector, const FieldPath& at) {
   const std::string& resource = selector.resource();
-  if (resource.starts_with("limits.hugepages-") || resource.starts_with("requests.hugepages-")) return;
   if (!at("resource").Present(resource)) return;
-  at("resource")
-      .OneOf(resource, {"limits.cpu", "limits.ephemeral-storage", "limits.memory", "requests.cpu",
-                        "requests.ephemeral-storage", "requests.memory"});
+  const bool huge_pages = resource.starts_with("limits.hugepages-") || resource.starts_with("requests.hugepages-");
+  if (!huge_pages && !at("resource")
+                          .OneOf(resource, {"limits.cpu", "limits.ephemeral-storage", "limits.memory", "requests.cpu",
+                                            "requests.ephemeral-storage", "requests.memory"})) {
+    return;
+  }
+  static constexpr std::string_view kByteUnits[] = {"1k",  "1M",  "1G",  "1T",  "1P",  "1E",
+                                                    "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei"};
+  const std::string& divisor = selector.divisor().text();
+  if (divisor.empty() || divisor == "0" || divisor == "1") return;
+  if (resource.ends_with(".cpu")) {
+    if (divisor != "1m") at("divisor").Invalid(divisor, "must be 1m or 1 for cpu");
+  } else if (!Contains(kByteUnits, divisor)) {
+    at("divisor").Invalid(divisor, "must be 1, or one of a unit such as 1k or 1Mi");
+  }
 }
 
 void ValidateContainers(const core::v1::PodSpec& spec, const FieldPath& at, const SeenNames& volumes) {
@@ -308,13 +319,13 @@ void ValidateContainers(const core::v1::PodSpec& spec, const FieldPath& at, cons
   const int64_t grace_period = spec.termination_grace_period_seconds();
   SeenNames names;
   ForEachAt(spec.containers(), at, "containers", [&](const core::v1::Container& container, const FieldPath& here) {
-    ValidateContainer(container, here, volumes);
+    ValidateContainer(container, spec, here, volumes);
     names.Unique(container.name(), here("name"));
     ValidateProbesAndHooks(container, grace_period, here);
   });
   ForEachAt(
       spec.init_containers(), at, "initContainers", [&](const core::v1::Container& container, const FieldPath& here) {
-        ValidateContainer(container, here, volumes);
+        ValidateContainer(container, spec, here, volumes);
         names.Unique(container.name(), here("name"));
         if (container.has_restart_policy() && here("restartPolicy").OneOf(container.restart_policy(), {"Always"})) {
           ValidateProbesAndHooks(container, grace_period, here);

@@ -1,7 +1,6 @@
 #include "apiserver/validation/job.h"
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 #include <string>
 
@@ -82,13 +81,24 @@ void ValidateJobIndexLimits(const batch::v1::JobSpec& spec, const FieldPath& at)
   at("maxFailedIndexes").Between(spec.max_failed_indexes(), 0, std::min(most, spec.completions()));
 }
 
-std::string_view CheckJobManager(std::string_view name) {
-  const auto [domain, path] = Cut(name, '/');
-  const auto fits_path = [](unsigned char c) {
-    return std::isalnum(c) != 0 || Contains(std::string_view("/-._~%!$&'()*+,;=:"), c);
-  };
-  const bool valid = api::CheckDnsSubdomain(domain).empty() && !path.empty() && std::ranges::all_of(path, fits_path);
-  return valid ? "" : "must be a domain and a path, such as example.com/queue";
+void ValidateJobPolicies(const batch::v1::JobSpec& spec, const FieldPath& at) {
+  constexpr size_t kMaxManagerBytes = 63;
+  if (spec.has_managed_by()) at("managedBy").PresentAnd(spec.managed_by(), CheckDomainPrefixedPath);
+  if (spec.managed_by().size() > kMaxManagerBytes) at("managedBy").TooLong(kMaxManagerBytes);
+  ValidateJobIndexLimits(spec, at);
+
+  at("podFailurePolicy.rules").AtMostItems(spec.pod_failure_policy().rules_size(), kMaxJobPolicyRules);
+  ForEachAt(spec.pod_failure_policy().rules(), at, "podFailurePolicy.rules",
+            [&](const auto& rule, const FieldPath& place) { ValidatePodFailureRule(rule, spec, place); });
+  if (spec.has_pod_failure_policy() && spec.pod_replacement_policy() == "TerminatingOrFailed")
+    at("podReplacementPolicy").OneOf(spec.pod_replacement_policy(), {"Failed"});
+
+  if (!spec.has_success_policy()) return;
+  if (!api::IsIndexed(spec)) return at("successPolicy").Invalid("requires indexed completion mode");
+  if (spec.success_policy().rules().empty()) at("successPolicy.rules").Required();
+  at("successPolicy.rules").AtMostItems(spec.success_policy().rules_size(), kMaxJobPolicyRules);
+  ForEachAt(spec.success_policy().rules(), at, "successPolicy.rules",
+            [&](const auto& rule, const FieldPath& place) { ValidateSuccessRule(rule, spec.completions(), place); });
 }
 
 }  // namespace
@@ -109,6 +119,7 @@ void ValidateJobSpec(const batch::v1::JobSpec& spec, const FieldPath& at) {
   if (spec.has_pod_replacement_policy()) {
     at("podReplacementPolicy").OneOf(spec.pod_replacement_policy(), {"Failed", "TerminatingOrFailed"});
   }
+  ValidateJobPolicies(spec, at);
   ValidatePodTemplate(spec.template_(), at("template"));
   const std::string& restart = spec.template_().spec().restart_policy();
   if (restart == "Always") {
@@ -117,26 +128,6 @@ void ValidateJobSpec(const batch::v1::JobSpec& spec, const FieldPath& at) {
     at("template.spec.restartPolicy")
         .Invalid(restart, R"(only "Never" is supported when podFailurePolicy is specified)");
   }
-}
-
-void ValidateJobPolicies(const batch::v1::JobSpec& spec, const FieldPath& at) {
-  constexpr size_t kMaxManagerBytes = 63;
-  if (spec.has_managed_by()) at("managedBy").PresentAnd(spec.managed_by(), CheckJobManager);
-  if (spec.managed_by().size() > kMaxManagerBytes) at("managedBy").TooLong(kMaxManagerBytes);
-  ValidateJobIndexLimits(spec, at);
-
-  at("podFailurePolicy.rules").AtMostItems(spec.pod_failure_policy().rules_size(), kMaxJobPolicyRules);
-  ForEachAt(spec.pod_failure_policy().rules(), at, "podFailurePolicy.rules",
-            [&](const auto& rule, const FieldPath& place) { ValidatePodFailureRule(rule, spec, place); });
-  if (spec.has_pod_failure_policy() && spec.pod_replacement_policy() == "TerminatingOrFailed")
-    at("podReplacementPolicy").OneOf(spec.pod_replacement_policy(), {"Failed"});
-
-  if (!spec.has_success_policy()) return;
-  if (!api::IsIndexed(spec)) return at("successPolicy").Invalid("requires indexed completion mode");
-  if (spec.success_policy().rules().empty()) at("successPolicy.rules").Required();
-  at("successPolicy.rules").AtMostItems(spec.success_policy().rules_size(), kMaxJobPolicyRules);
-  ForEachAt(spec.success_policy().rules(), at, "successPolicy.rules",
-            [&](const auto& rule, const FieldPath& place) { ValidateSuccessRule(rule, spec.completions(), place); });
 }
 
 }  // namespace skiff::apiserver

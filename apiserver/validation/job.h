@@ -5,11 +5,8 @@
 
 namespace skiff::apiserver {
 
-// In these two, `at` is the spec of a Job or of a CronJob's template.
+// `at` is the spec of a Job or of a CronJob's template.
 void ValidateJobSpec(const batch::v1::JobSpec& spec, const FieldPath& at);
-// The failure and success policies, the limits on indexes, and managedBy. Earlier releases stored these unchecked, so
-// they are only for a spec that changes: such an object must still be able to lose its finalizers.
-void ValidateJobPolicies(const batch::v1::JobSpec& spec, const FieldPath& at);
 
 // The rules that let a client trust a Job's status, whichever controller writes it. `at` is the status.
 void ValidateJobStatusUpdate(const batch::v1::Job& job, const batch::v1::Job& old, const FieldPath& at);

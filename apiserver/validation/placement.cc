@@ -1,9 +1,11 @@
 // Where a pod may run: selectors, affinities, tolerations and spread.
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
 #include "apiserver/validation/pod_spec.h"
+#include "base/text.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -33,7 +35,18 @@ void ValidateNodeTerm(const core::v1::NodeSelectorTerm& term, const FieldPath& a
     } else if (field.values_size() != 1) {
       here("values").Required("a field is matched against a single value");
     }
-    if (field.key() != "metadata.name") here("key").Invalid(field.key(), "not a valid field selector key");
+    if (field.key() != "metadata.name") return here("key").Invalid(field.key(), "not a valid field selector key");
+    ForEachAt(field.values(), here, "values",
+              [](const std::string& name, const FieldPath& place) { place.Satisfies(name, api::CheckDnsSubdomain); });
+  });
+}
+
+// A preferred term is spared this.
+void ValidateRequiredNodeTerm(const core::v1::NodeSelectorTerm& term, const FieldPath& at) {
+  ValidateNodeTerm(term, at);
+  ForEachAt(term.match_expressions(), at, "matchExpressions", [](const auto& expression, const FieldPath& here) {
+    ForEachAt(expression.values(), here, "values",
+              [](const std::string& value, const FieldPath& place) { place.Satisfies(value, api::CheckLabelValue); });
   });
 }
 
@@ -48,10 +61,37 @@ void ValidateNodeAffinity(const core::v1::NodeAffinity& affinity, const FieldPat
             });
 }
 
+// `term` is an affinity term or a spread constraint.
+void ValidateLabelKeys(const auto& term, const google::protobuf::RepeatedPtrField<std::string>& keys,
+                       std::string_view name, const FieldPath& at) {
+  if (keys.empty()) return;
+  if (!term.has_label_selector()) return at(name).Forbidden("must not be specified when labelSelector is not set");
+  ForEachAt(keys, at, name,
+            [](const std::string& key, const FieldPath& here) { here.Satisfies(key, api::CheckQualifiedName); });
+}
+
+// A pod's selector has had an expression added for each key, so only a second mention is a mistake.
+void ValidateMatchLabelKeys(const auto& term, const FieldPath& at) {
+  ValidateLabelKeys(term, term.match_label_keys(), "matchLabelKeys", at);
+  const meta::v1::LabelSelector& selector = term.label_selector();
+  ForEachAt(term.match_label_keys(), at, "", [&](const std::string& key, const FieldPath& here) {
+    const auto mentions =
+        std::ranges::count(selector.match_expressions(), key, &meta::v1::LabelSelectorRequirement::key);
+    if (mentions > (selector.match_labels().contains(key) ? 0 : 1))
+      here.Invalid(key, "exists in both matchLabelKeys and labelSelector");
+  });
+}
+
 void ValidatePodTerm(const core::v1::PodAffinityTerm& term, const FieldPath& at) {
   ValidateLabelSelector(term.label_selector(), at("labelSelector"));
   ValidateLabelSelector(term.namespace_selector(), at("namespaceSelector"));
   for (const std::string& name : term.namespaces()) at("namespace").Satisfies(name, api::CheckDnsLabel);
+  ValidateMatchLabelKeys(term, at);
+  ValidateLabelKeys(term, term.mismatch_label_keys(), "mismatchLabelKeys", at);
+  ForEachAt(term.match_label_keys(), at, "matchLabelKeys", [&](const std::string& key, const FieldPath& here) {
+    if (Contains(term.mismatch_label_keys(), key))
+      here.Invalid(key, "exists in both matchLabelKeys and mismatchLabelKeys");
+  });
   at("topologyKey").Present(term.topology_key());
   at("topologyKey").Satisfies(term.topology_key(), api::CheckQualifiedName);
 }
@@ -94,6 +134,9 @@ void ValidateSpread(const core::v1::PodSpec& spec, const FieldPath& parent) {
                 at("{topologyKey, whenUnsatisfiable}").Duplicate(spread.topology_key());
               }
               if (spread.has_min_domains()) at("minDomains").AtLeast(spread.min_domains(), 1);
+              if (spread.has_min_domains() && spread.when_unsatisfiable() != "DoNotSchedule")
+                at("minDomains").Invalid(spread.min_domains(), "needs whenUnsatisfiable to be DoNotSchedule");
+              ValidateMatchLabelKeys(spread, at);
               if (spread.has_node_affinity_policy())
                 at("nodeAffinityPolicy").OneOf(spread.node_affinity_policy(), {"Honor", "Ignore"});
               if (spread.has_node_taints_policy())
@@ -107,7 +150,7 @@ void ValidateSpread(const core::v1::PodSpec& spec, const FieldPath& parent) {
 void ValidateNodeSelector(const core::v1::NodeSelector& selector, const FieldPath& at) {
   if (selector.node_selector_terms().empty())
     at("nodeSelectorTerms").Required("must have at least one node selector term");
-  ForEachAt(selector.node_selector_terms(), at, "nodeSelectorTerms", ValidateNodeTerm);
+  ForEachAt(selector.node_selector_terms(), at, "nodeSelectorTerms", ValidateRequiredNodeTerm);
 }
 
 void ValidatePlacement(const core::v1::PodSpec& spec, const FieldPath& at) {

@@ -3,9 +3,31 @@
 #include <set>
 
 #include "apiserver/validation/addresses.h"
+#include "apiserver/validation/security_context.h"
+#include "base/text.h"
 
 namespace skiff::apiserver {
 namespace {
+
+// The root, or a subdomain whose labels may have an underscore anywhere but at the end.
+std::string_view CheckSearchDomain(std::string_view text) {
+  if (text == ".") return "";
+  std::string plain(text.substr(0, text.size() - (text.ends_with('.') ? 1 : 0)));
+  for (size_t i = 0; i + 1 < plain.size(); ++i) {
+    if (plain[i] == '_' && plain[i + 1] != '.') plain[i] = 'a';
+  }
+  return api::CheckDnsSubdomain(plain);
+}
+
+void ValidateSearchDomains(const core::v1::PodDNSConfig& config, const FieldPath& spec) {
+  size_t bytes = 0;
+  ForEachAt(config.searches(), spec, "dnsConfig.searches", [&](const std::string& domain, const FieldPath& at) {
+    at.Satisfies(domain, CheckSearchDomain);
+    bytes += domain.size() + (bytes == 0 ? 0 : 1);
+  });
+  if (config.searches_size() > 32 || bytes > 2048)
+    spec("dnsConfig.searches").Invalid("must not have more than 32 search paths, or 2048 characters");
+}
 
 void ValidatePodDns(const core::v1::PodSpec& spec, const FieldPath& at) {
   at("dnsPolicy").OneOf(spec.dns_policy(), {"ClusterFirstWithHostNet", "ClusterFirst", "Default", "None"});
@@ -16,6 +38,7 @@ void ValidatePodDns(const core::v1::PodSpec& spec, const FieldPath& at) {
   if (config.nameservers_size() > 3) at("dnsConfig.nameservers").Invalid("must not have more than 3 nameservers");
   ForEachAt(config.nameservers(), at, "dnsConfig.nameservers",
             [](const std::string& address, const FieldPath& here) { here.Satisfies(address, CheckIpAddress); });
+  ValidateSearchDomains(config, at);
   ForEachAt(config.options(), at, "dnsConfig.options",
             [](const auto& option, const FieldPath& here) { here.Present(option.name()); });
   at("hostname").EmptyOr(spec.hostname(), api::CheckDnsLabel);
@@ -25,24 +48,6 @@ void ValidatePodDns(const core::v1::PodSpec& spec, const FieldPath& at) {
     ForEachAt(alias.hostnames(), here, "hostnames",
               [](const std::string& name, const FieldPath& place) { place.Satisfies(name, api::CheckDnsSubdomain); });
   });
-}
-
-void ValidatePodSecurity(const core::v1::PodSpec& spec, const FieldPath& at) {
-  const core::v1::PodSecurityContext& context = spec.security_context();
-  ValidateSecurityIdentity(context, at);
-  at("fsGroup").Between(context.fs_group(), 0, INT32_MAX);
-  ForEachAt(context.supplemental_groups(), at, "supplementalGroups",
-            [](int64_t group, const FieldPath& here) { here.Between(group, 0, INT32_MAX); });
-  if (context.has_fs_group_change_policy()) {
-    at("fsGroupChangePolicy").OneOf(context.fs_group_change_policy(), {"Always", "OnRootMismatch"});
-  }
-  SeenNames sysctls;
-  ForEachAt(context.sysctls(), at, "sysctls", [&](const core::v1::Sysctl& sysctl, const FieldPath& here) {
-    if (here("name").Present(sysctl.name())) sysctls.Unique(sysctl.name(), here("name"));
-  });
-  if (spec.share_process_namespace() && spec.host_pid()) {
-    at("shareProcessNamespace").Invalid("ShareProcessNamespace and HostPID cannot both be enabled");
-  }
 }
 
 void WarnAboutVariables(const core::v1::Container& container, std::string_view path, std::string_view list, int index,
@@ -76,29 +81,39 @@ void WarnAboutFractionalBytes(const ResourceList& amounts, std::string_view path
 
 }  // namespace
 
-void ValidatePodSpec(const core::v1::PodSpec& spec, const FieldPath& at, const SeenNames& claimed_volumes) {
-  SeenNames volumes = claimed_volumes;
-  ValidateVolumes(spec, at, volumes);
-  ValidateContainers(spec, at, volumes);
+void ValidatePodSpec(const core::v1::PodSpec& spec, const FieldPath& at) {
+  ValidateContainers(spec, at, ValidateVolumes(spec, at));
+  ValidatePodResources(spec, at);
   at("restartPolicy").OneOf(spec.restart_policy(), {"Always", "OnFailure", "Never"});
   ValidatePodDns(spec, at);
-  ValidatePodSecurity(spec, at("securityContext"));
+  ValidateSecurityContexts(spec, at);
   ValidatePlacement(spec, at);
   at("serviceAccountName").EmptyOr(spec.service_account_name(), api::CheckDnsSubdomain);
   if (spec.has_active_deadline_seconds())
     at("activeDeadlineSeconds").Between(spec.active_deadline_seconds(), 1, INT32_MAX);
   if (spec.has_runtime_class_name())
     at("runtimeClassName").Satisfies(spec.runtime_class_name(), api::CheckDnsSubdomain);
-  if (spec.has_os()) at("os").OneOf(spec.os().name(), {"linux", "windows"});
   ForEachAt(spec.readiness_gates(), at, "readinessGates", [](const auto& gate, const FieldPath& here) {
     here("conditionType").Satisfies(gate.condition_type(), api::CheckQualifiedName);
   });
 }
 
-void ValidatePodTemplate(const core::v1::PodTemplateSpec& pod, const FieldPath& at, const SeenNames& claimed_volumes) {
+void ValidatePodAnnotations(const api::StringMap& annotations, const core::v1::PodSpec& spec, const FieldPath& at) {
+  for (const auto& [key, value] : annotations) {
+    if (key == "kubernetes.io/config.mirror" && spec.node_name().empty())
+      at.Key(key).Invalid(value, "must set spec.nodeName if mirror pod annotation is set");
+    if (key != "controller.kubernetes.io/pod-deletion-cost") continue;
+    if (!ParseInteger<int32_t>(value) || (value.starts_with('0') && value != "0"))
+      at.Key(key).Invalid(value, "must be a 32bit integer");
+  }
+  ValidateProfileAnnotations(annotations, spec, at);
+}
+
+void ValidatePodTemplate(const core::v1::PodTemplateSpec& pod, const FieldPath& at) {
   ValidateLabels(pod.metadata().labels(), at("labels"));
   ValidateAnnotations(pod.metadata().annotations(), at("annotations"));
-  ValidatePodSpec(pod.spec(), at("spec"), claimed_volumes);
+  ValidatePodAnnotations(pod.metadata().annotations(), pod.spec(), at("annotations"));
+  ValidatePodSpec(pod.spec(), at("spec"));
   if (!pod.spec().ephemeral_containers().empty()) {
     at("spec.ephemeralContainers").Forbidden("ephemeral containers not allowed in pod template");
   }

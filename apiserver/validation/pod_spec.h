@@ -11,16 +11,17 @@ namespace skiff::apiserver {
 
 using ResourceList = google::protobuf::Map<std::string, meta::v1::Quantity>;
 
-void ValidatePodSpec(const core::v1::PodSpec& spec, const FieldPath& at, const SeenNames& claimed_volumes = {});
-// `claimed_volumes` are those that a controller will add to each pod.
-void ValidatePodTemplate(const core::v1::PodTemplateSpec& pod, const FieldPath& at,
-                         const SeenNames& claimed_volumes = {});
+void ValidatePodSpec(const core::v1::PodSpec& spec, const FieldPath& at);
+void ValidatePodTemplate(const core::v1::PodTemplateSpec& pod, const FieldPath& at);
+// Those that mean something on a pod. `at` is the path of the annotations.
+void ValidatePodAnnotations(const api::StringMap& annotations, const core::v1::PodSpec& spec, const FieldPath& at);
 
 // Valid, but likely to hurt. `path` is that of the spec.
 void WarnAboutPodSpec(const core::v1::PodSpec& spec, std::string_view path, Call& call);
 
 // The parts of ValidatePodSpec, and what other kinds borrow from them.
-void ValidateVolumes(const core::v1::PodSpec& spec, const FieldPath& at, SeenNames& names);
+// Returns the names of the valid ones, which alone may be mounted.
+SeenNames ValidateVolumes(const core::v1::PodSpec& spec, const FieldPath& at);
 void ValidateContainers(const core::v1::PodSpec& spec, const FieldPath& at, const SeenNames& volumes);
 void ValidatePlacement(const core::v1::PodSpec& spec, const FieldPath& at);
 void ValidateClaimSpec(const core::v1::PersistentVolumeClaimSpec& spec, const FieldPath& at);
@@ -28,7 +29,10 @@ void ValidateAccessModes(const google::protobuf::RepeatedPtrField<std::string>& 
 void ValidateNodeSelector(const core::v1::NodeSelector& selector, const FieldPath& at);
 void ValidateResourceList(const ResourceList& resources, const FieldPath& at);
 void ValidateContainerResourceName(std::string_view name, const FieldPath& at);
-void ValidateContainerAmounts(const ResourceList& amounts, const FieldPath& at);
+void ValidatePodResources(const core::v1::PodSpec& spec, const FieldPath& at);
+void ValidateOverhead(const ResourceList& overhead, const FieldPath& at);
+// Whether a pod as a whole may request it.
+bool IsPodLevelResource(std::string_view name);
 // Whether a container may request less of it than its limit.
 bool MayOvercommit(std::string_view resource);
 void ValidatePortOrName(const meta::v1::IntOrString& port, const FieldPath& at);
@@ -37,25 +41,15 @@ void ValidateProtocol(std::string_view protocol, const FieldPath& at);
 void ValidateFieldRef(const core::v1::ObjectFieldSelector& selector, std::initializer_list<std::string_view> supported,
                       const FieldPath& at);
 void ValidateResourceFieldRef(const core::v1::ResourceFieldSelector& selector, const FieldPath& at);
+std::string_view CheckNoBacksteps(std::string_view path);
 // Relative, and never above where it starts.
 std::string_view CheckDescendingPath(std::string_view path);
 
-// What a pod's and a container's security context share.
-template <typename Context>
-void ValidateSecurityIdentity(const Context& context, const FieldPath& at) {
-  at("runAsUser").Between(context.run_as_user(), 0, INT32_MAX);
-  at("runAsGroup").Between(context.run_as_group(), 0, INT32_MAX);
-  const auto check_profile = [](const auto& profile, const FieldPath& here) {
-    if (!here("type").Present(profile.type())) return;
-    here("type").OneOf(profile.type(), {"Localhost", "RuntimeDefault", "Unconfined"});
-    if (profile.type() == "Localhost") {
-      if (!profile.has_localhost_profile()) here("localhostProfile").Required("must be set when the type is Localhost");
-    } else if (profile.has_localhost_profile()) {
-      here("localhostProfile").Invalid(profile.localhost_profile(), "can only be set when the type is Localhost");
-    }
-  };
-  if (context.has_seccomp_profile()) check_profile(context.seccomp_profile(), at("seccompProfile"));
-  if (context.has_app_armor_profile()) check_profile(context.app_armor_profile(), at("appArmorProfile"));
+// Calls visit(container, its path) for the containers and then the init containers.
+template <typename Visit>
+void ForEachContainer(const core::v1::PodSpec& spec, const FieldPath& at, Visit visit) {
+  ForEachAt(spec.containers(), at, "containers", visit);
+  ForEachAt(spec.init_containers(), at, "initContainers", visit);
 }
 
 }  // namespace skiff::apiserver

@@ -1,6 +1,7 @@
 #include "apiserver/validation/validation.h"
 
 #include <algorithm>
+#include <cctype>
 #include <span>
 
 #include "api/codec.h"
@@ -193,6 +194,13 @@ void SeenNames::Unique(std::string_view name, const FieldPath& at) {
   if (!Insert(name)) at.Duplicate(name);
 }
 
+void ForbidSetFields(std::initializer_list<std::pair<std::string_view, bool>> fields, std::string_view why,
+                     const FieldPath& at) {
+  for (const auto& [name, set] : fields) {
+    if (set) at(name).Forbidden(why);
+  }
+}
+
 void ValidateLabels(const api::StringMap& labels, const FieldPath& at) {
   for (const auto& [key, value] : labels) {
     at.Satisfies(key, api::CheckQualifiedName);
@@ -254,9 +262,9 @@ void ValidateMetadata(const Change& change, api::NameCheck name_check, const Fie
   ValidateAnnotations(metadata.annotations(), at("annotations"));
   ValidateOwnerReferences(metadata, at("ownerReferences"));
   ValidateFinalizers(metadata, at("finalizers"));
-  const std::string& group = change.resource.id.group;
-  if (change.resource.type.unstructured() || group == "admissionregistration.k8s.io" || group == "coordination.k8s.io")
-    return;
+  static constexpr std::string_view kTakeAnyFinalizer[] = {"admissionregistration.k8s.io", "apiregistration.k8s.io",
+                                                           "coordination.k8s.io", "node.k8s.io", "policy"};
+  if (change.resource.type.unstructured() || Contains(kTakeAnyFinalizer, change.resource.id.group)) return;
   ForEachAt(metadata.finalizers(), at, "finalizers", [](const std::string& finalizer, const FieldPath& here) {
     here.Satisfies(finalizer, CheckFinalizerDomain);
   });
@@ -266,6 +274,15 @@ std::string_view CheckFinalizerDomain(std::string_view finalizer) {
   const bool standard = finalizer == "kubernetes" || finalizer == "orphan" || finalizer == "foregroundDeletion";
   return standard || Contains(finalizer, '/') ? ""
                                               : "name is neither a standard finalizer name nor is it fully qualified";
+}
+
+std::string_view CheckDomainPrefixedPath(std::string_view text) {
+  const auto [domain, path] = Cut(text, '/');
+  const auto fits_path = [](unsigned char c) {
+    return std::isalnum(c) != 0 || Contains(std::string_view("/-._~%!$&'()*+,;=:"), c);
+  };
+  const bool valid = api::CheckDnsSubdomain(domain).empty() && !path.empty() && std::ranges::all_of(path, fits_path);
+  return valid ? "" : "must be a domain and a path, such as example.com/queue";
 }
 
 bool SameMessage(const api::Message& a, const api::Message& b) { return api::Encode(a) == api::Encode(b); }

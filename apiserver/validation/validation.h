@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "api/names.h"
@@ -41,6 +42,8 @@ class FieldPath {
   FieldPath Key(std::string_view key) const { return {this, key, kMapKey}; }
 
   std::string Text() const;
+  // How many the whole object has so far.
+  size_t mistakes() const { return causes_->size(); }
 
   void Add(Cause cause) const { causes_->push_back(std::move(cause)); }
   void Invalid(std::string_view value, std::string_view detail) const;
@@ -100,6 +103,10 @@ class SeenNames {
   std::set<std::string_view> rest_;
 };
 
+// Each field is a name, and whether it is set.
+void ForbidSetFields(std::initializer_list<std::pair<std::string_view, bool>> fields, std::string_view why,
+                     const FieldPath& at);
+
 void ValidateLabels(const api::StringMap& labels, const FieldPath& at);
 void ValidateAnnotations(const api::StringMap& annotations, const FieldPath& at);
 void ValidateLabelSelector(const meta::v1::LabelSelector& selector, const FieldPath& at);
@@ -111,6 +118,9 @@ void ValidateMetadata(const Change& change, api::NameCheck name_check, const Fie
 
 // Most built-in kinds refuse a finalizer without a domain, but for Kubernetes' own.
 std::string_view CheckFinalizerDomain(std::string_view finalizer);
+
+// "example.com/queue".
+std::string_view CheckDomainPrefixedPath(std::string_view text);
 
 // Whether two messages of one type mean the same.
 bool SameMessage(const api::Message& a, const api::Message& b);
