@@ -107,10 +107,11 @@ class ReplicationControllerStrategy final : public Scalable<SpecStrategy<core::v
     at("minReadySeconds").AtLeast(spec.min_ready_seconds(), 0);
     if (spec.selector().empty()) at("selector").Required();
     if (!spec.has_template_()) at("template").Required();
-    if (spec.selector().empty() || !spec.has_template_()) return;
-    meta::v1::LabelSelector selector;
-    *selector.mutable_match_labels() = spec.selector();
-    ValidateSelectedTemplate(selector, spec.template_(), at);
+    if (!spec.has_template_()) return;
+    if (!api::LabelSelector::Equalities(spec.selector()).Matches(spec.template_().metadata().labels()))
+      at("template.metadata.labels").Invalid("`selector` does not match template `labels`");
+    ValidatePodTemplate(spec.template_(), at("template"));
+    ValidateLongRunning(spec.template_(), at("template"));
   }
 };
 

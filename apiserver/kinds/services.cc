@@ -31,7 +31,7 @@ void KeepServiceAddresses(core::v1::ServiceSpec& spec, const core::v1::ServiceSp
 
 // A change of type drops what only the old type needed, unless the same write alters it.
 void DropFieldsOfOldType(core::v1::ServiceSpec& spec, const core::v1::ServiceSpec& old) {
-  if (spec.type() == "ExternalName" && spec.cluster_ip() == old.cluster_ip()) {
+  if (spec.type() == "ExternalName" && old.type() != "ExternalName" && spec.cluster_ip() == old.cluster_ip()) {
     spec.clear_cluster_ip();
     spec.clear_cluster_ips();
     spec.clear_ip_families();
@@ -194,6 +194,10 @@ class ServiceStrategy final : public TypedStrategy<core::v1::Service> {
       DropFieldsOfOldType(spec, old->spec());
       if (spec.type() != "LoadBalancer") service.mutable_status()->clear_load_balancer();
     }
+    // An ExternalName Service has no use for this, but a wrong value is still refused.
+    const std::string& policy = spec.internal_traffic_policy();
+    if (spec.type() == "ExternalName" && (policy == "Cluster" || policy == "Local"))
+      spec.clear_internal_traffic_policy();
     if (spec.cluster_ip().empty() && !spec.cluster_ips().empty() && spec.type() != "ExternalName") return {};
     AlignClusterIps(spec, old != nullptr ? &old->spec() : nullptr);
     return AllocateServiceAddresses(service, old, ip_range_, change);

@@ -319,6 +319,10 @@ class VolumeTypeChoice {
   void Add(const auto& source, std::string_view name, std::string_view forbidden_as = "") {
     if (made_)
       return at_(forbidden_as.empty() ? name : forbidden_as).Forbidden("may not specify more than 1 volume type");
+    AddUnchallenged(source, name);
+  }
+
+  void AddUnchallenged(const auto& source, std::string_view name) {
     made_ = true;
     ValidateSource(source, at_(name));
   }
@@ -386,7 +390,8 @@ void ValidateVolumeSource(const core::v1::PersistentVolumeSource& source, const 
   if (source.has_iscsi()) choice.Add(source.iscsi(), "iscsi");
   if (source.has_cinder()) choice.Add(source.cinder(), "cinder");
   if (source.has_fc()) choice.Add(source.fc(), "fc");
-  if (source.has_flex_volume()) choice.Add(source.flex_volume(), "flexVolume");
+  // Kubernetes lets this one follow another.
+  if (source.has_flex_volume()) choice.AddUnchallenged(source.flex_volume(), "flexVolume");
   if (source.has_azure_file()) choice.Add(source.azure_file(), "azureFile");
   if (source.has_vsphere_volume()) choice.Add(source.vsphere_volume(), "vsphereVolume");
   if (source.has_photon_persistent_disk()) choice.Add(source.photon_persistent_disk(), "photonPersistentDisk");
