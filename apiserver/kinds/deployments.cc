@@ -61,7 +61,7 @@ class DeploymentKindStrategy final : public Scalable<RevisionedStrategy<apps::v1
     const apps::v1::DeploymentSpec& spec = deployment.spec();
     const FieldPath at = root("spec");
     at("replicas").AtLeast(spec.replicas(), 0);
-    CheckWorkload(deployment, spec.template_(), at);
+    CheckWorkload(deployment, at);
     ValidateDeploymentStrategy(spec.strategy(), at("strategy"));
     at("revisionHistoryLimit").AtLeast(spec.revision_history_limit(), 0);
     at("rollbackTo.revision").AtLeast(spec.rollback_to().revision(), 0);
@@ -77,7 +77,7 @@ class ReplicaSetStrategy final : public Scalable<WorkloadStrategy<apps::v1::Repl
 
   void Check(const Object& set, const FieldPath& root) const override {
     root("spec.replicas").AtLeast(set.spec().replicas(), 0);
-    CheckWorkload(set, set.spec().template_(), root("spec"));
+    CheckWorkload(set, root("spec"));
   }
 };
 

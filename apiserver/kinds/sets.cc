@@ -147,7 +147,7 @@ class DaemonSetStrategy final : public RevisionedStrategy<apps::v1::DaemonSet> {
 
   void Check(const Object& set, const FieldPath& root) const override {
     const FieldPath at = root("spec");
-    CheckWorkload(set, set.spec().template_(), at);
+    CheckWorkload(set, at);
     at("revisionHistoryLimit").AtLeast(set.spec().revision_history_limit(), 0);
     const apps::v1::DaemonSetUpdateStrategy& strategy = set.spec().update_strategy();
     if (!at("updateStrategy").OneOf(strategy.type(), {"RollingUpdate", "OnDelete"}) || strategy.type() == "OnDelete")

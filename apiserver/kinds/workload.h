@@ -33,6 +33,14 @@ class WorkloadStrategy : public SpecStrategy<T> {
     disabled.DropFromPod(*object.mutable_spec()->mutable_template_()->mutable_spec(), root("spec.template.spec"));
   }
 
+  static void CheckWorkload(const T& object, const FieldPath& spec) {
+    CheckWorkload(object, object.spec().template_(), spec);
+  }
+  // An installation has WithClaimedVolumes, from packaging/released.
+  [[deprecated("add the claimed volumes to the template")]] static void CheckWorkload(
+      const T& object, const FieldPath& spec, const SeenNames& claimed_volumes) {
+    CheckWorkload(object, WithClaimedVolumes(object.spec().template_(), claimed_volumes), spec);
+  }
   static void CheckWorkload(const T& object, const core::v1::PodTemplateSpec& pod, const FieldPath& spec) {
     spec("minReadySeconds").AtLeast(object.spec().min_ready_seconds(), 0);
     if (!object.spec().has_selector()) {
