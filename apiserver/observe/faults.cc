@@ -75,7 +75,8 @@ class Faults::ExposedWatch : public client::Watch {
 };
 
 Result<> Faults::Add(const v1::Fault& fault) {
-  Armed armed{fault, SKIFF_TRY(InjectionOf(fault))};
+  const Injection injection = SKIFF_TRY(InjectionOf(fault));
+  Armed armed{fault, injection};
   const std::lock_guard lock(mutex_);
   if (armed.injection.effect == Effect::kEndWatch) {
     for (auto open = watches_.begin(); open != watches_.end();) {
