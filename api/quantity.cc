@@ -63,7 +63,9 @@ class Amount {
     if (digits_.empty()) return "0";
     if (notation_ == Notation::kBinary && exponent_ >= 0) {
       const int64_t units = CountOf(0);
-      if (std::abs(units) >= 1024) return BinaryText(units);
+      // Without a suffix it would be read back as decimal, and so must be spelt as that.
+      const bool decimal_suffix = units % 1024 != 0 && units % 1000 == 0;
+      if (std::abs(units) >= 1024 && !decimal_suffix) return BinaryText(units);
     }
     int64_t exponent = exponent_ - (exponent_ % 3 + 3) % 3;
     const bool scientific = notation_ == Notation::kScientific;

@@ -65,5 +65,11 @@ TEST(QuantityValue, SurvivesTextAndKeepsItsOrder) {
   }
 }
 
+TEST(Quantity, ABinaryAmountThatTakesNoBinarySuffixIsSpeltAsDecimal) {
+  EXPECT_EQ(CanonicalQuantity("1062.5Ki").value(), "1088k");
+  EXPECT_EQ(CanonicalQuantity("1.5Ki").value(), "1536");
+  EXPECT_EQ(CanonicalQuantity("125Ki").value(), "125Ki");
+}
+
 }  // namespace
 }  // namespace skiff::api
