@@ -2,27 +2,7 @@
 
 #include "net/http/url.h"
 #include "net/http/wire.h"
-
-namespace {
-
-class ByteByByte final : public skiff::net::Stream {
- public:
-  explicit ByteByByte(std::string_view text) : text_(text) {}
-
-  skiff::Result<size_t> Read(std::span<char> into, skiff::Deadline /*deadline*/) override {
-    const size_t count = text_.copy(into.data(), 1);
-    text_.remove_prefix(count);
-    return count;
-  }
-  skiff::Result<> Write(std::string_view /*bytes*/, skiff::Deadline /*deadline*/) override { return {}; }
-  void CloseWrite() override {}
-  void Shutdown() override {}
-
- private:
-  std::string_view text_;
-};
-
-}  // namespace
+#include "net/testing/byte_by_byte.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using skiff::Fatal;
@@ -43,7 +23,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     }
   }
 
-  net::BufferedStream stream(std::make_unique<ByteByByte>(text));
+  net::BufferedStream stream(std::make_unique<net::ByteByByte>(text));
   for (net::BodyReader body(stream, {net::Framing::Kind::kChunked}); !body.finished();) {
     const auto piece = body.Next(skiff::kNever);
     if (!piece.ok()) break;
