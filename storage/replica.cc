@@ -1,7 +1,6 @@
 #include "storage/replica.h"
 
 #include <algorithm>
-#include <cstdint>
 #include <utility>
 
 #include "base/text.h"
@@ -25,12 +24,14 @@ std::vector<Event> Replica::Publish(std::vector<Commit> commits) {
   const std::lock_guard lock(mutex_);
   for (size_t i = 0; i < changes.size(); ++i) {
     Event& change = changes[i];
-    const auto slot = records_.try_emplace(std::move(commits[i].key)).first;
-    change.before = std::exchange(slot->second, change.after);
+    const auto slot = records_.insert(Slot{std::move(commits[i].key)}).first;
+    change.before = std::exchange(slot->record, change.after);
     if (!change.before && !change.after) Fatal("the storage backend removed a key that was not there");
     if (!change.after) records_.erase(slot);
+    UpdateIndexes(change);
   }
   history_.Append(changes);
+  std::erase_if(past_lists_, [this](const PastList& list) { return list.revision < history_.floor(); });
   for (const Event& change : changes) Announce(change);
   // Last, so that whoever reads it without the lock finds the trackers up to date.
   revision_ = changes.back().revision;
@@ -40,7 +41,7 @@ std::vector<Event> Replica::Publish(std::vector<Commit> commits) {
 Result<> Replica::Check(const Mutation& mutation) const {
   const std::lock_guard lock(mutex_);
   const auto found = records_.find(mutation.key);
-  const Revision current = found == records_.end() ? 0 : found->second->revision;
+  const Revision current = found == records_.end() ? 0 : found->record->revision;
   if (current != mutation.expected) {
     return Fail(Reason::kConflict, "{} is at revision {}, not {}", Printable(mutation.key), current, mutation.expected);
   }
@@ -48,9 +49,9 @@ Result<> Replica::Check(const Mutation& mutation) const {
   const auto& [prefix, unchanged_since] = *mutation.guard;
   const auto topic = topics_.find(prefix);
   if (topic != topics_.end() && topic->second.latest <= unchanged_since) return {};
-  for (auto next = records_.lower_bound(prefix); next != records_.end() && next->first.starts_with(prefix); ++next) {
-    if (next->second->revision > unchanged_since) {
-      return Fail(Reason::kConflict, "{} was written after revision {}", Printable(next->first), unchanged_since);
+  for (auto next = records_.lower_bound(prefix); next != records_.end() && next->key.starts_with(prefix); ++next) {
+    if (next->record->revision > unchanged_since) {
+      return Fail(Reason::kConflict, "{} was written after revision {}", Printable(next->key), unchanged_since);
     }
   }
   return {};
@@ -64,57 +65,7 @@ Revision Replica::oldest_revision() const {
 RecordPtr Replica::Get(std::string_view key) const {
   const std::lock_guard lock(mutex_);
   const auto found = records_.find(key);
-  return found == records_.end() ? nullptr : found->second;
-}
-
-Result<Page> Replica::List(const Range& range) const {
-  const size_t limit = range.limit == 0 ? SIZE_MAX : range.limit;
-  std::unique_lock lock(mutex_);
-  Page page = SKIFF_TRY(Collect(range, range.accept ? SIZE_MAX : limit));
-  lock.unlock();  // The filter may be slow, or read the store.
-  if (!range.accept) return page;
-
-  std::vector<RecordPtr> candidates = std::exchange(page.records, {});
-  page.remaining = candidates.size();
-  for (RecordPtr& candidate : candidates) {
-    if (page.records.size() == limit) break;
-    --page.remaining;
-    if (range.accept(*candidate)) page.records.push_back(std::move(candidate));
-  }
-  return page;
-}
-
-// The past is the present with every later change undone.
-Result<Page> Replica::Collect(const Range& range, size_t most) const {
-  Page page{.revision = range.at == 0 ? revision() : range.at};
-  if (page.revision < history_.floor()) return Expired(page.revision);
-  if (page.revision > revision()) {
-    return Fail(Reason::kTimeout, "Too large resource version: {}, current: {}", page.revision, revision());
-  }
-
-  std::map<std::string_view, RecordPtr> undone;
-  for (const Event& change : history_.After(page.revision)) {
-    const std::string& key = change.key();
-    if (key.starts_with(range.prefix) && key > range.after_key) undone.try_emplace(key, change.before);
-  }
-
-  const auto add = [&](const RecordPtr& record) {
-    if (!record) return;
-    if (page.records.size() < most) {
-      page.records.push_back(record);
-    } else {
-      ++page.remaining;
-    }
-  };
-  auto past = undone.begin();
-  auto present =
-      range.after_key < range.prefix ? records_.lower_bound(range.prefix) : records_.upper_bound(range.after_key);
-  for (; present != records_.end() && present->first.starts_with(range.prefix); ++present) {
-    for (; past != undone.end() && past->first < present->first; ++past) add(past->second);
-    add(past != undone.end() && past->first == present->first ? (past++)->second : present->second);
-  }
-  for (; past != undone.end(); ++past) add(past->second);
-  return page;
+  return found == records_.end() ? nullptr : found->record;
 }
 
 Error Replica::Expired(Revision revision) const {

@@ -1,16 +1,23 @@
 #pragma once
 
 #include <atomic>
+#include <boost/multi_index/member.hpp>
+#include <boost/multi_index/ranked_index.hpp>
+#include <boost/multi_index_container.hpp>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "storage/history.h"
+#include "storage/record_index.h"
 #include "storage/store.h"
 
 namespace skiff::storage {
@@ -51,15 +58,39 @@ class Replica {
   RecordPtr Get(std::string_view key) const;
   Result<Page> List(const Range& range) const;
   std::unique_ptr<Cursor> Watch(std::string prefix, Revision after);
+  std::unique_ptr<Cursor> WatchWhere(std::string prefix, Revision after, const std::vector<IndexQuery>& queries);
   const std::atomic<Revision>& Track(std::string prefix);
 
  private:
   class Watcher;
 
+  struct Slot {
+    std::string key;
+    mutable RecordPtr record;
+  };
+  // Ranked, so that the keys of a range are counted without a walk.
+  using Records =
+      boost::multi_index_container<Slot, boost::multi_index::indexed_by<boost::multi_index::ranked_unique<
+                                             boost::multi_index::member<Slot, std::string, &Slot::key>, std::less<>>>>;
+
+  // What lay under a prefix at a past revision, kept for a list's later pages.
+  struct PastList {
+    std::string prefix;
+    Revision revision = 0;
+    std::vector<RecordPtr> records;
+  };
+
+  // The watchers whose queries name one index.
+  struct WatcherIndex {
+    decltype(IndexQuery::terms_of) terms_of;
+    std::unordered_map<std::string, std::set<Watcher*>> by_term;
+  };
+
   // Everyone who cares about one prefix.
   struct Topic {
     std::atomic<Revision> latest = 0;  // Nothing under the prefix has changed since.
-    std::vector<Watcher*> watchers;
+    std::set<Watcher*> watchers;       // Those without a query.
+    std::map<std::string, WatcherIndex> indexes;
     bool tracked = false;
   };
   using Topics = std::map<std::string, Topic, std::less<>>;
@@ -67,16 +98,24 @@ class Replica {
   // These need the lock.
   Topics::iterator TopicFor(std::string prefix);
   void Announce(const Event& change);
+  static void AnnounceIn(Topic& topic, const Event& change);
   Result<Page> Collect(const Range& range, size_t most) const;
+  Page CollectPresent(const Range& range, size_t most) const;
+  const std::vector<RecordPtr>& RecordsAt(const std::string& prefix, Revision revision) const;
+  std::optional<Page> CollectIndexed(const Range& range, size_t most) const;
+  void UpdateIndexes(const Event& change);
   Error Expired(Revision revision) const;
 
   const decltype(StoreOptions::stamp) stamp_;
 
   mutable std::mutex mutex_;  // Guards all that follows, and every follower. Taken before a Signal's.
   std::atomic<Revision> revision_ = kFirstRevision;
-  std::map<std::string, RecordPtr, std::less<>> records_;
+  Records records_;
   History history_;
   Topics topics_;
+  mutable std::deque<PastList> past_lists_;
+  // By prefix, and then by name. Each is made for the first list that it can help.
+  mutable std::map<std::string, std::map<std::string, RecordIndex>, std::less<>> indexes_;
 };
 
 }  // namespace skiff::storage

@@ -1,4 +1,4 @@
-// The half of Replica that tells watchers and trackers of changes.
+// The part of Replica that tells watchers and trackers of changes.
 
 #include <algorithm>
 #include <chrono>
@@ -13,8 +13,9 @@ namespace skiff::storage {
 class Replica::Watcher final : public Cursor {
  public:
   // Needs the lock, as do Notice and Lose.
-  Watcher(Replica& replica, Topics::iterator topic, Revision after) : replica_(replica), topic_(topic), start_(after) {
-    topic_->second.watchers.push_back(this);
+  Watcher(Replica& replica, Topics::iterator topic, Revision after, const std::vector<IndexQuery>& queries)
+      : replica_(replica), topic_(topic), start_(after), latest_(topic->second.latest) {
+    Join(topic->second, queries);
     if (after < replica_.history_.floor()) {
       behind_at_ = after;
     } else {
@@ -25,11 +26,12 @@ class Replica::Watcher final : public Cursor {
   ~Watcher() override {
     const std::lock_guard lock(replica_.mutex_);
     Topic& topic = topic_->second;
-    std::erase(topic.watchers, this);
-    if (topic.watchers.empty() && !topic.tracked) replica_.topics_.erase(topic_);
+    Leave(topic);
+    if (topic.watchers.empty() && topic.indexes.empty() && !topic.tracked) replica_.topics_.erase(topic_);
   }
 
   void Notice(Revision change) {
+    latest_ = change;
     if (!behind_at_ && change > start_) FallBehindAt(change - 1);
   }
 
@@ -67,6 +69,41 @@ class Replica::Watcher final : public Cursor {
  private:
   static constexpr size_t kBatchBytes = 256 << 10;
 
+  // Of its queries it goes by the one that it shares with the fewest others: by "instance=7", and not by "app=web".
+  void Join(Topic& topic, const std::vector<IndexQuery>& queries) {
+    if (queries.empty()) {
+      topic.watchers.insert(this);
+      return;
+    }
+    const auto sharers = [&](const IndexQuery& query) {
+      size_t count = 0;
+      const auto index = topic.indexes.find(query.index);
+      if (index == topic.indexes.end()) return count;
+      for (const std::string& term : query.any_of) {
+        const auto found = index->second.by_term.find(term);
+        if (found != index->second.by_term.end()) count += found->second.size();
+      }
+      return count;
+    };
+    const IndexQuery& query = *std::ranges::min_element(queries, {}, sharers);
+    index_ = query.index;
+    terms_ = query.any_of;
+    for (const std::string& term : terms_) {
+      topic.indexes.try_emplace(index_, WatcherIndex{query.terms_of}).first->second.by_term[term].insert(this);
+    }
+  }
+
+  void Leave(Topic& topic) {
+    topic.watchers.erase(this);
+    if (terms_.empty()) return;
+    auto& by_term = topic.indexes.at(index_).by_term;
+    for (const std::string& term : terms_) {
+      by_term[term].erase(this);
+      if (by_term[term].empty()) by_term.erase(term);
+    }
+    if (by_term.empty()) topic.indexes.erase(index_);
+  }
+
   void FallBehindAt(Revision revision) {
     behind_at_ = revision;
     Wake();
@@ -81,9 +118,8 @@ class Replica::Watcher final : public Cursor {
     behind_at_.reset();
     std::vector<Event> changes;
     size_t bytes = 0;
-    const Revision latest = topic_->second.latest;
     for (const Event& change : replica_.history_.After(after)) {
-      if (change.revision > latest) break;
+      if (change.revision > latest_) break;
       if (!change.key().starts_with(topic_->first)) continue;
       if (bytes >= budget) {
         behind_at_ = change.revision - 1;
@@ -98,6 +134,9 @@ class Replica::Watcher final : public Cursor {
   Replica& replica_;
   const Topics::iterator topic_;
   const Revision start_;
+  std::string index_;
+  std::vector<std::string> terms_;
+  Revision latest_;                    // Nothing that concerns it has changed since.
   std::optional<Revision> behind_at_;  // What follows this revision is yet to be returned. Nothing if up to date.
   bool waiting_ = false;
   bool cancelled_ = false;
@@ -105,8 +144,13 @@ class Replica::Watcher final : public Cursor {
 };
 
 std::unique_ptr<Cursor> Replica::Watch(std::string prefix, Revision after) {
+  return WatchWhere(std::move(prefix), after, {});
+}
+
+std::unique_ptr<Cursor> Replica::WatchWhere(std::string prefix, Revision after,
+                                            const std::vector<IndexQuery>& queries) {
   const std::lock_guard lock(mutex_);
-  return std::make_unique<Watcher>(*this, TopicFor(std::move(prefix)), std::max(after, kFirstRevision));
+  return std::make_unique<Watcher>(*this, TopicFor(std::move(prefix)), std::max(after, kFirstRevision), queries);
 }
 
 const std::atomic<Revision>& Replica::Track(std::string prefix) {
@@ -130,8 +174,7 @@ void Replica::Announce(const Event& change) {
   for (auto next = topics_.upper_bound(stem); next != topics_.begin();) {
     auto& [prefix, topic] = *--next;
     if (stem.starts_with(prefix)) {
-      topic.latest = change.revision;
-      for (Watcher* watcher : topic.watchers) watcher->Notice(change.revision);
+      AnnounceIn(topic, change);
     } else {
       stem = {stem.begin(), std::mismatch(stem.begin(), stem.end(), prefix.begin(), prefix.end()).first};
       next = topics_.upper_bound(stem);
@@ -139,19 +182,38 @@ void Replica::Announce(const Event& change) {
   }
 }
 
-void Replica::Reset(std::vector<RecordPtr> records, Revision revision) {
-  decltype(records_) contents;
-  for (RecordPtr& record : records) {
-    const std::string& key = record->key;
-    contents.emplace_hint(contents.end(), key, std::move(record));
+void Replica::AnnounceIn(Topic& topic, const Event& change) {
+  topic.latest = change.revision;
+  for (Watcher* watcher : topic.watchers) watcher->Notice(change.revision);
+  for (const auto& [name, index] : topic.indexes) {
+    for (const Record* record : {change.before.get(), change.after.get()}) {
+      if (record == nullptr) continue;
+      for (const std::string& term : index.terms_of(*record)) {
+        const auto found = index.by_term.find(term);
+        if (found == index.by_term.end()) continue;
+        for (Watcher* watcher : found->second) watcher->Notice(change.revision);
+      }
+    }
   }
+}
+
+void Replica::Reset(std::vector<RecordPtr> records, Revision revision) {
+  Records contents;
+  for (RecordPtr& record : records) contents.insert(contents.end(), Slot{record->key, std::move(record)});
 
   const std::lock_guard lock(mutex_);
   records_.swap(contents);
   history_.Restart(revision);
+  past_lists_.clear();
+  indexes_.clear();
   for (auto& [prefix, topic] : topics_) {
     topic.latest = revision;
     for (Watcher* watcher : topic.watchers) watcher->Lose(revision_, revision);
+    for (const auto& [name, index] : topic.indexes) {
+      for (const auto& [term, watchers] : index.by_term) {
+        for (Watcher* watcher : watchers) watcher->Lose(revision_, revision);
+      }
+    }
   }
   revision_ = revision;
 }

@@ -34,6 +34,10 @@ class ReplicatedStore final : public Store {
   std::unique_ptr<Cursor> Watch(std::string prefix, Revision after) override {
     return replica_.Watch(std::move(prefix), after);
   }
+  std::unique_ptr<Cursor> WatchWhere(std::string prefix, Revision after,
+                                     const std::vector<IndexQuery>& queries) override {
+    return replica_.WatchWhere(std::move(prefix), after, queries);
+  }
   const std::atomic<Revision>& Track(std::string prefix) override { return replica_.Track(std::move(prefix)); }
 
  private:

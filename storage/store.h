@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/bytes.h"
@@ -59,12 +60,21 @@ struct Mutation {
   std::optional<Guard> guard;
 };
 
+// Says that a reader cares only for records that have one of some terms, such as a label. It is a hint, by which the
+// store may spare the reader other records, so the reader must still test those that it gets.
+struct IndexQuery {
+  std::string index;  // Queries that name the same index must have the same `terms_of`.
+  std::function<std::vector<std::string>(const Record&)> terms_of;  // Pure and quick: it runs inside the store.
+  std::vector<std::string> any_of;
+};
+
 struct Range {
   std::string prefix;
   std::string after_key;  // Where the previous page ended.
   Revision at = 0;        // 0 for the present.
   size_t limit = 0;       // Counts accepted records. 0 for no limit.
   std::function<bool(const Record&)> accept;
+  std::vector<IndexQuery> queries;  // All must hold. With any, `remaining` only tells whether there may be more.
 };
 
 struct Page {
@@ -112,6 +122,11 @@ class Store {
 
   // Changes under the prefix that come after the revision, which may lie in the future.
   virtual std::unique_ptr<Cursor> Watch(std::string prefix, Revision after) = 0;
+  // The same, but it may leave out a change if a query holds neither before nor after it.
+  virtual std::unique_ptr<Cursor> WatchWhere(std::string prefix, Revision after,
+                                             const std::vector<IndexQuery>& /*queries*/) {
+    return Watch(std::move(prefix), after);
+  }
   // The earliest revision that a watch may start after.
   virtual Revision oldest_revision() const = 0;
   // A number that rises whenever a change under the prefix becomes visible: a cheap test of whether something

@@ -123,15 +123,26 @@ Result<FieldSelector> FieldSelector::Parse(const Resource& resource, std::string
 
 bool FieldSelector::empty() const { return terms_.empty(); }
 
+std::string FieldSelector::Term::ValueIn(std::string_view object) const {
+  if (routes.empty()) return UnstructuredTextAt(object, field);
+  std::string number;
+  for (const Route& route : routes) {
+    if (const std::string_view text = TextAlong(route, object, number); !text.empty()) return std::string(text);
+  }
+  return "";
+}
+
 bool FieldSelector::Matches(std::string_view object) const {
-  return std::ranges::all_of(terms_, [&](const Term& term) {
-    std::string held = term.routes.empty() ? UnstructuredTextAt(object, term.field) : "";
-    std::string_view text = held;
-    for (const Route& route : term.routes) {
-      if (text.empty()) text = TextAlong(route, object, held);
-    }
-    return (text == term.value) != term.negated;
-  });
+  return std::ranges::all_of(terms_,
+                             [&](const Term& term) { return (term.ValueIn(object) == term.value) != term.negated; });
+}
+
+std::vector<FieldSelector::Equality> FieldSelector::Equalities() const {
+  std::vector<Equality> equalities;
+  for (const Term& term : terms_) {
+    if (!term.negated) equalities.push_back({term.field, term.value, std::bind_front(&Term::ValueIn, term)});
+  }
+  return equalities;
 }
 
 std::string_view FieldSelector::ExactName() const {

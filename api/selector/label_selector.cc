@@ -6,9 +6,31 @@
 
 #include "api/names.h"
 #include "api/selector/selector.h"
+#include "api/wire.h"
 #include "base/text.h"
 
 namespace skiff::api {
+namespace {
+
+struct WireLabel {
+  std::string_view key;
+  std::string_view value;
+};
+
+// Reads on through an object's metadata. False past its last label.
+bool NextLabel(wire::Reader& metadata, WireLabel& label) {
+  constexpr uint32_t kLabels = meta::v1::ObjectMeta::kLabelsFieldNumber;
+  for (wire::Field field; metadata.Next(field) && field.number <= kLabels;) {
+    if (field.number != kLabels) continue;
+    label = {wire::Find(field.bytes, 1).bytes, wire::Find(field.bytes, 2).bytes};
+    return true;
+  }
+  return false;
+}
+
+std::string LabelTerm(std::string_view key, std::string_view value) { return (std::string(key) += '=') += value; }
+
+}  // namespace
 
 // requirement := '!' KEY | KEY | KEY ('=' | '==' | '!=' | '<' | '>') VALUE | KEY ('in' | 'notin') '(' VALUE, ... ')'
 class LabelSelector::Parser {
@@ -22,6 +44,7 @@ class LabelSelector::Parser {
       SKIFF_TRY(selector.Add(SKIFF_TRY(ReadRequirement())));
     } while (Take(","));
     if (!rest_.empty()) return Expected("',' or the end");
+    selector.Sort();
     return selector;
   }
 
@@ -83,10 +106,10 @@ bool LabelSelector::Requirement::Accepts(std::optional<std::string_view> value) 
     case Operator::kEquals:
     case Operator::kDoubleEquals:
     case Operator::kIn:
-      return value && Contains(values, *value);
+      return value && std::binary_search(values.begin(), values.end(), *value);
     case Operator::kNotEquals:
     case Operator::kNotIn:
-      return !value || !Contains(values, *value);
+      return !value || !std::binary_search(values.begin(), values.end(), *value);
     case Operator::kExists:
       return value.has_value();
     case Operator::kAbsent:
@@ -120,9 +143,13 @@ Result<> LabelSelector::Add(Requirement requirement) {
   std::vector<std::string>& values = requirement.values;
   std::sort(values.begin(), values.end());
   values.erase(std::unique(values.begin(), values.end()), values.end());
-  const auto place = std::ranges::upper_bound(requirements_, requirement.key, {}, &Requirement::key);
-  requirements_.insert(place, std::move(requirement));
+  requirements_.push_back(std::move(requirement));
   return {};
+}
+
+void LabelSelector::Sort() {
+  std::stable_sort(requirements_.begin(), requirements_.end(),
+                   [](const Requirement& a, const Requirement& b) { return a.key < b.key; });
 }
 
 Result<LabelSelector> LabelSelector::Parse(std::string_view text) { return Parser(text).Run(); }
@@ -152,13 +179,14 @@ Result<LabelSelector> LabelSelector::From(const meta::v1::LabelSelector& selecto
     Requirement requirement{expression.key(), known->second, {expression.values().begin(), expression.values().end()}};
     SKIFF_TRY(result.Add(std::move(requirement)));
   }
+  result.Sort();
   return result;
 }
 
 LabelSelector LabelSelector::Equalities(const StringMap& labels) {
   LabelSelector selector;
   for (const auto& [key, value] : labels) selector.requirements_.push_back({key, Operator::kEquals, {value}});
-  std::ranges::sort(selector.requirements_, {}, &Requirement::key);
+  selector.Sort();
   return selector;
 }
 
@@ -171,15 +199,53 @@ bool LabelSelector::Matches(const StringMap& labels) const {
   });
 }
 
+// Canonical labels are sorted by key, as the requirements are, so one pass over both does.
 bool LabelSelector::Matches(const MetaView& object) const {
-  return std::ranges::all_of(requirements_,
-                             [&](const Requirement& each) { return each.Accepts(object.Label(each.key)); });
+  auto next = requirements_.begin();
+  wire::Reader reader(object.bytes());
+  for (WireLabel label; next != requirements_.end() && NextLabel(reader, label);) {
+    for (; next != requirements_.end() && next->key <= label.key; ++next) {
+      if (!next->Accepts(next->key == label.key ? std::optional(label.value) : std::nullopt)) return false;
+    }
+  }
+  return std::all_of(next, requirements_.end(), [](const Requirement& each) { return each.Accepts(std::nullopt); });
+}
+
+std::vector<std::vector<std::string>> LabelSelector::RequiredTerms() const {
+  std::vector<std::vector<std::string>> lists;
+  for (const Requirement& requirement : requirements_) {
+    if (requirement.Accepts(std::nullopt)) continue;
+    std::vector<std::string>& terms = lists.emplace_back();
+    if (requirement.op == Operator::kExists || requirement.op == Operator::kGreater ||
+        requirement.op == Operator::kLess) {
+      terms.push_back(requirement.key);
+    } else {
+      for (const std::string& value : requirement.values) terms.push_back(LabelTerm(requirement.key, value));
+    }
+  }
+  return lists;
 }
 
 std::string LabelSelector::Text() const {
   std::string text;
   for (const Requirement& requirement : requirements_) text.append(text.empty() ? "" : ",").append(requirement.Text());
   return text;
+}
+
+std::vector<std::string> LabelTerms(const MetaView& object, TermsOf which) {
+  std::vector<std::string> terms;
+  wire::Reader reader(object.bytes());
+  for (WireLabel label; NextLabel(reader, label);) {
+    if (which != TermsOf::kKeys) terms.push_back(LabelTerm(label.key, label.value));
+    if (which != TermsOf::kLabels) terms.emplace_back(label.key);
+  }
+  return terms;
+}
+
+std::vector<std::string> LabelTerms(const StringMap& labels) {
+  std::vector<std::string> terms;
+  for (const auto& [key, value] : labels) terms.insert(terms.end(), {LabelTerm(key, value), key});
+  return terms;
 }
 
 }  // namespace skiff::api

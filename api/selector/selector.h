@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,8 @@ class LabelSelector {
   bool Matches(const MetaView& object) const;
   // As Kubernetes prints it, sorted by key.
   std::string Text() const;
+  // For indexes. Whatever matches has a term of each of these lists: "KEY=VALUE" for a label, or "KEY" for its key.
+  std::vector<std::vector<std::string>> RequiredTerms() const;
 
  private:
   enum class Operator { kEquals, kDoubleEquals, kNotEquals, kIn, kNotIn, kExists, kAbsent, kGreater, kLess };
@@ -30,7 +33,7 @@ class LabelSelector {
   struct Requirement {
     std::string key;
     Operator op = Operator::kExists;
-    std::vector<std::string> values;
+    std::vector<std::string> values;  // Sorted.
 
     bool Accepts(std::optional<std::string_view> value) const;
     std::string Text() const;
@@ -38,9 +41,15 @@ class LabelSelector {
   class Parser;
 
   Result<> Add(Requirement requirement);
+  void Sort();
 
   std::vector<Requirement> requirements_;  // Sorted by key.
 };
+
+// The terms that labels have, in the sense of RequiredTerms.
+enum class TermsOf { kLabels, kKeys, kBoth };
+std::vector<std::string> LabelTerms(const MetaView& object, TermsOf which = TermsOf::kBoth);
+std::vector<std::string> LabelTerms(const StringMap& labels);
 
 class FieldSelector {
  public:
@@ -52,6 +61,14 @@ class FieldSelector {
   // The name that it demands, or empty.
   std::string_view ExactName() const;
 
+  // For indexes: a field that must have a value, and how to read it from an object.
+  struct Equality {
+    std::string field;
+    std::string value;
+    std::function<std::string(std::string_view object)> read;
+  };
+  std::vector<Equality> Equalities() const;
+
  private:
   // The way to a field: through messages, or else through the JSON of an unstructured object.
   using Route = std::vector<const google::protobuf::FieldDescriptor*>;
@@ -61,6 +78,8 @@ class FieldSelector {
     std::string value;
     bool negated = false;
     std::vector<Route> routes;  // The first that leads to a value counts.
+
+    std::string ValueIn(std::string_view object) const;
   };
 
   std::vector<Term> terms_;

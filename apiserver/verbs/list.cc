@@ -44,6 +44,7 @@ Result<client::Response> ListObjects(const storage::Store& store, const client::
   SKIFF_TRY(CheckReached(store, revision));
 
   storage::Range range{.prefix = selection.prefix, .limit = static_cast<size_t>(std::max<int64_t>(options.limit, 0))};
+  range.queries = selection.queries;
   if (!options.continue_token.empty()) {
     SKIFF_TRY(ResumeRange(options, range));
   } else if (options.resource_version == "0") {

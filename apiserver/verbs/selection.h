@@ -13,6 +13,7 @@ struct Selection {
   std::string prefix;
   api::LabelSelector labels;
   api::FieldSelector fields;
+  std::vector<storage::IndexQuery> queries;  // What the store can tell of the selectors.
 
   static Result<Selection> Of(const client::Request& request, const api::Resource& resource);
 

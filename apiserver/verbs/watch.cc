@@ -18,13 +18,14 @@ class StoreWatch : public client::Watch {
 
   void StartAfter(storage::Revision revision) {
     reported_ = revision;
-    cursor_ = registry_.store().Watch(selection_.prefix, revision);
+    cursor_ = registry_.store().WatchWhere(selection_.prefix, revision, selection_.queries);
   }
 
   // As on Kubernetes, a version that has not been reached is reported inside the stream.
   Result<> StartWithState(storage::Revision at_least, bool closing_bookmark) {
     reached_ = CheckReached(registry_.store(), at_least);
-    storage::Page page = SKIFF_TRY(registry_.store().List({.prefix = selection_.prefix}));
+    storage::Page page =
+        SKIFF_TRY(registry_.store().List({.prefix = selection_.prefix, .queries = selection_.queries}));
     initial_.assign(std::make_move_iterator(page.records.rbegin()), std::make_move_iterator(page.records.rend()));
     closing_bookmark_due_ = closing_bookmark && bookmarks_;
     StartAfter(page.revision);
