@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "api/patch/json_draft.h"
 #include "api/patch/patch.h"
 #include "base/text.h"
 
@@ -9,8 +10,10 @@ namespace {
 // The place that a JSON pointer names. The root has no parent.
 struct PatchPlace {
   std::string_view pointer;
-  Json* parent = nullptr;
+  std::vector<JsonDraft*> ancestors;  // From the root down.
   std::string key;
+
+  JsonDraft* parent() const { return ancestors.empty() ? nullptr : ancestors.back(); }
 };
 
 std::string UnescapePointerToken(std::string_view token) {
@@ -23,21 +26,16 @@ std::string UnescapePointerToken(std::string_view token) {
   return key;
 }
 
-std::optional<size_t> PatchIndex(std::string_view key, size_t count) {
-  std::optional<int64_t> index = ParseInteger(key);
-  if (index && *index < 0) *index += static_cast<int64_t>(count);
-  if (!index || *index < 0 || static_cast<size_t>(*index) >= count) return std::nullopt;
-  return *index;
-}
-
 class JsonPatcher {
  public:
-  explicit JsonPatcher(Json& document) : document_(document) {}
+  explicit JsonPatcher(Json document) : document_(std::make_unique<JsonDraft>(std::move(document))) {}
+
+  Json Finish() { return std::move(document_->Flatten()); }
 
   Result<> Run(const Json& operation) {
     const std::string_view name = TextAt(operation, "op");
     const Json* given = Find(operation, "value");
-    Json value = given != nullptr ? *given : Json();
+    auto value = std::make_unique<JsonDraft>(given != nullptr ? *given : Json());
     if (name == "move" || name == "copy") {
       const PatchPlace source = SKIFF_TRY(Locate(operation, "from"));
       value = SKIFF_TRY(name == "move" ? Remove(source) : Copy(source));
@@ -51,8 +49,8 @@ class JsonPatcher {
       return {};
     }
     if (name != "test") return Fail(Reason::kInvalid, "there is no operation \"{}\"", name);
-    const Json* found = At(place);
-    if (found != nullptr ? JsonEqual(*found, value) : value.is_null()) return {};
+    JsonDraft* found = At(place);
+    if (found != nullptr ? JsonEqual(found->Flatten(), value->Flatten()) : value->Flatten().is_null()) return {};
     return Fail(Reason::kInvalid, "testing value {} failed", place.pointer);
   }
 
@@ -61,11 +59,8 @@ class JsonPatcher {
     return Fail(Reason::kInvalid, "the document is missing path {}", place.pointer);
   }
 
-  Json* At(const PatchPlace& place) const {
-    if (place.parent == nullptr) return &document_;
-    if (JsonObject* object = place.parent->if_object()) return object->if_contains(place.key);
-    const std::optional<size_t> index = PatchIndex(place.key, place.parent->get_array().size());
-    return index ? &place.parent->get_array()[*index] : nullptr;
+  JsonDraft* At(const PatchPlace& place) const {
+    return place.parent() == nullptr ? document_.get() : place.parent()->Find(place.key);
   }
 
   Result<PatchPlace> Locate(const Json& operation, std::string_view member) const {
@@ -76,8 +71,9 @@ class JsonPatcher {
       return Fail(Reason::kInvalid, "its {} must start with /", member);
     }
     for (std::string_view rest = place.pointer; !rest.empty();) {
-      place.parent = At(place);
-      if (place.parent == nullptr || !place.parent->is_structured()) return Missing(place);
+      JsonDraft* parent = At(place);
+      if (parent == nullptr || !parent->is_structured()) return Missing(place);
+      place.ancestors.push_back(parent);
       const std::string_view token = Cut(rest.substr(1), '/').first;
       place.key = UnescapePointerToken(token);
       rest.remove_prefix(token.size() + 1);
@@ -85,50 +81,41 @@ class JsonPatcher {
     return place;
   }
 
-  Result<> Put(const PatchPlace& place, Json value, bool replacing) {
-    if (std::ranges::count(place.pointer, '/') + JsonDepth(value) > kMaxJsonDepth) {
+  Result<> Put(const PatchPlace& place, JsonDraft::Ptr value, bool replacing) {
+    const int room = kMaxJsonDepth - static_cast<int>(place.ancestors.size());
+    if (value->depth_bound() > room && value->MeasureDepth() > room) {
       return Fail(Reason::kInvalid, "the result is nested more than {} levels deep", kMaxJsonDepth);
     }
-    if (place.parent == nullptr) {
+    JsonDraft* parent = place.parent();
+    if (parent == nullptr) {
       document_ = std::move(value);
-    } else if (JsonObject* object = place.parent->if_object()) {
-      object->insert_or_assign(place.key, std::move(value));
-    } else if (replacing) {
-      if (At(place) == nullptr) return Missing(place);
-      *At(place) = std::move(value);
-    } else {
-      JsonArray& array = place.parent->get_array();
-      const std::optional<size_t> index = PatchIndex(place.key == "-" ? "-1" : place.key, array.size() + 1);
-      if (!index) return Missing(place);
-      array.insert(array.begin() + *index, std::move(value));
+      return {};
     }
-    return {};
+    int depth = value->depth_bound() + static_cast<int>(place.ancestors.size());
+    for (JsonDraft* ancestor : place.ancestors) ancestor->Deepen(depth--);
+    if (replacing && !parent->is_object() && !parent->Take(place.key)) return Missing(place);
+    return parent->Add(place.key, std::move(value)) ? Result<>() : Missing(place);
   }
 
-  Result<Json> Remove(const PatchPlace& place) {
-    Json* found = At(place);
-    if (found == nullptr) return Missing(place);
-    if (place.parent == nullptr) return Fail(Reason::kInvalid, "the whole document cannot be removed");
-    Json removed = std::move(*found);
-    if (place.parent->is_object()) {
-      place.parent->get_object().erase(place.key);
-    } else {
-      place.parent->get_array().erase(found);
-    }
+  static Result<JsonDraft::Ptr> Remove(const PatchPlace& place) {
+    if (place.parent() == nullptr) return Fail(Reason::kInvalid, "the whole document cannot be removed");
+    JsonDraft::Ptr removed = place.parent()->Take(place.key);
+    if (!removed) return Missing(place);
     return removed;
   }
 
-  Result<Json> Copy(const PatchPlace& place) {
-    const Json* found = At(place);
-    if (found == nullptr) return place.parent->is_object() ? Result<Json>(Json()) : Missing(place);
-    copied_ += JsonText(*found).size();
+  Result<JsonDraft::Ptr> Copy(const PatchPlace& place) {
+    JsonDraft* found = At(place);
+    if (found == nullptr && !place.parent()->is_object()) return Missing(place);
+    if (found == nullptr) return std::make_unique<JsonDraft>(Json());
+    copied_ += JsonText(found->Flatten()).size();
     if (copied_ > kMaxPatchCopyBytes) {
       return Fail(Reason::kRequestEntityTooLarge, "the patch copies more than {} bytes", kMaxPatchCopyBytes);
     }
-    return *found;
+    return std::make_unique<JsonDraft>(found->Flatten());
   }
 
-  Json& document_;
+  JsonDraft::Ptr document_;
   size_t copied_ = 0;
 };
 
@@ -143,12 +130,12 @@ Result<Json> ApplyJsonPatch(Json document, const Json& patch) {
     return Fail(Reason::kRequestEntityTooLarge, "The allowed maximum operations in a JSON patch is {}, got {}",
                 kMaxPatchOperations, operations->size());
   }
-  JsonPatcher patcher(document);
+  JsonPatcher patcher(std::move(document));
   for (size_t index = 0; index < operations->size(); ++index) {
     const Result<> outcome = patcher.Run((*operations)[index]);
     if (!outcome.ok()) return Within(fmt::format("operation {} of the JSON patch", index + 1), outcome.error());
   }
-  return document;
+  return patcher.Finish();
 }
 
 }  // namespace skiff::api
