@@ -18,8 +18,10 @@ struct Call {
   bool skips_webhooks = false;  // For the server's own clean-up.
   bool of_collection = false;   // One of the deletions that the deletion of a collection comes to.
 
+  // Drops repeats, and more than any reply has room for.
   void Warn(std::string warning) {
-    if (!Contains(warnings, warning)) warnings.push_back(std::move(warning));
+    constexpr size_t kMaxKept = 128;
+    if (warnings.size() < kMaxKept && !Contains(warnings, warning)) warnings.push_back(std::move(warning));
   }
 };
 

@@ -72,8 +72,9 @@ std::vector<Cause> CarryOverSystemFields(const ObjectMeta& old, ObjectMeta& meta
   if (old.has_deletion_grace_period_seconds()) {
     metadata.set_deletion_grace_period_seconds(old.deletion_grace_period_seconds());
   }
+  const std::set<std::string_view> held(old.finalizers().begin(), old.finalizers().end());
   for (const std::string& finalizer : metadata.finalizers()) {
-    if (Contains(old.finalizers(), finalizer)) continue;
+    if (held.contains(finalizer)) continue;
     causes.push_back(
         {"FieldValueForbidden",
          fmt::format("Forbidden: no new finalizers can be added if the object is being deleted, found {:?}", finalizer),
