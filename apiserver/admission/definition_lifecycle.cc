@@ -21,7 +21,7 @@ Call DefinitionUpkeepCall(client::Verb verb, const api::Resource& resource, std:
 
 class DefinitionLifecyclePlugin final : public AdmissionPlugin {
  public:
-  DefinitionLifecyclePlugin(Registry& registry, std::shared_ptr<CachedView<CompiledDefinitions>> definitions)
+  DefinitionLifecyclePlugin(Registry& registry, std::shared_ptr<DefinitionsView> definitions)
       : registry_(registry), definitions_(std::move(definitions)) {}
 
   // Goes on with any deletion that a restart interrupted.
@@ -55,8 +55,8 @@ class DefinitionLifecyclePlugin final : public AdmissionPlugin {
 
  private:
   Result<> AdmitNewObject(const Change& change) {
-    const std::shared_ptr<const CompiledDefinitions> now = definitions_->Get();
-    const CompiledDefinition* definition = now->Find(change.resource.stored_as);
+    const std::shared_ptr<const Definitions> now = definitions_->Get();
+    const CompiledDefinition* definition = now->by_name.Find(change.resource.stored_as);
     if (definition != nullptr && !definition->terminating) return {};
     return api::Forbidden(change.resource.id, change.call.request.name,
                           "create not allowed while custom resource definition is terminating");
@@ -64,8 +64,8 @@ class DefinitionLifecyclePlugin final : public AdmissionPlugin {
 
   // If the definition is terminating, asks each of its objects to go.
   void Sweep(std::string_view name) {
-    const std::shared_ptr<const CompiledDefinitions> now = definitions_->Get();
-    const CompiledDefinition* definition = now->Find(name);
+    const std::shared_ptr<const Definitions> now = definitions_->Get();
+    const CompiledDefinition* definition = now->by_name.Find(name);
     if (definition == nullptr || !definition->terminating) return;
     const std::vector<Bytes> objects =
         definition->stored ? registry_.ReadAll(definition->stored->resource) : std::vector<Bytes>();
@@ -96,10 +96,12 @@ class DefinitionLifecyclePlugin final : public AdmissionPlugin {
 
   // Any write settles a definition's status anew, so one that changes nothing will do.
   void OfferFreedNames(std::string_view group) {
-    const std::shared_ptr<const CompiledDefinitions> now = definitions_->Get();
-    for (const auto& [name, definition] : now->by_name) {
-      if (definition->names_accepted || Cut(name, '.').second != group) continue;
-      EditDefinition(name, "a name that it waits for may be free", [](api::Message&) -> Result<> { return {}; });
+    const std::shared_ptr<const Definitions> now = definitions_->Get();
+    const PersistentMap<bool>* awaiting = now->awaiting_names.Find(group);
+    if (awaiting == nullptr) return;
+    for (const auto* entry : awaiting->Entries()) {
+      EditDefinition(entry->first, "a name that it waits for may be free",
+                     [](api::Message&) -> Result<> { return {}; });
     }
   }
 
@@ -115,13 +117,12 @@ class DefinitionLifecyclePlugin final : public AdmissionPlugin {
   }
 
   Registry& registry_;
-  const std::shared_ptr<CachedView<CompiledDefinitions>> definitions_;
+  const std::shared_ptr<DefinitionsView> definitions_;
 };
 
 }  // namespace
 
-AdmissionPluginPtr DefinitionLifecycle(Registry& registry,
-                                       std::shared_ptr<CachedView<CompiledDefinitions>> definitions) {
+AdmissionPluginPtr DefinitionLifecycle(Registry& registry, std::shared_ptr<DefinitionsView> definitions) {
   return std::make_shared<DefinitionLifecyclePlugin>(registry, std::move(definitions));
 }
 

@@ -1,13 +1,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
+#include <set>
 
 #include "api/pod_resources.h"
 #include "apiserver/admission/attributes.h"
 #include "apiserver/admission/plugins.h"
+#include "apiserver/registry/incremental_view.h"
 #include "apiserver/registry/keys.h"
 #include "apiserver/validation/limit_range.h"
+#include "base/persistent_map.h"
 #include "proto/core/v1/persistent_volume.pb.h"
 
 namespace skiff::apiserver {
@@ -112,21 +114,17 @@ class LimitViolations {
   }
 
   void Add(std::string message) {
-    if (!Contains(messages_, message)) messages_.push_back(std::move(message));
+    if (seen_.insert(message).second) messages_.push_back(std::move(message));
   }
 
   std::vector<std::string> messages_;
+  std::set<std::string> seen_;
 };
 
 class LimitRangerPlugin final : public AdmissionPlugin {
  public:
   explicit LimitRangerPlugin(Registry& registry)
-      : ranges_(registry.store(), {KeyPrefix(api::ResourceOf<core::v1::LimitRange>())}, [&registry] {
-          ByNamespace ranges;
-          for (const Bytes& bytes : registry.ReadAll(api::ResourceOf<core::v1::LimitRange>()))
-            ranges.emplace(api::MetaView(*bytes).namespace_name(), bytes);
-          return ranges;
-        }) {}
+      : ranges_(registry.store(), {KeyPrefix(api::ResourceOf<core::v1::LimitRange>())}, UpdateRanges) {}
 
   Result<> Mutate(Change& change) override {
     auto* pod = CreatedAs<core::v1::Pod>(change);
@@ -151,20 +149,26 @@ class LimitRangerPlugin final : public AdmissionPlugin {
   }
 
  private:
-  // Undecoded, so that a change in one namespace costs little for the others' ranges.
-  using ByNamespace = std::multimap<std::string, Bytes, std::less<>>;
+  using Ranges = PersistentMap<core::v1::LimitRangeSpec>;  // By key.
+
+  static void UpdateRanges(Ranges& ranges, std::span<const storage::Event> changes) {
+    for (const storage::Event& change : changes) {
+      ranges.Erase(change.key());
+      if (change.after) ranges.Set(change.key(), api::Decode<core::v1::LimitRange>(change.after->value).spec());
+    }
+  }
 
   std::vector<core::v1::LimitRangeItem> ItemsFor(const Change& change) {
-    const std::shared_ptr<const ByNamespace> ranges = ranges_.Get();
+    const std::shared_ptr<const Ranges> ranges = ranges_.Get();
     std::vector<core::v1::LimitRangeItem> items;
-    for (auto [at, end] = ranges->equal_range(change.call.request.namespace_name); at != end; ++at) {
-      const auto range = api::Decode<core::v1::LimitRange>(*at->second);
-      items.insert(items.end(), range.spec().limits().begin(), range.spec().limits().end());
-    }
+    if (ranges->empty()) return items;
+    const std::string prefix = KeyPrefix(api::ResourceOf<core::v1::LimitRange>(), change.call.request.namespace_name);
+    for (const Ranges::Entry* range : ranges->Entries(prefix))
+      items.insert(items.end(), range->second.limits().begin(), range->second.limits().end());
     return items;
   }
 
-  CachedView<ByNamespace> ranges_;
+  IncrementalView<Ranges> ranges_;
 };
 
 }  // namespace

@@ -7,16 +7,16 @@ namespace {
 class MutatingWebhookPlugin final : public AdmissionPlugin {
  public:
   MutatingWebhookPlugin(Registry& registry, std::vector<AdmissionPluginPtr> reinvoked)
-      : webhooks_(ConfiguredWebhooks<admissionregistration::v1::MutatingWebhookConfiguration>(registry)),
+      : webhooks_(registry, api::ResourceOf<admissionregistration::v1::MutatingWebhookConfiguration>()),
         reinvoked_(std::move(reinvoked)) {}
 
   Result<> Mutate(Change& change) override {
     if (change.call.skips_webhooks) return {};
-    return DispatchMutating(*webhooks_.Get(), change, reinvoked_);
+    return DispatchMutating(webhooks_.For(change), change, reinvoked_);
   }
 
  private:
-  CachedView<std::vector<Webhook>> webhooks_;
+  ConfiguredWebhooks webhooks_;
   const std::vector<AdmissionPluginPtr> reinvoked_;
 };
 

@@ -15,7 +15,7 @@ namespace skiff::apiserver {
 // What plugins may need of the rest of the server.
 struct PluginDependencies {
   std::shared_ptr<RbacAuthorizer> authorizer;
-  std::shared_ptr<CachedView<CompiledDefinitions>> definitions;
+  std::shared_ptr<DefinitionsView> definitions;
 };
 
 // Adds every plugin but the disabled ones, in order, and starts them. The rest of the registry must be set up.
@@ -69,7 +69,6 @@ AdmissionPluginPtr ValidatingAdmissionWebhook(Registry& registry);
 // Refuses what would exceed a ResourceQuota, and shows in its status what it lets in.
 AdmissionPluginPtr ResourceQuotaAdmission(Registry& registry);
 // Deletes a CustomResourceDefinition's objects with it, and passes on the names that it frees.
-AdmissionPluginPtr DefinitionLifecycle(Registry& registry,
-                                       std::shared_ptr<CachedView<CompiledDefinitions>> definitions);
+AdmissionPluginPtr DefinitionLifecycle(Registry& registry, std::shared_ptr<DefinitionsView> definitions);
 
 }  // namespace skiff::apiserver

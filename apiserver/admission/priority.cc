@@ -1,6 +1,7 @@
 #include "apiserver/admission/attributes.h"
 #include "apiserver/admission/plugins.h"
 #include "apiserver/kinds/system_priority_classes.h"
+#include "apiserver/registry/indexed_reads.h"
 #include "apiserver/registry/keys.h"
 #include "proto/core/v1/pod.pb.h"
 #include "proto/scheduling/v1/priority_class.pb.h"
@@ -11,9 +12,11 @@ namespace {
 // Of several, which racing writes can leave, the lowest. Without any, a nameless class of value 0.
 scheduling::v1::PriorityClass GlobalDefaultPriorityClass(const Registry& registry) {
   scheduling::v1::PriorityClass lowest;
-  for (const Bytes& bytes : registry.ReadAll(api::ResourceOf<scheduling::v1::PriorityClass>())) {
-    auto each = api::Decode<scheduling::v1::PriorityClass>(*bytes);
-    if (each.global_default() && (!lowest.global_default() || each.value() < lowest.value())) lowest = std::move(each);
+  using Class = scheduling::v1::PriorityClass;
+  const auto is_default = [](std::string_view stored) { return api::Decode<Class>(stored).global_default(); };
+  for (const Bytes& bytes : ReadWhere(registry.store(), api::ResourceOf<Class>(), "default", is_default)) {
+    auto each = api::Decode<Class>(*bytes);
+    if (!lowest.global_default() || each.value() < lowest.value()) lowest = std::move(each);
   }
   return lowest;
 }

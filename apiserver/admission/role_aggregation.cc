@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <set>
 
 #include "api/object.h"
+#include "api/wire.h"
 #include "apiserver/admission/plugins.h"
+#include "apiserver/registry/indexed_reads.h"
 #include "apiserver/request/identities.h"
 #include "base/log.h"
 
@@ -13,6 +16,7 @@ class RoleAggregationPlugin final : public AdmissionPlugin {
   void Committed(const Change& change) override {
     if (change.resource.type.prototype != &rbac::v1::ClusterRole::default_instance() || change.call.agent == kAgent)
       return;
+    if (!TakesPart(change.registry, change.old) && !TakesPart(change.registry, change.object)) return;
     const auto roles = DecodeAllStored<rbac::v1::ClusterRole>(change.registry);
     for (const rbac::v1::ClusterRole& role : roles) {
       if (role.has_aggregation_rule() && !SameRules(role.rules(), EffectiveRules(role, roles)))
@@ -23,10 +27,26 @@ class RoleAggregationPlugin final : public AdmissionPlugin {
  private:
   static constexpr std::string_view kAgent = "clusterrole-aggregation-controller";
 
+  // Whether the role aggregates or is aggregated. Most are neither.
+  static bool TakesPart(const Registry& registry, const api::Message* object) {
+    const auto* role = static_cast<const rbac::v1::ClusterRole*>(object);
+    if (role == nullptr || role->has_aggregation_rule()) return role != nullptr;
+    const auto aggregates = [](std::string_view stored) {
+      return api::wire::Find(stored, rbac::v1::ClusterRole::kAggregationRuleFieldNumber).number != 0;
+    };
+    return std::ranges::any_of(
+        ReadWhere(registry.store(), api::ResourceOf<rbac::v1::ClusterRole>(), "aggregating", aggregates),
+        [&](const Bytes& other) { return AggregatesRole(api::Decode<rbac::v1::ClusterRole>(*other), *role); });
+  }
+
   // In any order, so as not to fight with kube-controller-manager where that runs too.
   static bool SameRules(const PolicyRules& a, const PolicyRules& b) {
-    return std::ranges::is_permutation(
-        a, b, [](const auto& x, const auto& y) { return x.SerializeAsString() == y.SerializeAsString(); });
+    const auto encoded = [](const PolicyRules& rules) {
+      std::multiset<std::string> all;
+      for (const rbac::v1::PolicyRule& rule : rules) all.insert(rule.SerializeAsString());
+      return all;
+    };
+    return encoded(a) == encoded(b);
   }
 
   static void Refresh(const Change& cause, const std::string& name) {

@@ -1,5 +1,6 @@
 #include "apiserver/admission/plugins.h"
 #include "apiserver/policies/policy_dispatcher.h"
+#include "apiserver/registry/incremental_view.h"
 #include "apiserver/registry/keys.h"
 
 namespace skiff::apiserver {
@@ -8,8 +9,7 @@ namespace {
 class ValidatingPolicyPlugin final : public AdmissionPlugin {
  public:
   explicit ValidatingPolicyPlugin(Registry& registry)
-      : bound_(registry.store(), {KeyPrefix(policies_), KeyPrefix(bindings_)},
-               [&registry] { return StoredPolicies(registry); }) {}
+      : bound_(registry.store(), {KeyPrefix(policies_), KeyPrefix(bindings_)}, &StoredPolicies::Update) {}
 
   Result<> Validate(const Change& change) override {
     // If policies judged these, a broken one could never be removed.
@@ -21,7 +21,7 @@ class ValidatingPolicyPlugin final : public AdmissionPlugin {
  private:
   const api::Resource& policies_ = api::ResourceOf<admissionregistration::v1::ValidatingAdmissionPolicy>();
   const api::Resource& bindings_ = api::ResourceOf<admissionregistration::v1::ValidatingAdmissionPolicyBinding>();
-  CachedView<std::vector<BoundPolicy>> bound_;
+  IncrementalView<StoredPolicies> bound_;
 };
 
 }  // namespace

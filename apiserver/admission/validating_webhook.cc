@@ -7,15 +7,15 @@ namespace {
 class ValidatingWebhookPlugin final : public AdmissionPlugin {
  public:
   explicit ValidatingWebhookPlugin(Registry& registry)
-      : webhooks_(ConfiguredWebhooks<admissionregistration::v1::ValidatingWebhookConfiguration>(registry)) {}
+      : webhooks_(registry, api::ResourceOf<admissionregistration::v1::ValidatingWebhookConfiguration>()) {}
 
   Result<> Validate(const Change& change) override {
     if (change.call.skips_webhooks) return {};
-    return DispatchValidating(*webhooks_.Get(), change);
+    return DispatchValidating(webhooks_.For(change), change);
   }
 
  private:
-  CachedView<std::vector<Webhook>> webhooks_;
+  ConfiguredWebhooks webhooks_;
 };
 
 }  // namespace

@@ -58,6 +58,16 @@ double CountIntents(const rbac::v1::PolicyRule& rule) {
   return rule.verbs_size() * (objects + rule.non_resource_urls_size());
 }
 
+std::string RoleKey(std::string_view namespace_name, std::string_view name) {
+  return fmt::format("{}/{}", namespace_name, name);
+}
+
+std::string RoleKey(const rbac::v1::RoleRef& role, std::string_view namespace_name) {
+  return RoleKey(role.kind() == "Role" ? namespace_name : "", role.name());
+}
+
+}  // namespace
+
 bool AggregatesRole(const rbac::v1::ClusterRole& role, const rbac::v1::ClusterRole& other) {
   return std::ranges::any_of(role.aggregation_rule().cluster_role_selectors(), [&](const auto& written) {
     const Result<api::LabelSelector> selector = api::LabelSelector::From(written);
@@ -65,13 +75,12 @@ bool AggregatesRole(const rbac::v1::ClusterRole& role, const rbac::v1::ClusterRo
   });
 }
 
-}  // namespace
-
 PolicyRules EffectiveRules(const rbac::v1::ClusterRole& role, const std::vector<rbac::v1::ClusterRole>& all) {
   if (!role.has_aggregation_rule()) return role.rules();
   PolicyRules rules;
   std::set<std::string> seen;
   std::vector<const rbac::v1::ClusterRole*> reached = {&role};
+  std::set<const rbac::v1::ClusterRole*> visited = {&role};
   for (size_t next = 0; next < reached.size(); ++next) {
     const rbac::v1::ClusterRole& current = *reached[next];
     if (!current.has_aggregation_rule()) {
@@ -81,76 +90,134 @@ PolicyRules EffectiveRules(const rbac::v1::ClusterRole& role, const std::vector<
       continue;
     }
     for (const rbac::v1::ClusterRole& other : all) {
-      if (!Contains(reached, &other) && AggregatesRole(current, other)) reached.push_back(&other);
+      if (AggregatesRole(current, other) && visited.insert(&other).second) reached.push_back(&other);
     }
   }
   return rules;
 }
 
-void RbacPolicy::Bind(const auto& binding, std::string_view kind) {
+void RbacPolicy::SetBound(const auto& binding, bool bound) {
   const std::string& namespace_name = binding.metadata().namespace_();
-  const PolicyRules* rules = RulesOf(binding.role_ref(), namespace_name);
-  if (rules == nullptr) return;
+  const std::string& name = binding.metadata().name();
+  const rbac::v1::RoleRef& role = binding.role_ref();
   for (const rbac::v1::Subject& subject : binding.subjects()) {
-    std::string name = subject.name();
+    std::string holder = subject.name();
     if (subject.kind() == "ServiceAccount") {
-      name = ServiceAccountName{subject.namespace_().empty() ? namespace_name : subject.namespace_(), subject.name()}
-                 .User();
+      holder = ServiceAccountName{subject.namespace_().empty() ? namespace_name : subject.namespace_(), subject.name()}
+                   .User();
     }
-    std::string source =
-        fmt::format("{} {:?} of {} {:?} to {} {:?}", kind, binding.metadata().name(), binding.role_ref().kind(),
-                    binding.role_ref().name(), subject.kind(), subject.name());
-    (subject.kind() == "Group" ? of_groups_ : of_users_)[name].push_back({namespace_name, rules, std::move(source)});
+    const auto edit = [&](PersistentMap<Bound>& by_name) {
+      if (!bound) return by_name.Erase(name);
+      by_name.Set(name, {namespace_name, RoleKey(role, namespace_name),
+                         fmt::format("{} {:?} of {} {:?} to {} {:?}", binding.GetDescriptor()->name(), name,
+                                     role.kind(), role.name(), subject.kind(), subject.name())});
+    };
+    Bindings& bindings = subject.kind() == "Group" ? state_.of_groups : state_.of_users;
+    bindings.Update(holder, [&](auto& by_namespace) { by_namespace.Update(namespace_name, edit); });
   }
 }
 
-RbacPolicy::RbacPolicy(const RbacObjects& objects) {
-  for (const auto& role : objects.cluster_roles)
-    rules_['/' + role.metadata().name()] = EffectiveRules(role, objects.cluster_roles);
-  for (const auto& role : objects.roles)
-    rules_[role.metadata().namespace_() + '/' + role.metadata().name()] = role.rules();
-  for (const auto& binding : objects.cluster_bindings) Bind(binding, "ClusterRoleBinding");
-  for (const auto& binding : objects.bindings) Bind(binding, "RoleBinding");
+// Aggregates anew only if a role that takes part has changed.
+void RbacPolicy::ReplaceClusterRoles(const std::vector<rbac::v1::ClusterRole>& removed,
+                                     const std::vector<rbac::v1::ClusterRole>& added) {
+  const auto takes_part = [this](const rbac::v1::ClusterRole& role) {
+    return role.has_aggregation_rule() ||
+           state_.aggregating.FindIf([&](const auto& entry) { return AggregatesRole(entry.second, role); }) != nullptr;
+  };
+  const bool stale = std::ranges::any_of(removed, takes_part) || std::ranges::any_of(added, takes_part);
+  for (const rbac::v1::ClusterRole& role : removed) {
+    state_.rules.Erase(RoleKey("", role.metadata().name()));
+    state_.cluster_roles.Erase(role.metadata().name());
+    state_.aggregating.Erase(role.metadata().name());
+  }
+  for (const rbac::v1::ClusterRole& role : added) {
+    state_.rules.Set(RoleKey("", role.metadata().name()), role.rules());
+    state_.cluster_roles.Set(role.metadata().name(), role);
+    if (role.has_aggregation_rule()) state_.aggregating.Set(role.metadata().name(), role);
+  }
+  if (!stale) return;
+  std::vector<rbac::v1::ClusterRole> all;
+  for (const auto* entry : state_.cluster_roles.Entries()) {
+    if (takes_part(entry->second)) all.push_back(entry->second);
+  }
+  for (const rbac::v1::ClusterRole& role : all) {
+    if (role.has_aggregation_rule()) state_.rules.Set(RoleKey("", role.metadata().name()), EffectiveRules(role, all));
+  }
 }
 
-const RbacPolicy::Grant* RbacPolicy::FindGrant(const client::Identity& user, std::string_view namespace_name,
-                                               auto wanted) const {
-  const auto search = [&](const Grants& grants, const std::string& subject) -> const Grant* {
-    const auto found = grants.find(subject);
-    if (found == grants.end()) return nullptr;
-    for (const Grant& grant : found->second) {
-      if ((grant.namespace_name.empty() || grant.namespace_name == namespace_name) && wanted(grant)) return &grant;
-    }
-    return nullptr;
+void RbacPolicy::Replace(const RbacObjects& removed, const RbacObjects& added) {
+  grants_.clear();
+  ReplaceClusterRoles(removed.cluster_roles, added.cluster_roles);
+  const auto key_of = [](const rbac::v1::Role& role) {
+    return RoleKey(role.metadata().namespace_(), role.metadata().name());
   };
-  if (const Grant* grant = search(of_users_, user.name)) return grant;
+  for (const auto& role : removed.roles) state_.rules.Erase(key_of(role));
+  for (const auto& role : added.roles) state_.rules.Set(key_of(role), role.rules());
+  for (const RbacObjects* objects : {&removed, &added}) {
+    for (const auto& binding : objects->cluster_bindings) SetBound(binding, objects == &added);
+    for (const auto& binding : objects->bindings) SetBound(binding, objects == &added);
+  }
+}
+
+// Passes over bindings whose roles do not exist.
+const RbacPolicy::Bound* RbacPolicy::FindBound(const client::Identity& user, std::string_view namespace_name,
+                                               auto wanted) const {
+  const auto search_in = [&](const PersistentMap<Bound>* by_name) -> const Bound* {
+    if (by_name == nullptr) return nullptr;
+    const auto* found = by_name->FindIf([&](const auto& entry) {
+      const PolicyRules* rules = state_.rules.Find(entry.second.role);
+      return rules != nullptr && wanted(entry.second, *rules);
+    });
+    return found != nullptr ? &found->second : nullptr;
+  };
+  const auto search = [&](const Bindings& bindings, const std::string& subject) -> const Bound* {
+    const auto* by_namespace = bindings.Find(subject);
+    if (by_namespace == nullptr) return nullptr;
+    const Bound* everywhere = search_in(by_namespace->Find(""));
+    return everywhere != nullptr || namespace_name.empty() ? everywhere : search_in(by_namespace->Find(namespace_name));
+  };
+  if (const Bound* bound = search(state_.of_users, user.name)) return bound;
   for (const std::string& group : user.groups) {
-    if (const Grant* grant = search(of_groups_, group)) return grant;
+    if (const Bound* bound = search(state_.of_groups, group)) return bound;
   }
   return nullptr;
 }
 
+const RbacPolicy::Bound* RbacPolicy::BoundAllowing(const client::Identity& user,
+                                                   const AuthorizerAttributes& attributes) const {
+  return FindBound(user, attributes.namespace_name, [&](const Bound&, const PolicyRules& rules) {
+    return std::ranges::any_of(rules, [&](const rbac::v1::PolicyRule& rule) { return RuleAllows(rule, attributes); });
+  });
+}
+
+const RbacPolicy::Grant* RbacPolicy::GrantFor(const Bound* bound) const {
+  if (bound == nullptr) return nullptr;
+  const std::lock_guard lock(mutex_);
+  return &grants_.try_emplace(bound, Grant{bound->namespace_name, state_.rules.Find(bound->role), bound->source})
+              .first->second;
+}
+
+bool RbacPolicy::Allows(const client::Identity& user, const AuthorizerAttributes& attributes) const {
+  return BoundAllowing(user, attributes) != nullptr;
+}
+
 const RbacPolicy::Grant* RbacPolicy::Allowing(const client::Identity& user,
                                               const AuthorizerAttributes& attributes) const {
-  return FindGrant(user, attributes.namespace_name, [&](const Grant& grant) {
-    return std::ranges::any_of(*grant.rules,
-                               [&](const rbac::v1::PolicyRule& rule) { return RuleAllows(rule, attributes); });
-  });
+  return GrantFor(BoundAllowing(user, attributes));
 }
 
 std::vector<const RbacPolicy::Grant*> RbacPolicy::GrantsOf(const client::Identity& user,
                                                            std::string_view namespace_name) const {
   std::vector<const Grant*> grants;
-  FindGrant(user, namespace_name, [&](const Grant& grant) {
-    grants.push_back(&grant);
+  FindBound(user, namespace_name, [&](const Bound& bound, const PolicyRules&) {
+    grants.push_back(GrantFor(&bound));
     return false;
   });
   return grants;
 }
 
 const PolicyRules* RbacPolicy::RulesOf(const rbac::v1::RoleRef& role, std::string_view namespace_name) const {
-  const auto found = rules_.find(fmt::format("{}/{}", role.kind() == "Role" ? namespace_name : "", role.name()));
-  return found == rules_.end() ? nullptr : &found->second;
+  return state_.rules.Find(RoleKey(role, namespace_name));
 }
 
 std::optional<std::string> RbacPolicy::NotHeld(const client::Identity& user, std::string_view namespace_name,
@@ -161,7 +228,7 @@ std::optional<std::string> RbacPolicy::NotHeld(const client::Identity& user, std
     count += CountIntents(rule);
     if (count > kMaxIntents) return fmt::format("more than {} permissions, which are too many to check", kMaxIntents);
     for (const AuthorizerAttributes& attributes : IntentsOf(rule, namespace_name)) {
-      if (Allowing(user, attributes) != nullptr) continue;
+      if (Allows(user, attributes)) continue;
       if (!attributes.path.empty()) return fmt::format("{} on the path {:?}", attributes.verb, attributes.path);
       return fmt::format("{} on {}{}{} in API group {:?}", attributes.verb, attributes.resource,
                          attributes.subresource.empty() ? "" : "/", attributes.subresource, attributes.group);

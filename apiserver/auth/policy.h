@@ -1,13 +1,14 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "apiserver/request/access.h"
+#include "base/persistent_map.h"
 #include "proto/rbac/v1/rbac.pb.h"
 
 namespace skiff::apiserver {
@@ -24,7 +25,9 @@ struct RbacObjects {
 // The role's own rules; or, if it aggregates, those of the roles that it selects, directly or through others.
 PolicyRules EffectiveRules(const rbac::v1::ClusterRole& role, const std::vector<rbac::v1::ClusterRole>& all);
 
-// What roles and bindings allow, indexed by subject. Immutable.
+bool AggregatesRole(const rbac::v1::ClusterRole& role, const rbac::v1::ClusterRole& other);
+
+// What roles and bindings allow, indexed by subject. A copy costs nothing. Its const calls are thread-safe.
 class RbacPolicy {
  public:
   struct Grant {
@@ -33,9 +36,14 @@ class RbacPolicy {
     std::string source;  // The binding, its role and its subject, in words.
   };
 
-  explicit RbacPolicy(const RbacObjects& objects);
-  RbacPolicy(RbacPolicy&&) = default;
+  RbacPolicy() = default;
+  explicit RbacPolicy(const RbacObjects& objects) { Replace({}, objects); }
+  RbacPolicy(const RbacPolicy& other) : state_(other.state_) {}
 
+  // An object that has changed is in both.
+  void Replace(const RbacObjects& removed, const RbacObjects& added);
+
+  bool Allows(const client::Identity& user, const AuthorizerAttributes& attributes) const;
   // The first grant that allows it. Null if none does.
   const Grant* Allowing(const client::Identity& user, const AuthorizerAttributes& attributes) const;
   std::vector<const Grant*> GrantsOf(const client::Identity& user, std::string_view namespace_name) const;
@@ -46,14 +54,33 @@ class RbacPolicy {
                                      const PolicyRules& rules) const;
 
  private:
-  using Grants = std::unordered_map<std::string, std::vector<Grant>>;
+  // One subject of a binding. Its role is looked up on use, so that a change to a role touches none of its bindings.
+  struct Bound {
+    std::string namespace_name;
+    std::string role;  // A key of `rules`.
+    std::string source;
+  };
+  // By subject, then by namespace, and then by binding.
+  using Bindings = PersistentMap<PersistentMap<PersistentMap<Bound>>>;
 
-  void Bind(const auto& binding, std::string_view kind);
-  const Grant* FindGrant(const client::Identity& user, std::string_view namespace_name, auto wanted) const;
+  struct State {
+    PersistentMap<PolicyRules> rules;  // By "NAMESPACE/NAME", where a ClusterRole's namespace is empty.
+    PersistentMap<rbac::v1::ClusterRole> cluster_roles;
+    PersistentMap<rbac::v1::ClusterRole> aggregating;  // Those of them that do.
+    Bindings of_users;
+    Bindings of_groups;
+  };
 
-  std::map<std::string, PolicyRules> rules_;  // By "NAMESPACE/NAME", where a ClusterRole's namespace is empty.
-  Grants of_users_;
-  Grants of_groups_;
+  void ReplaceClusterRoles(const std::vector<rbac::v1::ClusterRole>& removed,
+                           const std::vector<rbac::v1::ClusterRole>& added);
+  void SetBound(const auto& binding, bool bound);
+  const Bound* FindBound(const client::Identity& user, std::string_view namespace_name, auto wanted) const;
+  const Bound* BoundAllowing(const client::Identity& user, const AuthorizerAttributes& attributes) const;
+  const Grant* GrantFor(const Bound* bound) const;
+
+  State state_;
+  mutable std::mutex mutex_;
+  mutable std::map<const Bound*, Grant> grants_;  // Those that have been handed out.
 };
 
 }  // namespace skiff::apiserver

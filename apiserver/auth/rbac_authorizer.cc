@@ -13,10 +13,26 @@ std::vector<std::string> RbacPrefixes() {
           KeyPrefix(api::ResourceOf<rbac::v1::RoleBinding>())};
 }
 
-RbacPolicy StoredPolicy(const Registry& registry) {
-  return RbacPolicy({DecodeAllStored<rbac::v1::ClusterRole>(registry),
-                     DecodeAllStored<rbac::v1::ClusterRoleBinding>(registry), DecodeAllStored<rbac::v1::Role>(registry),
-                     DecodeAllStored<rbac::v1::RoleBinding>(registry)});
+void AddRbacObject(const storage::RecordPtr& record, RbacObjects& objects) {
+  if (!record) return;
+  const auto add = [&]<typename T>(std::vector<T>& list) {
+    if (CollectionOf(record->key) == api::ResourceOf<T>().stored_as)
+      api::Decode(api::WithoutManagedFields(record->value), list.emplace_back());
+  };
+  add(objects.cluster_roles);
+  add(objects.cluster_bindings);
+  add(objects.roles);
+  add(objects.bindings);
+}
+
+void UpdateRbacPolicy(RbacPolicy& policy, std::span<const storage::Event> changes) {
+  RbacObjects removed;
+  RbacObjects added;
+  for (const storage::Event& change : changes) {
+    AddRbacObject(change.before, removed);
+    AddRbacObject(change.after, added);
+  }
+  policy.Replace(removed, added);
 }
 
 Error AccessRefusal(const client::Identity& user, const AuthorizerAttributes& attributes) {
@@ -37,13 +53,13 @@ Error AccessRefusal(const client::Identity& user, const AuthorizerAttributes& at
 }  // namespace
 
 RbacAuthorizer::RbacAuthorizer(Registry& registry)
-    : store_(registry.store()), policy_(store_, RbacPrefixes(), [&registry] { return StoredPolicy(registry); }) {}
+    : store_(registry.store()), policy_(store_, RbacPrefixes(), UpdateRbacPolicy) {}
 
 Result<> RbacAuthorizer::Authorize(const client::Identity& user, const AuthorizerAttributes& attributes) {
-  if (IsAdministrator(user) || policy()->Allowing(user, attributes) != nullptr) return {};
+  if (IsAdministrator(user) || policy()->Allows(user, attributes)) return {};
   // The grant may have been written through another server a moment ago.
   SKIFF_TRY(store_.CatchUp());
-  if (policy()->Allowing(user, attributes) != nullptr) return {};
+  if (policy()->Allows(user, attributes)) return {};
   return AccessRefusal(user, attributes);
 }
 

@@ -6,6 +6,7 @@
 #include "api/codec.h"
 #include "apiserver/auth/policy.h"
 #include "apiserver/registry/cached_view.h"
+#include "apiserver/registry/incremental_view.h"
 #include "apiserver/registry/registry.h"
 
 namespace skiff::apiserver {
@@ -23,7 +24,7 @@ class RbacAuthorizer final : public Authorizer {
 
  private:
   storage::Store& store_;
-  CachedView<RbacPolicy> policy_;
+  IncrementalView<RbacPolicy> policy_;
 };
 
 template <typename T>

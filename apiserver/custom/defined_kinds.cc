@@ -4,52 +4,15 @@
 #include <utility>
 
 #include "api/codec.h"
+#include "api/defined_resources.h"
 #include "apiserver/custom/content.h"
 #include "apiserver/custom/custom_strategy.h"
 #include "apiserver/custom/definition.h"
+#include "apiserver/registry/cached_view.h"
 #include "apiserver/registry/keys.h"
 
 namespace skiff::apiserver {
 namespace {
-
-api::ResourceId DefinedId(const api::Json& content, const api::Json& version) {
-  return {std::string(api::TextAt(content, "spec.group")), std::string(api::TextAt(version, "name")),
-          std::string(api::TextAt(content, "spec.names.plural"))};
-}
-
-void AddDefinedViews(const api::Json& version, api::Resource& resource) {
-  const std::vector<std::string> verbs = {"get", "patch", "update"};
-  if (api::Find(version, "subresources.status") != nullptr)
-    resource.subresources.push_back({"status", resource.type, verbs});
-  if (api::Find(version, "subresources.scale") != nullptr) {
-    resource.subresources.push_back({"scale", api::TypeOf<autoscaling::v1::Scale>(), verbs});
-  }
-  for (const api::Json& field : api::ArrayAt(version, "selectableFields")) {
-    resource.selectable_fields.emplace_back(Cut(api::TextAt(field, "jsonPath"), '.').second);
-  }
-  for (const api::Json& column : api::ArrayAt(version, "additionalPrinterColumns")) {
-    const auto text = [&](std::string_view key) { return std::string(api::TextAt(column, key)); };
-    resource.columns.push_back({text("name"), text("type"), text("format"), text("description"),
-                                static_cast<int>(api::IntegerAt(column, "priority")), text("jsonPath")});
-  }
-}
-
-api::Resource DefinedResource(const api::Json& content, const api::Json& version, const CustomVersions& versions) {
-  const api::Json& names = JsonAt(content, "status.acceptedNames");
-  api::Resource resource{.id = DefinedId(content, version)};
-  resource.type = {resource.id.ApiVersion(), std::string(api::TextAt(names, "kind")),
-                   &meta::v1::Unstructured::default_instance(),
-                   OwnershipSchemaOf(versions.structures.at(resource.id.ApiVersion()))};
-  resource.namespaced = api::TextAt(content, "spec.scope") == "Namespaced";
-  resource.singular = api::TextAt(names, "singular");
-  resource.list_kind = api::TextAt(names, "listKind");
-  resource.verbs = {"delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"};
-  resource.short_names = TextsAt(names, "shortNames");
-  resource.categories = TextsAt(names, "categories");
-  resource.stored_as = resource.id.Qualified();
-  AddDefinedViews(version, resource);
-  return resource;
-}
 
 // Unless the definition has words of its own, it points to the best version that is newer and not deprecated.
 std::string DeprecationOf(const api::Json& content, const api::Json& version, const api::Resource& resource) {
@@ -65,6 +28,13 @@ std::string DeprecationOf(const api::Json& content, const api::Json& version, co
   return fmt::format("{}; use {}/{} {}", warning, resource.id.group, best, resource.type.kind);
 }
 
+bool ServedBefore(const KindPtr& first, const KindPtr& second) {
+  const api::ResourceId& a = first->resource.id;
+  const api::ResourceId& b = second->resource.id;
+  if (a.group != b.group) return a.group < b.group;
+  return a.version != b.version ? VersionPrecedes(a.version, b.version) : a.name < b.name;
+}
+
 CompiledDefinition CompileDefinition(const Registry& registry, std::string_view bytes, storage::Revision revision) {
   const api::Json content = ContentOf(api::Decode<meta::v1::Unstructured>(bytes));
   CompiledDefinition compiled{revision, api::MetaView(bytes).terminating(), HasTrueCondition(content, "NamesAccepted")};
@@ -73,65 +43,60 @@ CompiledDefinition CompileDefinition(const Registry& registry, std::string_view 
   const auto versions = std::make_shared<CustomVersions>(
       CustomVersions{.defined_at = revision, .converter = {registry, JsonAt(content, "spec.conversion")}});
   for (const api::Json& version : api::ArrayAt(content, "spec.versions")) {
-    const std::string api_version = DefinedId(content, version).ApiVersion();
+    const std::string api_version = api::DefinedId(content, version).ApiVersion();
     versions->structures.emplace(api_version, StructureOfVersion(version));
     if (api::FlagAt(version, "storage")) versions->storage_api_version = api_version;
   }
   for (const api::Json& version : api::ArrayAt(content, "spec.versions")) {
-    auto kind = std::make_shared<Kind>(Kind{.resource = DefinedResource(content, version, *versions)});
+    const StructuralSchema& structure = versions->structures.at(api::DefinedId(content, version).ApiVersion());
+    auto kind = std::make_shared<Kind>(Kind{api::DefinedResource(content, version, OwnershipSchemaOf(structure))});
     kind->strategy = CustomStrategy(versions, kind->resource.type.api_version, JsonAt(version, "subresources.scale"));
     kind->openapi_schema = JsonAt(version, "schema.openAPIV3Schema");
     kind->deprecation = DeprecationOf(content, version, kind->resource);
     if (api::FlagAt(version, "served")) compiled.served.push_back(kind);
     if (api::FlagAt(version, "storage")) compiled.stored = kind;
   }
+  std::ranges::sort(compiled.served, ServedBefore);
   return compiled;
 }
 
-bool ServedBefore(const KindPtr& first, const KindPtr& second) {
-  const api::ResourceId& a = first->resource.id;
-  const api::ResourceId& b = second->resource.id;
-  if (a.group != b.group) return a.group < b.group;
-  return a.version != b.version ? VersionPrecedes(a.version, b.version) : a.name < b.name;
-}
-
-CompiledDefinitions RecompileDefinitions(const Registry& registry, const CompiledDefinitions& earlier) {
-  CompiledDefinitions now;
-  for (const Bytes& bytes : registry.ReadAll(DefinitionResource())) {
-    const api::MetaView metadata(*bytes);
-    const storage::Revision revision = ParseInteger(metadata.resource_version()).value_or(0);
-    const auto known = earlier.by_name.find(metadata.name());
-    const auto compiled =
-        known != earlier.by_name.end() && known->second->revision == revision
-            ? known->second
-            : std::make_shared<const CompiledDefinition>(CompileDefinition(registry, *bytes, revision));
-    now.by_name.emplace(metadata.name(), compiled);
-    now.served.insert(now.served.end(), compiled->served.begin(), compiled->served.end());
+void UpdateDefinitions(const Registry& registry, Definitions& definitions, std::span<const storage::Event> changes) {
+  for (const storage::Event& change : changes) {
+    const std::string_view name = Cut(change.key(), '/').second;
+    definitions.by_name.Erase(name);
+    if (change.after)
+      definitions.by_name.Set(name, CompileDefinition(registry, change.after->value, change.after->revision));
+    const bool awaits = change.after && !definitions.by_name.Find(name)->names_accepted;
+    definitions.awaiting_names.Update(
+        Cut(name, '.').second, [&](PersistentMap<bool>& names) { awaits ? names.Set(name, true) : names.Erase(name); });
   }
-  std::ranges::sort(now.served, ServedBefore);
-  return now;
 }
 
 }  // namespace
 
-const CompiledDefinition* CompiledDefinitions::Find(std::string_view name) const {
-  const auto found = by_name.find(name);
-  return found != by_name.end() ? found->second.get() : nullptr;
+Kinds Definitions::Served() const {
+  Kinds served;
+  for (const auto* entry : by_name.Entries())
+    served.insert(served.end(), entry->second.served.begin(), entry->second.served.end());
+  std::ranges::sort(served, ServedBefore);
+  return served;
 }
 
-CachedView<CompiledDefinitions> TrackDefinitions(Registry& registry) {
-  return {registry.store(), {KeyPrefix(DefinitionResource())}, [&registry, last = CompiledDefinitions()]() mutable {
-            last = RecompileDefinitions(registry, last);
-            return last;
-          }};
+std::shared_ptr<DefinitionsView> ViewDefinitions(Registry& registry) {
+  return std::make_shared<DefinitionsView>(registry.store(), std::vector{KeyPrefix(DefinitionResource())},
+                                           std::bind_front(UpdateDefinitions, std::cref(registry)));
 }
 
-std::shared_ptr<CachedView<CompiledDefinitions>> InstallDefinedKinds(Registry& registry) {
-  // Not make_shared, which would have to move it.
-  std::shared_ptr<CachedView<CompiledDefinitions>> definitions(new auto(TrackDefinitions(registry)));
-  registry.catalog().SetCustom([definitions] {
-    const std::shared_ptr<const CompiledDefinitions> now = definitions->Get();
-    return std::shared_ptr<const Kinds>(now, &now->served);
+std::shared_ptr<DefinitionsView> InstallDefinedKinds(Registry& registry) {
+  std::shared_ptr<DefinitionsView> definitions = ViewDefinitions(registry);
+  const auto served =
+      std::make_shared<CachedView<Kinds>>(registry.store(), std::vector{KeyPrefix(DefinitionResource())},
+                                          [definitions] { return definitions->Get()->Served(); });
+  registry.catalog().SetCustom([served] { return served->Get(); });
+  registry.catalog().SetCustomIndex([definitions](std::string_view stored_as) {
+    const std::shared_ptr<const Definitions> now = definitions->Get();
+    const CompiledDefinition* definition = now->by_name.Find(stored_as);
+    return definition != nullptr ? definition->served : Kinds();
   });
   return definitions;
 }

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <string>
 
-#include "apiserver/registry/cached_view.h"
+#include "apiserver/registry/incremental_view.h"
 #include "apiserver/registry/registry.h"
+#include "base/persistent_map.h"
 
 namespace skiff::apiserver {
 
@@ -14,22 +13,23 @@ struct CompiledDefinition {
   storage::Revision revision = 0;
   bool terminating = false;
   bool names_accepted = false;
-  Kinds served;
+  Kinds served;    // The preferred version first.
   KindPtr stored;  // The storage version, served or not. Null until the definition is established.
 };
 
-struct CompiledDefinitions {
-  std::map<std::string, std::shared_ptr<const CompiledDefinition>, std::less<>> by_name;
-  Kinds served;  // By group, and then with the preferred version first.
+struct Definitions {
+  PersistentMap<CompiledDefinition> by_name;
+  PersistentMap<PersistentMap<bool>> awaiting_names;  // Those whose names are not all accepted, by group and name.
 
-  // Null if there is none.
-  const CompiledDefinition* Find(std::string_view name) const;
+  // By group, and then with the preferred version first.
+  Kinds Served() const;
 };
+using DefinitionsView = IncrementalView<Definitions>;
 
 // The definitions as they are now. Only those that have changed are compiled again.
-CachedView<CompiledDefinitions> TrackDefinitions(Registry& registry);
+std::shared_ptr<DefinitionsView> ViewDefinitions(Registry& registry);
 
 // Has the registry serve what the stored definitions define. Returns those definitions.
-std::shared_ptr<CachedView<CompiledDefinitions>> InstallDefinedKinds(Registry& registry);
+std::shared_ptr<DefinitionsView> InstallDefinedKinds(Registry& registry);
 
 }  // namespace skiff::apiserver

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "api/defined_resources.h"
 #include "api/resource.h"
 #include "apiserver/custom/schema.h"
 
@@ -18,13 +19,12 @@ const api::Resource& DefinitionResource();
 // Whether only the Kubernetes project should define things in it.
 bool IsProtectedGroup(std::string_view group);
 
-bool HasTrueCondition(const api::Json& content, std::string_view type);
+using api::HasTrueCondition;
+using api::VersionPrecedes;
+
 inline bool IsEstablished(const api::Json& content) { return HasTrueCondition(content, "Established"); }
 
 // Of an entry of spec.versions, whose mistakes have been reported already.
 StructuralSchema StructureOfVersion(const api::Json& version);
-
-// Kubernetes' order of preference: v2, v1, v1beta2, v1beta1, v1alpha1, then any other names alphabetically.
-bool VersionPrecedes(std::string_view a, std::string_view b);
 
 }  // namespace skiff::apiserver

@@ -10,6 +10,8 @@
 #include "apiserver/custom/definition.h"
 #include "apiserver/custom/definition_fields.h"
 #include "apiserver/custom/definition_validation.h"
+#include "apiserver/registry/indexed_reads.h"
+#include "apiserver/registry/keys.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -57,32 +59,50 @@ constexpr DefinedName kDefinedNames[] = {{"plural", false, "PluralConflict"},
                                          {"kind", true, "KindConflict"},
                                          {"listKind", true, "ListKindConflict"}};
 
-std::set<std::pair<bool, std::string>> NamesTakenByOthers(const Change& change, std::string_view group) {
-  std::set<std::pair<bool, std::string>> taken;
-  for (const Bytes& bytes : change.registry.ReadAll(change.resource)) {
-    const std::string_view name = api::MetaView(*bytes).name();
-    if (Cut(name, '.').second != group || name == api::MetadataOf(*change.object).name()) continue;
-    // The status comes last and is small, so the schemas before it need not be parsed.
-    const std::string_view text = api::wire::Dig(*bytes, {meta::v1::Unstructured::kContentFieldNumber});
-    const size_t start = std::min(text.rfind(R"("status":{"acceptedNames")"), text.size());
-    const api::Json tail = api::ParseJson(fmt::format("{{{}", text.substr(start))).value_or({});
-    for (const DefinedName& defined : kDefinedNames) {
-      for (std::string& one : defined.In(JsonAt(tail, "status.acceptedNames")))
-        taken.emplace(defined.of_kind, std::move(one));
-    }
+// Such as "example.com kind Widget".
+std::string TermOfName(std::string_view group, const DefinedName& defined, std::string_view name) {
+  return fmt::format("{} {} {}", group, defined.of_kind ? "kind" : "resource", name);
+}
+
+std::vector<std::string> TermsOfNames(std::string_view group, const api::Json& names) {
+  std::vector<std::string> terms;
+  for (const DefinedName& defined : kDefinedNames) {
+    for (const std::string& name : defined.In(names)) terms.push_back(TermOfName(group, defined, name));
+  }
+  return terms;
+}
+
+std::vector<std::string> TermsOfAcceptedNames(std::string_view definition) {
+  // The status comes last and is small, so the schemas before it need not be parsed.
+  const std::string_view text = api::wire::Dig(definition, {meta::v1::Unstructured::kContentFieldNumber});
+  const size_t start = std::min(text.rfind(R"("status":{"acceptedNames")"), text.size());
+  const api::Json tail = api::ParseJson(fmt::format("{{{}", text.substr(start))).value_or({});
+  return TermsOfNames(Cut(api::MetaView(definition).name(), '.').second, JsonAt(tail, "status.acceptedNames"));
+}
+
+// At least those of them that the definition wants, as terms.
+std::set<std::string> NamesTakenByOthers(const Change& change, const api::Json& content) {
+  const storage::IndexQuery query{"accepted names",
+                                  [](const storage::Record& record) { return TermsOfAcceptedNames(record.value); },
+                                  TermsOfNames(api::TextAt(content, "spec.group"), JsonAt(content, "spec.names"))};
+  std::set<std::string> taken;
+  for (const Bytes& bytes : ReadIndexed(change.registry.store(), KeyPrefix(change.resource), query)) {
+    if (api::MetaView(*bytes).name() == api::MetadataOf(*change.object).name()) continue;
+    for (std::string& term : TermsOfAcceptedNames(*bytes)) taken.insert(std::move(term));
   }
   return taken;
 }
 
 // Accepts each name that is free, and establishes the definition once all have been.
 void AcceptDefinedNames(const Change& change, api::Json& content, Time now) {
-  const auto taken = NamesTakenByOthers(change, api::TextAt(content, "spec.group"));
+  const std::set<std::string> taken = NamesTakenByOthers(change, content);
+  const std::string group(api::TextAt(content, "spec.group"));
   const api::JsonObject had = MembersAt(content, "status.acceptedNames");
   api::JsonObject accepted = MembersAt(content, "spec.names");
   DefinitionCondition verdict{"NamesAccepted", true, "NoConflicts", "no conflicts found"};
   for (const DefinedName& defined : kDefinedNames) {
     for (const std::string& name : defined.In(JsonAt(content, "spec.names"))) {
-      if (!taken.contains({defined.of_kind, name}) || Contains(defined.In(had), name)) continue;
+      if (!taken.contains(TermOfName(group, defined, name)) || Contains(defined.In(had), name)) continue;
       verdict = {verdict.type, false, std::string(defined.conflict), fmt::format("{:?} is already in use", name)};
       accepted.erase(defined.key);
       if (const api::Json* earlier = had.if_contains(defined.key)) accepted[defined.key] = *earlier;

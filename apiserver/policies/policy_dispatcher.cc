@@ -7,6 +7,8 @@
 #include "api/status.h"
 #include "apiserver/policies/params.h"
 #include "apiserver/policies/validator.h"
+#include "apiserver/registry/keys.h"
+#include "apiserver/webhooks/match_index.h"
 #include "apiserver/webhooks/rules.h"
 #include "base/log.h"
 #include "proto/core/v1/namespace.pb.h"
@@ -19,7 +21,7 @@ class PolicyDispatch {
  public:
   explicit PolicyDispatch(const Change& change) : change_(change) {}
 
-  void Apply(const BoundPolicy& policy) {
+  void Apply(const BoundPolicy& policy, const TermIndex<BoundPolicy::Binding>& bindings) {
     const std::optional<api::ResourceId> matched = policy.constraints.Match(change_);
     if (!matched) return;
     const admissionregistration::v1::ParamKind& wanted = policy.compiled.spec.param_kind();
@@ -31,7 +33,8 @@ class PolicyDispatch {
                 wanted.api_version(), wanted.kind()));
     }
     if (has_params && !param_kind) return;
-    for (const BoundPolicy::Binding& binding : policy.bindings) {
+    for (const BoundPolicy::Binding* candidate : MayMatch(bindings, change_)) {
+      const BoundPolicy::Binding& binding = *candidate;
       if (!binding.resources.Match(change_)) continue;
       const std::string source =
           fmt::format("ValidatingAdmissionPolicy '{}' with binding '{}'", policy.name, binding.name);
@@ -115,31 +118,41 @@ class PolicyDispatch {
   Result<> outcome_;
 };
 
-}  // namespace
-
-std::vector<BoundPolicy> StoredPolicies(const Registry& registry) {
-  using admissionregistration::v1::ValidatingAdmissionPolicy;
-  using admissionregistration::v1::ValidatingAdmissionPolicyBinding;
-  std::map<std::string, std::vector<BoundPolicy::Binding>> bindings;
-  for (const Bytes& bytes : registry.ReadAll(api::ResourceOf<ValidatingAdmissionPolicyBinding>())) {
-    const auto binding = api::Decode<ValidatingAdmissionPolicyBinding>(*bytes);
-    bindings[binding.spec().policy_name()].push_back(
-        {binding.metadata().name(), binding.spec(), ResourceMatcher(binding.spec().match_resources())});
-  }
-  std::vector<BoundPolicy> policies;
-  for (auto& [name, its_bindings] : bindings) {
-    const Bytes bytes = registry.Read(api::ResourceOf<ValidatingAdmissionPolicy>(), "", name);
-    if (!bytes) continue;
-    const auto policy = api::Decode<ValidatingAdmissionPolicy>(*bytes);
-    policies.push_back({name, CompilePolicy(policy.spec()), ResourceMatcher(policy.spec().match_constraints()),
-                        std::move(its_bindings)});
-  }
-  return policies;
+void UpdateStoredPolicy(TermIndex<BoundPolicy>& policies, const std::string& name, const storage::RecordPtr& now) {
+  if (!now) return policies.Erase(name);
+  const auto policy = api::Decode<admissionregistration::v1::ValidatingAdmissionPolicy>(now->value);
+  const ResourceMatcher constraints(policy.spec().match_constraints());
+  policies.Set(name, constraints.RequiredTerms(), {name, CompilePolicy(policy.spec()), constraints});
 }
 
-Result<> DispatchPolicies(const std::vector<BoundPolicy>& policies, const Change& change) {
+}  // namespace
+
+void StoredPolicies::Update(std::span<const storage::Event> changes) {
+  using StoredBinding = admissionregistration::v1::ValidatingAdmissionPolicyBinding;
+  for (const storage::Event& change : changes) {
+    const std::string name(Cut(change.key(), '/').second);
+    if (CollectionOf(change.key()) != api::ResourceOf<StoredBinding>().stored_as) {
+      UpdateStoredPolicy(policies, name, change.after);
+      continue;
+    }
+    if (change.before) {
+      bindings.Update(api::Decode<StoredBinding>(change.before->value).spec().policy_name(),
+                      [&](auto& of_policy) { of_policy.Erase(name); });
+    }
+    if (!change.after) continue;
+    const auto binding = api::Decode<StoredBinding>(change.after->value);
+    const ResourceMatcher resources(binding.spec().match_resources());
+    bindings.Update(binding.spec().policy_name(), [&](auto& of_policy) {
+      of_policy.Set(name, resources.RequiredTerms(), {name, binding.spec(), resources});
+    });
+  }
+}
+
+Result<> DispatchPolicies(const StoredPolicies& stored, const Change& change) {
   PolicyDispatch dispatch(change);
-  for (const BoundPolicy& policy : policies) dispatch.Apply(policy);
+  for (const BoundPolicy* policy : MayMatch(stored.policies, change)) {
+    if (const auto* bindings = stored.bindings.Find(policy->name)) dispatch.Apply(*policy, *bindings);
+  }
   return dispatch.outcome();
 }
 

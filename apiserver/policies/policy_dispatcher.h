@@ -1,15 +1,16 @@
 #pragma once
 
+#include <span>
 #include <string>
-#include <vector>
 
 #include "apiserver/policies/compilation.h"
 #include "apiserver/policies/resource_matcher.h"
 #include "apiserver/registry/registry.h"
+#include "base/term_index.h"
 
 namespace skiff::apiserver {
 
-// A policy and its bindings, ready to be matched and evaluated.
+// A policy, ready to be matched and evaluated.
 struct BoundPolicy {
   struct Binding {
     std::string name;
@@ -20,14 +21,18 @@ struct BoundPolicy {
   std::string name;
   CompiledPolicy compiled;
   ResourceMatcher constraints;
-  std::vector<Binding> bindings;
 };
 
-// The stored policies that have a binding. Both are in the order of their names.
-std::vector<BoundPolicy> StoredPolicies(const Registry& registry);
+struct StoredPolicies {
+  TermIndex<BoundPolicy> policies;
+  PersistentMap<TermIndex<BoundPolicy::Binding>> bindings;  // By the policy's name.
+
+  // Takes in changes to policies and to bindings.
+  void Update(std::span<const storage::Event> changes);
+};
 
 // Evaluates those that match, once for each binding and each of its params. Of several denials, the client hears the
 // first.
-Result<> DispatchPolicies(const std::vector<BoundPolicy>& policies, const Change& change);
+Result<> DispatchPolicies(const StoredPolicies& stored, const Change& change);
 
 }  // namespace skiff::apiserver

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "apiserver/webhooks/match_index.h"
 #include "apiserver/webhooks/rules.h"
 
 namespace skiff::apiserver {
@@ -28,6 +29,12 @@ std::optional<api::ResourceId> ResourceMatcher::Match(const Change& change) cons
     return std::nullopt;
   }
   return matched;
+}
+
+std::vector<std::vector<std::string>> ResourceMatcher::RequiredTerms() const {
+  std::vector<admissionregistration::v1::RuleWithOperations> rules;
+  for (const auto& rule : match_.resource_rules()) rules.push_back(rule.rule_with_operations());
+  return TermsToMatch(rules, namespace_selector_, object_selector_);
 }
 
 }  // namespace skiff::apiserver

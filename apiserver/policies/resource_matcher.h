@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "api/selector/selector.h"
 #include "apiserver/registry/strategy.h"
@@ -15,6 +17,8 @@ class ResourceMatcher {
 
   // The resource under which it knows the change. Nothing if it does not match.
   std::optional<api::ResourceId> Match(const Change& change) const;
+  // As TermsToMatch.
+  std::vector<std::vector<std::string>> RequiredTerms() const;
 
  private:
   admissionregistration::v1::MatchResources match_;

@@ -13,7 +13,7 @@
 namespace skiff::apiserver {
 
 // A value computed from the objects under some key prefixes, and computed again when it is next wanted after they
-// change. So a role, a webhook or a definition is in force when its write returns. Thread-safe.
+// change. Where the objects may be many, use an IncrementalView. Thread-safe.
 template <typename T>
 class CachedView {
  public:

@@ -114,14 +114,14 @@ AdmissionResponse CallWebhook(const Registry& registry, const WebhookInvocation&
   return {.outcome = std::move(error)};
 }
 
-Result<> DispatchMutating(const std::vector<Webhook>& webhooks, Change& change,
+Result<> DispatchMutating(std::span<const std::shared_ptr<const Webhook>> webhooks, Change& change,
                           std::span<const AdmissionPluginPtr> built_in) {
   int edits = 0;
   std::vector<std::optional<int>> edits_seen(webhooks.size());
   for (const bool again : {false, true}) {
     if (again && edits > 0 && SKIFF_TRY(ReinvokePlugins(built_in, change))) ++edits;
     for (size_t i = 0; i < webhooks.size(); ++i) {
-      const Webhook& webhook = webhooks[i];
+      const Webhook& webhook = *webhooks[i];
       if (again && (!webhook.reinvoked || edits_seen[i].value_or(edits) == edits)) continue;
       std::optional<WebhookInvocation> invocation = SKIFF_TRY(MatchWebhook(webhook, change));
       if (!invocation) continue;
@@ -132,10 +132,10 @@ Result<> DispatchMutating(const std::vector<Webhook>& webhooks, Change& change,
   return {};
 }
 
-Result<> DispatchValidating(const std::vector<Webhook>& webhooks, const Change& change) {
+Result<> DispatchValidating(std::span<const std::shared_ptr<const Webhook>> webhooks, const Change& change) {
   std::vector<WebhookInvocation> invocations;
-  for (const Webhook& webhook : webhooks) {
-    std::optional<WebhookInvocation> invocation = SKIFF_TRY(MatchWebhook(webhook, change));
+  for (const std::shared_ptr<const Webhook>& webhook : webhooks) {
+    std::optional<WebhookInvocation> invocation = SKIFF_TRY(MatchWebhook(*webhook, change));
     if (invocation) invocations.push_back(std::move(*invocation));
   }
   if (invocations.empty()) return {};

@@ -22,10 +22,10 @@ AdmissionResponse CallWebhook(const Registry& registry, const WebhookInvocation&
 
 // Calls those that match, one at a time. If any changes the object, the `built_in` plugins run again, and then, in a
 // second round, those webhooks that asked for it and have not seen the object as it is.
-Result<> DispatchMutating(const std::vector<Webhook>& webhooks, Change& change,
+Result<> DispatchMutating(std::span<const std::shared_ptr<const Webhook>> webhooks, Change& change,
                           std::span<const AdmissionPluginPtr> built_in = {});
 
 // Calls those that match, all at once. Of several refusals, the client hears the first in order.
-Result<> DispatchValidating(const std::vector<Webhook>& webhooks, const Change& change);
+Result<> DispatchValidating(std::span<const std::shared_ptr<const Webhook>> webhooks, const Change& change);
 
 }  // namespace skiff::apiserver

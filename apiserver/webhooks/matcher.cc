@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "api/status.h"
+#include "apiserver/webhooks/match_index.h"
 #include "apiserver/webhooks/request_authorizer.h"
 #include "apiserver/webhooks/rules.h"
 
@@ -65,6 +66,38 @@ std::vector<Webhook> WebhooksIn(const api::Message& configuration) {
   AppendWebhooks<admissionregistration::v1::MutatingWebhookConfiguration>(configuration, webhooks);
   AppendWebhooks<admissionregistration::v1::ValidatingWebhookConfiguration>(configuration, webhooks);
   return webhooks;
+}
+
+ConfiguredWebhooks::ConfiguredWebhooks(Registry& registry, const api::Resource& configurations)
+    : mutating_(&configurations == &api::ResourceOf<admissionregistration::v1::MutatingWebhookConfiguration>()),
+      state_(registry.store(), {KeyPrefix(configurations)}, std::bind_front(Update, std::cref(configurations))) {}
+
+void ConfiguredWebhooks::Update(const api::Resource& configurations, State& state,
+                                std::span<const storage::Event> changes) {
+  for (const storage::Event& change : changes) {
+    const auto name_of = [&](size_t position) { return fmt::format("{} {:010}", change.key(), position); };
+    for (size_t i = 0; change.before && i < *state.counts.Find(change.key()); ++i) state.webhooks.Erase(name_of(i));
+    state.counts.Erase(change.key());
+    if (!change.after) continue;
+    const std::unique_ptr<api::Message> configuration(configurations.type.prototype->New());
+    api::Decode(change.after->value, *configuration);
+    size_t count = 0;
+    for (Webhook& webhook : WebhooksIn(*configuration)) {
+      // An earlier webhook may set the label that a mutating one selects by.
+      const auto required = TermsToMatch(webhook.rules, webhook.namespace_selector,
+                                         webhook.mutating ? api::LabelSelector() : webhook.object_selector);
+      state.webhooks.Set(name_of(count++), required, std::make_shared<const Webhook>(std::move(webhook)));
+    }
+    state.counts.Set(change.key(), count);
+  }
+}
+
+std::vector<std::shared_ptr<const Webhook>> ConfiguredWebhooks::For(const Change& change) {
+  std::vector<std::shared_ptr<const Webhook>> found;
+  const std::shared_ptr<const State> state = state_.Get();
+  if (state->webhooks.empty() || TraitsOf(change).skips_webhooks) return found;
+  for (const auto* webhook : MayMatch(state->webhooks, change, mutating_)) found.push_back(*webhook);
+  return found;
 }
 
 Result<std::optional<WebhookInvocation>> MatchWebhook(const Webhook& webhook, const Change& change) {

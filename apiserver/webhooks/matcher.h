@@ -10,9 +10,11 @@
 #include "api/codec.h"
 #include "api/selector/selector.h"
 #include "apiserver/registry/cached_view.h"
+#include "apiserver/registry/incremental_view.h"
 #include "apiserver/registry/keys.h"
 #include "apiserver/webhooks/admission_review.h"
 #include "apiserver/webhooks/endpoint.h"
+#include "base/term_index.h"
 #include "cel/program.h"
 
 namespace skiff::apiserver {
@@ -36,18 +38,24 @@ struct Webhook {
 // Those of a configuration of either kind.
 std::vector<Webhook> WebhooksIn(const api::Message& configuration);
 
-// All of one kind, in the order of their configurations' names.
-template <typename Configuration>
-CachedView<std::vector<Webhook>> ConfiguredWebhooks(Registry& registry) {
-  const api::Resource& resource = api::ResourceOf<Configuration>();
-  return {registry.store(), {KeyPrefix(resource)}, [&registry, &resource] {
-            std::vector<Webhook> all;
-            for (const Bytes& bytes : registry.ReadAll(resource)) {
-              for (Webhook& webhook : WebhooksIn(api::Decode<Configuration>(*bytes))) all.push_back(std::move(webhook));
-            }
-            return all;
-          }};
-}
+// The webhooks of the stored configurations of one kind. Thread-safe.
+class ConfiguredWebhooks {
+ public:
+  ConfiguredWebhooks(Registry& registry, const api::Resource& configurations);
+
+  // Those that may match the change, in the order of their configurations' names.
+  std::vector<std::shared_ptr<const Webhook>> For(const Change& change);
+
+ private:
+  struct State {
+    TermIndex<std::shared_ptr<const Webhook>> webhooks;
+    PersistentMap<size_t> counts;  // By the configuration's key.
+  };
+  static void Update(const api::Resource& configurations, State& state, std::span<const storage::Event> changes);
+
+  const bool mutating_;
+  IncrementalView<State> state_;
+};
 
 // A webhook that is to be called, and what it is to be told.
 struct WebhookInvocation {

@@ -33,10 +33,8 @@ std::optional<api::ResourceId> CoveredResource(const Change& change, bool equiva
                                                const std::function<bool(const api::ResourceId&)>& covered) {
   if (covered(change.resource.id)) return change.resource.id;
   if (!equivalents) return std::nullopt;
-  const Catalog& catalog = change.registry.catalog();
-  const std::shared_ptr<const Kinds> custom = catalog.custom();
-  for (const KindPtr& kind : change.resource.type.unstructured() ? *custom : catalog.builtin()) {
-    if (kind->resource.stored_as == change.resource.stored_as && covered(kind->resource.id)) return kind->resource.id;
+  for (const KindPtr& kind : change.registry.catalog().Serving(change.resource.stored_as)) {
+    if (covered(kind->resource.id)) return kind->resource.id;
   }
   return std::nullopt;
 }

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "api/defined_resources.h"
 #include "base/log.h"
 
 namespace skiff::controllers {
@@ -76,13 +77,14 @@ client::Reflector::Recovery Informer::OnError(const Error& error, bool /*opened*
 Result<> Informer::BeginBatch(std::span<const client::WatchEvent> events) {
   receiving_ = false;
   ++batches_;
-  const bool kinds_changed = std::any_of(events.begin(), events.end(), [&](const client::WatchEvent& event) {
-    return event.object &&
-           (event.stored_as.starts_with("customresourcedefinitions.") || !cache_.Knows(event.stored_as));
-  });
-  if (!kinds_changed) return {};
-  const std::vector<api::Resource> served = SKIFF_TRY(client_.Discover());
-  cache_.Learn(served);
+  bool meets_unknown_kind = false;
+  for (const client::WatchEvent& event : events) {
+    if (!event.object) continue;
+    meets_unknown_kind |= !cache_.Knows(event.stored_as);
+    if (event.type != client::EventType::kDeleted && event.stored_as.starts_with("customresourcedefinitions."))
+      cache_.Learn(api::ResourcesServedBy(*event.object));
+  }
+  if (meets_unknown_kind) cache_.Learn(SKIFF_TRY(client_.Discover()));
   return {};
 }
 
