@@ -18,11 +18,7 @@ class InProcessClient : public client::Client {
     return registry_.ServeWatch(call);
   }
 
-  Result<std::vector<api::Resource>> Discover() override {
-    std::vector<api::Resource> resources;
-    for (const KindPtr& kind : registry_.catalog().All()) resources.push_back(kind->resource);
-    return resources;
-  }
+  Result<std::vector<api::Resource>> Discover() override { return registry_.catalog().Resources(); }
 
   Result<std::unique_ptr<client::LogStream>> OpenLog(const std::string& namespace_name, const std::string& pod,
                                                      const client::LogOptions& options) override {

@@ -9,6 +9,7 @@
 namespace skiff::client {
 
 inline constexpr Duration kDefaultSettleTimeout = std::chrono::seconds(10);
+inline constexpr Duration kDefaultQuiet = std::chrono::milliseconds(200);
 
 // The test controls, in process or over gRPC. Timeouts are in real time. Thread-safe.
 class Controls {
@@ -36,6 +37,13 @@ class Controls {
   virtual Result<> ClearFaults() = 0;
 
   virtual Result<v1::History> History(const v1::HistoryRequest& request) = 0;
+
+  // Settle, for a controller outside skiff: also waits until its user has been sent every event, and has then made no
+  // request for `quiet`. Leases don't count.
+  virtual Result<> SettleUser(const std::string& user, Duration quiet = kDefaultQuiet,
+                              Duration timeout = kDefaultSettleTimeout);
+  // The latest requests: reads and refusals too, and each watch as it opens.
+  virtual Result<v1::Requests> Requests(const v1::RequestsRequest& request);
 };
 
 }  // namespace skiff::client

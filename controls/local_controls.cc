@@ -1,6 +1,8 @@
 #include "controls/local_controls.h"
 
+#include "apiserver/observe/activity.h"
 #include "apiserver/observe/audit.h"
+#include "apiserver/observe/request_log.h"
 
 namespace skiff {
 namespace {
@@ -42,6 +44,37 @@ Result<> LocalControls::Settle(Duration timeout) {
   SKIFF_TRY(CheckNotNegative("the timeout", timeout));
   SKIFF_TRY(registry_.store().CatchUp());
   return SKIFF_TRY(Controllers())->Settle(After(timeout));
+}
+
+// Quiet counts from now at the earliest, since the event of a write that has just returned may yet be on its way.
+Result<> LocalControls::SettleUser(const std::string& user, Duration quiet, Duration timeout) {
+  constexpr std::chrono::milliseconds kPeriod(10);
+  if (user.empty()) return Fail(Reason::kBadRequest, "quiet is that of a user, so name one");
+  SKIFF_TRY(CheckNotNegative("quiet", quiet));
+  SKIFF_TRY(CheckNotNegative("the timeout", timeout));
+  const Deadline began = After({});
+  Deadline since = began;
+  while (!stopped_) {
+    const Duration left = timeout - (After({}) - began);
+    const Result<> settled = manager_ ? Settle(std::max<Duration>(left, kPeriod)) : Result<>();
+    if (!settled.ok()) return Within(fmt::format("waiting for the user {:?}", user), settled.error());
+    SleepUntil(After(kPeriod));
+
+    const bool lagging = registry_.faults().Lagging(user);
+    if (lagging) since = After({});
+    const std::optional<Duration> quiet_for = registry_.activity().QuietFor(user, since);
+    if (!lagging && quiet_for >= quiet) return {};
+    if (left > kPeriod) continue;
+    const std::string why = lagging      ? "has events that lag"
+                            : !quiet_for ? "is being answered, or sent an event"
+                                         : fmt::format("has not been quiet for {}", FormatDuration(quiet));
+    return Fail(Reason::kTimeout, "the user {:?} did not settle in time: it {}", user, why);
+  }
+  return Fail(Reason::kServiceUnavailable, "the server is stopping");
+}
+
+Result<v1::Requests> LocalControls::Requests(const v1::RequestsRequest& request) {
+  return registry_.request_log().Read(request);
 }
 
 Result<v1::ClockState> LocalControls::Advance(Duration by, Duration timeout) {

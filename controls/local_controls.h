@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 
@@ -30,12 +31,18 @@ class LocalControls : public client::Controls {
   Result<> AddFault(const v1::Fault& fault) override;
   Result<> ClearFaults() override;
   Result<v1::History> History(const v1::HistoryRequest& request) override { return history_.Read(request); }
+  Result<> SettleUser(const std::string& user, Duration quiet, Duration timeout) override;
+  Result<v1::Requests> Requests(const v1::RequestsRequest& request) override;
 
+  std::vector<api::Resource> ServedResources() const { return registry_.catalog().Resources(); }
   v1::ClockState ReadClock() const;
   // Makes the store hold these objects, with this process's controllers stopped meanwhile and during `then`.
   Result<> Restore(const Records& records, std::string reason, const std::function<Result<>()>& then = nullptr);
-  // Ends the calls that are waiting for a write.
-  void Stop() { history_.Stop(); }
+  // Ends the calls that are waiting for a write, or for a user.
+  void Stop() {
+    stopped_ = true;
+    history_.Stop();
+  }
 
  private:
   Result<controllers::Manager*> Controllers() const;
@@ -44,6 +51,7 @@ class LocalControls : public client::Controls {
   const std::unique_ptr<controllers::Manager>& manager_;
   Snapshots snapshots_;
   HistoryReader history_;
+  std::atomic<bool> stopped_ = false;
 };
 
 }  // namespace skiff

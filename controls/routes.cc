@@ -2,7 +2,9 @@
 
 #include "api/codec.h"
 #include "api/codec/from_json.h"
+#include "apiserver/http/reply_encoding.h"
 #include "apiserver/http/request_info.h"
+#include "client/fault_warning.h"
 
 namespace skiff {
 namespace {
@@ -44,6 +46,16 @@ Result<net::HttpResponse> ControlReply(const Result<T>& result) {
   }
 }
 
+Result<> SettleAsQueried(const ControlCall& call) {
+  const Duration timeout = SKIFF_TRY(call.Timeout());
+  const std::string user = call.Query("user");
+  const std::string quiet = call.Query("quiet");
+  if (user.empty() && quiet.empty()) return call.controls.Settle(timeout);
+  const Result<Duration> span = quiet.empty() ? client::kDefaultQuiet : ParseDuration(quiet);
+  if (!span.ok()) return Within("quiet", span.error());
+  return call.controls.SettleUser(user, *span, timeout);
+}
+
 Result<v1::ClockState> AdvanceClock(const ControlCall& call) {
   const api::Json body = SKIFF_TRY(api::ParseJson(call.http.body));
   const Result<Duration> by = ParseDuration(api::TextAt(body, "by"));
@@ -51,15 +63,27 @@ Result<v1::ClockState> AdvanceClock(const ControlCall& call) {
   return call.controls.Advance(*by, SKIFF_TRY(call.Timeout()));
 }
 
-Result<> InjectFault(const ControlCall& call) {
+Result<net::HttpResponse> InjectFault(const ControlCall& call) {
   api::FieldWarnings warnings;
-  const std::string fault = SKIFF_TRY(api::FromJsonBody(api::TypeOf<v1::Fault>(), call.http.body, &warnings));
+  const std::string bytes = SKIFF_TRY(api::FromJsonBody(api::TypeOf<v1::Fault>(), call.http.body, &warnings));
   // A misspelt field would widen the fault to everything.
   if (!warnings.empty()) {
-    return Fail(Reason::kBadRequest, "{}; a fault has verb, resource, namespace, user, effect, times and delay",
-                warnings[0]);
+    return Fail(Reason::kBadRequest,
+                "{}; a fault has verb, resource, namespace, name, user, effect, after, times and delay", warnings[0]);
   }
-  return call.controls.AddFault(api::Decode<v1::Fault>(fault));
+  const auto fault = api::Decode<v1::Fault>(bytes);
+  net::HttpResponse reply = SKIFF_TRY(ControlReply(call.controls.AddFault(fault)));
+  if (const auto warning = client::UnservedResourceWarning(fault, call.controls.ServedResources())) {
+    reply.headers.emplace_back("Warning", apiserver::WarningHeader(*warning));
+  }
+  return reply;
+}
+
+Result<v1::Requests> QueryRequests(const ControlCall& call) {
+  v1::RequestsRequest request;
+  request.set_user(call.Query("user"));
+  request.set_since(call.Query("since"));
+  return call.controls.Requests(request);
 }
 
 Result<v1::History> QueryHistory(const ControlCall& call) {
@@ -81,8 +105,7 @@ struct ControlRoute {
 using Served = Result<net::HttpResponse>;
 constexpr ControlRoute kControlRoutes[] = {
     {"GET state", [](const ControlCall& c) { return ControlReply(c.controls.State()); }},
-    {"POST settle",
-     [](const ControlCall& c) -> Served { return ControlReply(c.controls.Settle(SKIFF_TRY(c.Timeout()))); }},
+    {"POST settle", [](const ControlCall& c) { return ControlReply(SettleAsQueried(c)); }},
     {"GET clock", [](const ControlCall& c) -> Served { return ControlReply(c.controls.ReadClock()); }},
     {"POST clock/advance", [](const ControlCall& c) { return ControlReply(AdvanceClock(c)); }},
     {"POST controllers/NAME/pause", [](const ControlCall& c) { return ControlReply(c.controls.Pause(c.name)); }},
@@ -92,9 +115,10 @@ constexpr ControlRoute kControlRoutes[] = {
     {"DELETE snapshots/NAME", [](const ControlCall& c) { return ControlReply(c.controls.DeleteSnapshot(c.name)); }},
     {"POST snapshots/NAME/restore",
      [](const ControlCall& c) { return ControlReply(c.controls.RestoreSnapshot(c.name)); }},
-    {"POST faults", [](const ControlCall& c) { return ControlReply(InjectFault(c)); }},
+    {"POST faults", InjectFault},
     {"DELETE faults", [](const ControlCall& c) { return ControlReply(c.controls.ClearFaults()); }},
     {"GET history", [](const ControlCall& c) { return ControlReply(QueryHistory(c)); }},
+    {"GET requests", [](const ControlCall& c) { return ControlReply(QueryRequests(c)); }},
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "skiff/container_node.h"
 #include "skiff/data_dir.h"
 #include "skiff/fronts.h"
+#include "skiff/further_users.h"
 #include "skiff/manager_options.h"
 #include "skiff/open_store.h"
 
@@ -73,6 +74,17 @@ class WiredControlPlane : public ControlPlane {
     if (options_.controllers) manager_ = controllers::Manager::Start(*system_, clock_, manager_options_);
   }
 
+  Result<std::filesystem::path> KubeconfigFor(const std::string& user) override {
+    if (!fronts_) return Fail(Reason::kBadRequest, "a kubeconfig needs a cluster that serves");
+    client::Kubeconfig config = fronts_->kubeconfig();
+    config.token = authenticator_->Add(user);
+    const std::filesystem::path path = data_dir_->path() / fmt::format("kubeconfig-{:016x}", Fingerprint(user));
+    SKIFF_TRY(WritePrivateFile(path, client::KubeconfigText(config), Durability::kUnsynced));
+    return path;
+  }
+
+  apiserver::Registry* registry() override { return registry_.get(); }
+
  private:
   Result<> OpenData() {
     const bool needs_folder =
@@ -101,8 +113,9 @@ class WiredControlPlane : public ControlPlane {
     registry_ = std::make_unique<apiserver::Registry>(
         *store_, clock_, *random_,
         apiserver::Registry::Options{options_.fixes, node_.get(), options_.storage == StorageKind::kEtcd});
-    authenticator_ = apiserver::SetUp(*registry_, {credentials_.token, credentials_.signing_key,
-                                                   options_.service_cluster_ip_range, disabled_plugins});
+    authenticator_ = std::make_unique<FurtherUsers>(apiserver::SetUp(
+        *registry_,
+        {credentials_.token, credentials_.signing_key, options_.service_cluster_ip_range, disabled_plugins}));
     const std::vector<std::string> groups{std::string(apiserver::kAdministrators), "system:authenticated"};
     admin_ = apiserver::LocalClient(*registry_, {"admin", groups}, "harness");
     system_ = apiserver::LocalClient(*registry_, {"system:controller-manager", groups}, "skiff");
@@ -125,7 +138,7 @@ class WiredControlPlane : public ControlPlane {
   Credentials credentials_;
   std::unique_ptr<containers::Node> node_;
   std::unique_ptr<apiserver::Registry> registry_;
-  std::shared_ptr<apiserver::Authenticator> authenticator_;
+  std::unique_ptr<FurtherUsers> authenticator_;
   std::unique_ptr<client::Client> admin_;
   std::unique_ptr<client::Client> system_;
   std::unique_ptr<controllers::Manager> manager_;

@@ -11,6 +11,10 @@
 
 namespace skiff {
 
+namespace apiserver {
+class Registry;
+}
+
 // The store, the API server, the controllers and the node, wired together. Stops when it is destroyed.
 class ControlPlane {
  public:
@@ -27,6 +31,13 @@ class ControlPlane {
 
   // Drops the controllers with all that they remember, and starts new ones. No control may be in use meanwhile.
   virtual void RestartControllers() = 0;
+
+  // Writes a kubeconfig for a user of this name who may do anything, and gives its path. Needs Options::serve.
+  virtual Result<std::filesystem::path> KubeconfigFor(const std::string& /*user*/) {
+    return Fail(Reason::kNotImplemented, "this control plane has no users but its administrator");
+  }
+  // Null unless the API server is in this process.
+  virtual apiserver::Registry* registry() { return nullptr; }
 };
 
 }  // namespace skiff

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "apiserver/grpc/services.h"
+#include "client/fault_warning.h"
 #include "proto/rpc/controls.pb.h"
 
 namespace skiff::apiserver {
@@ -43,13 +44,16 @@ ControlMethod TakingName(std::string_view verb, std::string_view path,
 
 Result<Duration> ControlDuration(std::string_view field, const std::string& text) {
   if (field == "timeout" && text.empty()) return client::kDefaultSettleTimeout;
+  if (field == "quiet" && text.empty()) return client::kDefaultQuiet;
   Result<Duration> duration = ParseDuration(text);
   if (!duration.ok()) return Within(field, duration.error());
   return duration;
 }
 
 Result<> SettleAsAsked(Controls& controls, const v1::SettleRequest& request) {
-  return controls.Settle(SKIFF_TRY(ControlDuration("timeout", request.timeout())));
+  const Duration timeout = SKIFF_TRY(ControlDuration("timeout", request.timeout()));
+  if (request.user().empty() && request.quiet().empty()) return controls.Settle(timeout);
+  return controls.SettleUser(request.user(), SKIFF_TRY(ControlDuration("quiet", request.quiet())), timeout);
 }
 
 Result<v1::ClockState> AdvanceAsAsked(Controls& controls, const v1::AdvanceRequest& request) {
@@ -77,6 +81,7 @@ const std::map<std::string_view, ControlMethod>& ControlMethods() {
       {"ClearFaults",
        Taking<v1::Nothing>("delete", "faults", [](Controls& controls, auto&&) { return controls.ClearFaults(); })},
       {"GetHistory", Taking<v1::HistoryRequest>("get", "history", &Controls::History)},
+      {"GetRequests", Taking<v1::RequestsRequest>("get", "requests", &Controls::Requests)},
   };
   return *methods;
 }
@@ -91,6 +96,12 @@ Result<> ServeControls(Registry& registry, Controls& controls, GrpcCall& rpc) {
     path.replace(slot, 2, SKIFF_TRY(ParseRequest<v1::NameRequest>(request)).name());
   }
   SKIFF_TRY(registry.Authorize(rpc.call, method.verb, path));
+  if (rpc.method == "AddFault") {
+    const auto fault = SKIFF_TRY(ParseRequest<v1::Fault>(request));
+    if (const auto warning = client::UnservedResourceWarning(fault, registry.catalog().Resources())) {
+      rpc.exchange.Warn(*warning);
+    }
+  }
   rpc.exchange.Reply(SKIFF_TRY(method.run(controls, request)));
   return {};
 }

@@ -70,4 +70,14 @@ net::HttpResponse EncodedFor(const net::HttpRequest& request, net::HttpResponse 
   return response;
 }
 
+std::string WarningHeader(std::string_view warning) {
+  constexpr size_t kMaxWarningLength = 2048;
+  std::string value = "299 - \"";
+  for (const char character : Printable(WellFormed(warning.substr(0, kMaxWarningLength)))) {
+    if (character == '"' || character == '\\') value += '\\';
+    value += character;
+  }
+  return value + '"';
+}
+
 }  // namespace skiff::apiserver

@@ -13,4 +13,7 @@ void AddGzipHeaders(net::Fields& headers);
 // As in Kubernetes, only a body of over 128 KiB is compressed.
 net::HttpResponse EncodedFor(const net::HttpRequest& request, net::HttpResponse response);
 
+// The value of a Warning header that says this.
+std::string WarningHeader(std::string_view warning);
+
 }  // namespace skiff::apiserver

@@ -42,6 +42,7 @@ class ResourceExchange {
   void Run() {
     const Result<> served = Serve();
     if (served.ok()) return;
+    registry_.Log(call_, served.error().HttpStatus());
     net::HttpResponse response = ErrorResponse(served.error(), serializer_);
     AddWarnings(response.headers);
     Respond(std::move(response));
@@ -167,6 +168,7 @@ class ResourceExchange {
       return Fail(Reason::kNotImplemented, "{} needs real containers: start skiff with --node containers",
                   request.subresource);
     }
+    registry_.Log(call_, 101);
     return agent->Connect(api::Decode<core::v1::Pod>(*pod), request.subresource, exchange_);
   }
 
@@ -185,14 +187,8 @@ class ResourceExchange {
   void AddWarnings(net::Fields& headers) const {
     // Python's client refuses a reply with more than 100 headers.
     constexpr size_t kMaxWarnings = 90;
-    constexpr size_t kMaxWarningLength = 2048;
     for (size_t i = 0; i < std::min(call_.warnings.size(), kMaxWarnings); ++i) {
-      std::string value = "299 - \"";
-      for (const char character : Printable(WellFormed(call_.warnings[i].substr(0, kMaxWarningLength)))) {
-        if (character == '"' || character == '\\') value += '\\';
-        value += character;
-      }
-      headers.emplace_back("Warning", value + '"');
+      headers.emplace_back("Warning", WarningHeader(call_.warnings[i]));
     }
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -16,7 +17,7 @@ namespace skiff::apiserver {
 // The failures that a test has asked for. Thread-safe.
 class Faults {
  public:
-  enum class Effect { kConflict, kError, kLostReply, kDelay, kEndWatch };
+  enum class Effect { kConflict, kError, kLostReply, kDelay, kEndWatch, kThrottle, kLag, kExpireWatch };
 
   struct Injection {
     Effect effect;
@@ -29,18 +30,25 @@ class Faults {
     std::string resource;
     std::string namespace_name;
     std::string user;
+    std::string name;
   };
 
-  // An end-watch fault ends open watches at once, and later ones while its `times` lasts.
+  // A fault of watches strikes the open ones at once, and later ones while its `times` lasts.
   Result<> Add(const v1::Fault& fault);
+  // Also sends the events that lag.
   void Clear();
   std::vector<v1::Fault> List() const;
+  bool any() const { return any_; }
 
   // The first fault that matches, which counts towards its `times`.
   std::optional<Injection> Take(const Call& call);
+  // The same for a call whose object is named only in its body.
+  std::optional<Injection> TakeFor(const Call& call, std::string_view name);
 
-  // The same watch, which end-watch faults can reach for as long as it lives.
+  // The same watch, which faults of watches can reach for as long as it lives.
   std::unique_ptr<client::Watch> Expose(const Call& call, std::unique_ptr<client::Watch> watch);
+  // Whether an event for this user is being held back.
+  bool Lagging(std::string_view user) const;
 
  private:
   class ExposedWatch;
@@ -50,12 +58,16 @@ class Faults {
     Injection injection;
   };
 
-  std::optional<Injection> TakeMatching(const Target& target, bool ending_watch);  // With mutex_ held.
+  std::optional<Armed> TakeMatching(const Target& target, bool of_watches);  // With mutex_ held.
 
   mutable std::mutex mutex_;
   std::vector<Armed> armed_;
-  std::vector<ExposedWatch*> watches_;
+  std::map<uint64_t, ExposedWatch*> watches_;  // Oldest first.
+  uint64_t watches_opened_ = 0;
   std::atomic<bool> any_ = false;  // Spares ordinary calls the lock.
 };
+
+// What a client hears of a conflict, an error, a lost reply or a throttle.
+Error InjectedFailure(const Faults::Injection& injection, const client::Request& request);
 
 }  // namespace skiff::apiserver

@@ -64,4 +64,10 @@ Kinds Catalog::All() const {
   return all;
 }
 
+std::vector<api::Resource> Catalog::Resources() const {
+  std::vector<api::Resource> resources;
+  for (const KindPtr& kind : All()) resources.push_back(kind->resource);
+  return resources;
+}
+
 }  // namespace skiff::apiserver

@@ -31,6 +31,7 @@ class Catalog {
   std::shared_ptr<const Kinds> custom() const;
   // The built-in kinds, then the custom ones.
   Kinds All() const;
+  std::vector<api::Resource> Resources() const;
 
  private:
   Kinds CustomServing(std::string_view stored_as) const;

@@ -1,6 +1,10 @@
 #include "apiserver/registry/registry.h"
 
+#include <tuple>
+
 #include "api/selector/selector.h"
+#include "apiserver/observe/activity.h"
+#include "apiserver/observe/request_log.h"
 #include "apiserver/registry/decode.h"
 #include "apiserver/registry/keys.h"
 
@@ -13,7 +17,12 @@ bool IsAboutOneObject(const client::Request& request) {
 }
 
 Registry::Registry(storage::Store& store, const Clock& clock, Random& random, Options options)
-    : store_(store), clock_(clock), random_(random), options_(options) {}
+    : store_(store),
+      clock_(clock),
+      random_(random),
+      options_(options),
+      activity_(std::make_shared<Activity>()),
+      request_log_(std::make_shared<RequestLog>(clock)) {}
 
 void Registry::AddAdmission(AdmissionPluginPtr plugin) { admissions_.push_back(std::move(plugin)); }
 
@@ -44,8 +53,17 @@ Result<> Registry::Authorize(Call& call) {
 
 Result<> Registry::Authorize(Call& call, std::string_view verb, std::string_view path) {
   SKIFF_TRY(TakeOnIdentity(call));
+  const Activity::Task task = activity_->Begin(call);
   if (!authorizer_) return {};
   return authorizer_->Authorize(call.user, {.verb = verb, .path = path});
+}
+
+void Registry::Log(Call& call, int code) {
+  if (std::exchange(call.logged, true)) return;
+  // A request that could not be read has not been authorized. If it may not impersonate, it is its sender's.
+  std::ignore = TakeOnIdentity(call);
+  const Activity::Task task = activity_->Begin(call);
+  request_log_->Record(call, call.request.name, code);
 }
 
 Result<> Registry::Permits(const Call& call, client::Verb verb) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -24,6 +25,10 @@ class NodeAgent;
 
 namespace skiff::apiserver {
 
+class Activity;
+class Interceptor;
+class RequestLog;
+
 // Serves a subresource with rules of its own, or a resource that stores nothing. The call is authorized.
 using Handler = std::function<Result<client::Response>(Call& call, const Kind& kind)>;
 
@@ -45,6 +50,8 @@ class Registry {
   // `route` is a qualified resource and perhaps a subresource: "deployments.apps/rollback", "pods.metrics.k8s.io".
   void AddHandler(std::string route, Handler handler);
   void SetAuthorizer(std::shared_ptr<Authorizer> authorizer);
+  // At any time. It must outlive every call and watch.
+  void SetInterceptor(Interceptor* interceptor) { interceptor_ = interceptor; }
 
   // For the fronts: these authorize the call, and are where faults are injected.
   Result<client::Response> Serve(Call& call);
@@ -55,6 +62,8 @@ class Registry {
   Result<> Authorize(Call& call, std::string_view verb, std::string_view path);
   // Whether the call's user could use this verb on what the call is about.
   Result<> Permits(const Call& call, client::Verb verb) const;
+  // Notes in the request log a call that a front answers by itself. Does nothing if it is there already.
+  void Log(Call& call, int code);
 
   // For handlers and admission: Serve without authorization or faults.
   Result<client::Response> Perform(Call& call);
@@ -73,12 +82,16 @@ class Registry {
   const Options& options() const { return options_; }
   Catalog& catalog() { return catalog_; }
   Faults& faults() { return faults_; }
+  Activity& activity() { return *activity_; }
+  const RequestLog& request_log() const { return *request_log_; }
   const RequestCounts& counts() const { return counts_; }
   const std::vector<AdmissionPluginPtr>& admissions() const { return admissions_; }
 
  private:
   Result<> TakeOnIdentity(Call& call) const;
   Result<client::Response> PerformDespiteFaults(Call& call);
+  Result<std::unique_ptr<client::Watch>> WatchDespiteFaults(Call& call);
+  Result<std::unique_ptr<client::Watch>> Watch(Call& call);
   Result<KindPtr> Resolve(Call& call);
 
   storage::Store& store_;
@@ -88,6 +101,9 @@ class Registry {
   Catalog catalog_;
   Faults faults_;
   RequestCounts counts_;
+  std::shared_ptr<Activity> activity_;
+  std::shared_ptr<RequestLog> request_log_;
+  std::atomic<Interceptor*> interceptor_ = nullptr;
   std::vector<AdmissionPluginPtr> admissions_;
   std::map<std::string, Handler, std::less<>> handlers_;
   std::shared_ptr<Authorizer> authorizer_;

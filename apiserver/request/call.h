@@ -17,6 +17,8 @@ struct Call {
   std::vector<std::string> warnings;
   bool skips_webhooks = false;  // For the server's own clean-up.
   bool of_collection = false;   // One of the deletions that the deletion of a collection comes to.
+  bool logged = false;          // It is in the request log.
+  bool polls = false;           // A read that an interceptor knows to be a timer's, which leaves its user quiet.
 
   // Drops repeats, and more than any reply has room for.
   void Warn(std::string warning) {

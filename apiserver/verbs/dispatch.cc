@@ -1,6 +1,10 @@
 // From a request to its verb, through authorization and injected faults.
 
-#include "api/status.h"
+#include "api/object.h"
+#include "apiserver/observe/activity.h"
+#include "apiserver/observe/interceptor.h"
+#include "apiserver/observe/request_log.h"
+#include "apiserver/registry/decode.h"
 #include "apiserver/registry/registry.h"
 #include "apiserver/verbs/create.h"
 #include "apiserver/verbs/delete.h"
@@ -36,20 +40,34 @@ bool NeedsLatestState(const client::Request& request) {
   return request.list.resource_version != "0" && (request.verb != client::Verb::kCreate || IsAboutOneObject(request));
 }
 
-Error InjectedFailure(Faults::Effect effect, const client::Request& request) {
-  if (effect == Faults::Effect::kConflict) return api::Conflict(request.resource, request.name, "injected fault");
-  if (effect == Faults::Effect::kLostReply) return Fail(Reason::kTimeout, "injected fault: the reply was lost");
-  return Fail(Reason::kInternalError, "injected fault");
+// The object that a call is about. A creation has its name in the body, if anywhere.
+std::string NameOfSubject(const Catalog& catalog, const Call& call) {
+  if (call.request.verb != client::Verb::kCreate || !call.request.name.empty()) return call.request.name;
+  const KindPtr kind = catalog.Find(call.request.resource);
+  if (!kind) return "";
+  Call scratch = call;
+  const Result<std::string> object = DecodeObject(scratch, kind->resource.type, kind->strategy.get());
+  return object.ok() ? std::string(api::MetaView(*object).name()) : "";
 }
 
 // Applies the fault that the call draws, if any: an error, or whether to lose the reply once the work is done.
-Result<bool> InjectFault(Faults& faults, const Call& call) {
-  const std::optional<Faults::Injection> injection = faults.Take(call);
+Result<bool> InjectFault(Registry& registry, Call& call) {
+  if (!registry.faults().any()) return false;
+  std::string name = NameOfSubject(registry.catalog(), call);
+  const std::optional<Faults::Injection> injection = registry.faults().TakeFor(call, name);
   if (!injection) return false;
   if (injection->effect == Faults::Effect::kLostReply) return true;
-  if (injection->effect != Faults::Effect::kDelay) return InjectedFailure(injection->effect, call.request);
-  SleepUntil(After(injection->delay));
-  return false;
+  if (injection->effect == Faults::Effect::kDelay) {
+    SleepUntil(After(injection->delay));
+    return false;
+  }
+  call.request.name = std::move(name);
+  return InjectedFailure(*injection, call.request);
+}
+
+template <typename T>
+int StatusOfOpening(const Result<T>& stream) {
+  return stream.ok() ? 200 : stream.error().HttpStatus();
 }
 
 }  // namespace
@@ -57,43 +75,72 @@ Result<bool> InjectFault(Faults& faults, const Call& call) {
 Result<client::Response> Registry::Serve(Call& call) {
   const auto began = std::chrono::steady_clock::now();
   const client::Verb verb = call.request.verb;
-  Result<client::Response> response = PerformDespiteFaults(call);
-  counts_.Record(verb, response.ok() ? response->code : response.error().HttpStatus(),
-                 std::chrono::steady_clock::now() - began);
+  const Result<> authorized = Authorize(call);
+  Activity::Task task = activity_->Begin(call);
+  Result<client::Response> response = authorized.ok() ? PerformDespiteFaults(call) : authorized.error();
+  const int code = response.ok() ? response->code : response.error().HttpStatus();
+  counts_.Record(verb, code, std::chrono::steady_clock::now() - began);
+
+  call.request.verb = verb;
+  const bool generated =
+      verb == client::Verb::kCreate && call.request.name.empty() && response.ok() && response->object;
+  request_log_->Record(call, generated ? api::MetaView(*response->object).name() : call.request.name, code);
+  call.logged = true;
+  if (call.polls) task.Withdraw();
   if (response.ok()) response->warnings = call.warnings;
   return response;
 }
 
 Result<client::Response> Registry::PerformDespiteFaults(Call& call) {
-  SKIFF_TRY(Authorize(call));
-  const bool lose_reply = SKIFF_TRY(InjectFault(faults_, call));
-  Result<client::Response> response = Perform(call);
-  if (lose_reply) return InjectedFailure(Faults::Effect::kLostReply, call.request);
+  const bool lose_reply = SKIFF_TRY(InjectFault(*this, call));
+  Interceptor* const interceptor = interceptor_;
+  Result<client::Response> response = interceptor != nullptr
+                                          ? interceptor->Serve(call, [this](Call& passed) { return Perform(passed); })
+                                          : Perform(call);
+  if (lose_reply) return InjectedFailure({Faults::Effect::kLostReply}, call.request);
   return response;
 }
 
 Result<std::unique_ptr<client::Watch>> Registry::ServeWatch(Call& call) {
   call.request.verb = client::Verb::kWatch;
-  SKIFF_TRY(Authorize(call));
-  if (SKIFF_TRY(InjectFault(faults_, call))) return InjectedFailure(Faults::Effect::kLostReply, call.request);
+  const Result<> authorized = Authorize(call);
+  const Activity::Task task = activity_->Begin(call);
+  Result<std::unique_ptr<client::Watch>> watch = authorized.ok() ? WatchDespiteFaults(call) : authorized.error();
+  Log(call, StatusOfOpening(watch));
+  return watch;
+}
+
+Result<std::unique_ptr<client::Watch>> Registry::WatchDespiteFaults(Call& call) {
+  if (SKIFF_TRY(InjectFault(*this, call))) return InjectedFailure({Faults::Effect::kLostReply}, call.request);
+  Interceptor* const interceptor = interceptor_;
+  std::unique_ptr<client::Watch> watch =
+      SKIFF_TRY(interceptor != nullptr ? interceptor->ServeWatch(call, [this](Call& passed) { return Watch(passed); })
+                                       : Watch(call));
+  counts_.Record(client::Verb::kWatch, 200, {});
+  return activity_->Follow(call, faults_.Expose(call, std::move(watch)));
+}
+
+Result<std::unique_ptr<client::Watch>> Registry::Watch(Call& call) {
   KindPtr kind;
   if (call.request.resource == client::kEverything) {
     SKIFF_TRY(store_.CatchUp());
   } else {
     kind = SKIFF_TRY(Resolve(call));
   }
-  std::unique_ptr<client::Watch> watch = SKIFF_TRY(OpenWatch(*this, call.request, std::move(kind)));
-  counts_.Record(client::Verb::kWatch, 200, {});
-  return faults_.Expose(call, std::move(watch));
+  return OpenWatch(*this, call.request, std::move(kind));
 }
 
 Result<std::unique_ptr<client::LogStream>> Registry::ServeLog(Call& call, const client::LogOptions& options) {
   call.request.verb = client::Verb::kGet;
   call.request.resource = {"", "v1", "pods"};
   call.request.subresource = "log";
-  SKIFF_TRY(Authorize(call));
-  SKIFF_TRY(Resolve(call));
-  return OpenPodLog(*this, call.request.namespace_name, call.request.name, options);
+  Result<std::unique_ptr<client::LogStream>> log = [&]() -> Result<std::unique_ptr<client::LogStream>> {
+    SKIFF_TRY(Authorize(call));
+    SKIFF_TRY(Resolve(call));
+    return OpenPodLog(*this, call.request.namespace_name, call.request.name, options);
+  }();
+  Log(call, StatusOfOpening(log));
+  return log;
 }
 
 Result<KindPtr> Registry::Resolve(Call& call) {

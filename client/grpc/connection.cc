@@ -134,6 +134,18 @@ class RemoteControls final : public Controls {
     return Ask<v1::History>("GetHistory", request);
   }
 
+  Result<> SettleUser(const std::string& user, Duration quiet, Duration timeout) override {
+    v1::SettleRequest request;
+    request.set_user(user);
+    request.set_quiet(FormatDuration(quiet));
+    request.set_timeout(FormatDuration(timeout));
+    return Tell("Settle", request);
+  }
+
+  Result<v1::Requests> Requests(const v1::RequestsRequest& request) override {
+    return Ask<v1::Requests>("GetRequests", request);
+  }
+
  private:
   static v1::NameRequest Naming(const std::string& name) {
     v1::NameRequest request;

@@ -5,6 +5,8 @@
 #include "api/sim/nodes.h"
 #include "api/text/file_encoding.h"
 #include "api/text/yaml.h"
+#include "apiserver/local_client.h"
+#include "apiserver/request/identities.h"
 #include "skiff/control_plane.h"
 
 namespace skiff::harness {
@@ -69,5 +71,13 @@ Result<> Cluster::RecoverNode(const std::string& name) { return SetNodeFault(nod
 void Cluster::RestartControllers() { plane_->RestartControllers(); }
 
 std::string Cluster::kubeconfig() const { return plane_->kubeconfig(); }
+
+std::unique_ptr<client::Client> Cluster::ClientFor(const std::string& user) {
+  const client::Identity identity{
+      user, {std::string(apiserver::kAdministrators), std::string(apiserver::kAuthenticatedGroup)}};
+  return apiserver::LocalClient(*plane_->registry(), identity, user);
+}
+
+std::string Cluster::KubeconfigFor(const std::string& user) { return plane_->KubeconfigFor(user).value(); }
 
 }  // namespace skiff::harness

@@ -69,6 +69,10 @@ class Cluster {
   // The path of a kubeconfig for real clients. Needs Options::serve.
   std::string kubeconfig() const;
 
+  // For a controller under test, as a user who may do anything. The controls know it by this name.
+  std::unique_ptr<client::Client> ClientFor(const std::string& user);
+  std::string KubeconfigFor(const std::string& user);
+
  private:
   std::unique_ptr<ControlPlane> plane_;
 };

@@ -1,5 +1,8 @@
 #include "api/codec.h"
+#include "api/text/yaml.h"
 #include "base/text.h"
+#include "client/fault_warning.h"
+#include "client/least_role.h"
 #include "client/timeline.h"
 #include "kubectl-lite/commands/commands.h"
 #include "kubectl-lite/output.h"
@@ -35,8 +38,43 @@ Result<Duration> SettleTimeoutOf(const Session& session) {
 
 Result<> RunSettle(Session& session) {
   const Duration timeout = SKIFF_TRY(SettleTimeoutOf(session));
-  SKIFF_TRY(FromServer(SKIFF_TRY(ControlsOf(session))->Settle(timeout)));
+  const std::optional<Duration> quiet = SKIFF_TRY(session.arguments().Span("quiet"));
+  const std::string user = session.arguments().Text("user");
+  if (quiet && user.empty()) return Misuse("--quiet needs --user");
+  client::Controls* controls = SKIFF_TRY(ControlsOf(session));
+  SKIFF_TRY(FromServer(user.empty() ? controls->Settle(timeout)
+                                    : controls->SettleUser(user, quiet.value_or(client::kDefaultQuiet), timeout)));
   session.Write("settled\n");
+  return {};
+}
+
+Result<> PrintRequests(Session& session, const v1::Requests& requests) {
+  Grid grid;
+  if (!requests.items().empty()) grid.Add({"TIME", "USER", "VERB", "RESOURCE", "NAMESPACE", "NAME", "CODE"});
+  for (const v1::RequestItem& item : requests.items()) {
+    grid.Add({item.time(), item.user(), item.verb(),
+              item.resource() + (item.subresource().empty() ? "" : "/" + item.subresource()), item.namespace_(),
+              item.name(), std::to_string(item.code())});
+  }
+  if (requests.truncated()) session.Warn("of the earliest requests, only the last of each verb and resource is left");
+  return PrintControlReply(session, requests, grid.Take());
+}
+
+Result<> RunRequests(Session& session) {
+  const Arguments& arguments = session.arguments();
+  v1::RequestsRequest request;
+  request.set_user(arguments.Text("user"));
+  request.set_since(arguments.Text("since"));
+  if (arguments.On("as-role") && request.user().empty()) return Misuse("--as-role needs --user");
+  const v1::Requests requests = SKIFF_TRY(FromServer(SKIFF_TRY(ControlsOf(session))->Requests(request)));
+  if (requests.items().empty()) session.Inform("No requests found");
+  if (!arguments.On("as-role")) return PrintRequests(session, requests);
+
+  std::string name = request.user();
+  std::ranges::replace_if(name, [](char character) { return character == '/' || character == '%'; }, '-');
+  const api::Json role = client::LeastClusterRole(name, requests);
+  if (arguments.Has("output")) return PrintJson(session, role);
+  session.WriteForeign(api::YamlText(role));
   return {};
 }
 
@@ -101,16 +139,20 @@ Result<> RunSnapshotList(Session& session) {
 Result<> RunFaultAdd(Session& session) {
   const Arguments& arguments = session.arguments();
   if (arguments.operands.empty() != arguments.Has("effect"))
-    return Misuse("name one effect: conflict, error, lost-reply, delay or end-watch");
+    return Misuse("name one effect: conflict, error, lost-reply, delay, throttle, end-watch, expire-watch or lag");
   v1::Fault fault;
   fault.set_effect(arguments.operands.empty() ? arguments.Text("effect") : arguments.operands[0]);
   fault.set_verb(arguments.Text("verb"));
   fault.set_resource(arguments.Text("resource"));
   fault.set_namespace_(arguments.Text("namespace"));
+  fault.set_name(arguments.Text("name"));
+  fault.set_after(SKIFF_TRY(arguments.Count("after")).value_or(0));
   fault.set_user(arguments.Text("user"));
   fault.set_delay(arguments.Text("delay"));
   fault.set_times(SKIFF_TRY(arguments.Count("times")).value_or(0));
   SKIFF_TRY(FromServer(SKIFF_TRY(ControlsOf(session))->AddFault(fault)));
+  const std::vector<api::Resource> served = SKIFF_TRY(FromServer(session.client().Discover()));
+  if (const auto warning = client::UnservedResourceWarning(fault, served)) session.Warn(*warning);
   session.Print("fault \"{}\" added\n", fault.effect());
   return {};
 }
@@ -122,11 +164,12 @@ Result<> RunFaultList(Session& session) {
   if (state.faults().empty()) {
     session.Inform("No faults found");
   } else {
-    grid.Add({"EFFECT", "VERB", "RESOURCE", "NAMESPACE", "USER", "TIMES"});
+    grid.Add({"EFFECT", "VERB", "RESOURCE", "NAMESPACE", "USER", "TIMES", "NAME", "AFTER"});
   }
   for (const v1::Fault& fault : state.faults()) {
     grid.Add({fault.effect(), or_any(fault.verb()), or_any(fault.resource()), or_any(fault.namespace_()),
-              or_any(fault.user()), fault.times() == 0 ? "always" : std::to_string(fault.times())});
+              or_any(fault.user()), fault.times() == 0 ? "always" : std::to_string(fault.times()), or_any(fault.name()),
+              std::to_string(fault.after())});
   }
   session.Write(grid.Take());
   return {};
@@ -198,7 +241,25 @@ void AddControlCommands(std::vector<Command>& commands) {
        0,
        0,
        {kSince, {"watch", 'w', "", "Go on to print new writes"}, kVerboseFlag, kAllNamespacesFlag, kControlOutputFlag}},
-      {"settle", "", "Wait until no controller has work that is due", RunSettle, 0, 0, {kSettleTimeoutFlag}},
+      {"settle",
+       "",
+       "Wait until no controller has work that is due",
+       RunSettle,
+       0,
+       0,
+       {kSettleTimeoutFlag,
+        {"user", 0, "NAME", "Also until this user has been sent every event, and has gone quiet"},
+        {"quiet", 0, "DURATION", "For how long the user must make no request; 200ms by default"}}},
+      {"requests",
+       "",
+       "Show the latest requests, reads and refusals too",
+       RunRequests,
+       0,
+       0,
+       {{"user", 0, "NAME", "Only this user's"},
+        {"since", 0, "TIME", "Only those after the one that has this time"},
+        {"as-role", 0, "", "Print the least ClusterRole that allows them"},
+        kControlOutputFlag}},
       {"clock", "", "Show the cluster's time", RunClock, 0, 0, {kControlOutputFlag}},
       {"clock advance",
        "DURATION",
@@ -230,16 +291,18 @@ void AddControlCommands(std::vector<Command>& commands) {
       {"fault list", "", "List the faults that are in force", RunFaultList},
       {"fault add",
        "EFFECT",
-       "Make requests meet a conflict, error, lost-reply, delay or end-watch",
+       "Inject a conflict, error, lost-reply, delay, throttle, end-watch, expire-watch or lag",
        RunFaultAdd,
        0,
        1,
        {{"effect", 0, "EFFECT", "In place of the argument"},
         {"verb", 0, "VERB", "Only this verb, as RBAC spells it"},
         {"resource", 0, "RESOURCE", "Only this resource, such as deployments/scale"},
+        {"name", 0, "NAME", "Only the object of this name"},
+        {"after", 0, "COUNT", "Let this many pass first"},
         {"user", 0, "TEXT", "Only users whose name contains this"},
         {"times", 0, "COUNT", "Only so often; by default until cleared"},
-        {"delay", 0, "DURATION", "How long a delay is; 1s by default"}}},
+        {"delay", 0, "DURATION", "How long a delay, lag or throttle is; 1s by default"}}},
       {"fault clear", "", "Remove every fault", RunFaultClear},
   };
   commands.insert(commands.end(), added.begin(), added.end());
