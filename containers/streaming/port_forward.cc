@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "containers/streaming/channel_port_forward.h"
 #include "containers/streaming/spdy.h"
 #include "net/http/websocket.h"
 #include "net/socket_group.h"
@@ -95,8 +96,9 @@ class PortForwarder {
 Result<> ServePortForward(const net::SocketSource& sockets, net::Exchange& exchange) {
   const net::HttpRequest& request = exchange.request();
   if (net::AsksForWebSocket(request)) {
-    const std::string protocol =
-        SKIFF_TRY(net::ChooseProtocol(request, "Sec-WebSocket-Protocol", {"SPDY/3.1+portforward.k8s.io"}));
+    const std::string protocol = SKIFF_TRY(
+        net::ChooseProtocol(request, "Sec-WebSocket-Protocol", {"SPDY/3.1+portforward.k8s.io", kChannelProtocol}));
+    if (protocol == kChannelProtocol) return ServeChannelPortForward(sockets, exchange);
     net::WebSocket tunnel(net::UpgradeToWebSocket(exchange, protocol));
     PortForwarder(sockets, tunnel).Run();
     return {};
