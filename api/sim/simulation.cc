@@ -167,6 +167,7 @@ std::string SimulatedLog(const core::v1::Pod& pod, bool timestamps) {
                 "this pod is simulated: no process runs, and these lines tell what the node did with it");
   for (const core::v1::ContainerStatus& container : status.init_container_statuses()) LogContainer(lines, container);
   for (const core::v1::ContainerStatus& container : status.container_statuses()) LogContainer(lines, container);
+  for (const auto& container : status.ephemeral_container_statuses()) LogContainer(lines, container);
   for (const core::v1::PodCondition& condition : status.conditions()) {
     if (condition.type() != "Ready") continue;
     lines.emplace(TimeOf(condition.last_transition_time()),

@@ -17,6 +17,10 @@ T* CreatedAs(const Change& change) {
   return change.old == nullptr ? WrittenAs<T>(change) : nullptr;
 }
 
+inline bool IsWriteTo(const Change& change, std::string_view subresource) {
+  return change.call.request.subresource == subresource;
+}
+
 // Names the object, by its generateName if it has no name yet.
 inline Error Forbid(const Change& change, std::string_view why) {
   const meta::v1::ObjectMeta& metadata = api::MetadataOf(change.object != nullptr ? *change.object : *change.old);

@@ -6,6 +6,7 @@
 #include "api/pod_resources.h"
 #include "apiserver/admission/attributes.h"
 #include "apiserver/admission/plugins.h"
+#include "apiserver/kinds/pod_subresources.h"
 #include "apiserver/registry/incremental_view.h"
 #include "apiserver/registry/keys.h"
 #include "apiserver/validation/limit_range.h"
@@ -14,6 +15,11 @@
 
 namespace skiff::apiserver {
 namespace {
+
+// Null unless a pod is being created or resized.
+core::v1::Pod* PodBeingSized(const Change& change) {
+  return change.old == nullptr || IsWriteTo(change, kResizeSubresource) ? WrittenAs<core::v1::Pod>(change) : nullptr;
+}
 
 // The names of the resources that were missing, in order.
 std::vector<std::string> AddMissingAmounts(const api::QuantityMap& defaults, api::QuantityMap& amounts) {
@@ -127,7 +133,7 @@ class LimitRangerPlugin final : public AdmissionPlugin {
       : ranges_(registry.store(), {KeyPrefix(api::ResourceOf<core::v1::LimitRange>())}, UpdateRanges) {}
 
   Result<> Mutate(Change& change) override {
-    auto* pod = CreatedAs<core::v1::Pod>(change);
+    auto* pod = PodBeingSized(change);
     if (pod == nullptr) return {};
     for (const core::v1::LimitRangeItem& item : ItemsFor(change)) {
       if (item.type() == "Container") SetDefaultResources(item, *pod);
@@ -137,7 +143,7 @@ class LimitRangerPlugin final : public AdmissionPlugin {
 
   Result<> Validate(const Change& change) override {
     LimitViolations violations;
-    if (const auto* pod = CreatedAs<core::v1::Pod>(change)) {
+    if (const auto* pod = PodBeingSized(change)) {
       for (const core::v1::LimitRangeItem& item : ItemsFor(change)) violations.CheckPod(item, pod->spec());
     } else if (const auto* claim = WrittenAs<core::v1::PersistentVolumeClaim>(change)) {
       // A claim from before the range must still be able to lose its finalizers.

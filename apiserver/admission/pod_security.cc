@@ -6,6 +6,7 @@
 #include "apiserver/admission/attributes.h"
 #include "apiserver/admission/plugins.h"
 #include "apiserver/admission/pod_security_standards.h"
+#include "apiserver/kinds/pod_subresources.h"
 #include "apiserver/validation/validation.h"
 #include "base/log.h"
 #include "proto/apps/v1/deployment.pb.h"
@@ -90,10 +91,11 @@ Result<> Judge(const Change& change, const PodOrTemplate& pod) {
 }
 
 // Nothing else that can change in a pod bears on what it may do.
-bool ChangesImages(const core::v1::PodSpec& spec, const core::v1::PodSpec& old) {
+bool ChangesWhatRuns(const core::v1::PodSpec& spec, const core::v1::PodSpec& old) {
   const auto same = [](const core::v1::Container& a, const core::v1::Container& b) { return a.image() == b.image(); };
   return !std::ranges::equal(spec.containers(), old.containers(), same) ||
-         !std::ranges::equal(spec.init_containers(), old.init_containers(), same);
+         !std::ranges::equal(spec.init_containers(), old.init_containers(), same) ||
+         spec.ephemeral_containers_size() != old.ephemeral_containers_size();
 }
 
 template <typename Workload, typename... Others>
@@ -150,10 +152,10 @@ Result<> ValidateNamespace(const Change& change, const meta::v1::ObjectMeta& met
 class PodSecurityPlugin final : public AdmissionPlugin {
  public:
   Result<> Validate(const Change& change) override {
-    if (!change.call.request.subresource.empty()) return {};
+    if (!change.call.request.subresource.empty() && !IsWriteTo(change, kEphemeralContainersSubresource)) return {};
     if (const auto* pod = WrittenAs<core::v1::Pod>(change)) {
       const auto* old = static_cast<const core::v1::Pod*>(change.old);
-      return old == nullptr || ChangesImages(pod->spec(), old->spec()) ? Judge(change, *pod) : Result<>();
+      return old == nullptr || ChangesWhatRuns(pod->spec(), old->spec()) ? Judge(change, *pod) : Result<>();
     }
     if (const auto* space = WrittenAs<core::v1::Namespace>(change)) return ValidateNamespace(change, space->metadata());
     const core::v1::PodTemplateSpec* pod_template = WrittenTemplate(change);

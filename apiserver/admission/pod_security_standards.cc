@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/ephemeral_container.h"
 #include "base/text.h"
 
 namespace skiff::apiserver::pod_security {
@@ -23,6 +24,11 @@ class Inspection {
         container_ = &container;
         visit(container);
       }
+    }
+    for (const core::v1::EphemeralContainer& ephemeral : spec.ephemeral_containers()) {
+      const core::v1::Container container = api::AsContainer(ephemeral);
+      container_ = &container;
+      visit(container);
     }
     container_ = nullptr;
   }

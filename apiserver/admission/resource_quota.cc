@@ -9,6 +9,7 @@
 #include "api/status.h"
 #include "apiserver/admission/plugins.h"
 #include "apiserver/admission/quota_usage.h"
+#include "apiserver/kinds/pod_subresources.h"
 #include "apiserver/registry/keys.h"
 #include "apiserver/request/identities.h"
 #include "base/log.h"
@@ -41,7 +42,8 @@ api::ResourceList QuotaIncrease(const core::v1::ResourceQuotaSpec& quota, const 
 std::vector<QuotaDemand> QuotaDemandsOf(const Change& change) {
   const client::Request& request = change.call.request;
   std::vector<QuotaDemand> demands;
-  if (change.object == nullptr || !change.resource.namespaced || !request.subresource.empty()) return demands;
+  const bool may_use_more = request.subresource.empty() || request.subresource == kResizeSubresource;
+  if (change.object == nullptr || !change.resource.namespaced || !may_use_more) return demands;
   for (const Bytes& bytes :
        change.registry.ReadAll(api::ResourceOf<core::v1::ResourceQuota>(), request.namespace_name)) {
     auto quota = api::Decode<core::v1::ResourceQuota>(api::WithoutManagedFields(*bytes));

@@ -3,6 +3,7 @@
 #include "api/token_volume.h"
 #include "apiserver/admission/attributes.h"
 #include "apiserver/admission/plugins.h"
+#include "apiserver/kinds/pod_subresources.h"
 #include "proto/core/v1/config.pb.h"
 #include "proto/core/v1/pod.pb.h"
 
@@ -68,14 +69,15 @@ void MountToken(core::v1::PodSpec& spec, Random& random) {
 std::vector<std::string_view> MountedSecrets(const core::v1::PodSpec& spec) {
   std::vector<std::string_view> names;
   for (const core::v1::Volume& volume : spec.volumes()) names.push_back(volume.volume_source().secret().secret_name());
-  for (const auto* containers : {&spec.init_containers(), &spec.containers()}) {
-    for (const core::v1::Container& container : *containers) {
-      for (const core::v1::EnvVar& variable : container.env())
-        names.push_back(variable.value_from().secret_key_ref().local_object_reference().name());
-      for (const core::v1::EnvFromSource& source : container.env_from())
-        names.push_back(source.secret_ref().local_object_reference().name());
-    }
-  }
+  const auto add_variables = [&](const auto& container) {
+    for (const core::v1::EnvVar& variable : container.env())
+      names.push_back(variable.value_from().secret_key_ref().local_object_reference().name());
+    for (const core::v1::EnvFromSource& source : container.env_from())
+      names.push_back(source.secret_ref().local_object_reference().name());
+  };
+  std::ranges::for_each(spec.init_containers(), add_variables);
+  std::ranges::for_each(spec.containers(), add_variables);
+  for (const auto& ephemeral : spec.ephemeral_containers()) add_variables(ephemeral.ephemeral_container_common());
   std::erase(names, "");
   return names;
 }
@@ -134,9 +136,16 @@ class ServiceAccountPlugin final : public AdmissionPlugin {
   }
 
   Result<> Validate(const Change& change) override {
-    const auto* pod = CreatedAs<core::v1::Pod>(change);
+    const auto* pod = WrittenAs<core::v1::Pod>(change);
     if (pod == nullptr) return {};
     const core::v1::PodSpec& spec = pod->spec();
+    if (IsWriteTo(change, kEphemeralContainersSubresource) && !spec.service_account_name().empty()) {
+      core::v1::PodSpec added;
+      *added.mutable_ephemeral_containers() = spec.ephemeral_containers();
+      const core::v1::ServiceAccount account = SKIFF_TRY(AccountOfPod(change, spec));
+      return CheckMountableSecrets(change, added, account);
+    }
+    if (change.old != nullptr) return {};
     if (IsMirrorPod(*pod)) return CheckMirrorPod(change, spec);
     const core::v1::ServiceAccount account = SKIFF_TRY(AccountOfPod(change, spec));
     return CheckMountableSecrets(change, spec, account);

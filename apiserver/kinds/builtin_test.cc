@@ -114,13 +114,6 @@ TEST_F(BuiltinKindRules, TheBindingsCollectionBindsToo) {
   EXPECT_EQ(At(Get("v1 pods a"), "spec.nodeName"), R"("node-2")");
 }
 
-TEST_F(BuiltinKindRules, WritesThatTheNodeCouldNotCarryOutAreRefused) {
-  CreatePod("a").value();
-  EXPECT_EQ(At(Get("v1 pods a resize"), "metadata.name"), R"("a")");
-  EXPECT_TRUE(Patch("v1 pods a resize", "{}").Is(Reason::kNotImplemented));
-  EXPECT_TRUE(Patch("v1 pods a ephemeralcontainers", "{}").Is(Reason::kNotImplemented));
-}
-
 TEST_F(BuiltinKindRules, EvictionWaitsForABudgetsStatusAndThenSpendsIt) {
   RunPod("a");
   RunPod("b");

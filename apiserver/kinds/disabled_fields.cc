@@ -35,7 +35,7 @@ bool FieldIsInUse(const Change& change, const FieldDescriptor* field) {
   return controller.object && UsesField(*controller.object, field);
 }
 
-void DropFromContainer(const DisabledFields& disabled, core::v1::Container& container, bool init, const FieldPath& at) {
+void DropFromContainer(const DisabledFields& disabled, auto& container, bool init, const FieldPath& at) {
   if (container.has_restart_policy() && (!init || container.restart_policy() != "Always")) {
     container.clear_restart_policy();
     disabled.Warn(at("restartPolicy"), "ContainerRestartRules");
@@ -106,6 +106,10 @@ void DisabledFields::DropFromPod(core::v1::PodSpec& spec, const FieldPath& at) c
     DropFromContainer(*this, *spec.mutable_containers(i), /*init=*/false, at("containers", i));
   for (int i = 0; i < spec.init_containers_size(); ++i)
     DropFromContainer(*this, *spec.mutable_init_containers(i), /*init=*/true, at("initContainers", i));
+  for (int i = 0; i < spec.ephemeral_containers_size(); ++i) {
+    DropFromContainer(*this, *spec.mutable_ephemeral_containers(i)->mutable_ephemeral_container_common(),
+                      /*init=*/false, at("ephemeralContainers", i));
+  }
   DropFromVolumes(*this, spec, at);
 }
 

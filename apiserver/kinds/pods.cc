@@ -3,6 +3,7 @@
 #include "api/pod_resources.h"
 #include "api/quantity.h"
 #include "apiserver/kinds/pod_defaults.h"
+#include "apiserver/kinds/pod_subresources.h"
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/registry/registry.h"
 #include "apiserver/validation/addresses.h"
@@ -211,8 +212,11 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
   }
 
   Result<> PrepareObject(core::v1::Pod& pod, const core::v1::Pod* old, Change& change) const override {
-    if (change.call.request.subresource == "binding") return {};
+    const std::string& subresource = change.call.request.subresource;
+    if (subresource == "binding") return {};
     if (old != nullptr) {
+      if (subresource == kEphemeralContainersSubresource) SKIFF_TRY(PrepareEphemeralContainersUpdate(pod, *old));
+      if (subresource == kResizeSubresource) SKIFF_TRY(PrepareResize(pod, *old));
       if (!SameMessage(pod.spec(), old->spec())) RaiseGeneration(*pod.mutable_metadata());
       return {};
     }
@@ -229,7 +233,6 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
   void Check(const core::v1::Pod& pod, const FieldPath& root) const override {
     const FieldPath at = root("spec");
     ValidatePodSpec(pod.spec(), at);
-    if (!pod.spec().ephemeral_containers().empty()) at("ephemeralContainers").Forbidden("cannot be set on create");
     if (!pod.spec().node_name().empty() && !pod.spec().scheduling_gates().empty()) {
       at("nodeName").Forbidden("cannot be set until all schedulingGates have been cleared");
     }
@@ -238,6 +241,21 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
         here("image").Invalid(container.image(), "must not have leading or trailing whitespace");
     });
     ValidatePodAnnotations(pod.metadata().annotations(), pod.spec(), root("metadata.annotations"));
+  }
+
+  void CheckCreate(const core::v1::Pod& pod, const FieldPath& root) const override {
+    if (!pod.spec().ephemeral_containers().empty())
+      root("spec.ephemeralContainers").Forbidden("cannot be set on create");
+  }
+
+  void CheckSubresourceUpdate(std::string_view name, const core::v1::Pod& pod, const core::v1::Pod& old,
+                              const FieldPath& root) const override {
+    const FieldPath at = root("spec");
+    if (name == kEphemeralContainersSubresource) return ValidateEphemeralContainersUpdate(pod.spec(), old.spec(), at);
+    if (name != kResizeSubresource || pod.metadata().generation() == old.metadata().generation()) return;
+    if (const std::string qos_class = QosClassOf(old.spec()); qos_class != QosClassOf(pod.spec()))
+      at.Invalid(qos_class, "Pod QOS Class may not change as a result of resizing");
+    ValidateResize(pod.spec(), old, at);
   }
 
   void CheckUpdate(const core::v1::Pod& pod, const core::v1::Pod& old, const FieldPath& root) const override {

@@ -1,19 +1,21 @@
-// Subresources of pods and namespaces.
+// Subresources of pods, namespaces and signing requests.
 
 #include "apiserver/kinds/binding.h"
 #include "apiserver/kinds/builtin.h"
 #include "apiserver/kinds/eviction.h"
 #include "apiserver/verbs/get.h"
+#include "apiserver/verbs/patch.h"
 #include "apiserver/verbs/update.h"
 
 namespace skiff::apiserver {
 namespace {
 
-// For a subresource that shows the whole pod, and whose writes the node could not carry out.
-Handler ReadOnlyPodView(Registry& registry, std::string_view what) {
-  return [&registry, what](Call& call, const Kind& pods) -> Result<client::Response> {
-    if (call.request.verb == client::Verb::kGet) return GetObject(registry.store(), call.request, pods);
-    return Fail(Reason::kNotImplemented, "skiff does not implement {}", what);
+// For a subresource that reads and writes the whole object. The strategy decides which part of a write counts.
+Handler WholeObjectHandler(Registry& registry) {
+  return [&registry](Call& call, const Kind& kind) {
+    if (call.request.verb == client::Verb::kGet) return GetObject(registry.store(), call.request, kind);
+    if (call.request.verb == client::Verb::kPatch) return PatchObject(registry, call, kind);
+    return UpdateObject(registry, call, kind);
   };
 }
 
@@ -24,11 +26,10 @@ void InstallKindHandlers(Registry& registry) {
   registry.AddHandler("pods/binding", bind);
   registry.AddHandler("bindings", bind);
   registry.AddHandler("pods/eviction", EvictionHandler(registry));
-  registry.AddHandler("pods/ephemeralcontainers", ReadOnlyPodView(registry, "ephemeral containers"));
-  registry.AddHandler("pods/resize", ReadOnlyPodView(registry, "resizing a running pod"));
-  // An ordinary update, but the only one that the strategy lets change spec.finalizers.
-  registry.AddHandler("namespaces/finalize",
-                      [&registry](Call& call, const Kind& kind) { return UpdateObject(registry, call, kind); });
+  for (const char* route : {"pods/ephemeralcontainers", "pods/resize", "namespaces/finalize",
+                            "certificatesigningrequests.certificates.k8s.io/approval"}) {
+    registry.AddHandler(route, WholeObjectHandler(registry));
+  }
 }
 
 }  // namespace skiff::apiserver

@@ -53,6 +53,11 @@ class TypedStrategy : public Strategy {
   virtual void Check(const T& /*object*/, const FieldPath& /*root*/) const {}
   virtual void CheckCreate(const T& /*object*/, const FieldPath& /*root*/) const {}
   virtual void CheckUpdate(const T& /*object*/, const T& /*old*/, const FieldPath& /*root*/) const {}
+  // For a subresource other than the status. By default it has the rules of any update.
+  virtual void CheckSubresourceUpdate(std::string_view /*name*/, const T& object, const T& old,
+                                      const FieldPath& root) const {
+    CheckUpdate(object, old, root);
+  }
   virtual void CheckStatus(const T& /*object*/, const T& /*old*/, const FieldPath& /*status*/) const {}
   virtual void Warn(const T& /*object*/, const T* /*old*/, Call& /*call*/) const {}
 
@@ -74,8 +79,10 @@ class TypedStrategy : public Strategy {
     Check(object, root);
     if (change.old == nullptr) {
       CheckCreate(object, root);
-    } else {
+    } else if (change.call.request.subresource.empty()) {
       CheckUpdate(object, *Old(change), root);
+    } else {
+      CheckSubresourceUpdate(change.call.request.subresource, object, *Old(change), root);
     }
     return causes;
   }

@@ -234,6 +234,34 @@ void ValidateContainer(const core::v1::Container& container, const core::v1::Pod
   ValidateResizePolicies(container, pod, at);
 }
 
+// `names` are those of the other containers, which alone can be targets.
+void ValidateEphemeralContainers(const core::v1::PodSpec& spec, const FieldPath& parent, const SeenNames& volumes,
+                                 const SeenNames& names) {
+  const auto forbid = [](std::initializer_list<std::pair<std::string_view, bool>> fields, const FieldPath& at) {
+    ForbidSetFields(fields, "cannot be set for an Ephemeral Container", at);
+  };
+  SeenNames own_names;
+  ForEachAt(spec.ephemeral_containers(), parent, "ephemeralContainers", [&](const auto& each, const FieldPath& at) {
+    const core::v1::Container container = api::AsContainer(each);
+    ValidateContainer(container, spec, at, volumes);
+    const std::string& name = each.ephemeral_container_common().name();
+    if (names.Has(name) || !own_names.Insert(name)) at("name").Duplicate(name);
+    const std::string& target = each.target_container_name();
+    if (!target.empty() && !names.Has(target)) at("targetContainerName").NotFound(target);
+    forbid({{"ports", !container.ports().empty()},
+            {"resources", container.resources().ByteSizeLong() > 0},
+            {"resizePolicy", !container.resize_policy().empty()},
+            {"livenessProbe", container.has_liveness_probe()},
+            {"readinessProbe", container.has_readiness_probe()},
+            {"startupProbe", container.has_startup_probe()},
+            {"lifecycle", container.has_lifecycle()}},
+           at);
+    ForEachAt(container.volume_mounts(), at, "volumeMounts", [&](const auto& mount, const FieldPath& here) {
+      forbid({{"subPath", !mount.sub_path().empty()}, {"subPathExpr", !mount.sub_path_expr().empty()}}, here);
+    });
+  });
+}
+
 void ValidateHostPorts(const core::v1::PodSpec& spec, const FieldPath& parent) {
   std::set<std::string> taken;
   const auto take_ports = [&](const core::v1::Container& container, const FieldPath& owner) {
@@ -333,6 +361,7 @@ void ValidateContainers(const core::v1::PodSpec& spec, const FieldPath& at, cons
           ForbidProbesAndHooks(container, here);
         }
       });
+  ValidateEphemeralContainers(spec, at, volumes, names);
   ValidateHostPorts(spec, at);
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "api/ephemeral_container.h"
 #include "apiserver/validation/validation.h"
 #include "proto/core/v1/pod.pb.h"
 
@@ -45,11 +46,13 @@ std::string_view CheckNoBacksteps(std::string_view path);
 // Relative, and never above where it starts.
 std::string_view CheckDescendingPath(std::string_view path);
 
-// Calls visit(container, its path) for the containers and then the init containers.
+// Calls visit(container, its path) for the containers, the init containers and the ephemeral ones, which are copies.
 template <typename Visit>
 void ForEachContainer(const core::v1::PodSpec& spec, const FieldPath& at, Visit visit) {
   ForEachAt(spec.containers(), at, "containers", visit);
   ForEachAt(spec.init_containers(), at, "initContainers", visit);
+  ForEachAt(spec.ephemeral_containers(), at, "ephemeralContainers",
+            [&](const auto& ephemeral, const FieldPath& here) { visit(api::AsContainer(ephemeral), here); });
 }
 
 }  // namespace skiff::apiserver

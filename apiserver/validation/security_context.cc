@@ -143,7 +143,7 @@ void ValidateHostProcesses(const core::v1::PodSpec& spec, const FieldPath& at) {
     if ((own.has_host_process() ? own : of_pod).host_process()) ++on_host;
   });
   if (on_host == 0) return;
-  if (on_host != spec.containers_size() + spec.init_containers_size())
+  if (on_host != spec.containers_size() + spec.init_containers_size() + spec.ephemeral_containers_size())
     at.Invalid("if one container is a hostProcess container, all must be");
   if (!spec.host_network()) at("hostNetwork").Invalid("must be true for a pod with hostProcess containers");
 }

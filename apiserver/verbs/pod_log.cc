@@ -16,6 +16,8 @@ Result<std::string> ChooseContainer(const core::v1::Pod& pod, const std::string&
   for (const auto& container : pod.spec().containers()) names.push_back(container.name());
   if (wanted.empty() && names.size() == 1) return names[0];
   for (const auto& container : pod.spec().init_containers()) names.push_back(container.name());
+  for (const auto& container : pod.spec().ephemeral_containers())
+    names.push_back(container.ephemeral_container_common().name());
   if (Contains(names, wanted)) return wanted;
   const std::string& name = pod.metadata().name();
   if (!wanted.empty()) return Fail(Reason::kBadRequest, "container {} is not valid for pod {}", wanted, name);

@@ -1,7 +1,9 @@
 #include "containers/pod/pod_status.h"
 
+#include "api/ephemeral_container.h"
 #include "api/object.h"
 #include "containers/engine/runtime.h"
+#include "kubelet/container_status.h"
 #include "kubelet/pod_conditions.h"
 #include "kubelet/pod_phase.h"
 
@@ -26,6 +28,12 @@ core::v1::PodStatus ComputePodStatus(const core::v1::Pod& pod, const PodFacts& f
   }
   status.mutable_init_container_statuses()->Assign(facts.init_containers.begin(), facts.init_containers.end());
   status.mutable_container_statuses()->Assign(facts.containers.begin(), facts.containers.end());
+  status.clear_ephemeral_container_statuses();
+  for (const core::v1::EphemeralContainer& ephemeral : pod.spec().ephemeral_containers()) {
+    core::v1::ContainerStatus& unstarted = *status.add_ephemeral_container_statuses();
+    unstarted = kubelet::InitialStatus(pod.spec(), api::AsContainer(ephemeral));
+    kubelet::SetWaiting(unstarted, "CreateContainerError", "this node does not run ephemeral containers");
+  }
   status.set_phase(std::string(kubelet::PhaseOf(status, facts.finished)));
 
   for (const api::ConditionUpdate& condition :

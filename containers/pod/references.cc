@@ -105,7 +105,9 @@ const core::v1::Container* FindContainer(const core::v1::Pod& pod, std::string_v
 }
 
 const core::v1::ContainerStatus* FindContainerStatus(const core::v1::Pod& pod, std::string_view name) {
-  return NamedIn(pod.status().container_statuses(), pod.status().init_container_statuses(), name);
+  const core::v1::PodStatus& status = pod.status();
+  const auto* found = NamedIn(status.container_statuses(), status.init_container_statuses(), name);
+  return found != nullptr ? found : NamedIn(status.ephemeral_container_statuses(), {}, name);
 }
 
 int ResolvePort(const core::v1::Container& container, const meta::v1::IntOrString& port) {

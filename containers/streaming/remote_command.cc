@@ -33,10 +33,10 @@ Result<InspectedContainer> RunningContainer(const Runtime& runtime, const core::
   if (name.empty() && pod.spec().containers_size() == 1) name = pod.spec().containers(0).name();
   if (name.empty())
     return Fail(Reason::kBadRequest, "a container name must be specified for pod {}", pod.metadata().name());
-  if (FindContainer(pod, name) == nullptr) {
+  const core::v1::ContainerStatus* status = FindContainerStatus(pod, name);
+  if (status == nullptr && FindContainer(pod, name) == nullptr) {
     return Fail(Reason::kBadRequest, "container {} is not valid for pod {}", name, pod.metadata().name());
   }
-  const core::v1::ContainerStatus* status = FindContainerStatus(pod, name);
   Result<InspectedContainer> found =
       runtime.Inspect(pod.metadata().uid(), status ? EngineIdOf(status->container_id()) : "");
   if (found.ok() ? found->running : !found.Is(Reason::kNotFound)) return found;

@@ -101,4 +101,13 @@ void AdvanceContainer(const Container& container, kubelet::ContainerRole role, P
   FollowRunningContainer(container, role, moment, status);
 }
 
+void AdvanceEphemeralContainer(const Container& container, PodMoment& moment, ContainerStatus& status) {
+  if (!status.state().has_waiting()) return;
+  const api::PodFault fault = api::PodScript().FaultOf(container);
+  if (fault == api::PodFault::kImagePull) return FailToPull(container, moment, status);
+  StartContainer(container, moment, status);
+  if (fault == api::PodFault::kCrashLoop)
+    kubelet::SetTerminated(status, kubelet::ContainerRole::kMain, kubelet::ExitWith(1, moment.now));
+}
+
 }  // namespace skiff::controllers

@@ -31,5 +31,8 @@ struct PodMoment {
 // Takes one container one step further, if one is due.
 void AdvanceContainer(const core::v1::Container& container, kubelet::ContainerRole role, PodMoment& moment,
                       core::v1::ContainerStatus& status);
+// One of these starts once, is never ready, and runs until its pod ends.
+void AdvanceEphemeralContainer(const core::v1::Container& container, PodMoment& moment,
+                               core::v1::ContainerStatus& status);
 
 }  // namespace skiff::controllers

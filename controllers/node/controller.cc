@@ -101,6 +101,7 @@ class SimulatedNodes final : public Controller {
     const std::string_view node = pods_.Notice(delta);
     const Object& pod = delta.object();
     pod_addresses_.Notice(PodAddressOf(delta.before), PodAddressOf(delta.after));
+    RetryResizesOn(node);
     if (delta.after == nullptr) {
       if (Forget(pod.key())) queue_.Schedule(pod.key(), std::nullopt);
     } else if (up_.contains(node)) {
@@ -116,6 +117,7 @@ class SimulatedNodes final : public Controller {
     const core::v1::Node node = DecodeNodeOrNone(delta.after);
     const bool simulated = api::IsSimulatedNode(node.metadata());
     if (numbered || simulated) queue_.Add(key);
+    RetryResizesOn(name);
 
     const std::string_view address = NodeAddressOf(node);
     node_addresses_.Notice(NodeAddressOf(DecodeNodeOrNone(delta.before)), address);
@@ -145,6 +147,23 @@ class SimulatedNodes final : public Controller {
     }
   }
 
+  void RetryResizesOn(std::string_view node) {
+    const auto found = deferred_.find(node);
+    if (found == deferred_.end()) return;
+    for (const Key& pod : found->second) queue_.Add(pod);
+    deferred_.erase(found);
+  }
+
+  NodeRoom RoomFor(const Object& pod, const std::string& node) const {
+    NodeRoom room{
+        api::ResourceList(DecodeNodeOrNone(cache_.Find(KeyFor<core::v1::Node>("", node))).status().allocatable())};
+    for (const Object* other : pods_.On(node)) {
+      if (other != &pod && other->pod.phase != Phase::kFinished)
+        room.allocated_to_others += AllocatedRequests(other->Decode<core::v1::Pod>());
+    }
+    return room;
+  }
+
   Plan ReconcileNode(const Key& key, Time now) {
     const std::optional<int> number = NodeNumber(key.name(), numbered_nodes_);
     const Object* object = cache_.Find(key);
@@ -168,8 +187,10 @@ class SimulatedNodes final : public Controller {
     if (const auto found = defaults_.find(key.namespace_name()); found != defaults_.end())
       surroundings.defaults = found->second;
     if (object->pod.phase == Phase::kPending) surroundings.missing = FindMissingConfig(cache_, pod);
+    if (AwaitsResize(pod)) surroundings.room = RoomFor(*object, node->first);
     Plan plan = PlanSimulatedPod(pod, surroundings, memory, now);
 
+    if (std::exchange(memory.awaits_room, false)) deferred_[node->first].insert(key);
     for (const Key& source : memory.awaited) waiting_.emplace(source, key);
     if (plan.again_at || !memory.awaited.empty()) memories_.emplace(key, std::move(memory));
     return plan;
@@ -195,6 +216,7 @@ class SimulatedNodes final : public Controller {
   std::map<std::string, api::StringMap, std::less<>> defaults_;  // Of the namespaces that have any.
   std::map<Key, PodMemory> memories_;                            // Of the pods that wait for something.
   std::set<std::pair<Key, Key>> waiting_;                        // A ConfigMap or Secret, and a pod that needs it.
+  std::map<std::string, std::set<Key>, std::less<>> deferred_;   // By node, the pods whose resize waits for room.
 };
 
 }  // namespace

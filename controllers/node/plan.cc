@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "api/ephemeral_container.h"
 #include "base/text.h"
 #include "controllers/node/container.h"
 #include "kubelet/init_order.h"
@@ -26,7 +27,10 @@ constexpr int32_t kKilledExitCode = 137;
 ContainerStatus& StatusOfContainer(const Pod& pod, const core::v1::Container& container, ContainerStatuses& statuses) {
   const auto found = std::find_if(statuses.begin(), statuses.end(),
                                   [&](const ContainerStatus& status) { return status.name() == container.name(); });
-  return found != statuses.end() ? *found : *statuses.Add() = kubelet::InitialStatus(pod.spec(), container);
+  if (found != statuses.end()) return *found;
+  ContainerStatus& added = *statuses.Add() = kubelet::InitialStatus(pod.spec(), container);
+  ReportResources(container, added);
+  return added;
 }
 
 // A simulated crash loop goes on whatever the restart policy says, so only a container that rests has exited.
@@ -56,6 +60,11 @@ std::vector<kubelet::ContainerFacts> AdvanceContainers(PodMoment& moment, bool m
     const auto [container, state] = containers[i];
     AdvanceContainer(*container, facts[i].role, moment, *state);
     facts[i] = SimulatedFacts(facts[i].role, *state);
+  }
+  for (const core::v1::EphemeralContainer& ephemeral : spec.ephemeral_containers()) {
+    const core::v1::Container container = api::AsContainer(ephemeral);
+    ContainerStatus& state = StatusOfContainer(moment.pod, container, *status.mutable_ephemeral_container_statuses());
+    if (mounted) AdvanceEphemeralContainer(container, moment, state);
   }
   return facts;
 }
@@ -90,6 +99,7 @@ Pod EndedPod(const Pod& pod, bool killed, Time now) {
   if (killed) KillContainers(pod, status, now);
   StopRunningContainers(*status.mutable_init_container_statuses(), now);
   StopRunningContainers(*status.mutable_container_statuses(), now);
+  StopRunningContainers(*status.mutable_ephemeral_container_statuses(), now);
   status.set_phase(std::string(kubelet::PhaseOf(status, /*finished=*/true)));
   SetReadiness(pod, status, now);
   return ended;
@@ -110,7 +120,10 @@ void AssignPodAddresses(const Pod& pod, const PodSurroundings& surroundings, boo
 void SumUpContainers(const Pod& pod, std::span<const kubelet::ContainerFacts> containers, PodStatus& status, Time now) {
   if (!status.has_start_time()) *status.mutable_start_time() = api::Timestamp(now);
   status.set_phase(std::string(kubelet::PhaseOf(status, kubelet::IsFinished(pod.spec().restart_policy(), containers))));
-  if (kubelet::IsTerminal(status)) StopRunningContainers(*status.mutable_init_container_statuses(), now);
+  if (kubelet::IsTerminal(status)) {
+    StopRunningContainers(*status.mutable_init_container_statuses(), now);
+    StopRunningContainers(*status.mutable_ephemeral_container_statuses(), now);
+  }
   status.set_observed_generation(pod.metadata().generation());
   auto& conditions = *status.mutable_conditions();
   const bool initialized = kubelet::WasInitialized(containers) || kubelet::IsInitComplete(containers);
@@ -221,6 +234,8 @@ Plan PlanSimulatedPod(const Pod& pod, const PodSurroundings& surroundings, PodMe
       script.strict ? AwaitMissingConfig(surroundings.missing, moment, memory) : std::nullopt;
   PodStatus status = pod.status();
   const std::string before = api::Encode(status);
+  memory.awaits_room = ResizeContainers(surroundings.room, moment, status);
+  if (status.observed_generation() != 0) status.set_observed_generation(pod.metadata().generation());
   const std::vector<kubelet::ContainerFacts> containers = AdvanceContainers(moment, !failed_mount, status);
   if (MayBeReadyAnew(pod)) SetReadiness(pod, status, now);
   memory.last_change = moment.last_change;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "controllers/node/missing_config.h"
+#include "controllers/node/resize.h"
 #include "controllers/runner/plan.h"
 #include "proto/core/v1/pod.pb.h"
 
@@ -17,6 +18,7 @@ struct PodMemory {
   std::optional<Time> deletion_seen;
   // The ConfigMaps and Secrets that the last plan waits for.
   std::vector<Key> awaited;
+  bool awaits_room = false;  // Its resize is deferred.
 };
 
 // What bears on a pod from outside it.
@@ -26,6 +28,7 @@ struct PodSurroundings {
   api::StringMap defaults;  // Its namespace's annotations.
   bool jobs_end = false;    // The pods of Jobs and of Helm's hooks end unless they are told not to.
   std::vector<MissingConfig> missing;
+  NodeRoom room;  // For a pod that awaits a resize.
 };
 
 // Runs the pod as its annotations direct. Writes only when a container's state changes, so it leaves alone what
