@@ -13,6 +13,7 @@
 #include "proto/autoscaling/v1/autoscaling.pb.h"
 #include "proto/autoscaling/v2/autoscaling.pb.h"
 #include "proto/batch/v1/batch.pb.h"
+#include "proto/certificates/v1/signing_request.pb.h"
 #include "proto/coordination/v1/lease.pb.h"
 #include "proto/core/v1/config.pb.h"
 #include "proto/core/v1/event.pb.h"
@@ -176,6 +177,10 @@ void AddAccessResources(std::vector<Resource>& all) {
       .ClusterWide().Unstored("create");
   g.Add<authorization::v1::SubjectAccessReview>("SubjectAccessReview", "subjectaccessreviews")
       .ClusterWide().Unstored("create");
+
+  g.group = "certificates.k8s.io";
+  g.Add<certificates::v1::CertificateSigningRequest>("CertificateSigningRequest", "certificatesigningrequests")
+      .ClusterWide().Short("csr").Sub("approval", "get,patch,update").Status().Fields("spec.signerName");
 
   g.group = "rbac.authorization.k8s.io";
   g.Add<rbac::v1::ClusterRoleBinding>("ClusterRoleBinding", "clusterrolebindings").ClusterWide();

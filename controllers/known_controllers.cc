@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "controllers/apiservice/controller.h"
 #include "controllers/autoscaler/controller.h"
+#include "controllers/certificates/controller.h"
 #include "controllers/cronjob/controller.h"
 #include "controllers/daemonset/controller.h"
 #include "controllers/deployment/controller.h"
@@ -47,6 +48,7 @@ std::span<const ControllerDescriptor> KnownControllers() {
       {"service-account", "service-account-controller", MakeServiceAccountController},
       {"autoscaler", "horizontal-pod-autoscaler", MakeAutoscaler},
       {"quota", "resourcequota-controller", MakeQuotaController},
+      {"certificates", "certificate-controller", MakeCertificatesController},
       {"apiservice", "", MakeApiServiceController, /*housekeeping=*/true},
       {"event-expiry", "", MakeEventExpiry, /*housekeeping=*/true},
   };

@@ -15,7 +15,8 @@ namespace skiff::api {
 namespace {
 
 FieldScope ScopeOfWrite(const Resource& resource, std::string_view subresource) {
-  if (subresource == "status") return resource.type.unstructured() ? FieldScope::kStatusOnly : FieldScope::kAllButSpec;
+  if (subresource == "status" || subresource == "approval")
+    return resource.type.unstructured() ? FieldScope::kStatusOnly : FieldScope::kAllButSpec;
   return resource.has_status() ? FieldScope::kAllButStatus : FieldScope::kAll;
 }
 

@@ -61,6 +61,11 @@ AdmissionPluginPtr MutatingAdmissionWebhook(Registry& registry, std::vector<Admi
 AdmissionPluginPtr PersistentVolumeClaimResize();
 // Holds pods to the Pod Security Standards that their namespace's labels ask for.
 AdmissionPluginPtr PodSecurity();
+// These two let only those who may "approve" or "sign" for a signer decide on a signing request, or answer it.
+AdmissionPluginPtr CertificateApproval(std::shared_ptr<Authorizer> authorizer);
+AdmissionPluginPtr CertificateSigning(std::shared_ptr<Authorizer> authorizer);
+// Refuses a request for a client certificate in system:masters.
+AdmissionPluginPtr CertificateSubjectRestriction();
 // Refuses a webhook whose conditions do not compile, and warns of what will not work here.
 AdmissionPluginPtr WebhookConfigurationCheck();
 // Puts each change to the ValidatingAdmissionPolicies that are bound to it.

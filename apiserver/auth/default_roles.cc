@@ -1,6 +1,9 @@
 // Kubernetes' user-facing roles, and one for each of skiff's controllers.
 
+#include <fmt/ranges.h>
+
 #include "api/codec.h"
+#include "api/signers.h"
 #include "apiserver/auth/auth.h"
 #include "apiserver/auth/policy.h"
 #include "apiserver/request/identities.h"
@@ -13,6 +16,7 @@ struct RuleSketch {
   std::string_view verbs;
   std::optional<std::string_view> group;
   std::string_view targets;
+  std::string_view names;  // Empty for all.
 };
 
 constexpr std::string_view kReadVerbs = "get list watch";
@@ -28,6 +32,7 @@ class DefaultRoles {
     for (const RuleSketch& sketch : rules) {
       rbac::v1::PolicyRule& rule = *role.add_rules();
       for (const std::string_view verb : Split(sketch.verbs, ' ')) rule.add_verbs(std::string(verb));
+      for (const std::string_view object : Split(sketch.names, ' ')) rule.add_resource_names(std::string(object));
       if (sketch.group) rule.add_api_groups(std::string(*sketch.group));
       for (const std::string_view target : Split(sketch.targets, ' ')) {
         *(sketch.group ? rule.add_resources() : rule.add_non_resource_urls()) = target;
@@ -141,6 +146,25 @@ void AddUserRoles(DefaultRoles& roles) {
       {kEveryVerb, kRbacGroup, "rolebindings roles"}});
 }
 
+void AddCertificateRoles(DefaultRoles& roles) {
+  constexpr std::string_view kGroup = "certificates.k8s.io";
+  for (const std::string_view part : {"nodeclient", "selfnodeclient"}) {
+    roles.Add(fmt::format("system:{}:certificatesigningrequests:{}", kGroup, part), {
+        {"create", kGroup, fmt::format("certificatesigningrequests/{}", part)}});
+  }
+  const std::string_view signers[] = {api::kClientSigner, api::kKubeletClientSigner, api::kKubeletServingSigner};
+  for (const std::string_view signer : signers) {
+    roles.Add(fmt::format("system:{}:{}-approver", kGroup, Cut(signer, '/').second), {
+        {"approve", kGroup, "signers", signer}});
+  }
+  roles.AddForController("certificates", {
+      {"delete get list watch", kGroup, "certificatesigningrequests"},
+      {"update", kGroup, "certificatesigningrequests/approval certificatesigningrequests/status"},
+      {"approve", kGroup, "signers", api::kKubeletClientSigner},
+      {"sign", kGroup, "signers", fmt::to_string(fmt::join(signers, " "))},
+      {"create", "authorization.k8s.io", "subjectaccessreviews"}, kRecordEvents});
+}
+
 void AddControllerRoles(DefaultRoles& roles) {
   roles.AddForController("deployment", {
       {"get list watch patch update", "apps", "deployments deployments/status"},
@@ -191,6 +215,8 @@ void AddControllerRoles(DefaultRoles& roles) {
       {"patch update", "autoscaling", "horizontalpodautoscalers/status"},
       {"get patch update", "*", "*/scale"},
       {"get list", "metrics.k8s.io", "pods"},
+      {"get list", "custom.metrics.k8s.io", "*"},
+      {"get list", "external.metrics.k8s.io", "*"},
       {kReadVerbs, "", "pods"}, kRecordEvents});
   roles.AddForController("garbage-collector", {{"delete get list patch update watch", "*", "*"}, kRecordEvents});
   roles.AddForController("namespace", {
@@ -224,7 +250,8 @@ void AddControllerRoles(DefaultRoles& roles) {
       {"create get patch update", "coordination.k8s.io", "leases"}, kRecordEvents});
   roles.AddForController("quota", {{"list watch", "*", "*"}, {"update", "", "resourcequotas/status"}});
   roles.AddForController("apiservice", {
-      {kReadVerbs, "apiregistration.k8s.io", "apiservices"},
+      {"create delete get list watch", "apiregistration.k8s.io", "apiservices"},
+      {"get", "apiregistration.k8s.io", "apiservices/discovery"},
       {"update", "apiregistration.k8s.io", "apiservices/status"},
       {kReadVerbs, "", "services"},
       {kReadVerbs, "discovery.k8s.io", "endpointslices"}});
@@ -237,6 +264,7 @@ void AddControllerRoles(DefaultRoles& roles) {
 std::vector<std::pair<const api::Resource*, std::string>> DefaultAccessObjects() {
   DefaultRoles roles;
   AddUserRoles(roles);
+  AddCertificateRoles(roles);
   AddControllerRoles(roles);
   return roles.Encoded();
 }

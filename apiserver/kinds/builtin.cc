@@ -5,10 +5,11 @@
 namespace skiff::apiserver {
 
 std::shared_ptr<const Strategy> StrategyFor(const api::Resource& resource, const KindOptions& options) {
-  for (const auto strategies : {PodStrategies, ReplicaStrategies, SetStrategies, JobStrategies, AutoscalerStrategies,
-                                ConfigStrategies, NamespaceStrategies, SchedulingStrategies, EventStrategies,
-                                NetworkStrategies, VolumeStrategies, StorageDriverStrategies, RbacStrategies,
-                                WebhookStrategies, AdmissionPolicyStrategies, ApiServiceStrategies, QuotaStrategies}) {
+  for (const auto strategies :
+       {PodStrategies, ReplicaStrategies, SetStrategies, JobStrategies, AutoscalerStrategies, ConfigStrategies,
+        NamespaceStrategies, SchedulingStrategies, EventStrategies, NetworkStrategies, VolumeStrategies,
+        StorageDriverStrategies, RbacStrategies, SigningRequestStrategies, WebhookStrategies, AdmissionPolicyStrategies,
+        ApiServiceStrategies, QuotaStrategies}) {
     if (StrategyPtr strategy = strategies(resource)) return strategy;
   }
   if (StrategyPtr strategy = ServiceStrategies(resource, options)) return strategy;

@@ -20,6 +20,7 @@ StrategyPtr NetworkStrategies(const api::Resource& resource);
 StrategyPtr VolumeStrategies(const api::Resource& resource);
 StrategyPtr StorageDriverStrategies(const api::Resource& resource);
 StrategyPtr RbacStrategies(const api::Resource& resource);
+StrategyPtr SigningRequestStrategies(const api::Resource& resource);
 StrategyPtr WebhookStrategies(const api::Resource& resource);
 StrategyPtr AdmissionPolicyStrategies(const api::Resource& resource);
 StrategyPtr ApiServiceStrategies(const api::Resource& resource);

@@ -139,7 +139,8 @@ api::Message* ParseOwnHalf(Attempt& attempt, std::string_view requested) {
   const Strategy::Traits traits = attempt.kind().traits();
   if (!resource.has_status() || (traits.create_with_status && !attempt.exists()) || DropsStatusLate(attempt))
     return attempt.Parse(requested);
-  if (attempt.call().request.subresource != "status") {
+  if (const std::string& subresource = attempt.call().request.subresource; subresource != "status") {
+    if (attempt.kind().subresource_traits(subresource).writes_status_too) return attempt.Parse(requested);
     return attempt.Parse(api::WithStatusOf(resource.type, requested, attempt.live()));
   }
   const std::string with_status = api::WithStatusOf(resource.type, attempt.live(), requested);

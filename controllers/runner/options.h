@@ -24,6 +24,9 @@ struct ManagerOptions {
   std::string root_ca;
   // A deleted namespace is left alone until nothing in it has changed for this long in real time, five seconds at most.
   Duration namespace_quiet_period = std::chrono::seconds(1);
+  // The authority that signs approved CertificateSigningRequests, in PEM. Without one, none is signed.
+  std::string cluster_signing_certificate;
+  std::string cluster_signing_key;
 };
 
 }  // namespace skiff::controllers

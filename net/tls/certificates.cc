@@ -1,6 +1,5 @@
 #include "net/tls/certificates.h"
 
-#include <openssl/bn.h>
 #include <openssl/x509.h>
 #include <openssl/x509v3.h>
 
@@ -39,23 +38,6 @@ bool AddSubjectEntry(X509* certificate, int kind, std::string_view value) {
                                     static_cast<int>(value.size()), -1, 0) == 1;
 }
 
-bool AddCertificateExtension(X509* certificate, X509* issuer, int kind, const std::string& value) {
-  X509V3_CTX context{};
-  X509V3_set_ctx(&context, issuer, certificate, nullptr, nullptr, 0);
-  X509_EXTENSION* extension = X509V3_EXT_conf_nid(nullptr, &context, kind, value.c_str());
-  const bool added = extension != nullptr && X509_add_ext(certificate, extension, -1) == 1;
-  X509_EXTENSION_free(extension);
-  return added;
-}
-
-bool SetRandomSerial(X509* certificate) {
-  BIGNUM* serial = BN_new();
-  const bool set = serial != nullptr && BN_rand(serial, 127, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) == 1 &&
-                   BN_to_ASN1_INTEGER(serial, X509_get_serialNumber(certificate)) != nullptr;
-  BN_free(serial);
-  return set;
-}
-
 // Without an issuer, the certificate is signed by its own key.
 Result<KeyPair> SignNewKey(const CertificateProfile& profile, X509* issuer, EVP_PKEY* issuer_key) {
   if (profile.common_name.empty()) return Fail(Reason::kBadRequest, "a certificate needs a name");
@@ -79,19 +61,14 @@ Result<KeyPair> SignNewKey(const CertificateProfile& profile, X509* issuer, EVP_
   for (const auto& [kind, value] : profile.extensions) {
     ok = ok && AddCertificateExtension(certificate, issuer, kind, value);
   }
-  unsigned char* der = nullptr;
-  const int size = ok && X509_sign(certificate, issuer_key, EVP_sha256()) > 0 ? i2d_X509(certificate, &der) : 0;
-  if (size <= 0) return OpenSslError(Reason::kInternalError, "cannot make a certificate");
-  return KeyPair{TakeAsPem("CERTIFICATE", der, size), std::move(generated.pem)};
+  if (!ok) return OpenSslError(Reason::kInternalError, "cannot make a certificate");
+  std::string pem = SKIFF_TRY(SignAsPem(certificate, issuer_key));
+  return KeyPair{std::move(pem), std::move(generated.pem)};
 }
 
 Result<KeyPair> IssueLeaf(const KeyPair& authority, const CertificateProfile& profile) {
-  const std::vector<Owned<X509>> issuer = SKIFF_TRY(ParseCertificates(authority.certificate));
-  const Owned<EVP_PKEY> key = SKIFF_TRY(ParsePrivateKey(authority.key));
-  if (X509_check_private_key(issuer.front().get(), key.get()) != 1) {
-    return OpenSslError(Reason::kBadRequest, "the authority's key does not belong to its certificate");
-  }
-  return SignNewKey(profile, issuer.front().get(), key.get());
+  const Issuer issuer = SKIFF_TRY(ParseIssuer(authority.certificate, authority.key));
+  return SignNewKey(profile, issuer.certificate.get(), issuer.key.get());
 }
 
 bool IsHostName(std::string_view name) {

@@ -1,9 +1,11 @@
 #include "net/tls/openssl.h"
 
+#include <openssl/bn.h>
 #include <openssl/ec.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 #include <optional>
 #include <utility>
@@ -113,11 +115,15 @@ Result<std::vector<Owned<X509>>> ParseCertificates(std::string_view pem) {
   return certificates;
 }
 
-std::optional<PeerIdentity> IdentityIn(const X509* certificate) {
-  const X509_NAME* subject = X509_get_subject_name(certificate);
+PeerIdentity IdentityNamed(const X509_NAME* subject) {
   const std::vector<std::string> names = SubjectEntries(subject, NID_commonName);
-  if (names.empty() || names.back().empty()) return std::nullopt;
-  return PeerIdentity{names.back(), SubjectEntries(subject, NID_organizationName)};
+  return {names.empty() ? "" : names.back(), SubjectEntries(subject, NID_organizationName)};
+}
+
+std::optional<PeerIdentity> IdentityIn(const X509* certificate) {
+  PeerIdentity identity = IdentityNamed(X509_get_subject_name(certificate));
+  if (identity.common_name.empty()) return std::nullopt;
+  return identity;
 }
 
 Result<Owned<EVP_PKEY>> ParsePrivateKey(std::string_view pem) {
@@ -129,6 +135,39 @@ Result<Owned<EVP_PKEY>> ParsePrivateKey(std::string_view pem) {
   Owned<EVP_PKEY> key(source ? PEM_read_bio_PrivateKey(source.get(), nullptr, no_password, nullptr) : nullptr);
   if (key == nullptr) return OpenSslError(Reason::kBadRequest, "no unencrypted PEM private key was found");
   return key;
+}
+
+Result<Issuer> ParseIssuer(std::string_view certificate, std::string_view key) {
+  std::vector<Owned<X509>> chain = SKIFF_TRY(ParseCertificates(certificate));
+  Owned<EVP_PKEY> private_key = SKIFF_TRY(ParsePrivateKey(key));
+  if (X509_check_private_key(chain.front().get(), private_key.get()) != 1) {
+    return OpenSslError(Reason::kBadRequest, "the authority's key does not belong to its certificate");
+  }
+  return Issuer{std::move(chain.front()), std::move(private_key)};
+}
+
+bool AddCertificateExtension(X509* certificate, X509* issuer, int kind, const std::string& value) {
+  X509V3_CTX context{};
+  X509V3_set_ctx(&context, issuer, certificate, nullptr, nullptr, 0);
+  X509_EXTENSION* extension = X509V3_EXT_conf_nid(nullptr, &context, kind, value.c_str());
+  const bool added = extension != nullptr && X509_add_ext(certificate, extension, -1) == 1;
+  X509_EXTENSION_free(extension);
+  return added;
+}
+
+bool SetRandomSerial(X509* certificate) {
+  BIGNUM* serial = BN_new();
+  const bool set = serial != nullptr && BN_rand(serial, 127, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) == 1 &&
+                   BN_to_ASN1_INTEGER(serial, X509_get_serialNumber(certificate)) != nullptr;
+  BN_free(serial);
+  return set;
+}
+
+Result<std::string> SignAsPem(X509* certificate, EVP_PKEY* key) {
+  unsigned char* der = nullptr;
+  const int size = X509_sign(certificate, key, EVP_sha256()) > 0 ? i2d_X509(certificate, &der) : 0;
+  if (size <= 0) return OpenSslError(Reason::kInternalError, "cannot sign a certificate");
+  return TakeAsPem("CERTIFICATE", der, size);
 }
 
 }  // namespace skiff::net

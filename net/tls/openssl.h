@@ -39,11 +39,23 @@ struct GeneratedKey {
 };
 Result<GeneratedKey> GenerateKey();
 
+PeerIdentity IdentityNamed(const X509_NAME* subject);
 // Nothing without a common name.
 std::optional<PeerIdentity> IdentityIn(const X509* certificate);
 
 // At least one.
 Result<std::vector<Owned<X509>>> ParseCertificates(std::string_view pem);
 Result<Owned<EVP_PKEY>> ParsePrivateKey(std::string_view pem);
+
+struct Issuer {
+  Owned<X509> certificate;
+  Owned<EVP_PKEY> key;
+};
+Result<Issuer> ParseIssuer(std::string_view certificate, std::string_view key);
+
+// The steps of making a certificate. An extension's value is written as in openssl.cnf.
+bool AddCertificateExtension(X509* certificate, X509* issuer, int kind, const std::string& value);
+bool SetRandomSerial(X509* certificate);
+Result<std::string> SignAsPem(X509* certificate, EVP_PKEY* key);
 
 }  // namespace skiff::net

@@ -1,5 +1,6 @@
 #include "skiff/commands/controller_manager.h"
 
+#include "base/file.h"
 #include "client/grpc/connection.h"
 #include "client/kubeconfig.h"
 #include "controllers/leaderelection/election.h"
@@ -12,9 +13,14 @@
 namespace skiff {
 namespace {
 
-Result<> ServeControllers(const Options& options, const std::string& kubeconfig, bool leader_elect) {
+Result<> ServeControllers(const Options& options, const std::string& kubeconfig, bool leader_elect,
+                          const ClusterSigningFiles& signing) {
   const BlockedSignals stop;
   controllers::ManagerOptions manager_options = SKIFF_TRY(ManagerOptionsFor(options));
+  if (!signing.key.empty()) {
+    manager_options.cluster_signing_certificate = SKIFF_TRY(ReadFile(signing.certificate));
+    manager_options.cluster_signing_key = SKIFF_TRY(ReadFile(signing.key));
+  }
   const client::Kubeconfig config = SKIFF_TRY(client::LoadKubeconfig(kubeconfig));
   const std::unique_ptr<client::Connection> connection = SKIFF_TRY(client::Connect(config, "skiff"));
   SKIFF_TRY(connection->client().Discover());
@@ -45,11 +51,16 @@ Command ControllerManagerCommand(CLI::App& flags) {
   AddChoice(flags, "--node", options->node, {{"sim", NodeKind::kSimulated}, {"none", NodeKind::kNone}},
             "What runs the pods");
   flags.add_flag("--leader-elect", *leader_elect, "Act only while holding a Lease; =false acts at once");
-  return [=] { return RunControllerManager(*options, *kubeconfig, *leader_elect); };
+  const auto signing = std::make_shared<ClusterSigningFiles>();
+  CLI::Option* certificate = flags.add_option("--cluster-signing-cert-file", signing->certificate,
+                                              "The authority that signs approved CertificateSigningRequests");
+  certificate->needs(flags.add_option("--cluster-signing-key-file", signing->key, "Its key")->needs(certificate));
+  return [=] { return RunControllerManager(*options, *kubeconfig, *leader_elect, *signing); };
 }
 
-int RunControllerManager(const Options& options, const std::string& kubeconfig, bool leader_elect) {
-  return ExitStatusOf(ServeControllers(options, kubeconfig, leader_elect));
+int RunControllerManager(const Options& options, const std::string& kubeconfig, bool leader_elect,
+                         const ClusterSigningFiles& signing) {
+  return ExitStatusOf(ServeControllers(options, kubeconfig, leader_elect, signing));
 }
 
 }  // namespace skiff

@@ -7,8 +7,15 @@
 
 namespace skiff {
 
+// Of the authority that signs CertificateSigningRequests. Empty for none.
+struct ClusterSigningFiles {
+  std::string certificate;
+  std::string key;
+};
+
 // `skiff controller-manager`. Of the options it reads those that concern controllers.
 Command ControllerManagerCommand(CLI::App& flags);
-int RunControllerManager(const Options& options, const std::string& kubeconfig, bool leader_elect);
+int RunControllerManager(const Options& options, const std::string& kubeconfig, bool leader_elect,
+                         const ClusterSigningFiles& signing = {});
 
 }  // namespace skiff
