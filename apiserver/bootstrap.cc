@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "api/codec.h"
+#include "api/local_api_service.h"
 #include "api/object.h"
 #include "api/storage_class.h"
 #include "apiserver/auth/auth.h"
@@ -94,6 +95,47 @@ storage::v1::StorageClass InitialStorageClass(const Registry& registry) {
   return standard;
 }
 
+// With Kubernetes' priorities. Neither the APIServices' own group nor that of metrics has one there.
+void AddBuiltinApiServices(InitialObjects& objects, Time now) {
+  struct Priorities {
+    std::string_view group;
+    int of_group;
+    int of_version = 15;
+    std::string_view version = "v1";
+  };
+  // clang-format off
+  constexpr Priorities kApis[] = {
+      {"", 18000, 1}, {"apps", 17800}, {"events.k8s.io", 17750}, {"authentication.k8s.io", 17700},
+      {"authorization.k8s.io", 17600}, {"autoscaling", 17500}, {"autoscaling", 17500, 30, "v2"}, {"batch", 17400},
+      {"certificates.k8s.io", 17300}, {"networking.k8s.io", 17200}, {"policy", 17100},
+      {"rbac.authorization.k8s.io", 17000}, {"storage.k8s.io", 16800}, {"admissionregistration.k8s.io", 16700},
+      {"apiextensions.k8s.io", 16700}, {"scheduling.k8s.io", 16600}, {"coordination.k8s.io", 16500},
+      {"node.k8s.io", 16300}, {"discovery.k8s.io", 16200}, {"resource.k8s.io", 16200, 21},
+      {"flowcontrol.apiserver.k8s.io", 16100, 21}};
+  // clang-format on
+  for (const Priorities& each : kApis) {
+    apiregistration::v1::APIService registration = api::LocalApiService(each.group, each.version, "onstart");
+    registration.mutable_spec()->set_group_priority_minimum(each.of_group);
+    registration.mutable_spec()->set_version_priority(each.of_version);
+    api::SetCondition(*registration.mutable_status()->mutable_conditions(), api::LocalAvailability(), now);
+    AddInitial(objects, registration);
+  }
+}
+
+// The manifests of extension servers bind their accounts to it.
+rbac::v1::Role AuthenticationReaderRole() {
+  rbac::v1::Role role;
+  role.mutable_metadata()->set_namespace_("kube-system");
+  role.mutable_metadata()->set_name("extension-apiserver-authentication-reader");
+  (*role.mutable_metadata()->mutable_labels())["kubernetes.io/bootstrapping"] = "rbac-defaults";
+  rbac::v1::PolicyRule& rule = *role.add_rules();
+  for (const char* verb : {"get", "list", "watch"}) rule.add_verbs(verb);
+  rule.add_api_groups("");
+  rule.add_resources("configmaps");
+  rule.add_resource_names("extension-apiserver-authentication");
+  return role;
+}
+
 // A controller's role from an earlier release, with the rules that the controller has come to need. Nothing for any
 // other object, or if none is missing.
 std::optional<std::string> WithMissingRules(const api::Resource& resource, std::string_view stored,
@@ -126,6 +168,9 @@ Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range
   if (standard == StandardStorageClass::kCreate) AddInitial(objects, InitialStorageClass(registry));
 
   const Time now = registry.clock().Now();
+  AddBuiltinApiServices(objects, now);
+  AddInitial(objects, AuthenticationReaderRole());
+
   const Bytes audit = AuditRecord({{"system:apiserver"}, {.verb = client::Verb::kCreate}, "skiff"}, now);
   std::vector<storage::Mutation> missing;
   for (const auto& [resource, object] : objects) {

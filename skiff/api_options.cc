@@ -1,7 +1,9 @@
 #include "skiff/api_options.h"
 
 #include "apiserver/admission/plugin_names.h"
+#include "apiserver/aggregator/front_proxy.h"
 #include "apiserver/bootstrap.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "controllers/known_controllers.h"
 
@@ -32,6 +34,19 @@ Result<> BootstrapFor(const Options& options, apiserver::Registry& registry) {
   return apiserver::Bootstrap(
       registry, options.service_cluster_ip_range,
       HasVolumesController(options) ? StandardStorageClass::kCreate : StandardStorageClass::kOmit);
+}
+
+Result<std::string> ClientAuthoritiesFor(const Options& options, const Credentials& credentials) {
+  std::string authorities = credentials.authority.certificate;
+  if (!options.client_ca_file.empty()) authorities += SKIFF_TRY(ReadFile(options.client_ca_file));
+  return authorities;
+}
+
+Result<> PublishAuthenticationFor(const Options& options, const Credentials& credentials,
+                                  apiserver::Registry& registry) {
+  if (!options.serve) return {};
+  const std::string client_ca = WellFormed(SKIFF_TRY(ClientAuthoritiesFor(options, credentials)));
+  return apiserver::PublishAuthentication(registry, client_ca, credentials.front_proxy_authority.certificate);
 }
 
 }  // namespace skiff

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "apiserver/aggregator/aggregator.h"
 #include "apiserver/local_client.h"
 #include "apiserver/setup.h"
 #include "net/tls/crypto.h"
@@ -38,6 +39,8 @@ class WiredControlPlane : public ControlPlane {
     manager_options_ = SKIFF_TRY(ManagerOptionsFor(options_));
     const std::vector<std::string> disabled_plugins = SKIFF_TRY(DisabledPluginsFor(options_));
     SKIFF_TRY(OpenData());
+    manager_options_.cluster_signing_certificate = credentials_.authority.certificate;
+    manager_options_.cluster_signing_key = credentials_.authority.key;
     std::future<Result<ServingTls>> preparing;
     if (options_.serve)
       preparing = std::async(std::launch::async, [this] { return ServingTls::Prepare(options_, credentials_); });
@@ -54,8 +57,8 @@ class WiredControlPlane : public ControlPlane {
     RestartControllers();
     if (options_.serve) {
       const ServingTls tls = SKIFF_TRY(preparing.get());
-      fronts_ = SKIFF_TRY(
-          Fronts::Start(options_, credentials_, tls, *registry_, *authenticator_, *controls_, std::move(listener)));
+      fronts_ = SKIFF_TRY(Fronts::Start(options_, credentials_, tls, *registry_, *authenticator_, *controls_,
+                                        std::move(listener), aggregator_.get()));
     }
     if (node_) node_->Start(*system_, clock_);
     // So that the first client finds the node there. A cluster with data is served without waiting.
@@ -116,6 +119,7 @@ class WiredControlPlane : public ControlPlane {
     authenticator_ = std::make_unique<FurtherUsers>(apiserver::SetUp(
         *registry_,
         {credentials_.token, credentials_.signing_key, options_.service_cluster_ip_range, disabled_plugins}));
+    aggregator_ = std::make_unique<apiserver::Aggregator>(*registry_, credentials_.front_proxy_authority);
     const std::vector<std::string> groups{std::string(apiserver::kAdministrators), "system:authenticated"};
     admin_ = apiserver::LocalClient(*registry_, {"admin", groups}, "harness");
     system_ = apiserver::LocalClient(*registry_, {"system:controller-manager", groups}, "skiff");
@@ -123,9 +127,14 @@ class WiredControlPlane : public ControlPlane {
   }
 
   Result<> Bootstrap() {
-    Result<> outcome;
-    Loop().Spawn([&] { outcome = BootstrapFor(options_, *registry_); });
-    return outcome;
+    Result<> created;
+    Result<> published;
+    // Side by side, they share a sync.
+    Loop().Spawn([&] {
+      Loop::Current()->Spawn([&] { published = PublishAuthenticationFor(options_, credentials_, *registry_); });
+      created = BootstrapFor(options_, *registry_);
+    });
+    return created.ok() ? published : created;
   }
 
   // Each member may use those before it, and they are destroyed last first.
@@ -139,6 +148,7 @@ class WiredControlPlane : public ControlPlane {
   std::unique_ptr<containers::Node> node_;
   std::unique_ptr<apiserver::Registry> registry_;
   std::unique_ptr<FurtherUsers> authenticator_;
+  std::unique_ptr<apiserver::Aggregator> aggregator_;
   std::unique_ptr<client::Client> admin_;
   std::unique_ptr<client::Client> system_;
   std::unique_ptr<controllers::Manager> manager_;

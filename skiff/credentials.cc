@@ -32,6 +32,18 @@ Result<> SaveChangedCredentials(Credentials before, Credentials after, const std
   return {};
 }
 
+// Each server has its own, whatever it shares with others.
+Result<net::KeyPair> LoadFrontProxyAuthority(const std::filesystem::path& folder) {
+  const std::filesystem::path certificate = folder / "front-proxy-ca.crt";
+  const std::filesystem::path key = folder / "front-proxy-ca.key";
+  net::KeyPair authority{ReadFile(certificate).value_or(""), ReadFile(key).value_or("")};
+  if (!authority.certificate.empty() && !authority.key.empty()) return authority;
+  authority = SKIFF_TRY(net::CreateAuthority("skiff front proxy " + net::SecretToken().substr(0, 8)));
+  SKIFF_TRY(WritePrivateFile(key, authority.key, Durability::kUnsynced));
+  SKIFF_TRY(WritePrivateFile(certificate, authority.certificate, Durability::kUnsynced));
+  return authority;
+}
+
 }  // namespace
 
 Result<Credentials> LoadCredentials(const std::filesystem::path& folder) {
@@ -49,6 +61,7 @@ Result<Credentials> LoadCredentials(const std::filesystem::path& folder) {
   if (found.token.empty()) complete.token = net::SecretToken();
   if (found.signing_key.empty()) complete.signing_key = net::SecretToken();
   SKIFF_TRY(SaveChangedCredentials(found, complete, folder));
+  complete.front_proxy_authority = SKIFF_TRY(LoadFrontProxyAuthority(folder));
   return complete;
 }
 

@@ -15,6 +15,8 @@ struct Credentials {
   net::KeyPair authority;
   std::string token;
   std::string signing_key;  // For service accounts' tokens.
+  // Vouches for this server to extension servers. It is apart from `authority`, which signs what users request.
+  net::KeyPair front_proxy_authority;
 };
 
 // From the data folder, where whatever is missing is made and saved.

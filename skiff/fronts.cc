@@ -48,30 +48,34 @@ Result<> ServeSkiffRoute(BackupRoutes& backups, LocalControls& controls, net::Ex
 Result<ServingTls> ServingTls::Prepare(const Options& options, const Credentials& credentials) {
   ServingTls tls;
   tls.serving = SKIFF_TRY(ServingCertificate(options, credentials));
-  tls.client_ca = credentials.authority.certificate;
-  if (!options.client_ca_file.empty()) tls.client_ca += SKIFF_TRY(ReadFile(options.client_ca_file));
+  tls.client_ca = SKIFF_TRY(ClientAuthoritiesFor(options, credentials));
   tls.context = SKIFF_TRY(net::TlsContext::ForServer(tls.serving.certificate, tls.serving.key, tls.client_ca));
   return tls;
 }
 
-Fronts::Fronts(const Options& options, apiserver::Registry& registry, apiserver::Authenticator& authenticator,
-               LocalControls& controls)
+Fronts::Fronts(const Options& options, const Credentials& credentials, apiserver::Registry& registry,
+               apiserver::Authenticator& authenticator, LocalControls& controls, apiserver::Aggregator* aggregator)
     : backups_(registry.store(),
-               [options, &registry, &controls](const Records& records) {
+               [options, credentials, &registry, &controls](const Records& records) {
                  // A backup from an earlier release lacks the roles and classes that have come since.
-                 return controls.Restore(records, "restoring a backup",
-                                         [&] { return BootstrapFor(options, registry); });
+                 return controls.Restore(records, "restoring a backup", [&]() -> Result<> {
+                   SKIFF_TRY(BootstrapFor(options, registry));
+                   return PublishAuthenticationFor(options, credentials, registry);
+                 });
                }),
-      http_front_(registry, authenticator,
-                  [this, &controls](net::Exchange& exchange) { return ServeSkiffRoute(backups_, controls, exchange); }),
+      http_front_(
+          registry, authenticator,
+          [this, &controls](net::Exchange& exchange) { return ServeSkiffRoute(backups_, controls, exchange); },
+          aggregator),
       loops_(std::clamp(std::thread::hardware_concurrency(), 1U, kMaxLoops)) {}
 
 Result<std::unique_ptr<Fronts>> Fronts::Start(const Options& options, const Credentials& credentials,
                                               const ServingTls& tls, apiserver::Registry& registry,
                                               apiserver::Authenticator& authenticator, LocalControls& controls,
-                                              std::unique_ptr<net::Listener> listener) {
+                                              std::unique_ptr<net::Listener> listener,
+                                              apiserver::Aggregator* aggregator) {
   if (!listener) listener = SKIFF_TRY(net::Listener::OnTcp(options.bind, options.port));
-  std::unique_ptr<Fronts> fronts(new Fronts(options, registry, authenticator, controls));
+  std::unique_ptr<Fronts> fronts(new Fronts(options, credentials, registry, authenticator, controls, aggregator));
   std::vector<Loop*> loops;
   for (Loop& loop : fronts->loops_) loops.push_back(&loop);
 

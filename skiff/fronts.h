@@ -30,14 +30,15 @@ class Fronts {
   static Result<std::unique_ptr<Fronts>> Start(const Options& options, const Credentials& credentials,
                                                const ServingTls& tls, apiserver::Registry& registry,
                                                apiserver::Authenticator& authenticator, LocalControls& controls,
-                                               std::unique_ptr<net::Listener> listener = nullptr);
+                                               std::unique_ptr<net::Listener> listener = nullptr,
+                                               apiserver::Aggregator* aggregator = nullptr);
 
   // How an administrator reaches them.
   const client::Kubeconfig& kubeconfig() const { return kubeconfig_; }
 
  private:
-  Fronts(const Options& options, apiserver::Registry& registry, apiserver::Authenticator& authenticator,
-         LocalControls& controls);
+  Fronts(const Options& options, const Credentials& credentials, apiserver::Registry& registry,
+         apiserver::Authenticator& authenticator, LocalControls& controls, apiserver::Aggregator* aggregator);
 
   BackupRoutes backups_;
   apiserver::HttpFront http_front_;

@@ -12,8 +12,11 @@ namespace {
 struct DiscoveredVersion {
   std::string_view name;
   std::vector<const api::Resource*> resources;
+  const AggregatedVersion* aggregated = nullptr;  // Its resources then count, not the catalog's.
 
-  std::string ApiVersion() const { return resources.front()->id.ApiVersion(); }
+  std::string ApiVersion() const {
+    return aggregated != nullptr ? aggregated->group + '/' + aggregated->version : resources.front()->id.ApiVersion();
+  }
 };
 
 struct DiscoveredGroup {
@@ -40,15 +43,20 @@ T& DiscoveryEntry(std::vector<T>& entries, std::string_view name) {
 }
 
 // Groups stay in the catalog's order, since clients settle an ambiguous name in favour of the earliest.
-std::vector<DiscoveredGroup> DiscoverGroups(const Kinds& kinds) {
+std::vector<DiscoveredGroup> DiscoverGroups(const Kinds& kinds, std::span<const AggregatedVersion> aggregated) {
   std::vector<DiscoveredGroup> groups;
   for (const KindPtr& kind : kinds) {
     const api::ResourceId& id = kind->resource.id;
     DiscoveryEntry(DiscoveryEntry(groups, id.group).versions, id.version).resources.push_back(&kind->resource);
   }
+  for (const AggregatedVersion& version : aggregated)
+    DiscoveryEntry(DiscoveryEntry(groups, version.group).versions, version.version).aggregated = &version;
   for (DiscoveredGroup& group : groups) {
-    std::ranges::sort(group.versions, {},
-                      [](const DiscoveredVersion& version) { return VersionPreference(version.name); });
+    std::ranges::sort(group.versions, {}, [](const DiscoveredVersion& version) {
+      constexpr int kLocalPriority = 100;
+      const int priority = version.aggregated != nullptr ? version.aggregated->version_priority : kLocalPriority;
+      return std::pair(-priority, VersionPreference(version.name));
+    });
   }
   return groups;
 }
@@ -122,6 +130,10 @@ api::JsonObject AggregatedResource(const api::Resource& resource) {
 api::JsonObject AggregatedGroup(const DiscoveredGroup& group) {
   api::JsonArray versions;
   for (const DiscoveredVersion& version : group.versions) {
+    if (version.aggregated != nullptr) {
+      versions.push_back(VersionDiscoveryOf(*version.aggregated));
+      continue;
+    }
     api::JsonArray resources;
     for (const api::Resource* resource : version.resources) resources.push_back(AggregatedResource(*resource));
     versions.push_back(
@@ -174,12 +186,13 @@ net::HttpResponse DiscoveryRoot(const std::vector<DiscoveredGroup>& groups, bool
 
 }  // namespace
 
-std::optional<net::HttpResponse> ServeDiscovery(const Catalog& catalog, const net::HttpRequest& request) {
+std::optional<net::HttpResponse> ServeDiscovery(const Catalog& catalog, const net::HttpRequest& request,
+                                                std::span<const AggregatedVersion> aggregated) {
   std::vector<std::string_view> steps = Split(request.path, '/');
   std::erase(steps, "");
   if (steps.empty() || (steps[0] != "api" && steps[0] != "apis")) return std::nullopt;
   const Kinds kinds = catalog.All();
-  const std::vector<DiscoveredGroup> groups = DiscoverGroups(kinds);
+  const std::vector<DiscoveredGroup> groups = DiscoverGroups(kinds, aggregated);
   const bool core = steps[0] == "api";
   if (steps.size() == 1) return DiscoveryRoot(groups, core, request);
 

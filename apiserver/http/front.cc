@@ -4,6 +4,7 @@
 #include "apiserver/http/healthz.h"
 #include "apiserver/http/negotiation.h"
 #include "apiserver/http/prometheus.h"
+#include "apiserver/http/proxy.h"
 #include "apiserver/http/reply_encoding.h"
 #include "apiserver/http/request_info.h"
 #include "apiserver/http/resources.h"
@@ -11,11 +12,22 @@
 
 namespace skiff::apiserver {
 
-HttpFront::HttpFront(Registry& registry, Authenticator& authenticator, Extension extension)
+namespace {
+
+// /apis, or /apis/GROUP.
+bool ListsGroupVersions(std::string_view path) {
+  const auto [root, rest] = Cut(Cut(path, '/').second, '/');
+  return root == "apis" && Cut(rest, '/').second.empty();
+}
+
+}  // namespace
+
+HttpFront::HttpFront(Registry& registry, Authenticator& authenticator, Extension extension, Aggregator* aggregator)
     : registry_(registry),
       authenticator_(authenticator),
       extension_(std::move(extension)),
-      openapi_(registry.catalog()) {}
+      openapi_(registry.catalog()),
+      aggregator_(aggregator) {}
 
 void HttpFront::Handle(net::Exchange& exchange) {
   log::Debug("{} {}", exchange.request().method, exchange.request().path);
@@ -35,6 +47,10 @@ Result<> HttpFront::Dispatch(net::Exchange& exchange) {
   std::optional<client::Request> request = RequestForPath(http.path);
   if (request) call.request = std::move(*request);
   call.request.impersonate = ImpersonatedIn(http.headers);
+  if (aggregator_ != nullptr) {
+    const Aggregator::Registration api = aggregator_->FindForPath(http.path);
+    if (api.server) return ProxyToExtensionServer(registry_, api, call, exchange);
+  }
   if (request) {
     ServeResource(registry_, call, exchange);
     return {};
@@ -49,7 +65,17 @@ Result<net::HttpResponse> HttpFront::Describe(const net::HttpRequest& request) {
   if (request.method == "GET" || request.method == "HEAD") {
     if (request.path == "/metrics") return ServeMetrics(registry_);
     SKIFF_TRY(registry_.store().CatchUp());
-    if (auto response = ServeDiscovery(registry_.catalog(), request)) return EncodedFor(request, *std::move(response));
+    const bool is_index = request.path == "/openapi/v3" || request.path == "/openapi/v3/";
+    const bool lists_apis = is_index || ListsGroupVersions(request.path);
+    const auto aggregated =
+        aggregator_ != nullptr && lists_apis ? aggregator_->Discover() : std::vector<AggregatedVersion>();
+    if (is_index && !aggregated.empty()) {
+      net::HttpResponse index = openapi_.Serve({.path = request.path}).value();
+      AddToOpenApiIndex(aggregated, index);
+      return index;
+    }
+    if (auto response = ServeDiscovery(registry_.catalog(), request, aggregated))
+      return EncodedFor(request, *std::move(response));
     if (auto response = openapi_.Serve(request)) return *std::move(response);
   }
   return Fail(Reason::kNotFound, "the server could not find the requested resource");

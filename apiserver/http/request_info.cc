@@ -22,20 +22,6 @@ std::optional<bool> FlagParameter(const net::Fields& query, std::string_view nam
   return *value != "0" && !EqualIgnoringCase(*value, "false");
 }
 
-Result<client::Verb> VerbOfMethod(const net::HttpRequest& http, const client::Request& request) {
-  using client::Verb;
-  const bool named = !request.name.empty();
-  if (http.method == "GET") {
-    const bool watches = request.verb == Verb::kWatch || (!named && FlagParameter(http.query, "watch").value_or(false));
-    return watches ? Verb::kWatch : named ? Verb::kGet : Verb::kList;
-  }
-  if (http.method == "POST" && (!named || !request.subresource.empty())) return Verb::kCreate;
-  if (http.method == "PUT" && named) return Verb::kUpdate;
-  if (http.method == "PATCH" && named) return Verb::kPatch;
-  if (http.method == "DELETE") return named ? Verb::kDelete : Verb::kDeleteCollection;
-  return Fail(Reason::kMethodNotAllowed, "the server does not allow this method on the requested resource");
-}
-
 Result<client::BodyFormat> FormatOfBody(const net::HttpRequest& http) {
   using client::BodyFormat;
   constexpr std::pair<std::string_view, BodyFormat> kFormats[] = {
@@ -159,6 +145,20 @@ std::optional<client::Request> RequestForPath(std::string_view path) {
   request.subresource = take();
   if (request.resource.name.empty() || !rest.empty() || request.resource == client::kEverything) return std::nullopt;
   return request;
+}
+
+Result<client::Verb> VerbOfMethod(const net::HttpRequest& http, const client::Request& request) {
+  using client::Verb;
+  const bool named = !request.name.empty();
+  if (http.method == "GET") {
+    const bool watches = request.verb == Verb::kWatch || (!named && FlagParameter(http.query, "watch").value_or(false));
+    return watches ? Verb::kWatch : named ? Verb::kGet : Verb::kList;
+  }
+  if (http.method == "POST" && (!named || !request.subresource.empty())) return Verb::kCreate;
+  if (http.method == "PUT" && named) return Verb::kUpdate;
+  if (http.method == "PATCH" && named) return Verb::kPatch;
+  if (http.method == "DELETE") return named ? Verb::kDelete : Verb::kDeleteCollection;
+  return Fail(Reason::kMethodNotAllowed, "the server does not allow this method on the requested resource");
 }
 
 Result<> CompleteRequest(net::HttpRequest& http, client::Request& request) {

@@ -13,6 +13,8 @@ namespace skiff::apiserver {
 // The resource, namespace, name and subresource in a path. Nothing if the path is not a resource's.
 std::optional<client::Request> RequestForPath(std::string_view path);
 
+// For a request as RequestForPath gave it.
+Result<client::Verb> VerbOfMethod(const net::HttpRequest& http, const client::Request& request);
 // Fills in the verb, the options and the body, which is moved.
 Result<> CompleteRequest(net::HttpRequest& http, client::Request& request);
 void WarnOfIgnoredDeleteOptions(const net::HttpRequest& http, Call& call);

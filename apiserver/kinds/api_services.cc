@@ -1,4 +1,5 @@
 #include "api/conditions.h"
+#include "api/local_api_service.h"
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/registry/registry.h"
 #include "proto/apiregistration/v1/api_service.pb.h"
@@ -20,8 +21,7 @@ class ApiServiceStrategy final : public TypedStrategy<apiregistration::v1::APISe
 
   Result<> PrepareObject(Object& registration, const Object* old, Change& change) const override {
     if (old != nullptr || registration.spec().has_service()) return {};
-    api::SetCondition(*registration.mutable_status()->mutable_conditions(),
-                      {"Available", "True", "Local", "Local APIServices are always available"},
+    api::SetCondition(*registration.mutable_status()->mutable_conditions(), api::LocalAvailability(),
                       change.registry.clock().Now());
     return {};
   }

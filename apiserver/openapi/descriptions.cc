@@ -180,8 +180,8 @@ constexpr FieldDescription kFieldDescriptions[] = {
     {"MutatingWebhookConfiguration", "", "Servers that may alter objects before they are validated."},
     {"ValidatingAdmissionPolicy", "", "CEL expressions that writes must satisfy, wherever a binding says so."},
     {"ValidatingAdmissionPolicyBinding", "", "Puts a policy in force, and says what comes of a failed validation."},
-    {"APIService", "",
-     "Registers an aggregated API. skiff reports whether it is available, but forwards nothing to it."},
+    {"CertificateSigningRequest", "", "Asks a signer for a certificate, which it issues once the request is approved."},
+    {"APIService", "", "Says which server serves a version of an API group. Requests for it are forwarded there."},
     {"ValidatingWebhookConfiguration", "", "Servers that may refuse a write before it is stored."},
     {"CustomResourceDefinition", "", "Adds a kind to the API, with its names, versions and schema."},
 };

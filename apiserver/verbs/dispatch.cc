@@ -164,7 +164,10 @@ Result<KindPtr> Registry::Resolve(Call& call) {
 }
 
 Result<client::Response> Registry::Perform(Call& call) {
-  const KindPtr kind = SKIFF_TRY(Resolve(call));
+  Result<KindPtr> resolved = Resolve(call);
+  // The route "*" is for what the catalog lacks.
+  if (resolved.Is(Reason::kNotFound) && handlers_.contains("*")) return handlers_.at("*")(call, Kind());
+  const KindPtr kind = SKIFF_TRY(std::move(resolved));
   const client::Request& request = call.request;
   const std::string& subresource = request.subresource;
 

@@ -1,23 +1,47 @@
-// Says whether each APIService is available. On Kubernetes, the API server does.
+// Says whether each APIService is available, and keeps one for each version of custom resources. On Kubernetes, the API
+// server does.
 
 #include "controllers/apiservice/controller.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <vector>
 
+#include "api/local_api_service.h"
+#include "base/text.h"
 #include "controllers/apiservice/plan.h"
 
 namespace skiff::controllers {
 namespace {
 
+const api::Resource& DefinitionsResource() {
+  static const api::Resource& resource = *std::ranges::find(
+      api::BuiltinResources(), "customresourcedefinitions.apiextensions.k8s.io", &api::Resource::stored_as);
+  return resource;
+}
+
+// Those of the APIServices for the versions that it serves.
+std::vector<Key> RegistrationsOfDefinition(const Object& definition) {
+  const api::Json json = api::ToJson(definition.resource->type, api::WithoutManagedFields(*definition.bytes));
+  std::vector<Key> keys;
+  for (const api::Json& version : api::ArrayAt(json, "spec.versions")) {
+    if (!api::FlagAt(version, "served")) continue;
+    keys.push_back(KeyFor<apiregistration::v1::APIService>(
+        "", api::ApiServiceName(api::TextAt(json, "spec.group"), api::TextAt(version, "name"))));
+  }
+  return keys;
+}
+
 class ApiServiceController final : public Controller {
  public:
-  explicit ApiServiceController(const Context& context) : cache_(context.cache), queue_(context.queue) {}
+  explicit ApiServiceController(const Context& context)
+      : cache_(context.cache), queue_(context.queue), read_(context.read) {}
 
   void Notice(const Delta& delta) override {
     const Object& object = delta.object();
     if (object.Is<Registration>()) return NoticeRegistration(delta);
+    if (object.resource == &DefinitionsResource()) return NoticeDefinition(delta);
     if (by_service_.empty()) return;
     if (object.Is<core::v1::Service>()) return QueueRegistrationsOf(object.key());
     if (!object.Is<Slice>()) return;
@@ -28,7 +52,14 @@ class ApiServiceController final : public Controller {
 
   Plan Reconcile(const Key& key, Time now) override {
     const Object* object = cache_.Find(key);
-    if (object == nullptr) return {};
+    const bool defined = definitions_serving_.contains(key);
+    if (object == nullptr) {
+      if (!defined) return {};
+      const auto [version, group] = Cut(key.name(), '.');
+      return PlanOf(Create(api::LocalApiService(group, version, "true"), "a definition serves this version"));
+    }
+    if (!defined && !object->terminating && object->meta().Label(api::kAutoManagedLabel) == "true")
+      return PlanOf(DeleteUnlessChanged(*object, "no definition serves this version"));
     const auto registration = object->Decode<Registration>();
     const Key service_key = ServiceOf(registration);
     const Object* found = cache_.Find(service_key);
@@ -38,7 +69,12 @@ class ApiServiceController final : public Controller {
       if (ServiceOfSlice(*slice) == service_key) slices.push_back(slice->Decode<Slice>());
     }
     const auto service = found->Decode<core::v1::Service>();
-    return PlanApiService(registration, &service, slices, now);
+    return PlanApiService(registration, &service, slices, now, [&]() -> Result<> {
+      SKIFF_TRY(read_({.resource = key.resource->id,
+                       .name = registration.metadata().name(),
+                       .subresource = api::kDiscoveryCheckSubresource}));
+      return {};
+    });
   }
 
  private:
@@ -61,9 +97,24 @@ class ApiServiceController final : public Controller {
       by_service_[service].erase(key);
       if (by_service_[service].empty()) by_service_.erase(service);
     }
-    if (delta.after == nullptr) return;
-    by_service_[ServiceOf(delta.after->Decode<Registration>())].insert(key);
     queue_.Add(key);
+    if (delta.after == nullptr) return;
+    const auto registration = delta.after->Decode<Registration>();
+    if (registration.spec().has_service()) by_service_[ServiceOf(registration)].insert(key);
+  }
+
+  void NoticeDefinition(const Delta& delta) {
+    const std::string name(delta.object().name);
+    std::vector<Key> keys = delta.after != nullptr ? RegistrationsOfDefinition(*delta.after) : std::vector<Key>();
+    for (const Key& key : keys) {
+      if (++definitions_serving_[key] == 1) queue_.Add(key);
+    }
+    for (const Key& key : std::exchange(by_definition_[name], std::move(keys))) {
+      if (--definitions_serving_[key] > 0) continue;
+      definitions_serving_.erase(key);
+      queue_.Add(key);
+    }
+    if (delta.after == nullptr) by_definition_.erase(name);
   }
 
   void QueueRegistrationsOf(const Key& service) {
@@ -74,7 +125,10 @@ class ApiServiceController final : public Controller {
 
   const Cache& cache_;
   WorkQueue& queue_;
+  const std::function<Result<client::Response>(client::Request)> read_;
   std::map<Key, std::set<Key>> by_service_;
+  std::map<std::string, std::vector<Key>> by_definition_;
+  std::map<Key, int> definitions_serving_;  // How many serve an APIService's version.
 };
 
 }  // namespace

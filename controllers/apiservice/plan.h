@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "controllers/runner/plan.h"
@@ -9,8 +10,10 @@
 
 namespace skiff::controllers {
 
-// Keeps the condition Available: whether the Service, null if there is none, has a ready endpoint for the port.
+// Keeps the condition Available: whether the Service, null if there is none, has a ready endpoint for the port,
+// and whether the server there answers. `check_discovery` fails as api::kDiscoveryCheckSubresource does.
 Plan PlanApiService(apiregistration::v1::APIService registration, const core::v1::Service* service,
-                    std::span<const discovery::v1::EndpointSlice> slices, Time now);
+                    std::span<const discovery::v1::EndpointSlice> slices, Time now,
+                    const std::function<Result<>()>& check_discovery = {});
 
 }  // namespace skiff::controllers

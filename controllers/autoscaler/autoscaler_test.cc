@@ -59,6 +59,25 @@ TEST(ProposalTest, PodsWithoutAUsableReadingDampenAChangeButNeverReverseIt) {
   EXPECT_EQ(ProposedFor({"20m", "20m", "unready"}), 1);
 }
 
+TEST(ProposalTest, AnAdaptersValueCountsForEachPodOrForAll) {
+  const auto proposed = [](std::string_view metric, const MetricValues& values) {
+    return ProposeFromValues(FromYaml<autoscaling::v2::MetricSpec>(metric), values, SampleOf({"1m", "1m", "unready"}),
+                             /*current=*/3, /*running=*/3, {})
+        ->replicas;
+  };
+  constexpr std::string_view kEach = "{type: Pods, pods: {target: {averageValue: 10}}}";
+  EXPECT_EQ(proposed(kEach, {{"pod-0", 20e3}, {"pod-1", 20e3}, {"pod-2", 20e3}}), 6);
+  EXPECT_EQ(proposed(kEach, {{"pod-0", 20e3}, {"pod-1", 20e3}}), 4);
+  EXPECT_EQ(proposed(kEach, {{"pod-0", 1e3}, {"pod-1", 1e3}}), 2);
+  constexpr std::string_view kWhole = "{type: Object, object: {target: {type: Value, value: 10}}}";
+  EXPECT_EQ(proposed(kWhole, {{"", 25e3}}), 5);
+  EXPECT_EQ(proposed(kWhole, {{"", 10.9e3}}), 3);
+  constexpr std::string_view kShared = "{type: External, external: {target: {averageValue: 10}}}";
+  EXPECT_EQ(proposed(kShared, {{"", 40e3}, {"", 31e3}}), 8);
+  EXPECT_EQ(proposed(kShared, {{"", 32e3}}), 3);
+  EXPECT_EQ(proposed(kShared, {{"", -5e3}}), 0);
+}
+
 class DampingTest : public ::testing::Test {
  protected:
   int64_t Damp(int64_t current, int64_t proposed, Duration after) {
@@ -113,7 +132,9 @@ TEST(AutoscalingPlanTest, AMetricThatCannotBeReadForbidsOnlyScalingDown) {
     return PlanAutoscaling(autoscaler,
                            {{"apps", "v1", "deployments"},
                             FromYaml<autoscaling::v1::Scale>("spec: {replicas: 2}"),
-                            SampleOf({usage, usage})},
+                            SampleOf({usage, usage}),
+                            std::nullopt,
+                            {{0, Fail(Reason::kNotFound, "no adapter")}}},
                            history, kNoon);
   };
   const Plan busy = plan_at("75m");
@@ -124,7 +145,7 @@ TEST(AutoscalingPlanTest, AMetricThatCannotBeReadForbidsOnlyScalingDown) {
   const auto* active = api::FindCondition(idle.status().conditions(), "ScalingActive");
   ASSERT_NE(active, nullptr);
   EXPECT_EQ(active->status() + " " + active->reason(), "False FailedGetExternalMetric");
-  EXPECT_THAT(active->message(), HasSubstr("no source of External metrics"));
+  EXPECT_THAT(active->message(), HasSubstr("no adapter"));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "api/selector/selector.h"
+#include "controllers/autoscaler/custom_metrics.h"
 #include "controllers/autoscaler/plan.h"
 
 namespace skiff::controllers {
@@ -74,6 +75,12 @@ class Autoscaler final : public Controller {
     } else if (const std::string rival = FindRival(key, seen.sample); !rival.empty()) {
       seen.obstacle = {"ScalingActive", "AmbiguousSelector",
                        fmt::format("autoscaler {} also selects pods of {}", rival, selector)};
+    }
+    const auto& metrics = autoscaler.spec().metrics();
+    for (int i = 0; i < metrics.size() && !seen.obstacle; ++i) {
+      if (IsAggregatedMetric(metrics[i]))
+        seen.values.emplace(i,
+                            ReadAggregatedMetric(context_, metrics[i], autoscaler.metadata().namespace_(), selector));
     }
     return seen;
   }

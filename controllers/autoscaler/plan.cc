@@ -98,7 +98,11 @@ class AutoscalingPass {
     std::optional<Proposal> highest;
     std::optional<Event> first_failure;
     for (const autoscaling::v2::MetricSpec& metric : found_.spec().metrics()) {
-      Result<Proposal> proposal = ProposeReplicas(metric, seen_.sample, current(), ToleranceOfSpec(), now_);
+      const auto values = seen_.values.find(draft_.status().current_metrics_size());
+      Result<Proposal> proposal = values == seen_.values.end()
+                                      ? ProposeReplicas(metric, seen_.sample, current(), ToleranceOfSpec(), now_)
+                                      : ProposeFromValues(metric, values->second, seen_.sample, current(),
+                                                          seen_.scale->status().replicas(), ToleranceOfSpec());
       autoscaling::v2::MetricStatus& status = *draft_.mutable_status()->add_current_metrics();
       if (!proposal.ok()) {
         plan_.events.push_back(WarningEvent(fmt::format("FailedGet{}Metric", metric.type()), proposal.error().message));

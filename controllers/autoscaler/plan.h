@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "controllers/autoscaler/behavior.h"
@@ -22,7 +23,8 @@ struct ScalingObservation {
   api::ResourceId target;
   std::optional<autoscaling::v1::Scale> scale;
   PodSample sample;
-  std::optional<Obstacle> obstacle;  // Always set if there is no scale.
+  std::optional<Obstacle> obstacle;            // Always set if there is no scale.
+  std::map<int, Result<MetricValues>> values;  // For the Pods, Object and External metrics, by their place in the spec.
 };
 
 // Writes at most the target's scale subresource and the autoscaler's own status. A change of scale is added to

@@ -8,6 +8,7 @@
 
 #include "api/conditions.h"
 #include "api/quantity.h"
+#include "api/selector/selector.h"
 #include "controllers/runner/plan.h"
 
 namespace skiff::controllers {
@@ -15,7 +16,7 @@ namespace {
 
 using core::v1::Pod;
 
-// A Resource or ContainerResource metric.
+// A metric that each pod has. That of a metrics adapter has no resource.
 struct Gauge {
   const std::string& resource;
   const std::string& container;  // Empty for the whole pod.
@@ -24,7 +25,7 @@ struct Gauge {
   bool of_requests() const { return !target.has_average_value(); }
   bool Covers(const std::string& name) const { return container.empty() || container == name; }
   std::string Amount(double thousandths) const {
-    const auto amount = static_cast<int64_t>(std::min(thousandths, 9e18));
+    const auto amount = static_cast<int64_t>(std::clamp(thousandths, -9e18, 9e18));
     return resource == "memory" && amount % 1000 == 0 ? api::BinaryQuantity(amount / 1000) : api::MilliQuantity(amount);
   }
 };
@@ -98,13 +99,24 @@ bool IsStillStarting(const Pod& pod, const metrics::v1beta1::PodMetrics& usage, 
   return ready->status() == "False" || api::TimeOf(usage.timestamp()) - window < changed;
 }
 
+Error NoPodsSelected() {
+  return Fail(Reason::kNotFound, "no pods returned by selector while calculating replica count");
+}
+
+Error NoPodsMeasured() {
+  return Fail(Reason::kNotFound, "did not receive metrics for targeted pods (pods might be unready)");
+}
+
+bool IsIgnoredPod(const Pod& pod) {
+  return pod.metadata().has_deletion_timestamp() || pod.status().phase() == "Failed";
+}
+
 Result<PodGroups> GroupPods(const PodSample& sample, const Gauge& gauge, Time now) {
-  if (sample.pods.empty())
-    return Fail(Reason::kNotFound, "no pods returned by selector while calculating replica count");
+  if (sample.pods.empty()) return NoPodsSelected();
   if (sample.usage.empty()) return Fail(Reason::kNotFound, "no metrics returned from resource metrics API");
   PodGroups groups;
   for (const Pod& pod : sample.pods) {
-    if (pod.metadata().has_deletion_timestamp() || pod.status().phase() == "Failed") continue;
+    if (IsIgnoredPod(pod)) continue;
     const double requested = SKIFF_TRY(RequestOfPod(pod, gauge));
     const auto usage = sample.usage.find(pod.metadata().name());
     const std::optional<double> used = usage == sample.usage.end() ? std::nullopt : UsageOfPod(usage->second, gauge);
@@ -115,9 +127,7 @@ Result<PodGroups> GroupPods(const PodSample& sample, const Gauge& gauge, Time no
       (used ? groups.measured : groups.unmeasured).Add({1, used.value_or(0), requested});
     }
   }
-  if (groups.measured.pods == 0) {
-    return Fail(Reason::kNotFound, "did not receive metrics for targeted pods (pods might be unready)");
-  }
+  if (groups.measured.pods == 0) return NoPodsMeasured();
   if (gauge.of_requests() && groups.measured.requested == 0) {
     return Fail(Reason::kInvalid, "the pods request no {}", gauge.resource);
   }
@@ -147,13 +157,18 @@ Tally WithCautiousGuesses(PodGroups groups, const Gauge& gauge, double ratio) {
   return all;
 }
 
+bool IsTolerated(double ratio, Tolerance tolerance) { return 1 - tolerance.down <= ratio && ratio <= 1 + tolerance.up; }
+
+int64_t WholeReplicas(double replicas) {
+  return static_cast<int64_t>(std::clamp<double>(std::ceil(replicas), 0, INT32_MAX));
+}
+
 int64_t ReplicasFor(const PodGroups& groups, const Gauge& gauge, int64_t current, Tolerance tolerance) {
   const double measured_ratio = RatioToTarget(groups.measured, gauge);
   const Tally all = WithCautiousGuesses(groups, gauge, measured_ratio);
   const double ratio = RatioToTarget(all, gauge);
-  if (1 - tolerance.down <= ratio && ratio <= 1 + tolerance.up) return current;
-  const auto replicas =
-      static_cast<int64_t>(std::min<double>(std::ceil(ratio * static_cast<double>(all.pods)), INT32_MAX));
+  if (IsTolerated(ratio, tolerance)) return current;
+  const int64_t replicas = WholeReplicas(ratio * static_cast<double>(all.pods));
   if (all.pods == groups.measured.pods) return replicas;
   // Guesses may dampen a change, but never turn it round.
   if ((ratio > 1) != (measured_ratio > 1)) return current;
@@ -187,14 +202,111 @@ Result<Proposal> ProposeForGauge(const Gauge& gauge, const PodSample& sample, in
   return proposal;
 }
 
+Result<Proposal> ProposeForPodValues(const Gauge& gauge, const MetricValues& values, const PodSample& sample,
+                                     int64_t current, Tolerance tolerance,
+                                     autoscaling::v2::MetricValueStatus& reading) {
+  if (TargetOf(gauge) <= 0) return Fail(Reason::kInvalid, "no average value is set as the target");
+  if (sample.pods.empty()) return NoPodsSelected();
+  PodGroups groups;
+  for (const Pod& pod : sample.pods) {
+    if (IsIgnoredPod(pod)) continue;
+    const auto value = values.find(pod.metadata().name());
+    if (pod.status().phase() == "Pending") {
+      groups.unready.Add({1});
+    } else if (value == values.end()) {
+      groups.unmeasured.Add({1});
+    } else {
+      groups.measured.Add({1, value->second});
+    }
+  }
+  if (groups.measured.pods == 0) return NoPodsMeasured();
+  reading.mutable_average_value()->set_text(gauge.Amount(groups.measured.Average()));
+  return Proposal{.replicas = ReplicasFor(groups, gauge, current, tolerance)};
+}
+
+// One figure for the whole target. With a value of 30 and 4 ready pods, a target value of 20 calls for 30 / 20 * 4 = 6
+// replicas, and a target average of 20 for 30 / 20, so 2.
+Result<Proposal> ProposeForTotal(const Gauge& gauge, bool per_pod, const MetricValues& values, const PodSample& sample,
+                                 int64_t current, int64_t running, Tolerance tolerance,
+                                 autoscaling::v2::MetricValueStatus& reading) {
+  const std::string& wanted = (per_pod ? gauge.target.average_value() : gauge.target.value()).text();
+  const auto target = static_cast<double>(api::MilliValue(wanted).value_or(0));
+  if (target <= 0) return Fail(Reason::kInvalid, "neither a value target nor an average value target was set");
+  double total = 0;
+  for (const auto& [name, value] : values) total += value;
+  if (per_pod) {
+    const auto replicas = static_cast<double>(running);
+    reading.mutable_average_value()->set_text(gauge.Amount(std::ceil(total / std::max(replicas, 1.0))));
+    const bool close = running > 0 && IsTolerated(total / (target * replicas), tolerance);
+    return Proposal{.replicas = close ? running : WholeReplicas(total / target)};
+  }
+  reading.mutable_value()->set_text(gauge.Amount(total));
+  const double ratio = total / target;
+  if (current == 0) return Proposal{.replicas = WholeReplicas(ratio)};
+  if (IsTolerated(ratio, tolerance)) return Proposal{.replicas = current};
+  if (sample.pods.empty()) return Within("unable to calculate ready pods", NoPodsSelected());
+  const auto ready = std::ranges::count_if(sample.pods, [](const Pod& pod) {
+    return pod.status().phase() == "Running" && api::Holds(pod.status().conditions(), "Ready");
+  });
+  return Proposal{.replicas = WholeReplicas(ratio * static_cast<double>(ready))};
+}
+
+// Starts the metric's status, and returns the place in it for the reading.
+autoscaling::v2::MetricValueStatus& StartStatus(const autoscaling::v2::MetricSpec& metric,
+                                                autoscaling::v2::MetricStatus& status) {
+  const auto start = [](const auto& source, auto* part) {
+    *part->mutable_metric() = source.metric();
+    return part->mutable_current();
+  };
+  status.set_type(metric.type());
+  if (metric.type() == "Pods") return *start(metric.pods(), status.mutable_pods());
+  if (metric.type() == "External") return *start(metric.external(), status.mutable_external());
+  *status.mutable_object()->mutable_described_object() = metric.object().described_object();
+  return *start(metric.object(), status.mutable_object());
+}
+
 }  // namespace
+
+Result<Proposal> ProposeFromValues(const autoscaling::v2::MetricSpec& metric, const Result<MetricValues>& values,
+                                   const PodSample& sample, int64_t current, int64_t running, Tolerance tolerance) {
+  const bool of_pods = metric.type() == "Pods";
+  const bool external = metric.type() == "External";
+  const auto pick = [&](const auto& part) -> const auto& {
+    return of_pods ? part(metric.pods()) : external ? part(metric.external()) : part(metric.object());
+  };
+  const auto& id = pick([](const auto& source) -> const auto& { return source.metric(); });
+  const auto& target = pick([](const auto& source) -> const auto& { return source.target(); });
+  const bool per_pod = external ? target.has_average_value() : of_pods || target.type() == "AverageValue";
+  if (!values.ok())
+    return Within(fmt::format("unable to get {}metric {}", external ? "external " : "", id.name()), values.error());
+
+  const std::string none;
+  const Gauge gauge{none, none, target};
+  autoscaling::v2::MetricStatus status;
+  autoscaling::v2::MetricValueStatus& reading = StartStatus(metric, status);
+  Proposal proposal =
+      SKIFF_TRY(of_pods ? ProposeForPodValues(gauge, *values, sample, current, tolerance, reading)
+                        : ProposeForTotal(gauge, per_pod, *values, sample, current, running, tolerance, reading));
+  // Kubernetes calls an object's metric external too, where its target is an average.
+  if (!of_pods && (external || per_pod)) {
+    const std::string selector = api::LabelSelector::From(id.selector()).value_or({}).Text();
+    proposal.metric = fmt::format("external metric {}({})", id.name(), id.has_selector() ? selector : "nil");
+  } else {
+    proposal.metric =
+        fmt::format("{} metric {}", of_pods ? "pods" : metric.object().described_object().kind(), id.name());
+  }
+  proposal.why = fmt::format("{} is at {}{} against a target of {}, which calls for {}", id.name(),
+                             (per_pod ? reading.average_value() : reading.value()).text(), per_pod ? " a pod" : "",
+                             (per_pod ? target.average_value() : target.value()).text(), proposal.replicas);
+  proposal.status = std::move(status);
+  return proposal;
+}
 
 Result<Proposal> ProposeReplicas(const autoscaling::v2::MetricSpec& metric, const PodSample& sample, int64_t current,
                                  Tolerance tolerance, Time now) {
   const bool of_container = metric.type() == "ContainerResource";
   if (metric.type() != "Resource" && !of_container) {
-    return Fail(Reason::kNotImplemented, "skiff has no source of {} metrics; it reads Resource and ContainerResource",
-                metric.type());
+    return Fail(Reason::kInvalid, "no values were read for a metric of type {:?}", metric.type());
   }
   const auto& whole = metric.resource();
   const auto& part = metric.container_resource();

@@ -20,6 +20,9 @@ struct PodSample {
   std::map<std::string, metrics::v1beta1::PodMetrics> usage;  // By the pod's name.
 };
 
+// What a metrics adapter has given for one metric, in thousandths, by the name of the object that each describes.
+using MetricValues = std::multimap<std::string, double>;
+
 // How far the ratio of usage to its target may stray from 1 without consequence.
 struct Tolerance {
   double down = 0.1;
@@ -33,8 +36,12 @@ struct Proposal {
   std::string why;     // With the numbers.
 };
 
-// The error says why the metric cannot be computed.
+// For a Resource or ContainerResource metric. The error says why it cannot be computed.
 Result<Proposal> ProposeReplicas(const autoscaling::v2::MetricSpec& metric, const PodSample& sample, int64_t current,
                                  Tolerance tolerance, Time now);
+
+// The same for a Pods, Object or External metric. `running` is how many replicas the target says that it has.
+Result<Proposal> ProposeFromValues(const autoscaling::v2::MetricSpec& metric, const Result<MetricValues>& values,
+                                   const PodSample& sample, int64_t current, int64_t running, Tolerance tolerance);
 
 }  // namespace skiff::controllers
