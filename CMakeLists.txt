@@ -19,7 +19,7 @@ include(cmake/Targets.cmake)
 
 # A folder may include only those before it.
 foreach(folder base net proto storage cel api kubelet client apiserver controllers containers lessons kubectl-lite
-               dashboard controls backup skiff e2e packaging)
+               dashboard controls backup explore skiff e2e packaging)
   add_subdirectory(${folder})
 endforeach()
 

@@ -10,7 +10,7 @@ _skiff() {
     if [[ $current == -* ]]; then
       words=$(sed -n 's/^  \(-.,\)\{0,1\}\(--[a-z-]*\).*/\2/p' <<<"$help")
     elif [[ $flag =~ ^--[a-z-]+$ ]]; then
-      words=$(sed -n "s/^  $flag \([a-z]*|[a-z|]*\).*/\1/p" <<<"$help" | tr '|' ' ')
+      words=$(sed -n "s/^  $flag \([a-z]*|[a-z|-]*\).*/\1/p" <<<"$help" | tr '|' ' ')
     fi
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

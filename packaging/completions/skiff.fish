@@ -11,7 +11,7 @@ function __skiff_complete
         string replace -rf -- '^  (?:-.,)?(--[a-z-]+).*' '$1' $help
     else
         set -l flag (string escape --style=regex -- $words[-1])
-        string replace -rf -- "^  $flag ([a-z]+\|[a-z|]+).*" '$1' $help | string split '|'
+        string replace -rf -- "^  $flag ([a-z]+\|[a-z|-]+).*" '$1' $help | string split '|'
         or __fish_complete_path "$current"
     end
 end

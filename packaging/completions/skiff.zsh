@@ -12,6 +12,6 @@ elif (( CURRENT == 2 )); then
 elif [[ ${words[CURRENT]} == -* ]]; then
   found=($(${words[1]} ${words[2]} --help 2>/dev/null | sed -n 's/^  \(-.,\)\{0,1\}\(--[a-z-]*\).*/\2/p'))
 elif [[ $flag =~ '^--[a-z-]+$' ]]; then
-  found=($(${words[1]} ${words[2]} --help 2>/dev/null | sed -n "s/^  $flag \([a-z]*|[a-z|]*\).*/\1/p" | tr '|' ' '))
+  found=($(${words[1]} ${words[2]} --help 2>/dev/null | sed -n "s/^  $flag \([a-z]*|[a-z|-]*\).*/\1/p" | tr '|' ' '))
 fi
 if (( $#found )); then compadd -a found; else _files; fi

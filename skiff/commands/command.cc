@@ -2,8 +2,7 @@
 
 #include <cstdio>
 
-#include <fmt/ranges.h>
-
+#include "base/shell.h"
 #include "base/text.h"
 
 namespace skiff {
@@ -31,9 +30,7 @@ void Announce(std::string_view line) {
 }
 
 std::string ExportLine(std::string_view variable, const std::string& value) {
-  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+";
-  if (value.find_first_not_of(kPlain) == std::string::npos) return fmt::format("export {}={}", variable, value);
-  return fmt::format("export {}='{}'", variable, fmt::join(Split(value, '\''), R"('\'')"));
+  return fmt::format("export {}={}", variable, ShellWord(value));
 }
 
 }  // namespace skiff

@@ -10,6 +10,7 @@
 #include "skiff/commands/controller_manager.h"
 #include "skiff/commands/down.h"
 #include "skiff/commands/envtest.h"
+#include "skiff/commands/explore.h"
 #include "skiff/commands/flags.h"
 #include "skiff/commands/run.h"
 #include "skiff/commands/ui.h"
@@ -42,6 +43,7 @@ int RunCommandLine(int argc, char** argv) {
   add("up", UpCommand, "Run the API server, the controllers and a node");
   add("down", DownCommand, "Stop a cluster and remove its containers; its data stays");
   add("run", run, "Run a command with a throwaway cluster: skiff run [FLAGS] -- COMMAND");
+  add("explore", ExploreCommand, "Find the crash and staleness bugs in a controller");
   add("apiserver", ApiServerCommand, "Run the API server alone");
   add("controller-manager", ControllerManagerCommand, "Run the controllers alone, over gRPC");
   add("ui", UiCommand, "Serve the dashboard for a cluster");

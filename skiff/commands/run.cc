@@ -4,20 +4,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/shell.h"
 #include "skiff/commands/flags.h"
 #include "skiff/commands/signals.h"
 #include "skiff/control_plane.h"
 
 namespace skiff {
 namespace {
-
-std::vector<char*> NullTerminated(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 Result<pid_t> SpawnWithKubeconfig(std::vector<std::string> command, const std::string& kubeconfig) {
   constexpr std::string_view kVariable = "KUBECONFIG=";

@@ -1,0 +1,2 @@
+skiff_library(explore skiff::apiserver)
+skiff_tests(explore skiff::explore)
