@@ -18,6 +18,8 @@ class Backend {
 
   // As the Store's calls of the same names.
   virtual Result<Event> Write(Mutation mutation) = 0;
+  virtual Result<> Rewrite(const RewritePlan& plan, ClockMark clock);
+  virtual Result<> SaveClock() { return {}; }
   virtual Result<> CatchUp() { return {}; }
   virtual Result<> Health() const { return {}; }
 };

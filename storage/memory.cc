@@ -26,6 +26,13 @@ class Memory final : public Backend {
     return std::move(replica_->Publish(std::move(commits)).front());
   }
 
+  Result<> Rewrite(const RewritePlan& plan, ClockMark clock) override {
+    const std::lock_guard lock(mutex_);
+    replica_->clock().Follow(clock);
+    replica_->PublishRewrite(CommitsAfter(replica_->revision(), plan()));
+    return {};
+  }
+
  private:
   std::mutex mutex_;
   Replica* replica_ = nullptr;

@@ -7,6 +7,15 @@
 
 namespace skiff::storage {
 
+std::vector<Commit> CommitsAfter(Revision revision, std::vector<Mutation> mutations) {
+  std::vector<Commit> commits;
+  commits.reserve(mutations.size());
+  for (Mutation& mutation : mutations) {
+    commits.push_back({++revision, std::move(mutation.key), std::move(mutation.value), std::move(mutation.audit)});
+  }
+  return commits;
+}
+
 RecordPtr Replica::MakeRecord(std::string key, std::string_view value, Revision revision) const {
   return std::make_shared<const Record>(
       Record{std::move(key), stamp_ ? stamp_(value, revision) : std::string(value), revision});
@@ -38,7 +47,21 @@ std::vector<Event> Replica::Publish(std::vector<Commit> commits) {
   return changes;
 }
 
+std::vector<Event> Replica::PublishRewrite(std::vector<Commit> commits) {
+  if (!commits.empty()) rewritten_at_ = commits.back().revision;
+  return Publish(std::move(commits));
+}
+
 Result<> Replica::Check(const Mutation& mutation) const {
+  SKIFF_TRY(CheckRevisions(mutation));
+  for (const Precondition& precondition : mutation.preconditions) SKIFF_TRY(precondition.check());
+  return {};
+}
+
+Result<> Replica::CheckRevisions(const Mutation& mutation) const {
+  if (mutation.read_at != 0 && mutation.read_at < rewritten_at()) {
+    return Fail(Reason::kConflict, "the store was rewritten after revision {}", mutation.read_at);
+  }
   const std::lock_guard lock(mutex_);
   const auto found = records_.find(mutation.key);
   const Revision current = found == records_.end() ? 0 : found->record->revision;
@@ -55,6 +78,11 @@ Result<> Replica::Check(const Mutation& mutation) const {
     }
   }
   return {};
+}
+
+size_t Replica::size() const {
+  const std::lock_guard lock(mutex_);
+  return records_.size();
 }
 
 Revision Replica::oldest_revision() const {

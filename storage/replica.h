@@ -19,6 +19,7 @@
 #include "storage/history.h"
 #include "storage/record_index.h"
 #include "storage/store.h"
+#include "storage/stored_clock.h"
 
 namespace skiff::storage {
 
@@ -33,11 +34,15 @@ struct Commit {
   Bytes audit;
 };
 
+// Gives the mutations the revisions that follow this one.
+std::vector<Commit> CommitsAfter(Revision revision, std::vector<Mutation> mutations);
+
 // What readers and watchers see: the current records and their recent history, in memory. Thread-safe, but its
 // backend must make one change at a time.
 class Replica {
  public:
-  explicit Replica(StoreOptions options) : stamp_(std::move(options.stamp)), history_(options.history_bytes) {}
+  explicit Replica(StoreOptions options)
+      : stamp_(std::move(options.stamp)), clock_(options.clock), history_(options.history_bytes) {}
 
   // For the backend.
 
@@ -48,13 +53,18 @@ class Replica {
   // Shows the commits all at once. The revision moves only with a change, so a watcher of every key can always reach
   // it.
   std::vector<Event> Publish(std::vector<Commit> commits);
-  // kConflict unless the mutation's expectation and guard hold here.
+  // The same for the commits of a rewrite.
+  std::vector<Event> PublishRewrite(std::vector<Commit> commits);
+  // Why the mutation cannot be made to what is here, if it cannot.
   Result<> Check(const Mutation& mutation) const;
+  StoredClock& clock() { return clock_; }
+  size_t size() const;
 
   // As the Store's calls of the same names.
 
   Revision revision() const { return revision_.load(); }
   Revision oldest_revision() const;
+  Revision rewritten_at() const { return rewritten_at_.load(); }
   RecordPtr Get(std::string_view key) const;
   Result<Page> List(const Range& range) const;
   std::unique_ptr<Cursor> Watch(std::string prefix, Revision after);
@@ -95,6 +105,8 @@ class Replica {
   };
   using Topics = std::map<std::string, Topic, std::less<>>;
 
+  Result<> CheckRevisions(const Mutation& mutation) const;
+
   // These need the lock.
   Topics::iterator TopicFor(std::string prefix);
   void Announce(const Event& change);
@@ -107,6 +119,8 @@ class Replica {
   Error Expired(Revision revision) const;
 
   const decltype(StoreOptions::stamp) stamp_;
+  StoredClock clock_;
+  std::atomic<Revision> rewritten_at_ = 0;
 
   mutable std::mutex mutex_;  // Guards all that follows, and every follower. Taken before a Signal's.
   std::atomic<Revision> revision_ = kFirstRevision;

@@ -206,6 +206,7 @@ void Replica::Reset(std::vector<RecordPtr> records, Revision revision) {
   history_.Restart(revision);
   past_lists_.clear();
   indexes_.clear();
+  rewritten_at_ = revision;
   for (auto& [prefix, topic] : topics_) {
     topic.latest = revision;
     for (Watcher* watcher : topic.watchers) watcher->Lose(revision_, revision);

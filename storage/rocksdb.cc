@@ -20,7 +20,8 @@
 
 // Format 1: each key maps to its revision (eight bytes, least significant first) and then its value. The empty key
 // holds the revision of the latest commit, which may have been a removal, and then the sum of all other keys'
-// revisions: that shows if a whole table has gone missing, as RocksDB allows when its manifest is cut short.
+// revisions: that shows if a whole table has gone missing, as RocksDB allows when its manifest is cut short. Then
+// come the two halves of the clock's mark, in nanoseconds, except in a folder that version 0.1.0 wrote last.
 namespace skiff::storage {
 namespace {
 
@@ -103,6 +104,21 @@ class RocksDb final : public Backend {
 
   Result<Event> Write(Mutation mutation) override { return queue_.Submit(std::move(mutation)); }
 
+  Result<> Rewrite(const RewritePlan& plan, ClockMark clock) override {
+    return queue_.RunAlone([&]() -> Result<> {
+      SKIFF_TRY(Health());
+      std::vector<Commit> commits = SKIFF_TRY(MakeDurable(plan(), clock));
+      batch_ = rocksdb::WriteBatch();  // Clearing it would keep its memory.
+      replica_->clock().Follow(clock);
+      replica_->PublishRewrite(std::move(commits));
+      return {};
+    });
+  }
+
+  Result<> SaveClock() override {
+    return Rewrite([] { return std::vector<Mutation>(); }, {});
+  }
+
   Result<> Health() const override {
     const std::lock_guard lock(health_mutex_);
     return health_;
@@ -130,6 +146,7 @@ class RocksDb final : public Backend {
       if (entry->key().empty()) {
         latest = revision;
         stated_sum = DecodeRevision(value);
+        FollowClock(value.substr(sizeof(EncodedRevision)));
       } else {
         records.push_back(replica_->MakeRecord(entry->key().ToString(), value, revision));
         revision_sum_ += revision;
@@ -140,6 +157,12 @@ class RocksDb final : public Backend {
     SKIFF_TRY(folder_.CheckComplete(latest));
     replica_->Reset(std::move(records), latest);
     return {};
+  }
+
+  void FollowClock(std::string_view mark) {
+    if (mark.size() < 2 * sizeof(EncodedRevision)) return;
+    replica_->clock().Follow(
+        {Time(Duration(DecodeRevision(mark))), Duration(DecodeRevision(mark.substr(sizeof(EncodedRevision))))});
   }
 
   Result<> OpenForWriting() {
@@ -157,40 +180,56 @@ class RocksDb final : public Backend {
   void CommitGroup(const std::vector<PendingWrite*>& group) {
     const Result<> health = Health();
     std::vector<PendingWrite*> accepted;
-    std::vector<Commit> commits;
-    Revision revision = replica_->revision();
+    std::vector<Mutation> mutations;
+    mutations.reserve(group.size());
     for (PendingWrite* write : group) {
-      Mutation& mutation = write->mutation;
-      if (const Result<> allowed = health.ok() ? replica_->Check(mutation) : health; !allowed.ok()) {
+      if (const Result<> allowed = health.ok() ? replica_->Check(write->mutation) : health; !allowed.ok()) {
         write->Answer(allowed.error());
         continue;
       }
       accepted.push_back(write);
-      ++revision;
-      revision_sum_ += (mutation.value ? revision : 0) - mutation.expected;
-      commits.push_back({revision, std::move(mutation.key), std::move(mutation.value), std::move(mutation.audit)});
+      mutations.push_back(std::move(write->mutation));
     }
     if (accepted.empty()) return;
 
-    if (const rocksdb::Status status = Persist(commits); !status.ok()) {
-      RefuseWrites(status.ToString());
-      for (PendingWrite* write : accepted) write->Answer(Health().error());
+    Result<std::vector<Commit>> commits = MakeDurable(std::move(mutations), {});
+    if (!commits.ok()) {
+      for (PendingWrite* write : accepted) write->Answer(commits.error());
       return;
     }
-    folder_.RecordAcknowledged(revision);
-    std::vector<Event> changes = replica_->Publish(std::move(commits));
+    std::vector<Event> changes = replica_->Publish(std::move(*commits));
     for (size_t i = 0; i < accepted.size(); ++i) accepted[i]->Answer(std::move(changes[i]));
   }
 
-  rocksdb::Status Persist(const std::vector<Commit>& commits) {
+  // In one batch, which a crash leaves whole or not at all.
+  Result<std::vector<Commit>> MakeDurable(std::vector<Mutation> mutations, ClockMark clock) {
+    Revision latest = replica_->revision();
+    for (const Mutation& mutation : mutations) {
+      ++latest;
+      revision_sum_ += (mutation.value ? latest : 0) - mutation.expected;
+    }
+    std::vector<Commit> commits = CommitsAfter(replica_->revision(), std::move(mutations));
+    if (const rocksdb::Status status = Persist(commits, latest, Later(clock, replica_->clock().Mark())); !status.ok()) {
+      RefuseWrites(status.ToString());
+      return Health().error();
+    }
+    folder_.RecordAcknowledged(latest);
+    return commits;
+  }
+
+  rocksdb::Status Persist(const std::vector<Commit>& commits, Revision latest, ClockMark clock) {
     batch_.Clear();
     for (const Commit& commit : commits) {
       rocksdb::Status status =
           commit.value ? PutAt(batch_, commit.key, commit.revision, *commit.value) : batch_.Delete(commit.key);
       if (!status.ok()) return status;
     }
-    const EncodedRevision sum = EncodeRevision(static_cast<Revision>(revision_sum_));
-    rocksdb::Status status = PutAt(batch_, "", commits.back().revision, {sum.data(), sum.size()});
+    std::string summary;
+    for (const int64_t number :
+         {static_cast<int64_t>(revision_sum_), clock.reached.time_since_epoch().count(), clock.offset.count()}) {
+      summary.append(EncodeRevision(number).data(), sizeof(EncodedRevision));
+    }
+    rocksdb::Status status = PutAt(batch_, "", latest, summary);
     rocksdb::WriteOptions synced;
     synced.sync = true;
     return status.ok() ? database_->Write(synced, &batch_) : status;

@@ -184,5 +184,20 @@ TEST_F(RocksDbTest, HistoryDoesNotOutliveARestart) {
   EXPECT_TRUE(store->Watch("", store->revision() - 1)->Next(Deadline()).Is(Reason::kExpired));
 }
 
+TEST_F(RocksDbTest, InAFolderWithoutAClockTheValuesTellTheTime) {
+  const TemporaryFolder folder = *TemporaryFolder::Create();
+  std::filesystem::copy("e2e/crash/format-1/store", folder.path() / "store");
+  const Time start(std::chrono::hours(1));
+  const auto time_on_opening = [&](Time written) {
+    Clock clock(start);
+    const auto store = *Store::Open(*OpenRocksDb(folder.path() / "store"),
+                                    {.clock = &clock, .written_at = [&](std::string_view) { return written; }});
+    store->SaveClock().value();
+    return clock.Now();
+  };
+  EXPECT_EQ(time_on_opening(start + std::chrono::hours(1)), start + std::chrono::hours(1));
+  EXPECT_EQ(time_on_opening(Time::max()), start + std::chrono::hours(1));
+}
+
 }  // namespace
 }  // namespace skiff::storage

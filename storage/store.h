@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/fiber.h"
 #include "base/result.h"
 
@@ -21,6 +22,8 @@
 //    Concurrent writes share one sync. After a failed sync the store refuses writes and says why.
 //  - Watches are ordered, without gap or repeat, and resumable. All share one history, bounded in bytes: a slow
 //    watcher never holds up a writer, and one that falls off the end gets kExpired.
+//  - A rewrite changes any number of keys in one step, for readers, for other writers and across a crash.
+//  - The cluster's clock is stored with every commit, so it is never behind the data.
 //  - Reads are served from memory. Another process may write to the same backend; CatchUp() orders a read after it.
 //
 // All calls are thread-safe, and those that wait do so as base/fiber.h describes.
@@ -52,12 +55,37 @@ struct Guard {
   Revision unchanged_since = 0;
 };
 
+// What a write needs of other keys, checked as it commits.
+struct Precondition {
+  // Its error refuses the write. It may read the store and must not wait. It runs on any thread, perhaps several times.
+  std::function<Result<>()> check;
+  // The write commits only while this key, if there is one, is as the check saw it.
+  std::string key;
+  // What the write takes, such as an address. Of two writes that claim one name, the later one's check sees the
+  // earlier.
+  std::vector<std::string> claims;
+};
+
 struct Mutation {
   std::string key;
   Revision expected = 0;             // The key's current revision, or 0 if it must not exist.
   std::optional<std::string> value;  // Nothing removes the key.
   Bytes audit;
   std::optional<Guard> guard;
+  std::vector<Precondition> preconditions;  // Up to four may name a key.
+  Revision read_at = 0;                     // Unless 0, the write conflicts with any rewrite after this revision.
+};
+
+// The changes of a rewrite, in order, each with the expectation that holds at its turn. A key changes once, or is
+// removed and then created. It may read the store and must not wait.
+using RewritePlan = std::function<std::vector<Mutation>()>;
+
+// What is stored of a clock.
+struct ClockMark {
+  Time reached;       // By a manual clock.
+  Duration offset{};  // Of a running one, from the system's.
+
+  bool operator==(const ClockMark&) const = default;
 };
 
 // Says that a reader cares only for records that have one of some terms, such as a label. It is a hint, by which the
@@ -100,6 +128,10 @@ struct StoreOptions {
   size_t history_bytes = 64 << 20;
   // Turns a committed value into the one that readers see, so that a value can carry its own revision.
   std::function<std::string(std::string_view value, Revision revision)> stamp;
+  // Moves on to where it stood when the data was last written, and follows the clocks of other writers.
+  Clock* clock = nullptr;
+  // When a value was last written, by its own account. Stands in for the clock in data that has none.
+  std::function<Time(std::string_view value)> written_at;
 };
 
 class Store {
@@ -119,6 +151,15 @@ class Store {
 
   // kConflict if the expectation or the guard fails, by which time the write that broke it is visible.
   virtual Result<Event> Write(Mutation mutation) = 0;
+  // Holds back all other writes, calls `plan`, and commits its changes. In the same step the clock moves on to the
+  // mark. Only a store or backend from outside skiff, unless it overrides this, makes the changes one by one.
+  virtual Result<> Rewrite(const RewritePlan& plan, ClockMark clock);
+  // No rewrite has come after this revision.
+  virtual Revision rewritten_at() const { return 0; }
+
+  // Stores the clock as it stands, which changes no key and no revision.
+  virtual Result<> SaveClock() { return {}; }
+  virtual ClockMark clock_mark() { return {}; }
 
   // Changes under the prefix that come after the revision, which may lie in the future.
   virtual std::unique_ptr<Cursor> Watch(std::string prefix, Revision after) = 0;

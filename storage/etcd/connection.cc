@@ -4,6 +4,7 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include <algorithm>
 #include <thread>
 #include <utility>
 
@@ -17,8 +18,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A request that a member passed on to a leader that has just died is never answered. This outlasts an election.
-constexpr auto kAttemptTimeout = 2s;
+// A request that a member passed on to a leader that has just died is never answered, so the first wait is short. But
+// under load an election, or any answer, can take longer than that, so each wait that runs out doubles the next.
+constexpr std::chrono::milliseconds kShortestAttempt = 2s;
+constexpr std::chrono::milliseconds kLongestAttempt = 8s;
+constexpr auto kStatusTimeout = 1s;
 constexpr auto kPageTimeout = 30s;
 constexpr auto kConnectPause = 50ms;
 constexpr auto kRetryPause = 20ms;
@@ -84,6 +88,7 @@ struct Connection::Member {
   std::shared_ptr<grpc::Channel> channel;
   std::unique_ptr<etcdserverpb::KV::Stub> keys;
   std::unique_ptr<etcdserverpb::Watch::Stub> watches;
+  std::unique_ptr<etcdserverpb::Maintenance::Stub> maintenance;
 };
 
 // One call to the current member, which Close can cancel.
@@ -107,6 +112,8 @@ class Connection::Attempt {
 
   const Member& member() const { return connection_.members_[turn_ % connection_.members_.size()]; }
 
+  void Allow(std::chrono::milliseconds time) { context.set_deadline(std::chrono::system_clock::now() + time); }
+
   // Of several calls that fail on one member, only the first moves on.
   Error Failed(const grpc::Status& status) {
     size_t turn = turn_;
@@ -129,49 +136,96 @@ Result<std::unique_ptr<Connection>> Connection::Open(const EtcdOptions& options)
   for (const std::string& url : options.servers) {
     const auto channel = ChannelTo(url, options);
     if (!channel.ok()) return Within(fmt::format("etcd server \"{}\"", Printable(url)), channel.error());
-    members.push_back({url, *channel, etcdserverpb::KV::NewStub(*channel), etcdserverpb::Watch::NewStub(*channel)});
+    members.push_back({url, *channel, etcdserverpb::KV::NewStub(*channel), etcdserverpb::Watch::NewStub(*channel),
+                       etcdserverpb::Maintenance::NewStub(*channel)});
   }
   return std::unique_ptr<Connection>(new Connection(std::move(members), options.patience));
 }
 
 Connection::Connection(std::vector<Member> members, std::chrono::milliseconds patience)
-    : members_(std::move(members)), patience_(patience) {}
+    : members_(std::move(members)), patience_(patience), attempt_timeout_(kShortestAttempt) {}
 
 Connection::~Connection() = default;
 
 template <typename Response, typename Method, typename Request>
-Result<Response> Connection::Call(Method method, const Request& request, std::chrono::seconds timeout) {
+Result<Response> Connection::Call(Method method, const Request& request, std::chrono::milliseconds least_timeout) {
   const Deadline give_up_at = std::min(After(patience_), give_up_at_.load());
   for (size_t tries = 1;; ++tries) {
     Attempt attempt(*this, false);
-    attempt.context.set_deadline(std::chrono::system_clock::now() + timeout);
+    const std::chrono::milliseconds timeout = attempt_timeout_;
+    attempt.Allow(std::max(timeout, least_timeout));
+    const auto began = std::chrono::steady_clock::now();
     Response response;
     const grpc::Status status = (*attempt.member().keys.*method)(&attempt.context, request, &response);
+    const auto ended = std::chrono::steady_clock::now();
     give_up_at_ = IsTransient(status) ? give_up_at : kNever;
-    if (status.ok()) return response;
+    if (status.ok()) {
+      // It shrinks gradually, because quick reads say little of how long a write will take.
+      const auto needed = std::chrono::ceil<std::chrono::milliseconds>(2 * (ended - began));
+      attempt_timeout_ = std::clamp(std::max(needed, timeout * 15 / 16), kShortestAttempt, kLongestAttempt);
+      return response;
+    }
+    const bool ran_out = status.error_code() == grpc::DEADLINE_EXCEEDED;
+    if (ran_out) attempt_timeout_ = std::min(2 * timeout, kLongestAttempt);
     Error error = attempt.Failed(status);
     if (!IsTransient(status) || closed_) return error;
-    if (tries % members_.size() != 0) continue;
-    if (std::chrono::steady_clock::now() >= give_up_at) return error;
+    if (tries % members_.size() != 0 && !ran_out) continue;
+    if (ended >= give_up_at) return error;
     std::this_thread::sleep_for(kRetryPause);
   }
 }
 
 Result<etcdserverpb::RangeResponse> Connection::Range(const etcdserverpb::RangeRequest& request) {
   return Call<etcdserverpb::RangeResponse>(&etcdserverpb::KV::Stub::Range, request,
-                                           request.limit() > 0 ? kPageTimeout : kAttemptTimeout);
+                                           request.limit() > 0 ? kPageTimeout : 0s);
+}
+
+Result<etcdserverpb::RangeResponse> Connection::Get(const std::string& key, int64_t revision) {
+  etcdserverpb::RangeRequest request;
+  request.set_key(key);
+  request.set_revision(revision);
+  return Range(request);
 }
 
 Result<etcdserverpb::TxnResponse> Connection::Txn(const etcdserverpb::TxnRequest& request) {
-  return Call<etcdserverpb::TxnResponse>(&etcdserverpb::KV::Stub::Txn, request, kAttemptTimeout);
+  return Call<etcdserverpb::TxnResponse>(&etcdserverpb::KV::Stub::Txn, request);
 }
 
 Result<> Connection::Compact(int64_t revision) {
   etcdserverpb::CompactionRequest request;
   request.set_revision(revision);
-  SKIFF_TRY(Call<etcdserverpb::CompactionResponse>(&etcdserverpb::KV::Stub::Compact, request, kAttemptTimeout));
-  return {};
+  const auto reply = Call<etcdserverpb::CompactionResponse>(&etcdserverpb::KV::Stub::Compact, request);
+  if (reply.ok()) return {};
+  Error error = reply.error();
+  if (error.message.ends_with("permission denied")) {
+    error.message +=
+        ". Compaction needs etcd's root role: grant it to skiff's user, or start etcd with "
+        "--auto-compaction-retention. "
+        "Otherwise etcd's history grows until it is over its quota";
+  }
+  return error;
 }
+
+Result<etcdserverpb::DeleteRangeResponse> Connection::DeleteRange(const etcdserverpb::DeleteRangeRequest& request) {
+  Attempt attempt(*this, false);
+  attempt.Allow(kLongestAttempt);
+  etcdserverpb::DeleteRangeResponse response;
+  const grpc::Status status = attempt.member().keys->DeleteRange(&attempt.context, request, &response);
+  if (!status.ok()) return attempt.Failed(status);
+  return response;
+}
+
+Result<bool> Connection::OverQuota() {
+  Attempt attempt(*this, false);
+  attempt.Allow(kStatusTimeout);
+  etcdserverpb::StatusResponse response;
+  const grpc::Status status = attempt.member().maintenance->Status(&attempt.context, {}, &response);
+  if (!status.ok()) return Fail(ReasonFor(status), "etcd at {}: {}", attempt.member().url, status.error_message());
+  return std::any_of(response.errors().begin(), response.errors().end(),
+                     [](const std::string& alarm) { return alarm.find("NOSPACE") != std::string::npos; });
+}
+
+bool IsOverQuota(const Error& error) { return error.message.ends_with("database space exceeded"); }
 
 Error Connection::Watch(const etcdserverpb::WatchCreateRequest& request,
                         const std::function<Result<>(const etcdserverpb::WatchResponse&)>& receive) {

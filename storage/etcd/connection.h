@@ -26,6 +26,16 @@ class Connection {
   Result<etcdserverpb::RangeResponse> Range(const etcdserverpb::RangeRequest& request);
   Result<etcdserverpb::TxnResponse> Txn(const etcdserverpb::TxnRequest& request);
   Result<> Compact(int64_t revision);
+  // One key, as of a revision or else now. No keys if it is absent.
+  Result<etcdserverpb::RangeResponse> Get(const std::string& key, int64_t revision = 0);
+
+  // Sent only once, since nothing makes it conditional. It is the one write that etcd takes while over its quota.
+  Result<etcdserverpb::DeleteRangeResponse> DeleteRange(const etcdserverpb::DeleteRangeRequest& request);
+  // Whether etcd has raised its alarm for that. Asks once, and briefly.
+  Result<bool> OverQuota();
+
+  // How long an answer may take before it is asked for again. It grows while answers are slow.
+  std::chrono::milliseconds attempt_timeout() const { return attempt_timeout_; }
 
   // Passes on responses until `receive` fails or the stream breaks, and returns why.
   Error Watch(const etcdserverpb::WatchCreateRequest& request,
@@ -44,16 +54,20 @@ class Connection {
   Connection(std::vector<Member> members, std::chrono::milliseconds patience);
 
   template <typename Response, typename Method, typename Request>
-  Result<Response> Call(Method method, const Request& request, std::chrono::seconds timeout);
+  Result<Response> Call(Method method, const Request& request, std::chrono::milliseconds least_timeout = {});
 
   const std::vector<Member> members_;
   const std::chrono::milliseconds patience_;
   std::atomic<size_t> current_ = 0;
   std::atomic<Deadline> give_up_at_ = kNever;  // Shared, so that calls queued behind a failure do not each wait anew.
+  std::atomic<std::chrono::milliseconds> attempt_timeout_;
   std::atomic<bool> closed_ = false;
 
   std::mutex mutex_;
   std::set<Attempt*> attempts_;
 };
+
+// Whether etcd refused a call for being over its quota.
+bool IsOverQuota(const Error& error);
 
 }  // namespace skiff::storage::etcd

@@ -1,6 +1,7 @@
 #include "storage/etcd/etcd.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <thread>
 #include <utility>
@@ -10,7 +11,9 @@
 #include "base/text.h"
 #include "storage/data_folder.h"
 #include "storage/etcd/barrier.h"
+#include "storage/etcd/quota_alarm.h"
 #include "storage/etcd/reflector.h"
+#include "storage/etcd/rewrites.h"
 
 namespace skiff::storage {
 namespace etcd {
@@ -30,28 +33,46 @@ class EtcdBackend final : public Backend {
   Result<> Start(Replica& replica) override {
     replica_ = &replica;
     SKIFF_TRY(ClaimPrefix());
-    SKIFF_TRY(reflector_.emplace(*connection_, layout_, replica, options_.patience).Start(options_.replay));
+    SKIFF_TRY(reflector_.emplace(*connection_, layout_, replica, options_.patience)
+                  .Start(options_.replay, options_.replay_time));
     committer_ = std::thread([this] {
       for (auto group = queue_.TakeGroup(); !group.empty(); group = queue_.TakeGroup()) {
-        Answer(group, CommitGroup(group));
+        CommitGroup(std::move(group));
         CompactIfDue();
       }
     });
     return {};
   }
 
-  // etcd compares only its own revisions, so the slots are checked here. That also keeps most conflicts off its disk.
+  // Any write to a key that a precondition reads makes etcd refuse, though the precondition may well hold still.
   Result<Event> Write(Mutation mutation) override {
-    const bool from_the_future = mutation.guard && mutation.guard->unchanged_since > replica_->revision();
-    if (from_the_future || !replica_->Check(mutation).ok()) {
-      SKIFF_TRY(CatchUp());
-      SKIFF_TRY(replica_->Check(mutation));
+    constexpr int kMaxTries = 16;
+    for (int tries = 1;; ++tries) {
+      SKIFF_TRY(CheckEarly(mutation));
+      if (mutation.preconditions.empty() || tries == kMaxTries) break;
+      if (Result<Event> written = queue_.Submit(mutation); !written.Is(Reason::kConflict)) return written;
     }
     return queue_.Submit(std::move(mutation));
   }
 
+  Result<> Rewrite(const RewritePlan& plan, ClockMark clock) override {
+    return queue_.RunAlone([&] { return RewriteNow(plan, Later(clock, replica_->clock().Mark())); });
+  }
+
+  Result<> SaveClock() override {
+    return queue_.RunAlone([this]() -> Result<> {
+      std::vector<PendingWrite*> none;
+      SKIFF_TRY(Transact(none));
+      return {};
+    });
+  }
+
   Result<> CatchUp() override { return barrier_.Pass(); }
-  Result<> Health() const override { return reflector_->Health(); }
+
+  Result<> Health() const override {
+    SKIFF_TRY(reflector_->Health());
+    return quota_alarm_.Check();
+  }
 
  private:
   Result<> ClaimPrefix() {
@@ -60,28 +81,127 @@ class EtcdBackend final : public Backend {
   }
 
   Result<std::string> ReadFormat() {
-    etcdserverpb::RangeRequest request;
-    request.set_key(layout_.format());
-    const etcdserverpb::RangeResponse response = SKIFF_TRY(connection_->Range(request));
+    const etcdserverpb::RangeResponse response = SKIFF_TRY(connection_->Get(layout_.format()));
     return response.kvs().empty() ? "" : response.kvs(0).value();
   }
 
-  // The changes of the writes that succeeded. etcd's reply only says where to look: the watch says what happened,
-  // which it does just as well when the reply was lost.
-  Result<std::vector<Event>> CommitGroup(const std::vector<PendingWrite*>& group) {
+  // etcd compares only its own revisions, so the slots are checked here. That also keeps most conflicts off its disk.
+  Result<> CheckEarly(const Mutation& mutation) {
+    const bool from_the_future = mutation.guard && mutation.guard->unchanged_since > replica_->revision();
+    if (!from_the_future && replica_->Check(mutation).ok()) return {};
+    SKIFF_TRY(CatchUp());
+    return replica_->Check(mutation);
+  }
+
+  // A rewrite that has been committed is waited for. If it cannot be finished yet, readers get what was there before.
+  Result<> CatchUpNow() {
+    SKIFF_TRY(reflector_->CatchUp());
+    return reflector_->amid_rewrite() && rewrites_.AwaitNone().ok() ? reflector_->CatchUp() : Result<>();
+  }
+
+  void CommitGroup(std::vector<PendingWrite*> group) {
+    Result<std::vector<Event>> changes = Transact(group);
+    if (changes.ok() || !IsOverQuota(changes.error())) return Answer(group, std::move(changes));
+    for (PendingWrite* write : group) {
+      write->Answer(write->mutation.value ? changes.error() : RemoveOverQuota(write->mutation));
+    }
+  }
+
+  // The changes of the writes that succeeded. Those that it can refuse without asking etcd leave the group, answered.
+  // etcd's reply only says where to look: the watch says what happened, which it does just as well when the reply was
+  // lost.
+  Result<std::vector<Event>> Transact(std::vector<PendingWrite*>& group) {
+    const bool had_writes = !group.empty();
     const uint64_t receipt = random_.Next();
     reflector_->LookFor(receipt);
     for (Reflector::Sighting seen = reflector_->sighting();;) {
-      const auto reply = connection_->Txn(layout_.Encode(group, fence_, seen.searched_to, receipt));
+      const Envelope envelope{fence_, seen.searched_to, receipt, replica_->clock().Mark(), KeysReadBy(group)};
+      DropRefused(group);
+      if (group.empty() && had_writes) return std::vector<Event>();
+
+      const auto reply = connection_->Txn(layout_.Encode(group, envelope));
+      if (reply.ok() || IsOverQuota(reply.error())) quota_alarm_.Set(!reply.ok());
+      const Result<> cleared = reply.ok() && !reply->succeeded() ? ClearWay(envelope.seen) : Result<>();
       const Result<> settled = reply.ok() && reply->succeeded() ? reflector_->AwaitRevision(reply->header().revision())
                                                                 : reflector_->CatchUp();
       seen = reflector_->sighting();
       if (seen.changes) return std::move(*seen.changes);
       if (!reply.ok()) return reply.Is(Reason::kTimeout) ? Unknown(reply.error().message) : reply.error();
       if (!settled.ok()) return Unknown(settled.error().message);
+      if (!cleared.ok()) return Unknown(cleared.error().message);
       if (seen.maybe_missed || reply->succeeded()) return Unknown("etcd no longer has that part of its history");
-      fence_ = static_cast<uint8_t>(random_.Next());  // Another writer moved this one, so no copy in flight can land.
     }
+  }
+
+  std::map<std::string, Revision> KeysReadBy(const std::vector<PendingWrite*>& group) const {
+    std::map<std::string, Revision> revisions;
+    for (const PendingWrite* write : group) {
+      for (const Precondition& precondition : write->mutation.preconditions) {
+        const RecordPtr record = replica_->Get(precondition.key);
+        revisions.try_emplace(precondition.key, record ? record->revision : 0);
+      }
+    }
+    return revisions;
+  }
+
+  void DropRefused(std::vector<PendingWrite*>& group) {
+    std::erase_if(group, [this](PendingWrite* write) {
+      const Result<> allowed = replica_->Check(write->mutation);
+      if (!allowed.ok()) write->Answer(allowed.error());
+      return !allowed.ok();
+    });
+  }
+
+  // After etcd has refused a whole transaction. Once its fence has moved, no copy of it that is in flight can land.
+  Result<> ClearWay(EtcdRevision seen) {
+    const etcdserverpb::RangeResponse fence = SKIFF_TRY(connection_->Get(layout_.fence(fence_)));
+    if (!fence.kvs().empty() && fence.kvs(0).mod_revision() > seen) fence_ = static_cast<uint8_t>(random_.Next());
+    return rewrites_.AwaitNone();
+  }
+
+  // Over its quota etcd refuses every transaction, so nobody can replace the key between the check and the removal.
+  Result<Event> RemoveOverQuota(const Mutation& removal) {
+    SKIFF_TRY(rewrites_.AwaitNone());
+    SKIFF_TRY(reflector_->CatchUp());
+    const RecordPtr before = replica_->Get(removal.key);
+    SKIFF_TRY(replica_->Check(removal));
+    etcdserverpb::DeleteRangeRequest request;
+    request.set_key(layout_.head());  // It cannot be moved on, and readers must not trust it.
+    SKIFF_TRY(connection_->DeleteRange(request));
+    request.set_key(layout_.data() + removal.key);
+    const auto reply = connection_->DeleteRange(request);
+    if (!reply.ok()) return Unknown(reply.error().message);
+    if (reply->deleted() == 0) {
+      SKIFF_TRY(reflector_->CatchUp());
+      return Overtaken(removal);
+    }
+    const EtcdRevision revision = reply->header().revision();
+    if (const Result<> seen = reflector_->AwaitRevision(revision); !seen.ok()) return Unknown(seen.error().message);
+    return Event{LastSlotOf(revision), before, nullptr, removal.audit};
+  }
+
+  Result<> RewriteNow(const RewritePlan& plan, ClockMark clock) {
+    const uint64_t id = random_.Next();
+    reflector_->LookFor(id);
+    Result<> committed = rewrites_.Lock(id);
+    if (committed.ok()) committed = reflector_->CatchUp();
+    const bool planned = committed.ok();
+    if (planned) committed = rewrites_.Commit(id, plan(), clock);
+    Result<> ended = committed.ok() ? Result<>() : rewrites_.Cancel(id);
+    if (!planned) return Within("nothing was changed", committed.error());
+    if (ended.ok()) ended = rewrites_.Finish();
+    if (ended.ok()) ended = reflector_->CatchUp();
+
+    const Reflector::Sighting seen = reflector_->sighting();
+    reflector_->LookFor(0);  // Lets go of the changes.
+    if (seen.changes || (committed.ok() && ended.ok())) return {};
+    if (committed.ok()) return Within("it will take effect, whole, once etcd takes writes", ended.error());
+    if (ended.ok() && !seen.maybe_missed) return Within("nothing was changed", committed.error());
+    return Within("it will take effect whole or not at all", committed.error());
+  }
+
+  static Error Overtaken(const Mutation& mutation) {
+    return Fail(Reason::kConflict, "another write came before this one to {}", Printable(mutation.key));
   }
 
   static Error Unknown(std::string_view why) {
@@ -97,8 +217,7 @@ class EtcdBackend final : public Backend {
       } else if (next < changes->size() && (*changes)[next].key() == write->mutation.key) {
         write->Answer(std::move((*changes)[next++]));
       } else {
-        write->Answer(
-            Fail(Reason::kConflict, "another write came before this one to {}", Printable(write->mutation.key)));
+        write->Answer(Overtaken(write->mutation));
       }
     }
   }
@@ -119,7 +238,9 @@ class EtcdBackend final : public Backend {
   const std::unique_ptr<Connection> connection_;
   Replica* replica_ = nullptr;
   std::optional<Reflector> reflector_;
-  Barrier barrier_{[this] { return reflector_->CatchUp(); }};
+  Rewrites rewrites_{*connection_, layout_};
+  Barrier barrier_{[this] { return CatchUpNow(); }};
+  mutable QuotaAlarm quota_alarm_{*connection_};
   WriteQueue queue_{kGroupLimits};
 
   // Only the commit thread touches these.

@@ -22,6 +22,8 @@ struct EtcdOptions {
   std::chrono::milliseconds compaction_period = std::chrono::minutes(5);
   // How many of etcd's revisions a starting store reads back, to resume watches that began on another.
   int64_t replay = 1000;
+  // If that takes longer, it starts without them: they only spare some clients a list.
+  std::chrono::milliseconds replay_time = std::chrono::seconds(2);
 };
 
 // A store that any number of processes share. A write that meets a failing member is tried again on another, and

@@ -1,6 +1,8 @@
 #include "storage/etcd/etcd.h"
 
 #include <gmock/gmock.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server_builder.h>
 #include <gtest/gtest.h>
 
 #include <set>
@@ -10,6 +12,8 @@
 #include "base/random.h"
 #include "storage/etcd/connection.h"
 #include "storage/etcd/layout.h"
+#include "storage/etcd/rewrites.h"
+#include "storage/etcd/rpc.grpc.pb.h"
 #include "storage/etcd/testing/etcd_cluster.h"
 #include "storage/testing/model_check.h"
 #include "storage/testing/store_suite.h"
@@ -93,7 +97,7 @@ TEST(EtcdTest, ATransactionSentTwiceTakesEffectOnce) {
   const auto store = *StoreOn(options);
   const auto connection = *etcd::Connection::Open(options);
   PendingWrite creation({"a", 0, "1"});
-  const etcdserverpb::TxnRequest request = etcd::Layout(options.prefix).Encode({&creation}, 7, 0, 1);
+  const etcdserverpb::TxnRequest request = etcd::Layout(options.prefix).Encode({&creation}, {7, 0, 1});
   EXPECT_TRUE(connection->Txn(request)->succeeded());
   store->CatchUp().value();
   store->Write({"a", store->Get("a")->revision}).value();
@@ -107,7 +111,7 @@ TEST(EtcdTest, ATransactionWhoseWritesAllFailLeavesTheRevision) {
   const auto store = *StoreOn(options);
   const Revision last = store->Write({"a", 0, "1"})->revision;
   PendingWrite loser({"a", 0, "2"});
-  const auto request = etcd::Layout(options.prefix).Encode({&loser}, 7, last / etcd::kSlots, 1);
+  const auto request = etcd::Layout(options.prefix).Encode({&loser}, {7, last / etcd::kSlots, 1});
   ASSERT_TRUE((*etcd::Connection::Open(options))->Txn(request)->succeeded());
   store->CatchUp().value();
   EXPECT_EQ(store->revision(), last);
@@ -210,6 +214,153 @@ TEST(EtcdTest, AnIdleStoreKeepsItsWatchesThroughCompactionAndAnOutage) {
   while (!store->Health().ok()) std::this_thread::yield();
   const Revision after = store->Write({"a", before, "2"})->revision;
   EXPECT_EQ(cursor->Next(Deadline())->at(0).revision, after);
+}
+
+TEST(EtcdTest, ABacklogComesInFragmentsOrIsLeftOutIfItTakesTooLong) {
+  EtcdOptions options = NewPrefix();
+  const auto first = *StoreOn(options);
+  const Revision start = first->Write({"a", 0, ""})->revision;
+  Loop().Spawn([&] {
+    ForEachConcurrently(90, 9,
+                        [&](size_t i) { first->Write({std::to_string(i), 0, std::string(100'000, 'x')}).value(); });
+  });
+  options.replay_time = 60s;
+  const auto patient = *StoreOn(options);
+  EXPECT_EQ(patient->List({})->records.size(), 91U);
+  EXPECT_LE(patient->oldest_revision(), start);
+  options.replay_time = 0s;
+  const auto hasty = *StoreOn(options);
+  EXPECT_EQ(hasty->List({})->records.size(), 91U);
+  EXPECT_EQ(hasty->oldest_revision(), first->revision());
+}
+
+TEST(EtcdTest, AStoreFollowsTheClockOfAnother) {
+  const EtcdOptions options = NewPrefix();
+  Clock advanced;
+  Clock following;
+  const auto first = *StoreOn(options, {.clock = &advanced});
+  const auto second = *StoreOn(options, {.clock = &following});
+  advanced.AdvanceTo(advanced.Now() + 25h);
+  first->SaveClock().value();
+  second->CatchUp().value();
+  EXPECT_GT(following.Now(), Clock().Now() + 24h);
+}
+
+// An author of a rewrite that goes no further than the test takes it, as if it were killed there.
+class AbandonedRewriteTest : public testing::Test {
+ protected:
+  AbandonedRewriteTest() { rewrites_.Lock(1).value(); }
+
+  void Commit() {
+    std::vector<Mutation> changes = {{"old", old_}};
+    for (int i = 0; i < 250; ++i) changes.push_back({std::to_string(i), 0, ""});
+    rewrites_.Commit(1, changes, {}).value();
+  }
+
+  const EtcdOptions options_ = NewPrefix();
+  std::unique_ptr<Store> store_ = *StoreOn(options_);
+  const Revision old_ = store_->Write({"old", 0, ""})->revision;
+  const std::unique_ptr<etcd::Connection> connection_ = *etcd::Connection::Open(options_);
+  const etcd::Layout layout_{options_.prefix};
+  etcd::Rewrites rewrites_{*connection_, layout_};
+};
+
+TEST_F(AbandonedRewriteTest, BeforeItsCommitAWriterCancelsIt) {
+  EXPECT_TRUE(store_->Write({"next", 0, ""}).ok());
+  EXPECT_THAT(rewrites_.Commit(1, {}, {}).error().message, HasSubstr("cancelled"));
+  EXPECT_EQ(store_->List({})->records.size(), 2U);
+}
+
+TEST_F(AbandonedRewriteTest, AfterItsCommitAReaderFinishesIt) {
+  const auto cursor = store_->Watch("", old_);
+  Commit();
+  EXPECT_THAT(*cursor->Next(After(100ms)), testing::IsEmpty());
+  store_->CatchUp().value();
+  EXPECT_EQ(cursor->Next(Deadline())->size(), 251U);
+}
+
+TEST_F(AbandonedRewriteTest, AfterItsCommitAStoreThatStartsFinishesIt) {
+  store_.reset();
+  Commit();
+  EXPECT_EQ((*StoreOn(options_))->List({})->records.size(), 250U);
+}
+
+TEST_F(AbandonedRewriteTest, AfterItsCommitAStoreThatStartsWithoutHistoryFinishesIt) {
+  Commit();
+  EtcdOptions options = options_;
+  options.replay = 0;
+  EXPECT_EQ((*StoreOn(options))->List({})->records.size(), 250U);
+}
+
+TEST(EtcdTest, OverItsQuotaEveryStoreIsUnhealthyAndSeesRemovalsUntilThereIsRoom) {
+  const EtcdCluster cluster(1, {"--quota-backend-bytes=2000000"});
+  const EtcdOptions options = NewPrefixOn(cluster);
+  const auto writer = *StoreOn(options);
+  const auto reader = *StoreOn(options);
+  Result<Event> written = writer->Write({"kept", 0, ""});
+  for (const char* key : {"a", "b", "c"}) writer->Write({key, 0, ""}).value();
+  while (written.ok()) written = writer->Write({"kept", written->revision, std::string(300'000, 'x')});
+  EXPECT_TRUE(written.Is(Reason::kServiceUnavailable));
+  EXPECT_THAT(writer->Health().error().message, HasSubstr("over its quota"));
+  while (reader->Health().ok()) std::this_thread::yield();  // etcd may raise its alarm a moment after it refuses.
+  EXPECT_FALSE(writer->Rewrite([] { return std::vector<Mutation>{{"new", 0, ""}}; }, {}).ok());
+
+  reader->CatchUp().value();
+  const auto cursor = reader->Watch("", reader->revision());
+  for (const char* key : {"a", "b", "c"}) {
+    const Revision removed = writer->Write({key, writer->Get(key)->revision})->revision;
+    reader->CatchUp().value();
+    EXPECT_EQ(cursor->Next(Deadline())->at(0).revision, removed);
+  }
+  const auto later = *StoreOn(options);
+  EXPECT_EQ(later->revision(), writer->revision());
+  EXPECT_EQ(later->List({})->records.size(), 1U);
+
+  const TemporaryFolder folder = *TemporaryFolder::Create();
+  for (std::vector<std::string> command : std::vector<std::vector<std::string>>{
+           {"compact", "--physical", std::to_string(writer->revision() / etcd::kSlots)},
+           {"defrag"},
+           {"alarm", "disarm"}}) {
+    command.insert(command.begin(), {"etcdctl", "--command-timeout=60s", "--endpoints", options.servers[0]});
+    ASSERT_EQ((*ChildProcess::Start(command, folder.path() / "log"))->Wait(), 0);
+  }
+  EXPECT_TRUE(writer->Health().ok());
+  EXPECT_TRUE(reader->Write({"a", 0, ""}).ok());
+}
+
+// Answers a read only if it is given three seconds, and lets nobody compact.
+class StrictEtcd final : public etcdserverpb::KV::Service {
+ public:
+  StrictEtcd() {
+    grpc::ServerBuilder builder;
+    builder.AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port_).RegisterService(this);
+    server_ = builder.BuildAndStart();
+  }
+
+  std::unique_ptr<etcd::Connection> Connect() const {
+    return *etcd::Connection::Open({.servers = {fmt::format("http://127.0.0.1:{}", port_)}});
+  }
+
+  grpc::Status Range(grpc::ServerContext* context, const etcdserverpb::RangeRequest*,
+                     etcdserverpb::RangeResponse*) override {
+    if (context->deadline() > std::chrono::system_clock::now() + 3s) return grpc::Status::OK;
+    return {grpc::DEADLINE_EXCEEDED, "too slow"};
+  }
+
+  grpc::Status Compact(grpc::ServerContext*, const etcdserverpb::CompactionRequest*,
+                       etcdserverpb::CompactionResponse*) override {
+    return {grpc::PERMISSION_DENIED, "etcdserver: permission denied"};
+  }
+
+ private:
+  int port_ = 0;
+  std::unique_ptr<grpc::Server> server_;
+};
+
+TEST(EtcdTest, ACallGetsLongerWhileEtcdIsSlow) { EXPECT_TRUE(StrictEtcd().Connect()->Get("key").ok()); }
+
+TEST(EtcdTest, ARefusedCompactionSaysWhatItNeeds) {
+  EXPECT_THAT(StrictEtcd().Connect()->Compact(1).error().message, HasSubstr("root role"));
 }
 
 TEST(EtcdTest, PassesTheModelCheckWhileEachMemberIsKilledInTurn) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -9,6 +11,7 @@
 
 #include "storage/etcd/connection.h"
 #include "storage/etcd/layout.h"
+#include "storage/etcd/rewrites.h"
 
 namespace skiff::storage::etcd {
 
@@ -21,13 +24,16 @@ class Reflector {
   // The connection must have been closed.
   ~Reflector();
 
-  // Starts up to `replay` revisions in the past, and returns once it has reached the present.
-  Result<> Start(EtcdRevision replay);
+  // Starts up to `replay` revisions in the past, unless those take over `replay_time` to read, and returns once it
+  // has reached the present.
+  Result<> Start(EtcdRevision replay, std::chrono::milliseconds replay_time);
 
   Result<> AwaitRevision(EtcdRevision revision);
   // Waits for all that etcd had committed when this was called.
   Result<> CatchUp();
   Result<> Health() const;
+  // Whether it holds back the pieces of a rewrite whose last one has not come.
+  bool amid_rewrite() const { return amid_rewrite_; }
 
   // What became of one transaction.
   struct Sighting {
@@ -40,11 +46,25 @@ class Reflector {
   Sighting sighting() const;
 
  private:
-  Result<etcdserverpb::RangeResponse> ReadHead(EtcdRevision at = 0);
+  // How far the store had come at one of etcd's revisions.
+  struct Head {
+    EtcdRevision read_at = 0;
+    EtcdRevision last_transaction = 0;
+    std::optional<size_t> keys_left;  // If removals may have followed that, over etcd's quota.
+  };
+
+  Result<Head> ReadHead(EtcdRevision at = 0);
+  Result<> ReadRange(const std::string& prefix, EtcdRevision at,
+                     const std::function<Result<>(const etcdserverpb::KeyValue&)>& visit);
   Result<> Load(EtcdRevision at);
+  Result<> LoadPresent();
+  Result<> CheckReplayTime() const;
+  // `reached` is called with the lock held.
+  Result<> Await(EtcdRevision revision, const std::function<bool()>& reached);
   void Follow();
   Result<> Receive(const etcdserverpb::WatchResponse& response);
   Result<> Apply(std::span<const etcdserverpb::Event* const> events);
+  bool IsForeign(const Transaction& transaction) const;
   void SetHealth(const Result<>& health);
   EtcdRevision applied() const;
 
@@ -52,10 +72,19 @@ class Reflector {
   const Layout& layout_;
   Replica& replica_;
   const std::chrono::milliseconds patience_;
+  Rewrites rewrites_{connection_, layout_};
+  std::atomic<Deadline> replay_until_ = kNever;
+  std::atomic<bool> amid_rewrite_ = false;
+
+  // Only the watch's thread touches these, once it runs.
+  std::vector<etcdserverpb::Event> unfinished_;  // Of a revision that the next fragment may go on with.
+  std::vector<Commit> held_back_;
+  bool has_head_ = true;
 
   mutable std::mutex mutex_;
   std::condition_variable progressed_;
   EtcdRevision applied_ = 0;
+  uint64_t signs_of_life_ = 0;  // Counts the responses that brought events.
   Result<> health_;
   std::optional<uint64_t> wanted_receipt_;
   Sighting sighting_;

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <set>
 #include <thread>
 #include <vector>
@@ -219,6 +220,117 @@ TEST_P(StoreSuite, ValuesAreStampedAndRevisionsRiseAcrossRestarts) {
   const Revision next = Put("b");
   EXPECT_GT(next, last);
   EXPECT_THAT(Drain(*cursor), ElementsAre(next));
+}
+
+// Creates `key` if nothing lies under the prefix yet, and claims that.
+Mutation FirstUnder(Store& store, const std::string& prefix, const std::string& key, size_t other_claims = 0) {
+  Precondition none_yet{.claims = {prefix}};
+  none_yet.check = [&store, prefix]() -> Result<> {
+    if (store.List({.prefix = prefix})->records.empty()) return {};
+    return Fail(Reason::kForbidden, "taken");
+  };
+  for (size_t i = 0; i < other_claims; ++i) none_yet.claims.push_back(fmt::format("{} {}", key, i));
+  return {.key = prefix + key, .value = "", .preconditions = {none_yet}};
+}
+
+TEST_P(StoreSuite, OfWritesThatShareAClaimEachIsCheckedAfterTheLast) {
+  const std::unique_ptr<Store> second = rig_.shared ? rig_.open({}) : nullptr;
+  RunAsFibers(200, [&](size_t i) {
+    Store& store = second && i % 2 == 1 ? *second : *store_;
+    const Result<Event> written =
+        store.Write(FirstUnder(store, fmt::format("{}/", i / 4), std::to_string(i), i % 3 == 0 ? 200 : 0));
+    EXPECT_TRUE(written.ok() || written.Is(Reason::kForbidden)) << written.error().message;
+  });
+  store_->CatchUp().value();
+  EXPECT_EQ(store_->List({})->records.size(), 50U);
+}
+
+TEST_P(StoreSuite, NothingCommitsAfterTheKeyThatItsPreconditionReadsHasGone) {
+  const std::unique_ptr<Store> second = rig_.shared ? rig_.open({}) : nullptr;
+  Store& writer = second ? *second : *store_;
+  for (int round = 0; round < 10; ++round) {
+    Put("parent");
+    const Precondition parent_exists{
+        [&] { return writer.Get("parent") ? Result<>() : Fail(Reason::kNotFound, "no parent"); }, "parent"};
+    Revision removed_at = 0;
+    Revision last_child = 0;
+    RunAsFibers(21, [&](size_t i) {
+      if (i == 10) {
+        removed_at = Remove("parent");
+        return;
+      }
+      for (int child = 0; child < 3; ++child) {
+        const Result<Event> written = writer.Write(
+            {.key = fmt::format("{}/{}/{}", round, i, child), .value = "", .preconditions = {parent_exists}});
+        if (written.ok()) last_child = std::max(last_child, written->revision);
+      }
+    });
+    EXPECT_LT(last_child, removed_at);
+  }
+}
+
+TEST_P(StoreSuite, ARewriteIsOneStepForReadersAndWriters) {
+  const std::unique_ptr<Store> second = rig_.shared ? rig_.open({}) : nullptr;
+  Store& other = second ? *second : *store_;
+  Put("k/0", "old");
+  const Revision before = Put("gone");
+  std::jthread rival([&](const std::stop_token& stop) {
+    for (int i = 0; !stop.stop_requested(); ++i) {
+      EXPECT_TRUE(other.Write({fmt::format("rival/{}", i), 0, ""}).ok());
+      EXPECT_THAT(other.List({.prefix = "k/"})->records.size(), testing::AnyOf(1U, 350U));
+    }
+  });
+  Revision planned_at = 0;
+  const auto plan = [&] {
+    planned_at = store_->revision();
+    std::vector<Mutation> changes = {{"gone", before}, {"k/0", RevisionOf("k/0")}};
+    for (int i = 0; i < 350; ++i) changes.push_back({fmt::format("k/{}", i), 0, std::string(i % 50 * 300, 'x')});
+    return changes;
+  };
+  store_->Rewrite(plan, {}).value();
+  rival = {};
+
+  const std::vector<Revision> changes = Drain(*store_->Watch("k/", before));
+  ASSERT_EQ(changes.size(), 351U);
+  EXPECT_EQ(store_->rewritten_at(), changes.back());
+  const Page rivals = *store_->List({.prefix = "rival/"});
+  for (const RecordPtr& record : rivals.records) {
+    EXPECT_TRUE(record->revision <= planned_at || record->revision > changes.back());
+  }
+  EXPECT_TRUE(other.Write({.key = "late", .value = "", .read_at = before}).Is(Reason::kConflict));
+  EXPECT_TRUE(other.Write({.key = "late", .value = "", .read_at = changes.back()}).ok());
+  if (rig_.durable) Reopen();
+  EXPECT_EQ(store_->Get("gone"), nullptr);
+  EXPECT_EQ(store_->List({.prefix = "k/"})->records.size(), 350U);
+}
+
+TEST_P(StoreSuite, TheClockIsKeptWithTheDataAndMovesNoRevision) {
+  if (!rig_.durable) GTEST_SKIP();
+  using std::chrono::hours;
+  const Time start = std::chrono::ceil<hours>(Clock().Now());
+  const auto time_after_restart = [&](Clock&& clock) {
+    Reopen({.clock = &clock, .written_at = [](std::string_view) { return Time::max(); }});
+    store_.reset();
+    return clock.Now();
+  };
+  Clock manual(start);
+  Reopen({.clock = &manual});
+  manual.AdvanceTo(start + hours(1));
+  const Revision last = Put("a");
+  EXPECT_EQ(time_after_restart(Clock(start)), start + hours(1));
+
+  Clock running;
+  Reopen({.clock = &running});
+  running.AdvanceTo(start + hours(3));
+  store_->SaveClock().value();
+  EXPECT_EQ(store_->revision(), last);
+  const Time reached = running.Now() - std::chrono::seconds(1);
+  EXPECT_GT(time_after_restart(Clock()), reached);
+  EXPECT_GT(time_after_restart(Clock(start)), reached);
+
+  Reopen();
+  store_->Rewrite([] { return std::vector<Mutation>(); }, {start + hours(9)}).value();
+  EXPECT_EQ(time_after_restart(Clock(start)), start + hours(9));
 }
 
 TEST_P(StoreSuite, PassesTheModelCheck) {
