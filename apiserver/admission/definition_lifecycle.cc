@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "api/object.h"
-#include "api/status.h"
 #include "apiserver/admission/plugins.h"
 #include "apiserver/custom/definition.h"
 #include "apiserver/request/identities.h"
@@ -32,8 +31,7 @@ class DefinitionLifecyclePlugin final : public AdmissionPlugin {
   }
 
   Result<> Validate(const Change& change) override {
-    if (!change.resource.type.unstructured()) return {};
-    if (change.resource.stored_as != kDefinitions) return change.old == nullptr ? AdmitNewObject(change) : Result<>();
+    if (change.resource.stored_as != kDefinitions) return {};
     // Deleting a definition again tries again, for objects that could not be deleted before.
     if (change.object == nullptr && !change.call.request.dry_run) Sweep(change.call.request.name);
     return {};
@@ -45,8 +43,6 @@ class DefinitionLifecyclePlugin final : public AdmissionPlugin {
     const std::string& name = api::MetadataOf(change.object != nullptr ? *change.object : *change.old).name();
     if (change.resource.stored_as != kDefinitions) {
       if (change.object == nullptr && !own) ReleaseIfEmpty(change.resource.stored_as);
-      // The definition may have been deleted since this creation was admitted.
-      if (change.old == nullptr) Sweep(change.resource.stored_as);
       return;
     }
     if (change.object != nullptr && !own && api::MetadataOf(*change.object).has_deletion_timestamp()) Sweep(name);
@@ -54,16 +50,9 @@ class DefinitionLifecyclePlugin final : public AdmissionPlugin {
   }
 
  private:
-  Result<> AdmitNewObject(const Change& change) {
-    const std::shared_ptr<const Definitions> now = definitions_->Get();
-    const CompiledDefinition* definition = now->by_name.Find(change.resource.stored_as);
-    if (definition != nullptr && !definition->terminating) return {};
-    return api::Forbidden(change.resource.id, change.call.request.name,
-                          "create not allowed while custom resource definition is terminating");
-  }
-
   // If the definition is terminating, asks each of its objects to go.
   void Sweep(std::string_view name) {
+    const storage::Revision began = registry_.store().revision();
     const std::shared_ptr<const Definitions> now = definitions_->Get();
     const CompiledDefinition* definition = now->by_name.Find(name);
     if (definition == nullptr || !definition->terminating) return;
@@ -75,7 +64,9 @@ class DefinitionLifecyclePlugin final : public AdmissionPlugin {
       Call call = DefinitionUpkeepCall(client::Verb::kDelete, definition->stored->resource, object.name(),
                                        "its definition was deleted");
       call.request.namespace_name = object.namespace_name();
-      RecordFailure(call, DeleteObject(registry_, call, *definition->stored));
+      call.planned_at = began;
+      if (began >= registry_.store().rewritten_at())
+        RecordFailure(call, DeleteObject(registry_, call, *definition->stored));
     });
     ReleaseIfEmpty(name);
   }

@@ -1,10 +1,22 @@
-#include "api/object.h"
 #include "api/status.h"
+#include "apiserver/admission/parents.h"
 #include "apiserver/admission/plugins.h"
+#include "apiserver/registry/keys.h"
 #include "proto/core/v1/namespace.pb.h"
 
 namespace skiff::apiserver {
 namespace {
+
+Error NamespaceRefusal(const Change& change, bool missing) {
+  const std::string& name = change.call.request.namespace_name;
+  if (missing) return api::NotFound(api::ResourceOf<core::v1::Namespace>().id, name);
+  Error error =
+      api::Forbidden(change.resource.id, change.call.request.name,
+                     fmt::format("unable to create new content in namespace {} because it is being terminated", name));
+  error.details.causes.push_back(
+      {"NamespaceTerminating", fmt::format("namespace {} is being terminated", name), "metadata.namespace"});
+  return error;
+}
 
 class NamespaceLifecyclePlugin final : public AdmissionPlugin {
  public:
@@ -16,22 +28,8 @@ class NamespaceLifecyclePlugin final : public AdmissionPlugin {
       return api::Forbidden(namespaces.id, request.name, "this namespace may not be deleted");
     }
     if (change.old != nullptr || !change.resource.namespaced) return {};
-
-    Bytes home = change.registry.Read(namespaces, "", request.namespace_name);
-    if (!home) {
-      SKIFF_TRY(change.registry.store().CatchUp());
-      home = change.registry.Read(namespaces, "", request.namespace_name);
-    }
-    if (!home) return api::NotFound(namespaces.id, request.namespace_name);
-    if (!api::MetaView(*home).terminating()) return {};
-    Error error =
-        api::Forbidden(change.resource.id, request.name,
-                       fmt::format("unable to create new content in namespace {} because it is being terminated",
-                                   request.namespace_name));
-    error.details.causes.push_back({"NamespaceTerminating",
-                                    fmt::format("namespace {} is being terminated", request.namespace_name),
-                                    "metadata.namespace"});
-    return error;
+    return RequireParent(change, KeyOf(namespaces, "", request.namespace_name),
+                         [&change](bool missing) { return NamespaceRefusal(change, missing); });
   }
 };
 

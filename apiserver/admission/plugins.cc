@@ -23,6 +23,7 @@ void InstallAdmissionPlugins(Registry& registry, const PluginDependencies& depen
   add({
       simulated ? SimulationWarnings() : nullptr,
       named("NamespaceLifecycle", NamespaceLifecycle()),
+      DefinitionExists(),
       EscalationCheck(dependencies.authorizer),
       RoleAggregation(),
       DefaultServiceAccounts(),

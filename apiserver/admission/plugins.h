@@ -28,6 +28,8 @@ AdmissionPluginPtr SimulationWarnings();
 AdmissionPluginPtr DeprecationWarnings();
 // Refuses new objects in a namespace that is missing or going, and keeps the cluster's own namespaces.
 AdmissionPluginPtr NamespaceLifecycle();
+// Refuses new custom objects whose definition is missing or going.
+AdmissionPluginPtr DefinitionExists();
 // Nobody grants a right that they lack, unless they hold "escalate" on the role or "bind" on the role they bind.
 AdmissionPluginPtr EscalationCheck(std::shared_ptr<RbacAuthorizer> authorizer);
 // Writes into each aggregating ClusterRole the rules that it stands for, so that clients can read them.

@@ -82,19 +82,16 @@ class ResourceQuotaPlugin final : public AdmissionPlugin {
   explicit ResourceQuotaPlugin(Registry& registry) : usage_(registry.store()) {}
 
   Result<Reservation> Reserve(Change& change) override {
-    const std::vector<QuotaDemand> demands = QuotaDemandsOf(change);
+    std::vector<QuotaDemand> demands = QuotaDemandsOf(change);
     if (demands.empty()) return Reservation();
-    std::string collection = KeyPrefix(change.resource, change.call.request.namespace_name);
+    const std::string collection = KeyPrefix(change.resource, change.call.request.namespace_name);
     Reservation turn(turns_[Fingerprint(collection) % turns_.size()]);
-    const storage::Revision counted_to = change.registry.store().revision();
-    for (const QuotaDemand& demand : demands) {
-      const api::ResourceList used = usage_.Read(demand.quota, change.resource, change.registry.clock().Now());
-      if (const std::string why = QuotaObjection(demand, used, *change.object); !why.empty()) {
-        return api::Forbidden(change.resource.id, api::MetadataOf(*change.object).name(), why);
-      }
+    auto check = [this, &change, demands = std::move(demands)] { return CheckDemands(demands, change); };
+    SKIFF_TRY(check());
+    // The turn holds up only this server.
+    if (change.registry.options().shared_store) {
+      change.preconditions.push_back({.check = std::move(check), .claims = {"quota " + collection}});
     }
-    // A guard that the strategy has set is on this collection in all namespaces, and older.
-    if (change.registry.options().shared_store && !change.guard) change.guard = {std::move(collection), counted_to};
     return turn;
   }
 
@@ -106,6 +103,16 @@ class ResourceQuotaPlugin final : public AdmissionPlugin {
   }
 
  private:
+  Result<> CheckDemands(const std::vector<QuotaDemand>& demands, const Change& change) {
+    for (const QuotaDemand& demand : demands) {
+      const api::ResourceList used = usage_.Read(demand.quota, change.resource, change.registry.clock().Now());
+      if (const std::string why = QuotaObjection(demand, used, *change.object); !why.empty()) {
+        return api::Forbidden(change.resource.id, api::MetadataOf(*change.object).name(), why);
+      }
+    }
+    return {};
+  }
+
   // So that the status shows a charge by the time that the client hears of its write.
   void ReportUsage(const QuotaDemand& demand, const Change& cause) {
     Registry& registry = cause.registry;

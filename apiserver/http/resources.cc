@@ -76,7 +76,9 @@ class ResourceExchange {
   Result<> FindKind() {
     const client::Request& request = call_.request;
     kind_ = registry_.catalog().Find(request.resource);
-    if (!kind_ && registry_.store().CatchUp().ok()) kind_ = registry_.catalog().Find(request.resource);
+    // Its definition may have been written through another server a moment ago.
+    const bool in_doubt = !kind_ || (kind_->resource.type.unstructured() && request.list.resource_version != "0");
+    if (in_doubt && registry_.CatchUp(call_).ok()) kind_ = registry_.catalog().Find(request.resource);
     const bool in_namespace = !request.namespace_name.empty();
     if (kind_ && (kind_->resource.namespaced ? in_namespace || request.name.empty() : !in_namespace)) return {};
     SKIFF_TRY(registry_.Authorize(call_));

@@ -7,8 +7,14 @@
 #include "apiserver/observe/request_log.h"
 #include "apiserver/registry/decode.h"
 #include "apiserver/registry/keys.h"
+#include "apiserver/request/identities.h"
 
 namespace skiff::apiserver {
+namespace {
+
+bool DependsOnRoles(const Call& call) { return !IsAdministrator(call.user) || !call.request.impersonate.name.empty(); }
+
+}  // namespace
 
 bool IsAboutOneObject(const client::Request& request) {
   using client::Verb;
@@ -39,7 +45,14 @@ Result<> Registry::TakeOnIdentity(Call& call) const {
   return {};
 }
 
+Result<> Registry::CatchUp(Call& call) {
+  if (!call.caught_up) SKIFF_TRY(store_.CatchUp());
+  call.caught_up = true;
+  return {};
+}
+
 Result<> Registry::Authorize(Call& call) {
+  if (DependsOnRoles(call)) SKIFF_TRY(CatchUp(call));
   SKIFF_TRY(TakeOnIdentity(call));
   // Otherwise a role in one namespace could be made to cover a cluster-wide object.
   if (!call.request.namespace_name.empty()) {
@@ -52,6 +65,7 @@ Result<> Registry::Authorize(Call& call) {
 }
 
 Result<> Registry::Authorize(Call& call, std::string_view verb, std::string_view path) {
+  if (DependsOnRoles(call)) SKIFF_TRY(CatchUp(call));
   SKIFF_TRY(TakeOnIdentity(call));
   const Activity::Task task = activity_->Begin(call);
   if (!authorizer_) return {};

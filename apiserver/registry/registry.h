@@ -60,6 +60,8 @@ class Registry {
   // Takes on any impersonated identity, and then checks the request, or else a verb on a path.
   Result<> Authorize(Call& call);
   Result<> Authorize(Call& call, std::string_view verb, std::string_view path);
+  // Waits, once in a call, until whatever is computed from objects reflects the writes of every server.
+  Result<> CatchUp(Call& call);
   // Whether the call's user could use this verb on what the call is about.
   Result<> Permits(const Call& call, client::Verb verb) const;
   // Notes in the request log a call that a front answers by itself. Does nothing if it is there already.

@@ -25,9 +25,11 @@ struct Change {
   const api::Resource& resource;
   api::Message* object;     // Null for a removal.
   const api::Message* old;  // Null for a creation.
-  // Set this where the change is right only so long as other objects stay as they were read, as when an address
-  // is allocated. If they do not, the registry starts again.
+  // Set this where the change is right only so long as a whole collection stays as it was read. If it does not, the
+  // registry starts again.
   std::optional<storage::Guard> guard;
+  // What must hold as the change commits. kConflict makes the registry start again, and any other error is the answer.
+  std::vector<storage::Precondition> preconditions;
 };
 
 // The object that the change would store. Null for a removal, or an object of another kind.

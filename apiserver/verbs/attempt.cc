@@ -35,6 +35,9 @@ Result<client::Response> Attempt::UntilCommitted(Registry& registry, Call& call,
   const Deadline give_up = After(std::chrono::seconds(30));
   do {
     Attempt attempt(registry, call, kind);
+    if (call.planned_at != 0 && call.planned_at < registry.store().rewritten_at()) {
+      return api::Conflict(call.request.resource, call.request.name, "the cluster has been restored meanwhile");
+    }
     std::optional<client::Response> response = SKIFF_TRY(body(attempt));
     if (response) return *std::move(response);
   } while (After({}) < give_up);
@@ -42,7 +45,10 @@ Result<client::Response> Attempt::UntilCommitted(Registry& registry, Call& call,
 }
 
 Attempt::Attempt(Registry& registry, Call& call, const Kind& kind)
-    : kind_(kind), arena_(AttemptArena()), change_{registry, call, kind.resource, nullptr, nullptr} {}
+    : kind_(kind),
+      arena_(AttemptArena()),
+      change_{registry, call, kind.resource, nullptr, nullptr},
+      read_at_(registry.store().revision()) {}
 
 Result<> Attempt::Load() {
   const client::Request& request = call().request;
@@ -96,6 +102,11 @@ Attempt::Outcome Attempt::Store(std::string object) {
   if (call().request.dry_run) {
     SKIFF_TRY(ReserveForChange(change_));
     if (!exists() && registry().store().Get(key)) return std::nullopt;
+    for (const storage::Precondition& precondition : change_.preconditions) {
+      const Result<> holds = precondition.check();
+      if (holds.Is(Reason::kConflict)) return std::nullopt;
+      SKIFF_TRY(holds);
+    }
     return Unstored(std::move(object));
   }
   std::string stored = SKIFF_TRY(kind_.strategy->ToStored(std::move(object)));
@@ -123,9 +134,9 @@ client::Response Attempt::Unstored(std::string object) const {
 
 Result<storage::Event> Attempt::Commit(std::string key, std::optional<std::string> value) {
   std::vector<AdmissionPlugin::Reservation> reservations = SKIFF_TRY(ReserveForChange(change_));
-  Result<storage::Event> committed =
-      registry().store().Write({std::move(key), record_ ? record_->revision : 0, std::move(value),
-                                AuditRecord(call(), registry().clock().Now()), change_.guard});
+  Result<storage::Event> committed = registry().store().Write(
+      {std::move(key), record_ ? record_->revision : 0, std::move(value), AuditRecord(call(), registry().clock().Now()),
+       change_.guard, std::move(change_.preconditions), read_at_});
   reservations.clear();
   if (committed.ok()) {
     for (const auto& plugin : registry().admissions()) plugin->Committed(change_);

@@ -58,6 +58,7 @@ class Attempt {
   const Kind& kind_;
   google::protobuf::Arena arena_;
   Change change_;
+  const storage::Revision read_at_;
   storage::RecordPtr record_;
   Bytes live_;
   api::Message* loaded_ = nullptr;

@@ -9,11 +9,13 @@
 namespace skiff::apiserver {
 
 Result<client::Response> DeleteCollection(Registry& registry, Call& call, const Kind& kind) {
+  const storage::Revision began = registry.store().revision();
   client::Response listed = SKIFF_TRY(ListObjects(registry.store(), call.request, kind));
   Result<> first_failure;
   constexpr size_t kDeletionsPerSync = 64;
   ForEachConcurrently(listed.items.size(), kDeletionsPerSync, [&](size_t index) {
     Call one{call.user, call.request, call.agent, {}, call.skips_webhooks, /*of_collection=*/true};
+    one.planned_at = began;
     one.request.verb = client::Verb::kDelete;
     one.request.name = api::MetaView(*listed.items[index]).name();
     const Result<client::Response> deleted = DeleteObject(registry, one, kind);

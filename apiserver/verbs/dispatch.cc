@@ -35,9 +35,11 @@ Result<> CheckAddress(const api::Resource& resource, const client::Request& requ
   return {};
 }
 
-// A creation checks what it depends on as it commits, and a read at version 0 accepts any age.
+// Only a read at version 0 accepts any age.
 bool NeedsLatestState(const client::Request& request) {
-  return request.list.resource_version != "0" && (request.verb != client::Verb::kCreate || IsAboutOneObject(request));
+  using client::Verb;
+  return request.list.resource_version != "0" ||
+         (request.verb != Verb::kGet && request.verb != Verb::kList && request.verb != Verb::kWatch);
 }
 
 // The object that a call is about. A creation has its name in the body, if anywhere.
@@ -123,7 +125,7 @@ Result<std::unique_ptr<client::Watch>> Registry::WatchDespiteFaults(Call& call) 
 Result<std::unique_ptr<client::Watch>> Registry::Watch(Call& call) {
   KindPtr kind;
   if (call.request.resource == client::kEverything) {
-    SKIFF_TRY(store_.CatchUp());
+    SKIFF_TRY(CatchUp(call));
   } else {
     kind = SKIFF_TRY(Resolve(call));
   }
@@ -147,7 +149,7 @@ Result<KindPtr> Registry::Resolve(Call& call) {
   client::Request& request = call.request;
   KindPtr kind = NeedsLatestState(request) ? nullptr : catalog_.Find(request.resource);
   if (!kind) {
-    SKIFF_TRY(store_.CatchUp());
+    SKIFF_TRY(CatchUp(call));
     kind = catalog_.Find(request.resource);
   }
   if (!kind) return NoSuchResource();

@@ -8,6 +8,7 @@ namespace skiff::apiserver {
 [[deprecated("use SetUp, or the plugins of admission/plugins.h")]] inline void InstallCustomResources(
     Registry& registry) {
   const AdmissionPluginPtr lifecycle = DefinitionLifecycle(registry, InstallDefinedKinds(registry));
+  registry.AddAdmission(DefinitionExists());
   registry.AddAdmission(lifecycle);
   lifecycle->PostStart();
 }
