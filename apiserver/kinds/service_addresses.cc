@@ -5,7 +5,6 @@
 #include <unordered_set>
 
 #include "api/status.h"
-#include "api/wire.h"
 #include "apiserver/registry/keys.h"
 #include "apiserver/registry/registry.h"
 #include "apiserver/validation/addresses.h"
@@ -17,14 +16,22 @@ namespace {
 constexpr uint32_t kFirstNodePort = 30000;
 constexpr uint32_t kLastNodePort = 32767;
 
-// Addresses or ports, of which some are taken.
+// The cluster IPs or the node ports, as one Service takes from them.
 class NumberPool {
  public:
-  NumberPool(uint32_t first, uint32_t last) : first_(first), last_(last) {}
+  NumberPool(ServiceAddress::Kind kind, uint32_t first, uint32_t last, const TakenAddresses& taken,
+             std::string_view service_key)
+      : kind_(kind), first_(first), last_(last), taken_(taken), service_key_(service_key) {}
 
   bool Covers(uint32_t number) const { return number >= first_ && number <= last_; }
   // False if it was taken already.
-  bool Take(uint32_t number) { return taken_.insert(number).second; }
+  bool Take(uint32_t number) {
+    return !taken_.TakenByOther({kind_, number}, service_key_) && own_.insert(number).second;
+  }
+
+  void AppendOwn(std::vector<ServiceAddress>& addresses) const {
+    for (const uint32_t number : own_) addresses.push_back({kind_, number});
+  }
 
   // Leaves the lowest few to those who ask for them by number, for as long as it can.
   std::optional<uint32_t> TakeAny(Random& random) {
@@ -40,24 +47,29 @@ class NumberPool {
   }
 
  private:
-  uint32_t first_;
-  uint32_t last_;
-  std::unordered_set<uint32_t> taken_;
+  const ServiceAddress::Kind kind_;
+  const uint32_t first_;
+  const uint32_t last_;
+  const TakenAddresses& taken_;
+  const std::string_view service_key_;
+  std::unordered_set<uint32_t> own_;
 };
 
-void MarkAddressesOf(std::string_view service, NumberPool& ips, NumberPool& ports) {
-  using Spec = core::v1::ServiceSpec;
-  api::wire::Reader reader(api::wire::Dig(service, {core::v1::Service::kSpecFieldNumber}));
-  for (api::wire::Field field; reader.Next(field);) {
-    if (field.number == Spec::kClusterIpFieldNumber) {
-      if (const auto address = ParseIpv4(field.bytes)) ips.Take(*address);
-    } else if (field.number == Spec::kPortsFieldNumber) {
-      ports.Take(
-          static_cast<uint32_t>(api::wire::Find(field.bytes, core::v1::ServicePort::kNodePortFieldNumber).integer));
-    } else if (field.number == Spec::kHealthCheckNodePortFieldNumber) {
-      ports.Take(static_cast<uint32_t>(field.integer));
-    }
+// If another Service comes first, the registry starts again, and then draws other addresses or says which is taken.
+storage::Precondition StillFree(std::vector<ServiceAddress> addresses, std::string service_key, storage::Store& store,
+                                std::shared_ptr<TakenAddresses> taken) {
+  storage::Precondition precondition;
+  for (const auto [kind, number] : addresses) {
+    precondition.claims.push_back(fmt::format("{} {}", kind == ServiceAddress::kClusterIp ? "ip" : "port", number));
   }
+  precondition.check = [addresses = std::move(addresses), key = std::move(service_key), &store,
+                        taken = std::move(taken)]() -> Result<> {
+    taken->CatchUp(store);
+    const auto is_taken = [&](ServiceAddress address) { return taken->TakenByOther(address, key); };
+    if (std::ranges::any_of(addresses, is_taken)) return Fail(Reason::kConflict, "another Service took its address");
+    return {};
+  };
+  return precondition;
 }
 
 bool WantsNewNodePorts(const core::v1::ServiceSpec& spec) {
@@ -141,7 +153,7 @@ Result<> AllocateNodePorts(core::v1::ServiceSpec& spec, NumberPool& pool, Random
 }  // namespace
 
 Result<> AllocateServiceAddresses(core::v1::Service& service, const core::v1::Service* old, std::string_view ip_range,
-                                  Change& change) {
+                                  Change& change, const std::shared_ptr<TakenAddresses>& taken) {
   core::v1::ServiceSpec& spec = *service.mutable_spec();
   const core::v1::ServiceSpec& before = old != nullptr ? old->spec() : core::v1::ServiceSpec::default_instance();
   if (spec.type() == "ExternalName" || AddressesSettled(spec, before)) return {};
@@ -151,22 +163,22 @@ Result<> AllocateServiceAddresses(core::v1::Service& service, const core::v1::Se
                 ip_range);
   }
 
-  NumberPool ips(range->first + 1, range->last - 1);
-  NumberPool ports(kFirstNodePort, kLastNodePort);
-  const std::string prefix = KeyPrefix(change.resource);
-  const std::string own_key = KeyOf(change.resource, service.metadata().namespace_(), service.metadata().name());
-  const storage::Page services = SKIFF_TRY(change.registry.store().List({.prefix = prefix}));
-  for (const storage::RecordPtr& other : services.records) {
-    if (other->key != own_key) MarkAddressesOf(other->value, ips, ports);
-  }
-  change.guard = storage::Guard{prefix, services.revision};
+  taken->CatchUp(change.registry.store());
+  const std::string key = KeyOf(change.resource, service.metadata().namespace_(), service.metadata().name());
+  NumberPool ips(ServiceAddress::kClusterIp, range->first + 1, range->last - 1, *taken, key);
+  NumberPool ports(ServiceAddress::kNodePort, kFirstNodePort, kLastNodePort, *taken, key);
 
   std::vector<Cause> causes;
   const FieldPath root(causes);
   SKIFF_TRY(AllocateClusterIp(spec, before, ip_range, ips, change.registry.random(), root("spec")));
   if (UsesNodePorts(spec)) SKIFF_TRY(AllocateNodePorts(spec, ports, change.registry.random(), root("spec")));
-  if (causes.empty()) return {};
-  return api::Invalid("", "Service", service.metadata().name(), std::move(causes));
+  if (!causes.empty()) return api::Invalid("", "Service", service.metadata().name(), std::move(causes));
+
+  std::vector<ServiceAddress> addresses;
+  ips.AppendOwn(addresses);
+  ports.AppendOwn(addresses);
+  change.preconditions.push_back(StillFree(std::move(addresses), key, change.registry.store(), taken));
+  return {};
 }
 
 }  // namespace skiff::apiserver

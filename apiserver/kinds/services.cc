@@ -200,7 +200,7 @@ class ServiceStrategy final : public TypedStrategy<core::v1::Service> {
       spec.clear_internal_traffic_policy();
     if (spec.cluster_ip().empty() && !spec.cluster_ips().empty() && spec.type() != "ExternalName") return {};
     AlignClusterIps(spec, old != nullptr ? &old->spec() : nullptr);
-    return AllocateServiceAddresses(service, old, ip_range_, change);
+    return AllocateServiceAddresses(service, old, ip_range_, change, taken_);
   }
 
   void Check(const Object& service, const FieldPath& root) const override {
@@ -255,6 +255,7 @@ class ServiceStrategy final : public TypedStrategy<core::v1::Service> {
   }
 
   const std::string ip_range_;
+  const std::shared_ptr<TakenAddresses> taken_ = std::make_shared<TakenAddresses>();
 };
 
 }  // namespace
