@@ -1,14 +1,21 @@
 #include "apiserver/kinds/eviction.h"
 
 #include <algorithm>
+#include <array>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "api/codec.h"
 #include "api/disruption.h"
+#include "api/object.h"
 #include "api/selector/selector.h"
 #include "api/status.h"
+#include "apiserver/registry/indexed_reads.h"
+#include "apiserver/registry/keys.h"
 #include "apiserver/request/identities.h"
 #include "apiserver/verbs/pipeline.h"
 #include "proto/core/v1/pod.pb.h"
@@ -53,15 +60,36 @@ bool SparesBudget(const DisruptionBudget& budget, const core::v1::Pod& pod) {
          (desired > 0 && budget.status().current_healthy() >= desired);
 }
 
-// One eviction request. Any number may run at once: each spends from the budget by compare-and-swap.
+// A budget is filed under the first label that its selector requires, or under "" if it requires none.
+std::vector<std::string> TermsOfBudget(const storage::Record& record) {
+  const auto budget = api::Decode<DisruptionBudget>(api::WithoutManagedFields(record.value));
+  std::string first;
+  for (const auto& [key, value] : budget.spec().selector().match_labels()) {
+    if (std::string term = key + '=' + value; first.empty() || term < first) first = std::move(term);
+  }
+  return {first};
+}
+
+std::vector<Bytes> BudgetsThatMaySelect(const core::v1::Pod& pod, const storage::Store& store) {
+  storage::IndexQuery query{"budgets by label", TermsOfBudget, {""}};
+  for (const auto& [key, value] : pod.metadata().labels()) query.any_of.push_back(key + '=' + value);
+  return ReadIndexed(store, KeyPrefix(api::ResourceOf<DisruptionBudget>(), pod.metadata().namespace_()), query);
+}
+
+// Shared out among all budgets. Within one server, taking turns spares evictions from overtaking each other.
+using BudgetTurns = std::array<FiberMutex, 32>;
+
+// One eviction request. Any number may run at once, on any server: each spends from the budget by compare-and-swap.
 class PodEviction {
  public:
-  PodEviction(Registry& registry, const Call& call, const Kind& pods, meta::v1::DeleteOptions options)
-      : registry_(registry), call_(call), pods_(pods), options_(std::move(options)) {}
+  PodEviction(Registry& registry, const Call& call, const Kind& pods, meta::v1::DeleteOptions options,
+              BudgetTurns& turns)
+      : registry_(registry), call_(call), pods_(pods), options_(std::move(options)), turns_(turns) {}
 
   Result<> Run() {
     constexpr int kMaxAttempts = 20;
     for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
+      planned_at_ = registry_.store().revision();
       const Bytes bytes = registry_.Read(pods_.resource, call_.request.namespace_name, call_.request.name);
       if (!bytes) return api::NotFound(pods_.resource.id, call_.request.name);
       const auto pod = api::Decode<core::v1::Pod>(*bytes);
@@ -98,7 +126,7 @@ class PodEviction {
 
   Result<std::optional<DisruptionBudget>> BudgetOf(const core::v1::Pod& pod) const {
     std::optional<DisruptionBudget> found;
-    for (const Bytes& bytes : registry_.ReadAll(api::ResourceOf<DisruptionBudget>(), call_.request.namespace_name)) {
+    for (const Bytes& bytes : BudgetsThatMaySelect(pod, registry_.store())) {
       auto budget = api::Decode<DisruptionBudget>(*bytes);
       const Result<api::LabelSelector> selector = api::LabelSelector::From(budget.spec().selector());
       if (!budget.spec().has_selector() || !selector.ok() || !selector->Matches(pod.metadata().labels())) continue;
@@ -115,6 +143,7 @@ class PodEviction {
   Call StatusUpdate(const api::ResourceId& resource, const std::string& name) const {
     Call update{
         ApiServerIdentity(), {client::Verb::kUpdate, resource, call_.request.namespace_name, name, "status"}, "skiff"};
+    update.planned_at = planned_at_;
     update.request.dry_run = call_.request.dry_run;
     update.request.reason = fmt::format("{} evicts pod {}", call_.user.name, call_.request.name);
     return update;
@@ -135,6 +164,7 @@ class PodEviction {
       evicted = api::Timestamp(std::max<Time>(now, api::TimeOf(evicted) + std::chrono::seconds(1)));
       return {};
     };
+    const std::lock_guard turn(turns_[Fingerprint(seen.metadata().uid()) % turns_.size()]);
     const Result<client::Response> spent = registry_.Edit(update, *registry_.catalog().Find(budgets), spend);
     if (spent.Is(Reason::kNotFound)) return api::Conflict(budgets, seen.metadata().name(), "it has been deleted");
     if (!spent.ok()) return spent.error();
@@ -162,6 +192,8 @@ class PodEviction {
   Result<> Delete(const meta::v1::Preconditions& same_pod) {
     Call deletion{call_.user, call_.request, call_.agent};
     deletion.skips_webhooks = true;  // Webhooks on deleting pods do not hear of evictions.
+    deletion.caught_up = true;
+    deletion.planned_at = planned_at_;
     deletion.request.verb = client::Verb::kDelete;
     deletion.request.subresource.clear();
     deletion.request.body.clear();
@@ -176,6 +208,8 @@ class PodEviction {
   const Call& call_;
   const Kind& pods_;
   const meta::v1::DeleteOptions options_;
+  BudgetTurns& turns_;
+  storage::Revision planned_at_ = 0;
 };
 
 }  // namespace
@@ -191,12 +225,13 @@ client::Response CreatedStatus(const Registry& registry) {
 }
 
 Handler EvictionHandler(Registry& registry) {
-  return [&registry](Call& call, const Kind& pods) -> Result<client::Response> {
+  return [&registry, turns = std::make_shared<BudgetTurns>()](Call& call,
+                                                              const Kind& pods) -> Result<client::Response> {
     const auto eviction =
         api::Decode<policy::v1::Eviction>(SKIFF_TRY(registry.DecodeBody(call, api::TypeOf<policy::v1::Eviction>())));
     SKIFF_TRY(CheckName(call.request, eviction.metadata().name()));
     call.request.dry_run = call.request.dry_run || !eviction.delete_options().dry_run().empty();
-    SKIFF_TRY(PodEviction(registry, call, pods, eviction.delete_options()).Run());
+    SKIFF_TRY(PodEviction(registry, call, pods, eviction.delete_options(), *turns).Run());
     return CreatedStatus(registry);
   };
 }

@@ -62,9 +62,14 @@ class DisruptionController final : public Controller {
       return IsActivePod(*object) ? PlanStaleDisruptionTarget(object->Decode<core::v1::Pod>(), now) : Plan();
 
     const auto budget = object->Decode<PodDisruptionBudget>();
-    const BudgetTally tally = TallyBudget(budget, selectors_.SelectedBy(key), memories_[key].carried_out, now);
+    Memory& memory = memories_[key];
+    if (!memory.pods) {
+      memory.pods.emplace();
+      for (const Object* pod : selectors_.SelectedBy(key)) memory.pods->Set(*pod);
+    }
+    const BudgetTally tally = TallyBudget(budget, *memory.pods, memory.carried_out, now);
     ForgetOwners(key);
-    const Result<int64_t> scale = DependsOnScale(budget) ? SumScales(key, tally) : Result<int64_t>(0);
+    const Result<int64_t> scale = DependsOnScale(budget) ? SumScales(key, *memory.pods) : Result<int64_t>(0);
     Plan plan = PlanBudgetStatus(budget, tally, scale, now);
     // No change in the cluster tells when a failed request would succeed.
     if (!scale.ok() && !scale.Is(Reason::kNotFound)) plan.again_at = now + std::chrono::seconds(5);
@@ -73,8 +78,9 @@ class DisruptionController final : public Controller {
 
  private:
   struct Memory {
-    DisruptedPods listed;   // As in the budget's status.
-    int64_t listed_at = 0;  // The cache's revision then.
+    std::optional<BudgetPods> pods;  // Nothing until the first pass with its present selector.
+    DisruptedPods listed;            // As in the budget's status.
+    int64_t listed_at = 0;           // The cache's revision then.
     // Those whose pods have been seen to go. A StatefulSet's next pod may take the name before the next pass, and
     // would otherwise count as evicted for two minutes.
     DisruptedPods carried_out;
@@ -90,10 +96,12 @@ class DisruptionController final : public Controller {
       return;
     }
     const auto budget = delta.after->Decode<PodDisruptionBudget>();
-    if (delta.before == nullptr || SpecBytes(*delta.before) != SpecBytes(*delta.after))
+    Memory& memory = memories_[key];
+    if (delta.before == nullptr || SpecBytes(*delta.before) != SpecBytes(*delta.after)) {
       selectors_.SetSelector(key,
                              budget.spec().has_selector() ? std::optional(budget.spec().selector()) : std::nullopt);
-    Memory& memory = memories_[key];
+      memory.pods.reset();
+    }
     memory.listed_at = context_.cache.revision();
     memory.listed.clear();
     for (const auto& [name, time] : budget.status().disrupted_pods()) memory.listed[name] = time.seconds();
@@ -109,9 +117,15 @@ class DisruptionController final : public Controller {
     if (MayBeDisruptionTarget(delta.before) || MayBeDisruptionTarget(delta.after))
       context_.queue.Add(delta.object().key());
     if (LeavesBudgetsAlone(delta)) return;
+    const std::set<Key> selecting = delta.after ? selectors_.Selecting({.after = delta.after}) : std::set<Key>();
     for (const Key& budget : selectors_.Selecting(delta)) {
       context_.queue.Add(budget);
       Memory& memory = memories_[budget];
+      if (memory.pods && selecting.contains(budget)) {
+        memory.pods->Set(*delta.after);
+      } else if (memory.pods) {
+        memory.pods->Remove(delta.object().name);
+      }
       const auto listed = memory.listed.find(delta.object().name);
       // A list does not tell in what order things happened.
       const bool removed_since = delta.after == nullptr && context_.cache.revision() > memory.listed_at;
@@ -141,12 +155,12 @@ class DisruptionController final : public Controller {
     }
   }
 
-  Result<int64_t> SumScales(const Key& budget, const BudgetTally& tally) {
+  Result<int64_t> SumScales(const Key& budget, const BudgetPods& pods) {
     std::map<std::string, Object> scaled;  // By UID. Copies, since the cache changes while a request waits.
-    for (const auto& [uid, pod_name] : tally.controllers) {
+    for (const auto& [uid, names] : pods.managed()) {
       const Object* owner = context_.cache.FindUid(uid);
       if (owner == nullptr || (owner->resource->namespaced && owner->namespace_name != budget.namespace_name()))
-        return Fail(Reason::kNotFound, "the controller of pod {} does not exist", pod_name);
+        return Fail(Reason::kNotFound, "the controller of pod {} does not exist", *names.begin());
       FollowOwner(budget, uid);
       // In a rollout, a Deployment's ReplicaSets together want more or fewer pods than it does.
       const Object* deployment = context_.cache.ControllerOf<apps::v1::Deployment>(*owner);

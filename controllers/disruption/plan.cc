@@ -56,29 +56,20 @@ Plan ForbidDisruptions(const PodDisruptionBudget& budget, const Error& error, Ti
 
 }  // namespace
 
-BudgetTally TallyBudget(const PodDisruptionBudget& budget, std::span<const Object* const> pods,
-                        const DisruptedPods& carried_out, Time now) {
-  DisruptedPods evicted;
+BudgetTally TallyBudget(const PodDisruptionBudget& budget, const BudgetPods& pods, const DisruptedPods& carried_out,
+                        Time now) {
+  BudgetTally tally{.pods = pods.size(), .healthy = pods.healthy(), .unmanaged = pods.unmanaged()};
   for (const auto& [name, time] : budget.status().disrupted_pods()) {
-    if (!carried_out.contains(name)) evicted[name] = time.seconds();
-  }
-  BudgetTally tally{.pods = static_cast<int32_t>(pods.size())};
-  for (const Object* pod : pods) {
-    if (const Owner* owner = pod->controller(); owner == nullptr) {
-      ++tally.unmanaged;
-    } else if (!tally.controllers.contains(owner->uid)) {
-      tally.controllers.emplace(owner->uid, pod->name);
+    const BudgetPods::Pod* pod = pods.Find(name);
+    if (pod == nullptr || pod->terminating || carried_out.contains(name)) continue;
+    if (now < DisruptionDeadline(time)) {
+      tally.disrupted[name] = time.seconds();
+      tally.healthy -= pod->healthy ? 1 : 0;
+    } else {
+      tally.overdue.push_back(name);
     }
-    if (pod->terminating) continue;
-    if (const auto entry = evicted.find(pod->name); entry != evicted.end()) {
-      if (now < DisruptionDeadline(EvictionTime(entry->second))) {
-        tally.disrupted.insert(*entry);
-        continue;
-      }
-      tally.overdue.push_back(entry->first);
-    }
-    tally.healthy += pod->pod.ready ? 1 : 0;
   }
+  std::ranges::sort(tally.overdue);
   return tally;
 }
 

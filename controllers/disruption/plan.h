@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "base/result.h"
+#include "controllers/disruption/budget_pods.h"
 #include "controllers/runner/plan.h"
 #include "proto/core/v1/pod.pb.h"
 #include "proto/policy/v1/policy.pb.h"
@@ -28,11 +28,10 @@ struct BudgetTally {
   DisruptedPods disrupted;           // Evicted, and not yet deleted. They are not among the healthy.
   std::vector<std::string> overdue;  // Evicted so long ago that they count again.
   int32_t unmanaged = 0;             // Without a controller.
-  std::map<std::string, std::string, std::less<>> controllers;  // One pod's name for the UID of each.
 };
 
 // The entries in `carried_out` are about pods that are gone, though others may have taken their names.
-BudgetTally TallyBudget(const policy::v1::PodDisruptionBudget& budget, std::span<const Object* const> pods,
+BudgetTally TallyBudget(const policy::v1::PodDisruptionBudget& budget, const BudgetPods& pods,
                         const DisruptedPods& carried_out, Time now);
 
 // Whether the budget is a share of what its pods' controllers want, rather than a number of pods.
