@@ -1,5 +1,6 @@
 #include "backup/file.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "api/resource.h"
 #include "api/wire.h"
 #include "apiserver/registry/keys.h"
+#include "apiserver/registry/last_written.h"
 #include "base/text.h"
 #include "net/tls/crypto.h"
 #include "storage/data_folder.h"
@@ -19,6 +21,23 @@ constexpr std::string_view kBackupMagic = "skiff backup ";
 constexpr size_t kChecksumBytes = 32;
 constexpr uint32_t kBackupKeyField = 1;
 constexpr uint32_t kBackupValueField = 2;
+constexpr uint32_t kBackupClockField = 3;
+
+// The mark's two halves, in nanoseconds.
+std::string ClockText(storage::ClockMark clock) {
+  return fmt::format("{} {}", clock.reached.time_since_epoch().count(), clock.offset.count());
+}
+
+Result<storage::ClockMark> ParseClockText(std::string_view text) {
+  const auto [first, second] = Cut(text, ' ');
+  const Time reached(Duration(ParseInteger(first).value_or(-1)));
+  const Duration offset(ParseInteger(second).value_or(-1));
+  constexpr Duration kMaxOffset = std::chrono::years(150);
+  if (reached < Time() || reached > apiserver::kEndOfTime || offset < Duration::zero() || offset > kMaxOffset) {
+    return Fail(Reason::kBadRequest, "the backup's clock, {:?}, is out of range", text.substr(0, 60));
+  }
+  return storage::ClockMark{reached, offset};
+}
 
 Result<api::Type> TypeOfStored(std::string_view key, std::string_view object) {
   for (const api::Resource& resource : api::BuiltinResources()) {
@@ -42,12 +61,13 @@ Result<storage::RecordPtr> CheckedRecord(std::string_view key, std::string_view 
 
 }  // namespace
 
-std::string EncodeBackup(const std::vector<storage::RecordPtr>& records) {
+std::string EncodeBackup(const std::vector<storage::RecordPtr>& records, std::optional<storage::ClockMark> clock) {
   std::string file = fmt::format("{}{}\n", kBackupMagic, storage::kFormatVersion);
   for (const storage::RecordPtr& record : records) {
     api::wire::AppendDelimited(file, kBackupKeyField, record->key);
     api::wire::AppendDelimited(file, kBackupValueField, record->value);
   }
+  if (clock) api::wire::AppendDelimited(file, kBackupClockField, ClockText(*clock));
   file += net::Sha256(file);
   return file;
 }
@@ -64,12 +84,17 @@ Result<std::string> VerifyBackup(std::string_view file) {
   return EncodeHex(checksum);
 }
 
-Result<std::vector<storage::RecordPtr>> DecodeBackup(std::string_view file) {
+Result<Backup> ParseBackup(std::string_view file) {
   SKIFF_TRY(VerifyBackup(file));
   file.remove_suffix(kChecksumBytes);
   api::wire::Reader reader(Cut(file, '\n').second);
-  std::vector<storage::RecordPtr> records;
+  Backup backup;
+  std::vector<storage::RecordPtr>& records = backup.records;
   for (api::wire::Field key, value; reader.Next(key);) {
+    if (key.number == kBackupClockField && !api::wire::Reader(reader).Next(value)) {
+      backup.clock = SKIFF_TRY(ParseClockText(key.bytes));
+      continue;
+    }
     const std::string context =
         fmt::format("object {} of the backup, {}", records.size() + 1, Printable(key.bytes.substr(0, 600)));
     if (!reader.Next(value) || key.number != kBackupKeyField || value.number != kBackupValueField ||
@@ -78,12 +103,17 @@ Result<std::vector<storage::RecordPtr>> DecodeBackup(std::string_view file) {
     }
     Result<storage::RecordPtr> record = CheckedRecord(key.bytes, value.bytes);
     if (!record.ok()) return Within(context, record.error());
+    backup.clock.reached = std::max(backup.clock.reached, apiserver::LastWritten((*record)->value));
     records.push_back(std::move(*record));
   }
   if (reader.malformed() || records.empty()) {
     return Fail(Reason::kBadRequest, "the backup cannot be read past its first {} objects", records.size());
   }
-  return records;
+  return backup;
+}
+
+Result<std::vector<storage::RecordPtr>> DecodeBackup(std::string_view file) {
+  return SKIFF_TRY(ParseBackup(file)).records;
 }
 
 }  // namespace skiff

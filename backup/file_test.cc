@@ -30,6 +30,14 @@ TEST(BackupFileTest, KeepsBuiltInAndCustomObjects) {
   EXPECT_EQ(EncodeBackup(*DecodeBackup(file)), file);
 }
 
+TEST(BackupFileTest, KeepsTheClockAndRefusesOneOutOfRange) {
+  const storage::ClockMark clock{Time(std::chrono::hours(5)), std::chrono::hours(7)};
+  EXPECT_EQ(ParseBackup(EncodeBackup(BackupSample(), clock))->clock, clock);
+  for (const storage::ClockMark bad : {storage::ClockMark{Time::max()}, {Time(), Duration::max()}, {Time::min()}}) {
+    EXPECT_THAT(ParseBackup(EncodeBackup(BackupSample(), bad)).error().message, testing::HasSubstr("out of range"));
+  }
+}
+
 TEST(BackupFileTest, AnyCutOrChangedByteIsRefused) {
   const std::string file = EncodeBackup(BackupSample());
   for (size_t at = 0; at < file.size(); ++at) {

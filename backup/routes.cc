@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "backup/file.h"
+#include "apiserver/registry/last_written.h"
 #include "base/text.h"
 
 namespace skiff {
@@ -16,6 +16,15 @@ constexpr std::array<std::string_view, 2> kInstallationKeys = {
     "leases.coordination.k8s.io/kube-system/skiff-controller-manager", "secrets/kube-system/skiff-credentials"};
 
 bool BelongsToInstallation(const storage::RecordPtr& record) { return Contains(kInstallationKeys, record->key); }
+
+// Nothing for a cluster that keeps the system's time, whose backup version 0.1.0 can then read too.
+std::optional<storage::ClockMark> ClockToBackUp(storage::ClockMark clock,
+                                                const std::vector<storage::RecordPtr>& records) {
+  const Time now = Clock().Now();
+  const auto is_ahead = [&](const storage::RecordPtr& record) { return apiserver::LastWritten(record->value) > now; };
+  const bool ahead = clock.reached > now || clock.offset > Duration::zero() || std::ranges::any_of(records, is_ahead);
+  return ahead ? std::optional(clock) : std::nullopt;
+}
 
 net::HttpResponse CountReply(std::string_view what, size_t count) {
   return {200, {{"Content-Type", "application/json"}}, fmt::format("{{\"{}\":{}}}\n", what, count)};
@@ -41,7 +50,7 @@ Result<net::HttpResponse> BackupRoutes::Download() {
   return net::HttpResponse{
       200,
       {{"Content-Type", "application/octet-stream"}, {"Skiff-Objects", std::to_string(records.size())}},
-      EncodeBackup(records)};
+      EncodeBackup(records, ClockToBackUp(store_.clock_mark(), records))};
 }
 
 Result<net::HttpResponse> BackupRoutes::AcceptPiece(const net::HttpRequest& request) {
@@ -71,7 +80,8 @@ Result<net::HttpResponse> BackupRoutes::RestoreUpload(const net::HttpRequest& re
   if (SKIFF_TRY(VerifyBackup(file)) != net::Parameter(request.query, "sha256")) {
     return Fail(Reason::kConflict, "sha256 is not the uploaded backup's; is another restore under way?");
   }
-  std::vector<storage::RecordPtr> records = SKIFF_TRY(DecodeBackup(file));
+  Backup backup = SKIFF_TRY(ParseBackup(file));
+  std::vector<storage::RecordPtr>& records = backup.records;
   std::string().swap(file);
   std::erase_if(records, BelongsToInstallation);
   const size_t restored = records.size();
@@ -80,7 +90,7 @@ Result<net::HttpResponse> BackupRoutes::RestoreUpload(const net::HttpRequest& re
   for (const std::string_view key : kInstallationKeys) {
     if (storage::RecordPtr kept = store_.Get(key)) records.push_back(std::move(kept));
   }
-  SKIFF_TRY(restore_(records));
+  SKIFF_TRY(restore_(backup));
   return CountReply("objects", restored);
 }
 

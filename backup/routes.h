@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "backup/file.h"
 #include "net/http/message.h"
 #include "storage/store.h"
 
@@ -18,8 +19,11 @@ namespace skiff {
 class BackupRoutes {
  public:
   using Restore = std::function<Result<>(const std::vector<storage::RecordPtr>&)>;
+  using RestoreWithClock = std::function<Result<>(const Backup&)>;
 
-  BackupRoutes(storage::Store& store, Restore restore) : store_(store), restore_(std::move(restore)) {}
+  BackupRoutes(storage::Store& store, RestoreWithClock restore) : store_(store), restore_(std::move(restore)) {}
+  BackupRoutes(storage::Store& store, Restore restore)
+      : BackupRoutes(store, [restore = std::move(restore)](const Backup& backup) { return restore(backup.records); }) {}
 
   static bool Serves(const net::HttpRequest& request);
   Result<net::HttpResponse> Serve(const net::HttpRequest& request);
@@ -30,7 +34,7 @@ class BackupRoutes {
   Result<net::HttpResponse> RestoreUpload(const net::HttpRequest& request);
 
   storage::Store& store_;
-  const Restore restore_;
+  const RestoreWithClock restore_;
   std::mutex mutex_;
   std::string upload_;
 };

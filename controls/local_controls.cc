@@ -1,8 +1,11 @@
 #include "controls/local_controls.h"
 
+#include <tuple>
+
 #include "apiserver/observe/activity.h"
 #include "apiserver/observe/audit.h"
 #include "apiserver/observe/request_log.h"
+#include "apiserver/registry/last_written.h"
 
 namespace skiff {
 namespace {
@@ -22,6 +25,7 @@ Result<controllers::Manager*> LocalControls::Controllers() const {
 }
 
 v1::ClockState LocalControls::ReadClock() const {
+  std::ignore = registry_.store().CatchUp();  // Another server may have moved it.
   v1::ClockState clock;
   clock.set_now(FormatTime(registry_.clock().Now(), 6));
   clock.set_mode(registry_.clock().manual() ? "manual" : "real");
@@ -80,10 +84,11 @@ Result<v1::Requests> LocalControls::Requests(const v1::RequestsRequest& request)
 Result<v1::ClockState> LocalControls::Advance(Duration by, Duration timeout) {
   SKIFF_TRY(CheckNotNegative("the time to advance by", by));
   SKIFF_TRY(CheckNotNegative("the timeout", timeout));
-  constexpr std::chrono::sys_days kEndOfTime = std::chrono::year(2150) / 1 / 1;
-  if (by > kEndOfTime - registry_.clock().Now())
+  if (by > apiserver::kEndOfTime - registry_.clock().Now())
     return Fail(Reason::kBadRequest, "the clock cannot pass the year 2150");
-  SKIFF_TRY(SKIFF_TRY(Controllers())->Advance(by, After(timeout)));
+  const Result<> advanced = SKIFF_TRY(Controllers())->Advance(by, After(timeout));
+  SKIFF_TRY(registry_.store().SaveClock());  // However far it got.
+  SKIFF_TRY(advanced);
   return ReadClock();
 }
 
@@ -106,11 +111,13 @@ Result<> LocalControls::RestoreSnapshot(const std::string& name) {
   return Restore(records, "restoring the snapshot " + name);
 }
 
-Result<> LocalControls::Restore(const Records& records, std::string reason, const std::function<Result<>()>& then) {
+Result<> LocalControls::Restore(const Records& records, std::string reason, const std::function<Result<>()>& then,
+                                storage::ClockMark clock) {
   const apiserver::Call author{
       {"system:restore"}, {.verb = client::Verb::kUpdate, .reason = std::move(reason)}, "skiff"};
   const auto restore = [&]() -> Result<> {
-    SKIFF_TRY(MakeStoreHold(registry_.store(), records, apiserver::AuditRecord(author, registry_.clock().Now())));
+    SKIFF_TRY(
+        MakeStoreHold(registry_.store(), records, apiserver::AuditRecord(author, registry_.clock().Now()), clock));
     return then ? then() : Result<>();
   };
   return manager_ ? manager_->WhileStopped(restore) : restore();

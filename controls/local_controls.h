@@ -36,8 +36,9 @@ class LocalControls : public client::Controls {
 
   std::vector<api::Resource> ServedResources() const { return registry_.catalog().Resources(); }
   v1::ClockState ReadClock() const;
-  // Makes the store hold these objects, with this process's controllers stopped meanwhile and during `then`.
-  Result<> Restore(const Records& records, std::string reason, const std::function<Result<>()>& then = nullptr);
+  // As MakeStoreHold, with this process's controllers stopped meanwhile and during `then`.
+  Result<> Restore(const Records& records, std::string reason, const std::function<Result<>()>& then = nullptr,
+                   storage::ClockMark clock = {});
   // Ends the calls that are waiting for a write, or for a user.
   void Stop() {
     stopped_ = true;

@@ -1,58 +1,21 @@
 #include "controls/snapshots.h"
 
-#include <unordered_set>
+#include <utility>
 
-#include "api/object.h"
-#include "apiserver/registry/keys.h"
+#include "base/text.h"
 
 namespace skiff {
 namespace {
 
-bool SameButForVersion(const storage::Record& a, const storage::Record& b) {
-  return &a == &b || api::WithResourceVersion(a.value, 0) == api::WithResourceVersion(b.value, 0);
+// A run ends at a key that its hash picks, so adding or removing an object changes only the run that it lies in.
+bool EndsRun(const storage::Record& record) {
+  constexpr uint64_t kUsualLength = 61;
+  return Fingerprint(record.key) % kUsualLength == 0;
 }
 
-// A null `wanted` removes the key.
-Result<> MakeKeyHold(storage::Store& store, const std::string& key, const storage::Record* wanted, const Bytes& audit) {
-  while (true) {
-    const storage::RecordPtr current = store.Get(key);
-    if (current && wanted ? SameButForVersion(*current, *wanted) : !current && !wanted) return {};
-    storage::Mutation mutation{key, current ? current->revision : 0, std::nullopt, audit};
-    if (wanted && (!current || api::MetaView(current->value).uid() == api::MetaView(wanted->value).uid())) {
-      mutation.value = wanted->value;
-    }
-    const bool last_step = mutation.value || !wanted;
-    const Result<storage::Event> written = store.Write(std::move(mutation));
-    if (written.Is(Reason::kConflict)) continue;
-    SKIFF_TRY(written);
-    if (last_step) return {};
-  }
-}
+size_t BytesOfRecord(const storage::Record& record) { return sizeof record + record.key.size() + record.value.size(); }
 
 }  // namespace
-
-Result<> MakeStoreHold(storage::Store& store, const Records& records, const Bytes& audit) {
-  SKIFF_TRY(store.CatchUp());
-  std::unordered_set<std::string_view> kept;
-  for (const storage::RecordPtr& record : records) kept.insert(record->key);
-  Records extra = SKIFF_TRY(store.List({})).records;
-  std::erase_if(extra, [&](const storage::RecordPtr& record) { return kept.contains(record->key); });
-  Records differing = records;
-  std::erase_if(differing, [&](const storage::RecordPtr& record) { return store.Get(record->key) == record; });
-
-  Result<> outcome;
-  const auto write_all = [&](const Records& batch, bool keep) {
-    constexpr size_t kWritesPerSync = 128;
-    ForEachConcurrently(batch.size(), kWritesPerSync, [&](size_t index) {
-      if (!outcome.ok() || batch[index]->key == apiserver::kSharedCredentialsKey) return;
-      const storage::Record& record = *batch[index];
-      if (Result<> held = MakeKeyHold(store, record.key, keep ? &record : nullptr, audit); !held.ok()) outcome = held;
-    });
-  };
-  write_all(extra, false);
-  write_all(differing, true);
-  return outcome;
-}
 
 Result<> Snapshots::Save(const std::string& name, const storage::Store& store) {
   constexpr std::string_view kNameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
@@ -62,32 +25,93 @@ Result<> Snapshots::Save(const std::string& name, const storage::Store& store) {
   }
   Records records = SKIFF_TRY(store.List({})).records;
   const std::lock_guard lock(mutex_);
-  saved_[name] = std::move(records);
-  return {};
+  const auto replaced = saved_.find(name);
+  if (replaced == saved_.end() && saved_.size() >= limits_.count) {
+    return Fail(Reason::kForbidden, "cannot save {:?}: the limit is {} snapshots; delete some", name, limits_.count);
+  }
+
+  Snapshot snapshot;
+  size_t in_store = 0;
+  Records run;
+  for (size_t i = 0; i < records.size(); ++i) {
+    const storage::Record& record = *run.emplace_back(std::move(records[i]));
+    in_store += BytesOfRecord(record) + sizeof(storage::RecordPtr);
+    if (EndsRun(record) || i + 1 == records.size()) snapshot.push_back(Retain(std::exchange(run, {})));
+  }
+  // The snapshot that it replaces does not count, but must come back if this one is refused.
+  std::vector<Records> replaced_runs;
+  if (replaced != saved_.end()) {
+    for (const auto& shared : replaced->second) replaced_runs.push_back(shared->first);
+    Release(std::exchange(replaced->second, {}));
+  }
+  if (bytes_ - in_store <= limits_.bytes) {
+    saved_[name] = std::move(snapshot);
+    return {};
+  }
+  Release(snapshot);
+  for (Records& kept : replaced_runs) replaced->second.push_back(Retain(std::move(kept)));
+  return Fail(Reason::kForbidden,
+              "cannot save {:?}: snapshots may keep {} MiB that the cluster no longer holds; delete some", name,
+              limits_.bytes >> 20);
+}
+
+Snapshots::Runs::iterator Snapshots::Retain(Records run) {
+  const auto shared = runs_.try_emplace(std::move(run)).first;
+  bytes_ += sizeof shared;
+  if (shared->second++ > 0) return shared;
+  for (const storage::RecordPtr& record : shared->first) {
+    bytes_ += sizeof record + (runs_holding_[record.get()]++ == 0 ? BytesOfRecord(*record) : 0);
+  }
+  return shared;
+}
+
+void Snapshots::Release(const Snapshot& snapshot) {
+  for (const auto& shared : snapshot) {
+    bytes_ -= sizeof shared;
+    if (--shared->second > 0) continue;
+    for (const storage::RecordPtr& record : shared->first) {
+      bytes_ -= sizeof record;
+      if (--runs_holding_[record.get()] > 0) continue;
+      runs_holding_.erase(record.get());
+      bytes_ -= BytesOfRecord(*record);
+    }
+    runs_.erase(shared);
+  }
 }
 
 Result<Records> Snapshots::Find(const std::string& name) const {
-  {
-    const std::lock_guard lock(mutex_);
-    if (const auto found = saved_.find(name); found != saved_.end()) return found->second;
-  }
-  const std::vector<std::string> names = Names();
-  if (names.empty()) return Fail(Reason::kNotFound, "there is no snapshot {:?}; none has been saved", name);
-  return Fail(Reason::kNotFound, "there is no snapshot {:?}; the snapshots are {}", name, fmt::join(names, ", "));
+  const std::lock_guard lock(mutex_);
+  const auto found = saved_.find(name);
+  if (found == saved_.end()) return Missing(name);
+  Records records;
+  for (const auto& run : found->second) records.insert(records.end(), run->first.begin(), run->first.end());
+  return records;
 }
 
 Result<> Snapshots::Delete(const std::string& name) {
-  SKIFF_TRY(Find(name));
   const std::lock_guard lock(mutex_);
-  saved_.erase(name);
+  const auto removed = saved_.extract(name);
+  if (!removed) return Missing(name);
+  Release(removed.mapped());
   return {};
+}
+
+Error Snapshots::Missing(const std::string& name) const {
+  if (saved_.empty()) return Fail(Reason::kNotFound, "there is no snapshot {:?}; none has been saved", name);
+  constexpr size_t kMaxNamesShown = 20;
+  std::vector<std::string> names;
+  for (auto next = saved_.begin(); next != saved_.end() && names.size() < kMaxNamesShown; ++next) {
+    names.push_back(next->first);
+  }
+  return Fail(Reason::kNotFound, "there is no snapshot {:?}; the snapshots are {}{}", name, fmt::join(names, ", "),
+              names.size() < saved_.size() ? fmt::format(" and {} more", saved_.size() - names.size()) : "");
 }
 
 std::vector<std::string> Snapshots::Names() const {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> names;
   names.reserve(saved_.size());
-  for (const auto& [name, records] : saved_) names.push_back(name);
+  for (const auto& [name, snapshot] : saved_) names.push_back(name);
   return names;
 }
 

@@ -3,29 +3,47 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
+#include "controls/restore.h"
 #include "storage/store.h"
 
 namespace skiff {
 
-using Records = std::vector<storage::RecordPtr>;
-
-// Writes the difference, as ordinary changes, until the store holds these objects and no others. An object that was
-// replaced by another of the same name is removed and then created, as watchers expect of a new UID.
-Result<> MakeStoreHold(storage::Store& store, const Records& records, const Bytes& audit);
-
-// Named pictures of the store. They share its bytes, and last as long as the process. Thread-safe.
+// Named pictures of the store, which last as long as the process. They share their objects with the store, and each run
+// of unchanged objects with each other. Thread-safe.
 class Snapshots {
  public:
+  struct Limits {
+    size_t count = 10'000;
+    size_t bytes = 256 << 20;  // Beyond what the store holds anyway.
+  };
+
+  Snapshots() = default;
+  explicit Snapshots(Limits limits) : limits_(limits) {}
+
+  // kForbidden past a limit.
   Result<> Save(const std::string& name, const storage::Store& store);
   Result<Records> Find(const std::string& name) const;
   Result<> Delete(const std::string& name);
   std::vector<std::string> Names() const;
 
  private:
+  using Runs = std::map<Records, size_t>;  // With the number of snapshots that have each.
+  using Snapshot = std::vector<Runs::iterator>;
+
+  // These need the lock.
+  Runs::iterator Retain(Records run);
+  void Release(const Snapshot& snapshot);
+  Error Missing(const std::string& name) const;
+
+  const Limits limits_{};
   mutable std::mutex mutex_;
-  std::map<std::string, Records> saved_;
+  std::map<std::string, Snapshot> saved_;
+  Runs runs_;
+  std::unordered_map<const storage::Record*, size_t> runs_holding_;
+  size_t bytes_ = 0;  // Of all of these.
 };
 
 }  // namespace skiff

@@ -97,7 +97,7 @@ class WiredControlPlane : public ControlPlane {
       std::error_code ignored;
       std::filesystem::remove(data_dir_->kubeconfig(), ignored);  // Its presence says that the cluster serves.
     }
-    store_ = SKIFF_TRY(OpenStore(options_, needs_folder ? data_dir_->path() : ""));
+    store_ = SKIFF_TRY(OpenStore(options_, needs_folder ? data_dir_->path() : "", &clock_));
     // With the revision mixed in, a seeded cluster that restarts on its data does not repeat its UIDs.
     random_ = options_.seed ? std::make_unique<Random>(*options_.seed ^ static_cast<uint64_t>(store_->revision()) << 32)
                             : std::make_unique<Random>();

@@ -56,12 +56,13 @@ Result<ServingTls> ServingTls::Prepare(const Options& options, const Credentials
 Fronts::Fronts(const Options& options, const Credentials& credentials, apiserver::Registry& registry,
                apiserver::Authenticator& authenticator, LocalControls& controls, apiserver::Aggregator* aggregator)
     : backups_(registry.store(),
-               [options, credentials, &registry, &controls](const Records& records) {
+               [options, credentials, &registry, &controls](const Backup& backup) {
                  // A backup from an earlier release lacks the roles and classes that have come since.
-                 return controls.Restore(records, "restoring a backup", [&]() -> Result<> {
+                 const auto add_missing = [&]() -> Result<> {
                    SKIFF_TRY(BootstrapFor(options, registry));
                    return PublishAuthenticationFor(options, credentials, registry);
-                 });
+                 };
+                 return controls.Restore(backup.records, "restoring a backup", add_missing, backup.clock);
                }),
       http_front_(
           registry, authenticator,

@@ -1,6 +1,7 @@
 #include "skiff/open_store.h"
 
 #include "api/object.h"
+#include "apiserver/registry/last_written.h"
 #include "storage/backend.h"
 #include "storage/etcd/etcd.h"
 #include "storage/memory.h"
@@ -22,9 +23,11 @@ Result<std::unique_ptr<storage::Backend>> OpenBackend(const Options& options, co
 
 }  // namespace
 
-Result<std::unique_ptr<storage::Store>> OpenStore(const Options& options, const std::filesystem::path& data_dir) {
+Result<std::unique_ptr<storage::Store>> OpenStore(const Options& options, const std::filesystem::path& data_dir,
+                                                  Clock* clock) {
   std::unique_ptr<storage::Backend> backend = SKIFF_TRY(OpenBackend(options, data_dir));
-  return storage::Store::Open(std::move(backend), {options.history_bytes, api::WithResourceVersion});
+  return storage::Store::Open(std::move(backend),
+                              {options.history_bytes, api::WithResourceVersion, clock, apiserver::LastWritten});
 }
 
 }  // namespace skiff

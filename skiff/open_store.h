@@ -9,6 +9,7 @@
 namespace skiff {
 
 // The store that the options ask for, set up to hold API objects.
-Result<std::unique_ptr<storage::Store>> OpenStore(const Options& options, const std::filesystem::path& data_dir);
+Result<std::unique_ptr<storage::Store>> OpenStore(const Options& options, const std::filesystem::path& data_dir,
+                                                  Clock* clock = nullptr);
 
 }  // namespace skiff

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include "base/clock.h"
 #include "e2e/bench/manifests.h"
 #include "e2e/crash/testing/processes.h"
 
@@ -66,6 +67,70 @@ TEST_F(BackupTest, ABadFileIsNamedAndChangesNothing) {
   server.launch().process().Stop(SIGTERM);
   EXPECT_EQ(Run("backup", server, file_).status, 1);
   EXPECT_EQ(*ReadFile(file_), whole);
+}
+
+// Each kill comes a little later than the last, until one comes too late.
+TEST_F(BackupTest, AKillInMidRestoreLeavesTheOldObjectsOrTheNew) {
+  const storage::EtcdCluster etcd(1);
+  const auto fill = [](Server& server, std::string_view stem) {
+    Loop().Spawn([&] {
+      ForEachConcurrently(
+          600, 32, [&](size_t i) { server.api().Send(ConfigMapCreation(fmt::format("{}{}", stem, i), 3000)).value(); });
+    });
+    return Listed(server, kConfigMaps, "metadata.uid");
+  };
+  Server source("apiserver", {"--storage=memory"});
+  const auto wanted = fill(source, "new");
+  ASSERT_EQ(Run("backup", source, file_).status, 0);
+  for (const std::vector<std::string>& flags : {std::vector<std::string>(), EtcdFlags(etcd)}) {
+    Server server("apiserver", flags);
+    const auto old = fill(server, "old");
+    auto held = old;
+    for (std::chrono::milliseconds delay(20); held == old; delay = delay * 5 / 4) {
+      const auto restoring = *ChildProcess::Start(
+          Skiff({"restore", "--kubeconfig", server.launch().kubeconfig(), file_}), folder_.path() / "log");
+      SleepUntil(After(delay));
+      restoring->Stop(SIGKILL);
+      server.launch().Restart(SIGKILL).value();
+      held = Listed(server, kConfigMaps, "metadata.uid");
+    }
+    EXPECT_TRUE(held == wanted) << held.size() << " objects";
+  }
+}
+
+// As the server would stamp a new object.
+std::string TimeOn(Server& server) {
+  const api::Json created =
+      *server.api().Fetch(bench::Creation(kConfigMaps, "default", R"({"metadata":{"generateName":"time"}})"));
+  return std::string(api::TextAt(created, "metadata.creationTimestamp"));
+}
+
+TEST_F(BackupTest, AnAdvancedClockOutlastsAKillAndAMove) {
+  for (const std::string mode : {"--clock=manual", "--clock=real"}) {
+    const std::string goal = FormatTime(Clock().Now() + std::chrono::hours(23));
+    Server local("up", {mode});
+    local.api().Control("POST", "clock/advance", R"({"by":"24h"})").value();
+    local.launch().Restart(SIGKILL).value();
+    ASSERT_EQ(Run("backup", local, file_).status, 0);
+    EXPECT_GT(TimeOn(local), goal) << mode;
+
+    const storage::EtcdCluster etcd(1);
+    std::vector<std::string> flags = EtcdFlags(etcd);
+    flags.push_back(mode);
+    Server first("apiserver", flags);
+    Server second("apiserver", flags);
+    ASSERT_EQ(Run("restore", first, file_).status, 0);
+    EXPECT_GT(TimeOn(second), goal) << mode;
+    first.launch().Restart(SIGKILL).value();
+    EXPECT_GT(TimeOn(first), goal) << mode;
+  }
+}
+
+// Version 0.1.0 stored no clock. This backup was made on one that stood in 2030.
+TEST_F(BackupTest, DataWithoutAClockMovesItOnToItsLatestWrite) {
+  Server server("apiserver");
+  ASSERT_EQ(Run("restore", server, "e2e/crash/format-1/workloads.backup").status, 0);
+  EXPECT_GE(TimeOn(server), "2030");
 }
 
 // Every later release must pass these two. The files in format-1 are never to be made again.

@@ -1,6 +1,7 @@
 #include "skiff/commands/controller_manager.h"
 
 #include "base/file.h"
+#include "base/rfc3339.h"
 #include "client/grpc/connection.h"
 #include "client/kubeconfig.h"
 #include "controllers/leaderelection/election.h"
@@ -12,6 +13,15 @@
 
 namespace skiff {
 namespace {
+
+// The clock of a cluster whose data was once advanced stays ahead of the system's. Only an administrator may read it.
+void FollowServersClock(client::Controls& controls, Clock& clock) {
+  const Result<v1::ControlState> state = controls.State();
+  if (!state.ok()) return;
+  if (const std::optional<Instant> now = ParseRfc3339(state->clock().now())) {
+    clock.AdvanceTo(Time(std::chrono::seconds(now->seconds) + Duration(now->nanos)));
+  }
+}
 
 Result<> ServeControllers(const Options& options, const std::string& kubeconfig, bool leader_elect,
                           const ClusterSigningFiles& signing) {
@@ -27,6 +37,7 @@ Result<> ServeControllers(const Options& options, const std::string& kubeconfig,
   DescribeApiServer(config, manager_options);
   Clock clock;
   const auto start = [&](client::Client& client) {
+    FollowServersClock(connection->controls(), clock);
     return controllers::Manager::Start(client, clock, manager_options);
   };
   if (leader_elect) {
