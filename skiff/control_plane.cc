@@ -5,6 +5,7 @@
 #include "apiserver/aggregator/aggregator.h"
 #include "apiserver/local_client.h"
 #include "apiserver/setup.h"
+#include "base/log.h"
 #include "net/tls/crypto.h"
 #include "skiff/api_options.h"
 #include "skiff/api_server_address.h"
@@ -134,7 +135,11 @@ class WiredControlPlane : public ControlPlane {
       Loop::Current()->Spawn([&] { published = PublishAuthenticationFor(options_, credentials_, *registry_); });
       created = BootstrapFor(options_, *registry_);
     });
-    return created.ok() ? published : created;
+    SKIFF_TRY(created);
+    // Over etcd's quota a server is still needed, for the deletions that make room.
+    if (published.ok() || options_.storage != StorageKind::kEtcd || store_->Health().ok()) return published;
+    log::Warning("extension servers will not trust this server until it is restarted: {}", published.error().message);
+    return {};
   }
 
   // Each member may use those before it, and they are destroyed last first.

@@ -48,6 +48,10 @@ Result<> HttpFront::Dispatch(net::Exchange& exchange) {
   if (request) call.request = std::move(*request);
   call.request.impersonate = ImpersonatedIn(http.headers);
   if (aggregator_ != nullptr) {
+    // Its APIService may have been written through another server a moment ago.
+    if (http.path.starts_with("/apis/") && net::Parameter(http.query, "resourceVersion") != "0") {
+      SKIFF_TRY(registry_.CatchUp(call));
+    }
     const Aggregator::Registration api = aggregator_->FindForPath(http.path);
     if (api.server) return ProxyToExtensionServer(registry_, api, call, exchange);
   }

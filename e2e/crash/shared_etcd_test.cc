@@ -5,6 +5,7 @@
 #include <chrono>
 #include <functional>
 #include <set>
+#include <tuple>
 
 #include "e2e/bench/manifests.h"
 #include "e2e/crash/testing/witness.h"
@@ -178,6 +179,21 @@ TEST(WitnessTest, CatchesServersThatShareNoStore) {
   Server first("apiserver", {"--storage=memory"});
   Server second("apiserver", {"--storage=memory"});
   EXPECT_THAT(Witness({&first, &second}).Testify(), testing::Contains("an acknowledged write is lost"));
+}
+
+TEST(EtcdQuotaTest, AServerStartsOverItAndDeletes) {
+  const storage::EtcdCluster etcd(1, {"--quota-backend-bytes=4000000"});
+  Server first("apiserver", EtcdFlags(etcd));
+  Result<> created;
+  for (int i = 0; created.ok(); ++i) created = first.api().Send(ConfigMapCreation(std::to_string(i), 500'000));
+  EXPECT_TRUE(created.Is(Reason::kServiceUnavailable));
+  while (first.api().Send(ConfigMapCreation("small")).ok()) {  // etcd may raise its alarm a moment after it refuses.
+    std::ignore = first.api().Send({client::Verb::kDelete, kConfigMaps, "default", "small"});
+  }
+
+  Server second("up", EtcdFlags(etcd));
+  second.api().Send({client::Verb::kDeleteCollection, kConfigMaps, "default"}).value();
+  EXPECT_TRUE(Listed(first, kConfigMaps, "metadata.uid").empty());
 }
 
 }  // namespace
