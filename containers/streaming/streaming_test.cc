@@ -135,6 +135,31 @@ TEST_F(RemoteCommands, AreRefusedWithAReason) {
   EXPECT_THAT(refusal("/?container=forged&command=ls&stdout=1", spdy_), HasSubstr("is not running"));
 }
 
+TEST(PortForward, GivesEachPortTwoChannelsOfAWebSocket) {
+  const net::Served pod({.handle = net::EchoBody});
+  const net::Served front({.handle = [](net::Exchange& exchange) {
+    if (!ServePortForward(nullptr, exchange).ok()) exchange.Respond({.status = 400});
+  }});
+  const auto open = [&](std::string_view ports) {
+    const net::Fields headers{
+        {"Upgrade", "websocket"}, {"Sec-WebSocket-Key", "key"}, {"Sec-WebSocket-Protocol", "v4.channel.k8s.io"}};
+    return front.Client().Open({.target = fmt::format("/?ports={}", ports), .headers = headers}, net::Eventually());
+  };
+  for (const char* ports : {"", "0", "80,x", "65536"}) EXPECT_EQ((*open(ports))->status(), 400) << ports;
+
+  const int port = pod.server->port();
+  const auto reply = open(std::to_string(port)).value();
+  net::Stream& stream = reply->upgraded();
+  const std::string named = {static_cast<char>(port & 0xff), static_cast<char>(port >> 8)};
+  EXPECT_EQ(net::ReadExactly(stream, 10, net::Eventually()).value(), "\x82\x03\0"s + named + "\x82\x03\x01" + named);
+  const std::string message = "\0POST / HTTP/1.0\r\nContent-Length: 5\r\n\r\nhello"s;
+  stream.Write("\x82" + BigEndian(0x80 | message.size(), 1) + "\0\0\0\0"s + message).value();
+  // The pod's answer, and then the closing frame.
+  std::string received;
+  while (!received.ends_with("\x88\x02\x03\xe8")) received += net::ReadExactly(stream, 1, net::Eventually()).value();
+  EXPECT_THAT(received, HasSubstr("hello"));
+}
+
 TEST(PortForward, CarriesAConnectionAndReportsOneThatFails) {
   const net::Served pod({.handle = net::EchoBody});
   const net::Served front({.handle = [](net::Exchange& exchange) { ServePortForward(nullptr, exchange).value(); }});
