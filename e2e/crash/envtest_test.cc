@@ -2,16 +2,20 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <openssl/x509.h>
 
 #include <csignal>
 #include <filesystem>
 
+#include "api/codec.h"
 #include "api/json.h"
 #include "base/child_process.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "e2e/crash/testing/processes.h"
 #include "net/http/testing/served.h"
+#include "net/tls/openssl.h"
+#include "proto/core/v1/namespace.pb.h"
 
 namespace skiff::crash {
 namespace {
@@ -19,12 +23,21 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::Not;
 
+// As envtest writes its keys.
+std::string InPkcs8(std::string_view key) {
+  PKCS8_PRIV_KEY_INFO* wrapped = EVP_PKEY2PKCS8(net::ParsePrivateKey(key)->get());
+  unsigned char* der = nullptr;
+  const int size = i2d_PKCS8_PRIV_KEY_INFO(wrapped, &der);
+  PKCS8_PRIV_KEY_INFO_free(wrapped);
+  return net::TakeAsPem("PRIVATE KEY", der, size);
+}
+
 class Envtest : public ::testing::Test {
  protected:
   void SetUp() override {
     ASSERT_EQ(RunSkiff({"envtest", Path("assets")}).status, 0);
     WritePrivateFile(Path("apiserver.crt"), serving_.server.certificate).value();
-    WritePrivateFile(Path("apiserver.key"), serving_.server.key).value();
+    WritePrivateFile(Path("apiserver.key"), InPkcs8(serving_.server.key)).value();
     WritePrivateFile(Path("client-cert-auth-ca.crt"), clients_.certificate).value();
   }
 
@@ -110,6 +123,7 @@ TEST_F(Envtest, RunsASuiteFromStartToStop) {
   EXPECT_EQ(Ask(admin, "GET", "/apis"), 200);
   EXPECT_EQ(Ask(admin, "GET", "/api/v1/namespaces/default"), 200);
   EXPECT_EQ(Ask(As("guest"), "GET", "/api/v1/namespaces/default"), 403);
+  EXPECT_EQ(Ask(admin, "GET", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/hats.example.test"), 404);
   EXPECT_EQ(Ask(admin, "POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", R"({
       "metadata": {"name": "hats.example.test"},
       "spec": {"group": "example.test", "scope": "Namespaced", "names": {"plural": "hats", "kind": "Hat"}, "versions": [
@@ -118,7 +132,8 @@ TEST_F(Envtest, RunsASuiteFromStartToStop) {
             201);
   EXPECT_EQ(Ask(admin, "GET", "/apis/example.test/v1"), 200);
 
-  // envtest joins a webhook's address and path with one slash too many, which Go's servers redirect.
+  // envtest joins a webhook's address and path with one slash too many, which Go's servers redirect. Its caBundle is
+  // the webhook's own certificate, not the authority's.
   const net::Served webhook({.tls = serving_.serving, .handle = [](net::Exchange& exchange) {
                                if (exchange.request().path != "/check") return exchange.Respond({.status = 301});
                                api::Json review = api::ParseJson(exchange.request().body).value();
@@ -132,14 +147,21 @@ TEST_F(Envtest, RunsASuiteFromStartToStop) {
       "metadata": {{"name": "hats"}}, "webhooks": [{{"name": "hats.example.test", "admissionReviewVersions": ["v1"],
       "sideEffects": "None", "clientConfig": {{"url": "https://127.0.0.1:{}//check", "caBundle": "{}"}}, "rules": [
           {{"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["hats"]}}]}}]}})",
-                            webhook.server->port(), EncodeBase64(serving_.authority.certificate))),
+                            webhook.server->port(), EncodeBase64(serving_.server.certificate))),
             201);
   EXPECT_EQ(Ask(admin, "POST", "/apis/example.test/v1/namespaces/default/hats",
                 R"({"apiVersion": "example.test/v1", "kind": "Hat", "metadata": {"name": "h"}})"),
             418);
 
-  // Suites finalize the namespace that they have deleted.
-  EXPECT_EQ(Ask(admin, "POST", "/api/v1/namespaces", R"({"metadata": {"name": "used"}})"), 201);
+  // Suites send built-in kinds as protobuf, and finalize the namespace that they have deleted.
+  core::v1::Namespace used;
+  used.mutable_metadata()->set_name("used");
+  const net::HttpRequest creation{.method = "POST",
+                                  .target = "/api/v1/namespaces",
+                                  .headers = {{"Content-Type", "application/vnd.kubernetes.protobuf"},
+                                              {"Accept", "application/vnd.kubernetes.protobuf, */*"}},
+                                  .body = api::ToEnvelope("v1", "Namespace", used.SerializeAsString())};
+  EXPECT_EQ(admin.Send(creation, net::Eventually())->status, 201);
   EXPECT_EQ(Ask(admin, "DELETE", "/api/v1/namespaces/used"), 200);
   EXPECT_EQ(Ask(admin, "GET", "/api/v1/namespaces/used"), 200);
   EXPECT_EQ(Ask(admin, "PUT", "/api/v1/namespaces/used/finalize", R"({"metadata": {"name": "used"}})"), 200);
