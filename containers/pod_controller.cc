@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "containers/lister.h"
+#include "kubelet/pod_phase.h"
 #include "proto/core/v1/config.pb.h"
+#include "proto/core/v1/node.pb.h"
 
 namespace skiff::containers {
 namespace {
@@ -22,6 +24,7 @@ std::shared_ptr<const core::v1::Pod> BoundPod(const controllers::Object* object)
 PodController::PodController(controllers::Context context, NodeState& node)
     : context_(std::move(context)), node_(node) {
   node_.record = context_.record;
+  node_.room_for = [this](const core::v1::Pod& pod) { return RoomFor(pod); };
   context_.queue.Add(references_key_);
 }
 
@@ -29,6 +32,7 @@ void PodController::Notice(const controllers::Delta& delta) {
   const controllers::Object& object = delta.object();
   if (object.Is<core::v1::Pod>()) {
     context_.queue.Add(object.key());
+    for (const controllers::Key& key : std::exchange(resizing_, {})) context_.queue.Add(key);
   } else if (object.Is<core::v1::Service>() || object.Is<discovery::v1::EndpointSlice>() ||
              object.Is<core::v1::ConfigMap>() || object.Is<core::v1::Secret>()) {
     context_.queue.Add(references_key_);
@@ -83,6 +87,19 @@ void PodController::StartWorker(const controllers::Key& key, const std::shared_p
     assignments_.erase(uid);
     context_.enqueue(key);  // A restored snapshot may have brought the pod back.
   });
+}
+
+kubelet::NodeRoom PodController::RoomFor(const core::v1::Pod& pod) {
+  resizing_.insert(controllers::KeyFor<core::v1::Pod>(pod.metadata().namespace_(), pod.metadata().name()));
+  kubelet::NodeRoom room;
+  if (const controllers::Object* node = context_.cache.Find(controllers::KeyFor<core::v1::Node>("", kNodeName)))
+    room.allocatable = api::ResourceList(node->Decode<core::v1::Node>().status().allocatable());
+  for (const auto& [uid, assignment] : assignments_) {
+    const std::shared_ptr<const core::v1::Pod> other = BoundPod(context_.cache.FindUid(uid));
+    if (other != nullptr && uid != pod.metadata().uid() && !kubelet::IsTerminal(other->status()))
+      room.allocated_to_others += kubelet::AllocatedRequests(*other);
+  }
+  return room;
 }
 
 void PodController::WakeWorkers() {

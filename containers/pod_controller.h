@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,7 @@ class PodController final : public controllers::Controller {
 
   controllers::Plan ReconcilePod(const controllers::Key& key);
   void StartWorker(const controllers::Key& key, const std::shared_ptr<const core::v1::Pod>& pod);
+  kubelet::NodeRoom RoomFor(const core::v1::Pod& pod);
   void WakeWorkers();
   Result<> RemoveOrphans();
 
@@ -42,6 +44,7 @@ class PodController final : public controllers::Controller {
   const controllers::Key references_key_ = controllers::KeyFor<core::v1::Service>("", "");
   const controllers::Key orphans_key_ = controllers::KeyFor<core::v1::Pod>("", "");
   std::map<std::string, Assignment, std::less<>> assignments_;  // By UID.
+  std::set<controllers::Key> resizing_;  // The pods that have asked for room since a pod last changed.
   TaskGroup fibers_;
 };
 

@@ -10,7 +10,7 @@
 // A container's states: waiting, running and terminated, and what a change between them does to its status.
 namespace skiff::kubelet {
 
-enum class ContainerRole { kMain, kInit, kSidecar };
+enum class ContainerRole { kMain, kInit, kSidecar, kEphemeral };
 
 // Of one of a pod's initContainers.
 ContainerRole InitRoleOf(const core::v1::Container& container);

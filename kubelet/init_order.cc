@@ -6,7 +6,7 @@ namespace skiff::kubelet {
 
 bool IsInitComplete(std::span<const ContainerFacts> containers) {
   return std::ranges::all_of(containers, [](const ContainerFacts& container) {
-    if (container.role == ContainerRole::kMain) return true;
+    if (container.role == ContainerRole::kMain || container.role == ContainerRole::kEphemeral) return true;
     return container.role == ContainerRole::kInit ? container.exit_code == 0 : container.started;
   });
 }
@@ -18,6 +18,7 @@ bool WasInitialized(std::span<const ContainerFacts> containers) {
 }
 
 bool MayStart(std::span<const ContainerFacts> containers, size_t index, bool initialized) {
+  if (containers[index].role == ContainerRole::kEphemeral) return true;
   return initialized ? containers[index].role != ContainerRole::kInit : IsInitComplete(containers.first(index));
 }
 

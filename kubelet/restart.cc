@@ -6,7 +6,7 @@ namespace skiff::kubelet {
 
 bool ShouldRestart(std::string_view policy, ContainerRole role, int32_t exit_code) {
   if (role == ContainerRole::kSidecar) return true;
-  if (policy == "Never") return false;
+  if (role == ContainerRole::kEphemeral || policy == "Never") return false;
   return exit_code != 0 || (role == ContainerRole::kMain && policy != "OnFailure");
 }
 

@@ -69,6 +69,19 @@ Error EngineRefusal(net::HttpReply& reply) {
           message.empty() ? fmt::format("the container engine answered {}", reply.status()) : std::string(message)};
 }
 
+// The OCI runtime's form of a HostConfig's resources.
+api::JsonObject AsLinuxResources(const api::Json& host) {
+  constexpr int64_t kPeriodMicroseconds = 100'000;
+  api::JsonObject memory;
+  if (const int64_t bytes = api::IntegerAt(host, "Memory"))
+    memory = {{"limit", bytes}, {"swap", api::IntegerAt(host, "MemorySwap")}};
+  api::JsonObject cpu;
+  if (const int64_t nanos = api::IntegerAt(host, "NanoCpus"))
+    cpu = {{"quota", nanos / (1'000'000'000 / kPeriodMicroseconds)}, {"period", kPeriodMicroseconds}};
+  if (const int64_t shares = api::IntegerAt(host, "CpuShares")) cpu["shares"] = shares;
+  return {{"memory", std::move(memory)}, {"cpu", std::move(cpu)}};
+}
+
 net::HttpRequest HijackingRequest(std::string target, std::string body) {
   return {.method = "POST",
           .target = std::move(target),
@@ -237,6 +250,19 @@ Result<CreatedContainer> Engine::Create(std::string_view name, const api::JsonOb
 
 Result<> Engine::Start(std::string_view id) const {
   SKIFF_TRY(Call("POST", ContainerPath(id, "/start")));
+  return {};
+}
+
+// A container is created with as much swap as memory, and its memory cannot outgrow the sum. Podman 4 updates one
+// only through an API of its own, whose reply is not JSON.
+Result<> Engine::UpdateResources(std::string_view id, api::JsonObject resources) const {
+  if (const int64_t bytes = api::IntegerAt(resources, "Memory"))
+    resources["MemorySwap"] = 2 * std::min(bytes, INT64_MAX / 2);
+  const std::string path = ContainerPath(id, "/update");
+  if (podman()) resources = AsLinuxResources(resources);
+  const net::HttpRequest request{
+      .method = "POST", .target = podman() ? "/libpod" + path : path, .body = api::JsonText(resources)};
+  SKIFF_TRY(Open(request, After(kEngineTimeout)));
   return {};
 }
 

@@ -87,6 +87,8 @@ class Engine {
   Result<InspectedContainer> Inspect(std::string_view id) const;
   Result<CreatedContainer> Create(std::string_view name, const api::JsonObject& config) const;
   Result<> Start(std::string_view id) const;
+  // Changes a running container's "Memory", "NanoCpus" and "CpuShares", which are as in its HostConfig.
+  Result<> UpdateResources(std::string_view id, api::JsonObject resources) const;
   Result<> Kill(std::string_view id, std::string_view signal) const;
   // Kills it if need be. Succeeds if it is already gone.
   Result<> Remove(std::string_view id) const;

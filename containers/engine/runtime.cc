@@ -111,9 +111,10 @@ Result<std::vector<std::string>> Runtime::Owners() const {
 
 Result<int> Runtime::Remove(std::string_view owner) const {
   std::vector<ListedContainer> containers = SKIFF_TRY(engine_.List(LabelsOf(owner)));
-  // Podman keeps a sandbox for as long as another container refers to it.
-  std::partition(containers.begin(), containers.end(),
-                 [](const ListedContainer& container) { return container.labels.contains(kContainerLabel); });
+  // Podman keeps a sandbox or a target for as long as another container refers to it.
+  std::ranges::sort(containers, std::greater(), [](const ListedContainer& container) {
+    return std::pair(container.labels.contains(kTargetLabel), container.labels.contains(kContainerLabel));
+  });
   for (const ListedContainer& container : containers) SKIFF_TRY(engine_.Remove(container.id));
   std::error_code failure;
   std::filesystem::remove_all(FolderOf(owner), failure);

@@ -20,6 +20,7 @@ inline constexpr char kClusterLabel[] = "skiff.cluster";
 inline constexpr char kOwnerLabel[] = "skiff.owner";          // A pod's UID, or kGateway.
 inline constexpr char kContainerLabel[] = "skiff.container";  // Absent from a sandbox.
 inline constexpr char kAttemptLabel[] = "skiff.attempt";
+inline constexpr char kTargetLabel[] = "skiff.target";  // The container whose processes an ephemeral one sees.
 
 // The owner of the sandbox that answers for the Services' addresses.
 inline constexpr char kGateway[] = "gateway";

@@ -99,6 +99,8 @@ void AddSecurity(const core::v1::PodSecurityContext& pod, const core::v1::Securi
   host["GroupAdd"] = std::move(groups);
 }
 
+}  // namespace
+
 void AddResources(const core::v1::ResourceRequirements& resources, api::JsonObject& host) {
   // Engines refuse more processors than there are, and the kernel less than a hundredth of one.
   const auto possible = [](int64_t milli_cpu) { return std::clamp<int64_t>(milli_cpu, 10, MachineCapacity("cpu")); };
@@ -106,8 +108,6 @@ void AddResources(const core::v1::ResourceRequirements& resources, api::JsonObje
   if (const int64_t milli = AmountOf(resources.limits(), "cpu")) host["NanoCpus"] = possible(milli) * 1'000'000;
   if (const int64_t milli = AmountOf(resources.requests(), "cpu")) host["CpuShares"] = possible(milli) * 1024 / 1000;
 }
-
-}  // namespace
 
 std::string HostnameOf(const core::v1::Pod& pod) {
   std::string name = (pod.spec().hostname().empty() ? pod.metadata().name() : pod.spec().hostname()).substr(0, 63);
@@ -131,6 +131,7 @@ Result<api::JsonObject> ContainerConfig(const core::v1::Pod& pod, const core::v1
   const core::v1::PodSpec& spec = pod.spec();
   const std::string sandbox = "container:" + plan.sandbox_id;
   api::JsonObject host{{"NetworkMode", sandbox}, {"IpcMode", spec.host_ipc() ? "host" : sandbox}};
+  if (!plan.target_id.empty()) host["PidMode"] = "container:" + plan.target_id;
   if (spec.host_pid() || spec.share_process_namespace()) host["PidMode"] = spec.host_pid() ? "host" : sandbox;
   host["Mounts"] = JsonMounts(plan.mounts);
   AddSecurity(spec.security_context(), container.security_context(), host);

@@ -24,7 +24,11 @@ struct LaunchPlan {
   Labels labels;
   std::string sandbox_id;
   bool podman = false;
+  std::string target_id;  // Of the container whose processes it is to see, if any.
 };
+
+// Adds the limits and the weight to a HostConfig.
+void AddResources(const core::v1::ResourceRequirements& resources, api::JsonObject& host);
 
 Result<api::JsonObject> ContainerConfig(const core::v1::Pod& pod, const core::v1::Container& container,
                                         const LaunchPlan& plan);

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/ephemeral_container.h"
 #include "api/object.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "containers/pod/container_config.h"
 #include "containers/pod/launch.h"
+#include "kubelet/resize.h"
 #include "kubelet/restart.h"
 
 namespace skiff::containers {
@@ -30,8 +33,32 @@ core::v1::ContainerStateTerminated AbnormalExit(int code, std::string reason, st
 
 ContainerWorker::ContainerWorker(PodState& state, std::string name, kubelet::ContainerRole role)
     : state_(state), timer_(state.node.timer), name_(std::move(name)), role_(role) {
+  if (const auto* ephemeral = FindEphemeralContainer(*state_.pod, name_)) ephemeral_ = api::AsContainer(*ephemeral);
   const core::v1::ContainerStatus* known = FindContainerStatus(*state_.pod, name_);
   status_ = known != nullptr ? *known : kubelet::InitialStatus(state_.pod->spec(), spec());
+  if (!status_.has_resources()) kubelet::ReportResources(spec(), status_);
+  allocated_ = status_.resources();
+}
+
+core::v1::Container ContainerWorker::AllocatedSpec() const {
+  core::v1::Container container = spec();
+  *container.mutable_resources() = allocated_;
+  return container;
+}
+
+void ContainerWorker::Allocate() {
+  if (api::Encode(allocated_) == api::Encode(spec().resources())) return;
+  allocated_ = spec().resources();
+  *status_.mutable_allocated_resources() = allocated_.requests();
+  if (!running()) kubelet::ReportResources(spec(), status_);
+  resize_failure_.clear();
+  wake_.Notify();
+}
+
+std::optional<api::ConditionUpdate> ContainerWorker::ResizeInProgress() const {
+  if (!running() || !kubelet::AwaitsResize(AllocatedSpec(), status_)) return std::nullopt;
+  return api::ConditionUpdate{kubelet::kResizeInProgress, "True", resize_failure_.empty() ? "" : "Error",
+                              resize_failure_};
 }
 
 kubelet::ContainerFacts ContainerWorker::Facts() const {
@@ -112,7 +139,7 @@ void ContainerWorker::AwaitRestart() {
 
 Result<> ContainerWorker::Launch() {
   const Runtime& runtime = state_.node.runtime;
-  const core::v1::Container container = spec();
+  const core::v1::Container container = AllocatedSpec();
   const int attempt = kubelet::NextRestartCount(status_);
   pending_call_ = std::make_shared<net::SocketGroup>();
   api::Json image = SKIFF_TRY(ObtainImage(state_, container, pending_call_));
@@ -123,6 +150,7 @@ Result<> ContainerWorker::Launch() {
 
   BeginRun(id, attempt);
   status_.set_image(container.image());
+  *status_.mutable_resources() = container.resources();
   if (started.ok()) {
     Record("Started", "Started container " + name_);
     resync_due_ = !Observe().ok();
@@ -185,6 +213,7 @@ void ContainerWorker::Supervise() {
       kill_by_ = timer_.After(SpecSeconds(state_.pod->spec().termination_grace_period_seconds()));
       kill_reason_ = fmt::format("Container {} definition changed, will be restarted", name_);
     }
+    if (!stop_by_ && !kill_by_) Resize();
     if (stop_by_ || kill_by_) {
       startup.reset();
       liveness.reset();
@@ -202,11 +231,41 @@ void ContainerWorker::Supervise() {
         liveness.emplace(Target(), container.liveness_probe(), start, ProbeReport("Liveness"), timer_);
       }
       status_.set_started(true);
-      if (!container.has_readiness_probe() && role_ != kubelet::ContainerRole::kInit) status_.set_ready(true);
+      if (!container.has_readiness_probe() && role_ != kubelet::ContainerRole::kInit && !ephemeral_)
+        status_.set_ready(true);
     }
     state_.changed();
     AwaitChange(timer_.After(kInspectionPeriod));
   }
+}
+
+// One that fails is tried again when the container is next inspected.
+void ContainerWorker::Resize() {
+  const core::v1::Container container = AllocatedSpec();
+  if (!kubelet::AwaitsResize(container, status_)) return;
+  if (kubelet::RestartsToResize(container, status_)) {
+    kill_by_ = timer_.After(SpecSeconds(state_.pod->spec().termination_grace_period_seconds()));
+    kill_reason_ = fmt::format("Container {} resize requires restart", name_);
+    run_again_ = true;
+  } else if (const Result<> updated = UpdateResources(container.resources()); updated.ok()) {
+    *status_.mutable_resources() = container.resources();
+    Record("ResizeCompleted", "Resized container " + name_);
+  } else if (std::exchange(resize_failure_, updated.error().message) != updated.error().message) {
+    Warn("ResizeError", resize_failure_);
+  }
+}
+
+Result<> ContainerWorker::UpdateResources(const core::v1::ResourceRequirements& resources) const {
+  const Engine& engine = state_.node.runtime.engine();
+  const std::string id(EngineIdOf(status_.container_id()));
+  // The kernel would kill it.
+  if (const int64_t limit = AmountOf(resources.limits(), "memory"); limit > 0) {
+    if (const Result<ContainerCounters> used = engine.Measure(id); used.ok() && used->memory_bytes >= limit)
+      return Fail(Reason::kConflict, "container {} uses more memory than its new limit of {} bytes", name_, limit);
+  }
+  api::JsonObject host;
+  AddResources(resources, host);
+  return engine.UpdateResources(id, std::move(host));
 }
 
 Prober::Report ContainerWorker::ProbeReport(std::string kind) {
@@ -287,7 +346,7 @@ Result<> ContainerWorker::Observe() {
   }
   if (!found.ok()) return found.error();
   const core::v1::Container container = spec();
-  if (status_.image_id().empty() && AmountOf(container.resources().limits(), "memory") > 0 && !found->memory_limited) {
+  if (status_.image_id().empty() && AmountOf(status_.resources().limits(), "memory") > 0 && !found->memory_limited) {
     Warn("UnsupportedField", FieldPathOf(*state_.pod, name_) + ".resources.limits is not supported by the engine");
   }
   started_at_ = found->started.value_or(started_at_);

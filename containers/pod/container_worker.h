@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "api/conditions.h"
 #include "containers/pod/probes.h"
 #include "containers/pod/state.h"
 #include "kubelet/container_status.h"
@@ -35,13 +36,19 @@ class ContainerWorker {
   // Asks for a graceful stop, which turns into a kill at the deadline. A later call may bring that forward.
   void Stop(Deadline deadline);
 
+  // The node has room for the resources in its spec, so it is to have them.
+  void Allocate();
+  // While it does not hold what it was allocated, the condition that says so.
+  std::optional<api::ConditionUpdate> ResizeInProgress() const;
+
   // The spec, an object that it refers to, or the node has changed.
   void Wake();
   // The engine may have news of the container.
   void Resync();
 
  private:
-  const core::v1::Container& spec() const { return *FindContainer(*state_.pod, name_); }
+  const core::v1::Container& spec() const { return ephemeral_ ? *ephemeral_ : *FindContainer(*state_.pod, name_); }
+  core::v1::Container AllocatedSpec() const;
   bool running() const { return status_.state().has_running(); }
   bool Interrupted() const { return stop_by_ || state_.node.stopping; }
   bool Done() const;
@@ -54,6 +61,8 @@ class ContainerWorker {
   void Pause(Deadline until);
 
   void Supervise();
+  void Resize();
+  Result<> UpdateResources(const core::v1::ResourceRequirements& resources) const;
   Prober::Report ProbeReport(std::string kind);
   Deadline KillTime() const;
   void Terminate();
@@ -70,12 +79,15 @@ class ContainerWorker {
   Timer& timer_;
   const std::string name_;
   const kubelet::ContainerRole role_;
+  std::optional<core::v1::Container> ephemeral_;  // The spec of one, which never changes.
   core::v1::ContainerStatus status_;
+  core::v1::ResourceRequirements allocated_;
+  std::string resize_failure_;
 
   Time started_at_;
   std::string stop_signal_;
   std::optional<Deadline> stop_by_;  // The pod's request.
-  std::optional<Deadline> kill_by_;  // This run's own verdict: a probe or a hook failed, or the image changed.
+  std::optional<Deadline> kill_by_;  // This run's own verdict: a probe or a hook failed, or the spec changed.
   std::string kill_reason_;
   int32_t retries_ = 0;  // Restarts and pulls that count towards the back-off.
   bool run_again_ = false;

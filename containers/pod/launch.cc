@@ -33,6 +33,15 @@ Result<api::JsonObject> PlanContainer(const PodState& state, const core::v1::Con
                   .sandbox_id = state.sandbox_id,
                   .podman = runtime.engine().podman()};
   plan.labels.insert({{kContainerLabel, container.name()}, {kAttemptLabel, std::to_string(attempt)}});
+  if (const auto* ephemeral = FindEphemeralContainer(pod, container.name());
+      ephemeral != nullptr && !ephemeral->target_container_name().empty()) {
+    const std::string& name = ephemeral->target_container_name();
+    const core::v1::ContainerStatus* target = FindContainerStatus(pod, name);
+    if (target == nullptr || !target->state().has_running())
+      return Fail(Reason::kNotFound, "its target, the container {}, is not running", name);
+    plan.target_id = SKIFF_TRY(runtime.Inspect(state.uid, EngineIdOf(target->container_id()))).id;
+    plan.labels.emplace(kTargetLabel, name);
+  }
   plan.variables = SKIFF_TRY(BuildEnvironment(pod, container, state.read_data, state.node.services));
   plan.mounts = SKIFF_TRY(ResolveMounts(pod, container, state.folder, plan.variables));
 
@@ -51,6 +60,8 @@ Result<api::JsonObject> PlanContainer(const PodState& state, const core::v1::Con
 }  // namespace
 
 std::string FieldPathOf(const core::v1::Pod& pod, const std::string& container) {
+  if (FindEphemeralContainer(pod, container) != nullptr)
+    return fmt::format("spec.ephemeralContainers{{{}}}", container);
   const auto& ordinary = pod.spec().containers();
   const bool init =
       std::none_of(ordinary.begin(), ordinary.end(), [&](const auto& c) { return c.name() == container; });

@@ -1,11 +1,10 @@
 #include "containers/pod/pod_status.h"
 
-#include "api/ephemeral_container.h"
 #include "api/object.h"
 #include "containers/engine/runtime.h"
-#include "kubelet/container_status.h"
 #include "kubelet/pod_conditions.h"
 #include "kubelet/pod_phase.h"
+#include "kubelet/resize.h"
 
 namespace skiff::containers {
 
@@ -28,21 +27,28 @@ core::v1::PodStatus ComputePodStatus(const core::v1::Pod& pod, const PodFacts& f
   }
   status.mutable_init_container_statuses()->Assign(facts.init_containers.begin(), facts.init_containers.end());
   status.mutable_container_statuses()->Assign(facts.containers.begin(), facts.containers.end());
-  status.clear_ephemeral_container_statuses();
-  for (const core::v1::EphemeralContainer& ephemeral : pod.spec().ephemeral_containers()) {
-    core::v1::ContainerStatus& unstarted = *status.add_ephemeral_container_statuses();
-    unstarted = kubelet::InitialStatus(pod.spec(), api::AsContainer(ephemeral));
-    kubelet::SetWaiting(unstarted, "CreateContainerError", "this node does not run ephemeral containers");
-  }
+  status.mutable_ephemeral_container_statuses()->Assign(facts.ephemeral_containers.begin(),
+                                                        facts.ephemeral_containers.end());
   status.set_phase(std::string(kubelet::PhaseOf(status, facts.finished)));
 
+  const auto set = [&](const api::ConditionUpdate& condition) {
+    api::SetCondition(*status.mutable_conditions(), condition, now)
+        .set_observed_generation(status.observed_generation());
+  };
   for (const api::ConditionUpdate& condition :
        {kubelet::ReadyToStartContainersCondition(!facts.address.empty()),
         kubelet::InitializedCondition(status, facts.initialized),
         kubelet::ReadyCondition(pod.spec(), status, "condition"), kubelet::ContainersReadyCondition(pod.spec(), status),
         kubelet::ScheduledCondition()}) {
-    api::SetCondition(*status.mutable_conditions(), condition, now)
-        .set_observed_generation(status.observed_generation());
+    set(condition);
+  }
+  for (const auto& [type, condition] : {std::pair(kubelet::kResizePending, facts.resize_pending),
+                                        std::pair(kubelet::kResizeInProgress, facts.resize_in_progress)}) {
+    if (condition) {
+      set(*condition);
+    } else {
+      api::RemoveCondition(*status.mutable_conditions(), type);
+    }
   }
   return status;
 }

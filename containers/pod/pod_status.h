@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "api/conditions.h"
 #include "base/clock.h"
 #include "proto/core/v1/pod.pb.h"
 
@@ -17,6 +18,9 @@ struct PodFacts {
   bool initialized = false;
   bool finished = false;  // Nothing runs, and nothing will.
   bool deadline_exceeded = false;
+  std::vector<core::v1::ContainerStatus> ephemeral_containers;
+  std::optional<api::ConditionUpdate> resize_pending;
+  std::optional<api::ConditionUpdate> resize_in_progress;
 };
 
 // The pod's status with the node's part brought up to date. Conditions that others own are kept.

@@ -42,14 +42,26 @@ PodWorker::PodWorker(NodeState& node, std::shared_ptr<const core::v1::Pod> pod, 
   for (const core::v1::Container& container : pod->spec().containers()) {
     containers_.emplace_back(state_, container.name(), ContainerRole::kMain);
   }
+  AddEphemeralContainers();
+}
+
+// Only on the pod's own fiber, which may be waiting in the middle of a loop over the containers.
+void PodWorker::AddEphemeralContainers() {
+  for (const core::v1::EphemeralContainer& ephemeral : state_.pod->spec().ephemeral_containers()) {
+    const std::string& name = ephemeral.ephemeral_container_common().name();
+    if (std::ranges::none_of(containers_, [&](const auto& container) { return container.status().name() == name; }))
+      containers_.emplace_back(state_, name, ContainerRole::kEphemeral);
+  }
 }
 
 void PodWorker::Update(std::shared_ptr<const core::v1::Pod> pod) {
   if (pod == nullptr ? vanished_ : RevisionOfPod(*pod) <= RevisionOfPod(*state_.pod)) return;
   // Restoring a snapshot can bring back the same pod with other containers. It is then run afresh.
-  const bool same_containers = pod && std::all_of(containers_.begin(), containers_.end(), [&](const auto& container) {
-                                 return FindContainer(*pod, container.status().name()) != nullptr;
-                               });
+  const bool same_containers =
+      pod && std::all_of(containers_.begin(), containers_.end(), [&](const auto& container) {
+        const std::string& name = container.status().name();
+        return FindContainer(*pod, name) != nullptr || FindEphemeralContainer(*pod, name) != nullptr;
+      });
   const bool only_status = same_containers && pod->metadata().generation() == state_.pod->metadata().generation();
   if (same_containers) {
     state_.pod = std::move(pod);
@@ -201,6 +213,7 @@ void PodWorker::RunContainers() {
 }
 
 void PodWorker::StartWhatIsDue() {
+  AddEphemeralContainers();
   const std::vector<kubelet::ContainerFacts> facts = Facts();
   if (kubelet::IsInitComplete(facts) && !std::exchange(initialized_, true)) changed_();
   for (size_t i = 0; i < containers_.size(); ++i) {
@@ -252,6 +265,7 @@ controllers::Plan PodWorker::Reconcile() {
   if (!adopted_ || vanished_) return {};
   for (const std::string& line : UnsupportedFields(*state_.pod)) WarnOnce("UnsupportedField", line);
   if (!state_.address.empty() && std::exchange(files_stale_, false)) RefreshFiles();
+  AllocateResources();
 
   controllers::Plan plan;
   core::v1::Pod pod = *state_.pod;
@@ -264,6 +278,15 @@ controllers::Plan PodWorker::Reconcile() {
     plan.Then(std::move(removal));
   }
   return plan;
+}
+
+void PodWorker::AllocateResources() {
+  const core::v1::Pod& pod = *state_.pod;
+  resize_pending_.reset();
+  if (Ending()) return;
+  if (kubelet::AwaitsResize(pod)) resize_pending_ = kubelet::ObstacleToResize(pod, node_.room_for(pod));
+  if (resize_pending_) return WarnOnce(fmt::format("Resize{}", resize_pending_->reason), resize_pending_->message);
+  for (ContainerWorker& container : containers_) container.Allocate();
 }
 
 void PodWorker::RefreshFiles() {
@@ -286,10 +309,13 @@ core::v1::PodStatus PodWorker::Status() const {
   PodFacts facts{.address = state_.address,
                  .initialized = initialized_,
                  .finished = finished_,
-                 .deadline_exceeded = deadline_exceeded_};
+                 .deadline_exceeded = deadline_exceeded_,
+                 .resize_pending = resize_pending_};
   for (const ContainerWorker& container : containers_) {
-    (container.Facts().role == ContainerRole::kMain ? facts.containers : facts.init_containers)
-        .push_back(container.status());
+    const ContainerRole role = container.Facts().role;
+    auto& others = role == ContainerRole::kEphemeral ? facts.ephemeral_containers : facts.init_containers;
+    (role == ContainerRole::kMain ? facts.containers : others).push_back(container.status());
+    if (!facts.resize_in_progress) facts.resize_in_progress = container.ResizeInProgress();
   }
   return ComputePodStatus(*state_.pod, facts, node_.clock.Now());
 }

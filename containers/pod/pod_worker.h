@@ -40,6 +40,7 @@ class PodWorker {
   bool Overdue() const;
   Deadline StopDeadline();
 
+  void AddEphemeralContainers();
   void Adopt();
   void UseSandbox(const InspectedContainer& sandbox);
   Result<> SetUp();
@@ -50,6 +51,7 @@ class PodWorker {
   void Finish();
   void RemoveAll();
 
+  void AllocateResources();
   void RefreshFiles();
   Result<> WriteHosts();
   core::v1::PodStatus Status() const;
@@ -63,6 +65,7 @@ class PodWorker {
 
   Time sandbox_started_;
   std::optional<Deadline> stop_began_;
+  std::optional<api::ConditionUpdate> resize_pending_;
   bool adopted_ = false;
   bool initialized_ = false;
   bool finished_ = false;

@@ -90,6 +90,8 @@ Result<std::string> ResourceField(const core::v1::Pod& pod, std::string_view ask
                                   const core::v1::ResourceFieldSelector& selector) {
   const core::v1::Container* container =
       FindContainer(pod, selector.container_name().empty() ? asker : selector.container_name());
+  // The asker is then an ephemeral container, which has no resources.
+  if (container == nullptr && selector.container_name().empty()) container = &core::v1::Container::default_instance();
   if (container == nullptr) return Fail(Reason::kInvalid, "no container is named \"{}\"", selector.container_name());
   const auto [side, resource] = Cut(selector.resource(), '.');
   const core::v1::ResourceRequirements& resources = container->resources();
@@ -102,6 +104,13 @@ Result<std::string> ResourceField(const core::v1::Pod& pod, std::string_view ask
 
 const core::v1::Container* FindContainer(const core::v1::Pod& pod, std::string_view name) {
   return NamedIn(pod.spec().containers(), pod.spec().init_containers(), name);
+}
+
+const core::v1::EphemeralContainer* FindEphemeralContainer(const core::v1::Pod& pod, std::string_view name) {
+  for (const core::v1::EphemeralContainer& container : pod.spec().ephemeral_containers()) {
+    if (container.ephemeral_container_common().name() == name) return &container;
+  }
+  return nullptr;
 }
 
 const core::v1::ContainerStatus* FindContainerStatus(const core::v1::Pod& pod, std::string_view name) {

@@ -32,6 +32,8 @@ Result<std::string> ResourceField(const core::v1::Pod& pod, std::string_view ask
 
 // An init container or an ordinary one, or null.
 const core::v1::Container* FindContainer(const core::v1::Pod& pod, std::string_view name);
+const core::v1::EphemeralContainer* FindEphemeralContainer(const core::v1::Pod& pod, std::string_view name);
+// Of a container of any kind, or null.
 const core::v1::ContainerStatus* FindContainerStatus(const core::v1::Pod& pod, std::string_view name);
 
 // Zero if the container has no such port.

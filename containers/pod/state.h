@@ -9,6 +9,7 @@
 #include "containers/pod/timer.h"
 #include "containers/services/endpoints.h"
 #include "controllers/runner/plan.h"
+#include "kubelet/resize.h"
 #include "proto/core/v1/event.pb.h"
 
 namespace skiff::containers {
@@ -27,6 +28,8 @@ struct NodeState {
   bool engine_ready = false;
   // The node is leaving. Containers stay as they are.
   bool stopping = false;
+  // What the node has for a pod that asks to be resized. The pod is then reconciled when any other changes.
+  std::function<kubelet::NodeRoom(const core::v1::Pod& pod)> room_for;
 
   // `field_path` says which part of the object is meant, such as "spec.containers{web}".
   void Record(const api::Message& about, controllers::Event event, std::string field_path = "") const;

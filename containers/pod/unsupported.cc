@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "api/ephemeral_container.h"
 #include "api/token_volume.h"
 #include "base/text.h"
 
@@ -45,7 +46,7 @@ class FieldAudit {
     AllowOnly(container, path,
               "name image command args workingDir ports env envFrom resources volumeMounts livenessProbe "
               "readinessProbe startupProbe lifecycle terminationMessagePath terminationMessagePolicy imagePullPolicy "
-              "securityContext stdin stdinOnce tty restartPolicy");
+              "securityContext stdin stdinOnce tty restartPolicy resizePolicy");
     AllowOnly(container.security_context(), path + ".securityContext",
               "capabilities privileged runAsUser runAsGroup runAsNonRoot readOnlyRootFilesystem "
               "allowPrivilegeEscalation seccompProfile");
@@ -80,7 +81,7 @@ std::vector<std::string> UnsupportedFields(const core::v1::Pod& pod) {
                   "volumes containers initContainers restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds "
                   "dnsPolicy dnsConfig hostNetwork hostPID hostIPC shareProcessNamespace securityContext hostname "
                   "subdomain hostAliases readinessGates enableServiceLinks os hostUsers setHostnameAsFQDN "
-                  "automountServiceAccountToken serviceAccountName serviceAccount "
+                  "automountServiceAccountToken serviceAccountName serviceAccount ephemeralContainers "
                   // These are for the scheduler.
                   "nodeName nodeSelector affinity schedulerName tolerations priorityClassName priority "
                   "preemptionPolicy topologySpreadConstraints schedulingGates overhead");
@@ -110,6 +111,10 @@ std::vector<std::string> UnsupportedFields(const core::v1::Pod& pod) {
                                          [](const core::v1::ContainerPort& port) { return port.host_port() != 0; });
       audit.Flag(published && !spec.host_network(), path, "ports.hostPort", "use a NodePort Service");
     }
+  }
+  for (const core::v1::EphemeralContainer& ephemeral : spec.ephemeral_containers()) {
+    const core::v1::Container container = api::AsContainer(ephemeral);
+    audit.CheckContainer(container, fmt::format("spec.ephemeralContainers{{{}}}", container.name()));
   }
   return std::move(audit.lines);
 }

@@ -161,6 +161,7 @@ class FakeEngine {
     if (action == "json") return Inspect(found->first, container);
     if (action == "exec") return Exec(*api::ParseJson(request.body));
     if (action == "start") Start(container);
+    if (action == "update") Log("update", container.role);
     if (action == "kill" && container.running) Kill(container, *net::Parameter(request.query, "signal"));
     if (request.method == "DELETE") containers_.erase(found);
     return {};

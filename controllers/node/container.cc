@@ -107,7 +107,7 @@ void AdvanceEphemeralContainer(const Container& container, PodMoment& moment, Co
   if (fault == api::PodFault::kImagePull) return FailToPull(container, moment, status);
   StartContainer(container, moment, status);
   if (fault == api::PodFault::kCrashLoop)
-    kubelet::SetTerminated(status, kubelet::ContainerRole::kMain, kubelet::ExitWith(1, moment.now));
+    kubelet::SetTerminated(status, kubelet::ContainerRole::kEphemeral, kubelet::ExitWith(1, moment.now));
 }
 
 }  // namespace skiff::controllers

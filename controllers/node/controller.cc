@@ -154,12 +154,12 @@ class SimulatedNodes final : public Controller {
     deferred_.erase(found);
   }
 
-  NodeRoom RoomFor(const Object& pod, const std::string& node) const {
-    NodeRoom room{
+  kubelet::NodeRoom RoomFor(const Object& pod, const std::string& node) const {
+    kubelet::NodeRoom room{
         api::ResourceList(DecodeNodeOrNone(cache_.Find(KeyFor<core::v1::Node>("", node))).status().allocatable())};
     for (const Object* other : pods_.On(node)) {
       if (other != &pod && other->pod.phase != Phase::kFinished)
-        room.allocated_to_others += AllocatedRequests(other->Decode<core::v1::Pod>());
+        room.allocated_to_others += kubelet::AllocatedRequests(other->Decode<core::v1::Pod>());
     }
     return room;
   }
@@ -187,7 +187,7 @@ class SimulatedNodes final : public Controller {
     if (const auto found = defaults_.find(key.namespace_name()); found != defaults_.end())
       surroundings.defaults = found->second;
     if (object->pod.phase == Phase::kPending) surroundings.missing = FindMissingConfig(cache_, pod);
-    if (AwaitsResize(pod)) surroundings.room = RoomFor(*object, node->first);
+    if (kubelet::AwaitsResize(pod)) surroundings.room = RoomFor(*object, node->first);
     Plan plan = PlanSimulatedPod(pod, surroundings, memory, now);
 
     if (std::exchange(memory.awaits_room, false)) deferred_[node->first].insert(key);

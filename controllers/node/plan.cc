@@ -29,7 +29,7 @@ ContainerStatus& StatusOfContainer(const Pod& pod, const core::v1::Container& co
                                   [&](const ContainerStatus& status) { return status.name() == container.name(); });
   if (found != statuses.end()) return *found;
   ContainerStatus& added = *statuses.Add() = kubelet::InitialStatus(pod.spec(), container);
-  ReportResources(container, added);
+  kubelet::ReportResources(container, added);
   return added;
 }
 

@@ -28,7 +28,7 @@ struct PodSurroundings {
   api::StringMap defaults;  // Its namespace's annotations.
   bool jobs_end = false;    // The pods of Jobs and of Helm's hooks end unless they are told not to.
   std::vector<MissingConfig> missing;
-  NodeRoom room;  // For a pod that awaits a resize.
+  kubelet::NodeRoom room;  // For a pod that awaits a resize.
 };
 
 // Runs the pod as its annotations direct. Writes only when a container's state changes, so it leaves alone what

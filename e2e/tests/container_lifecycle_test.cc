@@ -40,6 +40,13 @@ class ContainerLifecycle : public ::testing::Test {
         .value();
   }
 
+  void Patch(std::string subresource, std::string_view spec) {
+    client::Request request = cluster_.pods().About(client::Verb::kPatch, "web", std::move(subresource));
+    request.format = client::BodyFormat::kStrategicPatch;
+    request.body = fmt::format(R"({{"spec": {{{}}}}})", spec);
+    cluster_.client().Do(std::move(request)).value();
+  }
+
   core::v1::PodStatus Status() { return cluster_.pods().Get("web").value().status(); }
 
   // Such as "Running setup:Completed app:CrashLoopBackOff/2", where 2 is the restart count.
@@ -47,7 +54,8 @@ class ContainerLifecycle : public ::testing::Test {
     const Result<core::v1::Pod> pod = cluster_.pods().Get("web");
     if (!pod.ok()) return "gone";
     std::string text = pod->status().phase();
-    for (const auto* statuses : {&pod->status().init_container_statuses(), &pod->status().container_statuses()}) {
+    for (const auto* statuses : {&pod->status().init_container_statuses(), &pod->status().container_statuses(),
+                                 &pod->status().ephemeral_container_statuses()}) {
       for (const core::v1::ContainerStatus& status : *statuses) {
         const core::v1::ContainerState& state = status.state();
         const char* running = status.ready() ? "ready" : status.started() ? "unready" : "starting";
@@ -103,6 +111,39 @@ TEST_F(ContainerLifecycle, InitContainersRunOneByOneAndAreRetried) {
   ASSERT_TRUE(Becomes("Running a:Completed b:Completed/1 app:ready"));
   EXPECT_TRUE(api::Holds(Status().conditions(), "Ready"));
   EXPECT_EQ(engine_.Until("start app"), "start sandbox, start a, exit a, start b, exit b, start b, exit b, start app");
+}
+
+TEST_F(ContainerLifecycle, AnEphemeralContainerWaitsForNoOtherAndRunsOnce) {
+  RunPod("initContainers: [{name: a, image: 'a:1'}]");
+  ASSERT_TRUE(Becomes("Pending a:unready app:PodInitializing"));
+  Patch("ephemeralcontainers",
+        R"("ephemeralContainers": [{"name": "debug", "image": "d:1", "targetContainerName": "a"}])");
+  ASSERT_TRUE(Becomes("Pending a:unready app:PodInitializing debug:unready"));
+  engine_.Exit("debug", 1);
+  engine_.Exit("a", 0);
+  EXPECT_TRUE(Becomes("Running a:Completed app:ready debug:Error"));
+  EXPECT_TRUE(api::Holds(Status().conditions(), "Ready"));
+}
+
+TEST_F(ContainerLifecycle, AResizeIsMadeInPlaceUnlessItsPolicyWantsARestart) {
+  RunPod("restartPolicy: OnFailure",
+         "image: 'app:1', resources: {requests: {cpu: 10m, memory: 1Mi}}, "
+         "resizePolicy: [{resourceName: memory, restartPolicy: RestartContainer}]");
+  ASSERT_TRUE(Becomes("Running app:ready"));
+  const auto resize = [&](std::string_view requests) {
+    Patch("resize", fmt::format(R"("containers": [{{"name": "app", "resources": {{"requests": {{{}}}}}}}])", requests));
+  };
+  const auto pending = [&] { return api::Holds(Status().conditions(), "PodResizePending"); };
+  resize(R"("cpu": "1M")");
+  EXPECT_TRUE(Await<core::v1::Pod>(pending));
+  resize(R"("cpu": "20m")");
+  EXPECT_EQ(engine_.Until("update app"), "start sandbox, start app, update app");
+  resize(R"("memory": "2Mi")");
+  EXPECT_EQ(engine_.Until("TERM app"), "TERM app");
+  engine_.Exit("app", 0);
+  ASSERT_TRUE(Becomes("Running app:ready/1"));
+  EXPECT_EQ(Status().container_statuses(0).resources().requests().at("memory").text(), "2Mi");
+  EXPECT_FALSE(pending());
 }
 
 TEST_F(ContainerLifecycle, AnInitContainerThatMayNotRestartFailsThePod) {

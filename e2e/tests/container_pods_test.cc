@@ -33,6 +33,27 @@ class ContainerPods : public ContainerCluster {
   static constexpr std::string_view kIdle = "trap exit TERM; sleep 9999 & wait";
 };
 
+TEST_F(ContainerPods, AnEphemeralContainerSeesItsTargetsProcessesAndItsNewLimit) {
+  ApplyPod("web", kIdle, "resources: {limits: {cpu: 500m, memory: 32Mi}}");
+  ASSERT_TRUE(Soon([&] { return ContainerOf("web").ready(); }));
+  const auto patch = [&](std::string subresource, std::string body) {
+    client::Request request = cluster_->pods().About(client::Verb::kPatch, "web", std::move(subresource));
+    request.format = client::BodyFormat::kStrategicPatch;
+    request.body = std::move(body);
+    cluster_->client().Do(std::move(request)).value();
+  };
+  patch("resize", R"({"spec": {"containers": [{"name": "app", "resources":
+      {"limits": {"memory": "128Mi"}, "requests": {"memory": "128Mi"}}}]}})");
+  ASSERT_TRUE(SoonAnEventSays("Resized container app"));
+  patch("ephemeralcontainers", R"({"spec": {"ephemeralContainers": [{"name": "debug", "image": "localhost/busybox:1",
+      "targetContainerName": "app", "command": ["sh", "-c",
+      "cd /proc/1/root/sys/fs/cgroup; cat memory.max memory/memory.limit_in_bytes"]}]}})");
+  EXPECT_TRUE(Soon([&] { return LogOf("web", {.container = "debug"}).find("134217728") != std::string::npos; }));
+  EXPECT_EQ(ContainerOf("web").restart_count(), 0);
+  cluster_->pods().Delete("web").value();
+  EXPECT_TRUE(Soon([&] { return !cluster_->pods().Get("web").ok(); }));
+}
+
 TEST_F(ContainerPods, ContainersShareVolumesAndANetworkAfterTheirInitContainers) {
   Apply("{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: hunter2}}");
   Apply(fmt::format(R"(
