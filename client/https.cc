@@ -24,8 +24,11 @@ Result<net::HttpProxy> ProxyAt(std::string_view url) {
 }  // namespace
 
 Result<net::HttpClientOptions> HttpOptionsFor(const Kubeconfig& config) {
-  const net::Url url = SKIFF_TRY(net::ParseUrl(config.server));
+  const net::Url url = SKIFF_TRY(
+      net::ParseUrl(config.server.find("://") == std::string::npos ? "https://" + config.server : config.server));
   if (url.scheme != "https") return Fail(Reason::kBadRequest, "the server {} does not use https", config.server);
+  if (url.target.size() > 1)
+    return Fail(Reason::kNotImplemented, "the server {} has a path, which is not supported", config.server);
   net::HttpClientOptions options{.host = url.host, .port = url.port};
   options.tls =
       SKIFF_TRY(config.insecure_skip_tls_verify
@@ -36,6 +39,9 @@ Result<net::HttpClientOptions> HttpOptionsFor(const Kubeconfig& config) {
   if (!config.token.empty()) options.headers.emplace_back("Authorization", "Bearer " + config.token);
   if (!config.as_user.empty()) options.headers.emplace_back("Impersonate-User", config.as_user);
   for (const std::string& group : config.as_groups) options.headers.emplace_back("Impersonate-Group", group);
+  if (!config.as_uid.empty()) options.headers.emplace_back("Impersonate-Uid", config.as_uid);
+  for (const auto& [key, value] : config.as_extra)
+    options.headers.emplace_back("Impersonate-Extra-" + net::Escape(key), value);
   return options;
 }
 

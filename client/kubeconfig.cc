@@ -39,6 +39,8 @@ struct KubeconfigEntry {
   Result<std::string> Pem(const std::string& key) const {
     const std::string encoded = Text(key + "-data");
     if (encoded.empty()) return FileNamedBy(key);
+    if (!Text(key).empty())
+      return Fail(Reason::kBadRequest, "{0}: {1}-data and {1} are both specified", file->path.string(), key);
     if (std::optional<std::string> pem = DecodeBase64(encoded)) return *pem;
     return Fail(Reason::kBadRequest, "{}: {}-data is not base64", file->path.string(), key);
   }
@@ -117,6 +119,17 @@ Result<> ReadKubeconfigUser(const KubeconfigEntry& user, Kubeconfig& config) {
   for (const api::Json& group : api::ArrayAt(*user.fields, "as-groups")) {
     if (group.is_string()) config.as_groups.emplace_back(group.get_string());
   }
+  config.as_uid = user.Text("as-uid");
+  if (const api::Json* extra = api::Find(*user.fields, "as-user-extra"); extra != nullptr && extra->is_object()) {
+    for (const auto& entry : extra->get_object()) {
+      for (const api::Json& value : entry.value().is_array() ? entry.value().get_array() : api::JsonArray()) {
+        if (value.is_string()) config.as_extra.emplace_back(entry.key(), value.get_string().c_str());
+      }
+    }
+  }
+  if (config.as_user.empty() && !(config.as_groups.empty() && config.as_uid.empty() && config.as_extra.empty()))
+    return Fail(Reason::kBadRequest, "{}: as-groups, as-uid and as-user-extra need a user in as",
+                user.file->path.string());
   if (!config.token.empty() || !config.client_certificate_pem.empty()) return {};
   for (const std::string_view method : {"exec", "auth-provider", "username"}) {
     const api::Json* setting = api::Find(*user.fields, method);
@@ -184,6 +197,11 @@ std::string KubeconfigText(const Kubeconfig& config) {
     out += fmt::format("    as-groups: {}\n",
                        api::JsonText(api::JsonArray(config.as_groups.begin(), config.as_groups.end())));
   }
+  AppendKubeconfigField(out, "as-uid", config.as_uid);
+  api::JsonObject extra;
+  for (const auto& [key, value] : config.as_extra)
+    extra.emplace(key, api::JsonArray()).first->value().as_array().emplace_back(value);
+  if (!extra.empty()) out += fmt::format("    as-user-extra: {}\n", api::JsonText(extra));
   return out;
 }
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/result.h"
@@ -22,6 +23,8 @@ struct Kubeconfig {
   std::string tls_server_name;  // What the server's certificate must name, if not its host.
   bool insecure_skip_tls_verify = false;
   std::string proxy_url;  // Of an HTTP proxy, if any.
+  std::string as_uid;
+  std::vector<std::pair<std::string, std::string>> as_extra;
 };
 
 // Reads `path`; if that is empty, the files that KUBECONFIG lists, merged as kubectl merges them; without that,

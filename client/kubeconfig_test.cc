@@ -44,12 +44,16 @@ class KubeconfigTest : public ::testing::Test {
 };
 
 TEST_F(KubeconfigTest, ReadsBackWhatItWrites) {
-  const Kubeconfig written{
+  Kubeconfig written{
       "https://[::1]:6443", "[::1]:6444", "ca\n", "0123", "cert\n", "key\n", "yes", "ann: b", {"x", "y"}};
+  written.as_uid = "7";
+  written.as_extra = {{"a.b/c", "d"}, {"a.b/c", "e"}};
   const Kubeconfig read = LoadKubeconfig(Save("config", KubeconfigText(written))).value();
   EXPECT_EQ(KubeconfigText(read), KubeconfigText(written));
   EXPECT_EQ(read.grpc_address, "[::1]:6444");
   EXPECT_EQ(read.token, "0123");
+  EXPECT_EQ(read.as_uid, "7");
+  EXPECT_EQ(read.as_extra, written.as_extra);
   EXPECT_EQ(read.client_key_pem, "key\n");
 }
 
@@ -95,6 +99,8 @@ TEST_F(KubeconfigTest, NamesWhatIsWrong) {
       {start + "clusters: [{name: c, cluster: {certificate-authority-data: YQ==, insecure-skip-tls-verify: true}}]",
        "cannot be combined"},
       {start + "clusters: [{name: c, cluster: {proxy-url: 'socks5://p'}}]", "proxy-url must start with http://"},
+      {with_cluster + "users: [{name: u, user: {client-key: a, client-key-data: YQ==}}]", "are both specified"},
+      {with_cluster + "users: [{name: u, user: {as-groups: [a]}}]", "need a user"},
       {with_cluster + "users: [{name: u, user: {tokenFile: absent}}]", "tokenFile: cannot read"},
       {with_cluster + "users: [{name: u, user: {exec: {command: x}}}]", "signs in by \"exec\""},
       {with_cluster + "users: [{name: u, user: {client-key: absent}}]", "client-key: cannot read"},

@@ -139,7 +139,7 @@ class GrpcChannel final : public Channel {
   GrpcChannel(const client::Kubeconfig& config, const std::string& agent)
       : address_(config.grpc_address),
         token_(config.token),
-        standing_identity_{config.as_user, config.as_groups},
+        standing_identity_{config.as_user, config.as_groups, config.as_uid, config.as_extra},
         stub_(Dial(config, agent)) {}
 
   Result<> Call(std::string_view method, const api::Message& request, api::Message& reply,
