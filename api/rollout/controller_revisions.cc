@@ -23,15 +23,13 @@ bool SameSetTemplate(const PodTemplateSpec& a, const PodTemplateSpec& b) {
 
 template <typename Set>
 ControllerRevision ControllerRevisionFor(const Set& set, const char* hash_label, int64_t number) {
-  constexpr size_t kMaxPrefixLength = 223;
   const PodTemplateSpec& pod_template = set.spec().template_();
   const std::string hash = TemplateHash(pod_template, set.status().collision_count());
-  std::string_view prefix = std::string_view(set.metadata().name()).substr(0, kMaxPrefixLength);
-  if (prefix.ends_with('.')) prefix.remove_suffix(1);
 
   ControllerRevision revision;
   meta::v1::ObjectMeta& metadata = *revision.mutable_metadata();
-  metadata.set_name(fmt::format("{}-{}", prefix, hash));
+  // As on Kubernetes, a DaemonSet whose name leaves no room for this gets no revision, and so no pods.
+  metadata.set_name(fmt::format("{}-{}", set.metadata().name(), hash));
   metadata.set_namespace_(set.metadata().namespace_());
   *metadata.mutable_labels() = pod_template.metadata().labels();
   (*metadata.mutable_labels())[hash_label] = hash;

@@ -1,6 +1,7 @@
 #include "apiserver/discovery/discovery.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "api/json.h"
@@ -184,15 +185,27 @@ net::HttpResponse DiscoveryRoot(const std::vector<DiscoveredGroup>& groups, bool
                            "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList");
 }
 
+net::HttpResponse IndexOfPaths(const std::vector<DiscoveredGroup>& groups) {
+  std::set<std::string> paths{"/apis",       "/healthz",    "/livez",  "/metrics",
+                              "/openapi/v2", "/openapi/v3", "/readyz", "/version"};
+  for (const DiscoveredGroup& group : groups) {
+    const std::string root = group.name.empty() ? "/api" : fmt::format("/apis/{}", group.name);
+    paths.insert(root);
+    for (const DiscoveredVersion& version : group.versions) paths.insert(fmt::format("{}/{}", root, version.name));
+  }
+  return DiscoveryResponse({{"paths", api::JsonArray(paths.begin(), paths.end())}});
+}
+
 }  // namespace
 
 std::optional<net::HttpResponse> ServeDiscovery(const Catalog& catalog, const net::HttpRequest& request,
                                                 std::span<const AggregatedVersion> aggregated) {
   std::vector<std::string_view> steps = Split(request.path, '/');
   std::erase(steps, "");
-  if (steps.empty() || (steps[0] != "api" && steps[0] != "apis")) return std::nullopt;
+  if (!steps.empty() && steps[0] != "api" && steps[0] != "apis") return std::nullopt;
   const Kinds kinds = catalog.All();
   const std::vector<DiscoveredGroup> groups = DiscoverGroups(kinds, aggregated);
+  if (steps.empty()) return IndexOfPaths(groups);
   const bool core = steps[0] == "api";
   if (steps.size() == 1) return DiscoveryRoot(groups, core, request);
 

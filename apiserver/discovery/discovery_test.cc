@@ -59,7 +59,7 @@ TEST_F(DiscoveryDocuments, TakeTheFirstFormThatIsKnown) {
 }
 
 TEST_F(DiscoveryDocuments, LeaveOtherPathsAlone) {
-  for (const char* path : {"/", "/api/v2", "/apis/absent", "/apis/apps/v2", "/apis/apps/v1/deployments", "/version"}) {
+  for (const char* path : {"/api/v2", "/apis/absent", "/apis/apps/v2", "/apis/apps/v1/deployments", "/version"}) {
     EXPECT_FALSE(ServeDiscovery(catalog_, {.path = path})) << path;
   }
 }

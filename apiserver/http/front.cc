@@ -14,10 +14,10 @@ namespace skiff::apiserver {
 
 namespace {
 
-// /apis, or /apis/GROUP.
+// /, /apis, or /apis/GROUP.
 bool ListsGroupVersions(std::string_view path) {
   const auto [root, rest] = Cut(Cut(path, '/').second, '/');
-  return root == "apis" && Cut(rest, '/').second.empty();
+  return (root.empty() || root == "apis") && Cut(rest, '/').second.empty();
 }
 
 }  // namespace
@@ -78,8 +78,11 @@ Result<net::HttpResponse> HttpFront::Describe(const net::HttpRequest& request) {
       AddToOpenApiIndex(aggregated, index);
       return index;
     }
-    if (auto response = ServeDiscovery(registry_.catalog(), request, aggregated))
+    if (auto response = ServeDiscovery(registry_.catalog(), request, aggregated)) {
+      if (request.method != "GET" && !lists_apis)
+        return Fail(Reason::kMethodNotAllowed, "the server does not allow this method on the requested resource");
       return EncodedFor(request, *std::move(response));
+    }
     if (auto response = openapi_.Serve(request)) return *std::move(response);
   }
   return Fail(Reason::kNotFound, "the server could not find the requested resource");

@@ -1,5 +1,6 @@
 #include "apiserver/http/healthz.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "api/json.h"
@@ -36,20 +37,27 @@ net::HttpResponse PlainText(int status, std::string text) {
   return {status, {{"Content-Type", "text/plain; charset=utf-8"}}, std::move(text)};
 }
 
+// Probes written for Kubernetes know the storage as etcd.
+std::string_view CheckCalled(std::string_view name) { return name == "etcd" ? "storage" : name; }
+
 // /ENDPOINT runs all its checks but those that `?exclude` names, and /ENDPOINT/CHECK runs one.
 std::optional<net::HttpResponse> ServeHealth(const Registry& registry, std::string_view path,
                                              const net::Fields& query) {
-  const auto [endpoint, chosen] = Cut(Cut(path, '/').second, '/');
+  const auto [endpoint, named] = Cut(Cut(path, '/').second, '/');
   if (endpoint != "livez" && endpoint != "healthz" && endpoint != "readyz") return std::nullopt;
   std::vector<std::string_view> checks = {"ping"};
-  if (endpoint != "livez") checks.emplace_back("storage");
+  const std::string_view chosen = CheckCalled(named);
+  if (endpoint != "livez" || chosen == "storage") checks.emplace_back("storage");
   if (!chosen.empty() && !Contains(checks, chosen)) return std::nullopt;
   if (!chosen.empty()) checks.assign(1, chosen);
 
   std::string report;
   bool healthy = true;
   for (const std::string_view check : checks) {
-    if (Contains(query, net::Fields::value_type("exclude", check))) {
+    const auto excludes = [&](const auto& parameter) {
+      return parameter.first == "exclude" && CheckCalled(parameter.second) == check;
+    };
+    if (std::ranges::any_of(query, excludes)) {
       report += fmt::format("[+]{} excluded: ok\n", check);
     } else if (check == "storage" && !registry.store().Health().ok()) {
       // The reason can name paths and servers, so it goes only to those whose writes are refused.
@@ -67,10 +75,9 @@ std::optional<net::HttpResponse> ServeHealth(const Registry& registry, std::stri
 }  // namespace
 
 std::optional<net::HttpResponse> ServePublic(const Registry& registry, const net::HttpRequest& request) {
-  if (request.method != "GET" && request.method != "HEAD") return std::nullopt;
   std::string_view path = request.path;
   if (path.ends_with('/')) path.remove_suffix(1);
-  if (path == "/version") return VersionResponse();
+  if (path == "/version") return request.method == "GET" ? VersionResponse() : PlainText(405, "Method Not Allowed");
   return ServeHealth(registry, path, request.query);
 }
 

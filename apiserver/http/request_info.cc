@@ -6,6 +6,7 @@
 #include "api/status.h"
 #include "api/text/yaml.h"
 #include "api/wire.h"
+#include "base/clock.h"
 #include "net/http/url.h"
 
 namespace skiff::apiserver {
@@ -50,6 +51,7 @@ Result<> ReadListOptions(const net::Fields& query, client::ListOptions& options)
   options.resource_version_match = TextParameter(query, "resourceVersionMatch");
   options.continue_token = TextParameter(query, "continue");
   options.limit = SKIFF_TRY(IntegerParameter(query, "limit")).value_or(0);
+  SKIFF_TRY(IntegerParameter(query, "timeoutSeconds"));
   options.allow_watch_bookmarks = FlagParameter(query, "allowWatchBookmarks").value_or(false);
   options.send_initial_events = FlagParameter(query, "sendInitialEvents");
   return {};
@@ -58,27 +60,76 @@ Result<> ReadListOptions(const net::Fields& query, client::ListOptions& options)
 // The query then has no say in them.
 bool HasDeleteOptionsInBody(const net::HttpRequest& http) { return http.method == "DELETE" && !http.body.empty(); }
 
-Result<> ReadWriteOptions(const net::HttpRequest& http, client::Request& request) {
-  const net::Fields& query = http.query;
-  const auto unsupported = [](std::string field, std::string_view value, std::string_view supported) {
-    const std::string why = fmt::format("Unsupported value: {:?}: supported values: {}", value, supported);
-    return api::Invalid("meta.k8s.io", "Options", "", {{"FieldValueNotSupported", why, std::move(field)}});
-  };
-  if (const auto stage = net::Parameter(query, "dryRun"); stage && !HasDeleteOptionsInBody(http)) {
-    if (*stage != "All") return unsupported("dryRun", *stage, R"("All")");
+Error InvalidOption(std::string reason, std::string why, std::string field) {
+  return api::Invalid("meta.k8s.io", "Options", "", {{std::move(reason), std::move(why), std::move(field)}});
+}
+
+Error UnsupportedOption(std::string field, std::string_view value, std::string_view supported) {
+  return InvalidOption("FieldValueNotSupported",
+                       fmt::format("Unsupported value: {:?}: supported values: {}", value, supported),
+                       std::move(field));
+}
+
+Result<> ReadDryRun(const net::Fields& query, client::Request& request) {
+  for (const auto& [name, stage] : query) {
+    if (name != "dryRun") continue;
+    if (stage != "All") return UnsupportedOption(name, stage, R"("All")");
     request.dry_run = true;
   }
+  return {};
+}
+
+Result<> ReadWriteOptions(const net::Fields& query, client::Request& request) {
+  constexpr size_t kMaxFieldManagerBytes = 128;
+  SKIFF_TRY(ReadDryRun(query, request));
   const std::string validation = TextParameter(query, "fieldValidation");
   if (validation == "Strict") {
     request.field_validation = client::FieldValidation::kStrict;
   } else if (validation == "Ignore") {
     request.field_validation = client::FieldValidation::kIgnore;
   } else if (!validation.empty() && validation != "Warn") {
-    return unsupported("fieldValidation", validation, R"("Ignore", "Strict", "Warn")");
+    return UnsupportedOption("fieldValidation", validation, R"("Ignore", "Strict", "Warn")");
   }
-  request.field_manager = TextParameter(query, "fieldManager");
-  request.force = FlagParameter(query, "force").value_or(false);
+  const std::string& manager = request.field_manager = TextParameter(query, "fieldManager");
+  if (manager.size() > kMaxFieldManagerBytes) {
+    return InvalidOption("FieldValueTooLong",
+                         fmt::format("Too long: may not be more than {} bytes", kMaxFieldManagerBytes), "fieldManager");
+  }
+  if (Printable(manager) != manager) {
+    return InvalidOption("FieldValueInvalid", fmt::format("Invalid value: {:?}: must be printable", manager),
+                         "fieldManager");
+  }
+  // Only an apply may mention it, even to say no.
+  const std::optional<bool> force = FlagParameter(query, "force");
+  request.force = request.format == client::BodyFormat::kApply ? force.value_or(false) : force.has_value();
   return {};
+}
+
+// Each verb reads its own options, and is blind to those of the others.
+Result<> ReadQueryOptions(const net::HttpRequest& http, client::Request& request) {
+  using client::Verb;
+  const net::Fields& query = http.query;
+  if (const std::string timeout = TextParameter(query, "timeout"); !timeout.empty() && request.verb != Verb::kWatch) {
+    if (const Result<Duration> parsed = ParseDuration(timeout); !parsed.ok()) return Within("timeout", parsed.error());
+  }
+  switch (request.verb) {
+    case Verb::kGet:
+      if (FlagParameter(query, "export").value_or(false))
+        return Fail(Reason::kBadRequest, "the export parameter is no longer supported");
+      request.list.resource_version = TextParameter(query, "resourceVersion");
+      return {};
+    case Verb::kList:
+    case Verb::kWatch:
+    case Verb::kDeleteCollection:
+      return ReadListOptions(query, request.list);
+    case Verb::kDelete:
+      return {};
+    case Verb::kCreate:
+    case Verb::kUpdate:
+    case Verb::kPatch:
+      break;
+  }
+  return ReadWriteOptions(query, request);
 }
 
 // Clients send these under any apiVersion, so the body's own claim is not checked.
@@ -98,22 +149,23 @@ Result<std::string> DeleteOptionsInBody(const net::HttpRequest& http) {
   return api::FromJson(type, options);
 }
 
-Result<> ReadDeleteOptions(const net::HttpRequest& http, meta::v1::DeleteOptions& options) {
+Result<> ReadDeleteOptions(const net::HttpRequest& http, client::Request& request) {
+  meta::v1::DeleteOptions& options = request.delete_options;
   if (HasDeleteOptionsInBody(http)) {
     api::Decode(SKIFF_TRY(DeleteOptionsInBody(http)), options);
     return {};
   }
   const std::optional<int64_t> grace = SKIFF_TRY(IntegerParameter(http.query, "gracePeriodSeconds"));
   if (grace) options.set_grace_period_seconds(*grace);
-  if (const auto uid = net::Parameter(http.query, "uid")) options.mutable_preconditions()->set_uid(WellFormed(*uid));
-  if (const auto version = net::Parameter(http.query, "resourceVersion")) {
-    options.mutable_preconditions()->set_resource_version(WellFormed(*version));
-  }
+  if (const std::string uid = TextParameter(http.query, "uid"); !uid.empty())
+    options.mutable_preconditions()->set_uid(WellFormed(uid));
+  if (const std::string version = TextParameter(http.query, "resourceVersion"); !version.empty())
+    options.mutable_preconditions()->set_resource_version(WellFormed(version));
   if (const auto policy = net::Parameter(http.query, "propagationPolicy")) {
     options.set_propagation_policy(WellFormed(*policy));
   }
   if (const auto orphan = FlagParameter(http.query, "orphanDependents")) options.set_orphan_dependents(*orphan);
-  return {};
+  return ReadDryRun(http.query, request);
 }
 
 }  // namespace
@@ -163,17 +215,16 @@ Result<client::Verb> VerbOfMethod(const net::HttpRequest& http, const client::Re
 
 Result<> CompleteRequest(net::HttpRequest& http, client::Request& request) {
   request.verb = SKIFF_TRY(VerbOfMethod(http, request));
-  if (!http.query.empty()) {
-    SKIFF_TRY(ReadListOptions(http.query, request.list));
-    SKIFF_TRY(ReadWriteOptions(http, request));
+  if (http.method == "DELETE") {
+    SKIFF_TRY(ReadDeleteOptions(http, request));
+  } else if (http.method != "GET") {
+    request.format = SKIFF_TRY(FormatOfBody(http));
+    request.body = std::move(http.body);
   }
+  if (!http.query.empty()) SKIFF_TRY(ReadQueryOptions(http, request));
   if (request.verb == client::Verb::kWatch && !request.name.empty()) {
     request.list.field_selector = "metadata.name=" + std::exchange(request.name, {});
   }
-  if (http.method == "GET") return {};
-  if (http.method == "DELETE") return ReadDeleteOptions(http, request.delete_options);
-  request.format = SKIFF_TRY(FormatOfBody(http));
-  request.body = std::move(http.body);
   return {};
 }
 
@@ -213,9 +264,9 @@ Result<client::LogOptions> LogOptionsIn(const net::Fields& query) {
 }
 
 Result<std::optional<int64_t>> IntegerParameter(const net::Fields& query, std::string_view name) {
-  const std::string_view text = net::Parameter(query, name).value_or("");
-  const std::optional<int64_t> value = ParseInteger(text);
-  if (!value && !text.empty()) return Fail(Reason::kBadRequest, "{} must be a whole number, not {:?}", name, text);
+  const std::optional<std::string_view> text = net::Parameter(query, name);
+  const std::optional<int64_t> value = ParseInteger(text.value_or(""));
+  if (text && !value) return Fail(Reason::kBadRequest, "{} must be a whole number, not {:?}", name, *text);
   return value;
 }
 

@@ -42,6 +42,15 @@ TEST(Route, LeavesDiscoveryAloneAndRefusesWhatMakesNoSense) {
   EXPECT_EQ(RouteOf("POST", "/api/v1/nodes?dryRun=Some"), "422");
 }
 
+TEST(Route, ChecksTheOptionsOfItsOwnVerbOnly) {
+  EXPECT_EQ(RouteOf("GET", "/api/v1/nodes?dryRun=x&fieldValidation=x&timeout=1m0s"), "list nodes //");
+  EXPECT_EQ(RouteOf("DELETE", "/api/v1/nodes/a?limit=x&fieldValidation=x"), "delete nodes /a/");
+  for (const char* query : {"?limit=", "?timeoutSeconds=x", "?timeout=5", "/a?export=true"})
+    EXPECT_EQ(RouteOf("GET", std::string("/api/v1/nodes") + query), "400") << query;
+  for (const std::string& value : {std::string(129, 'a'), std::string("a%00"), std::string("a&dryRun=All&dryRun=x")})
+    EXPECT_EQ(RouteOf("PUT", "/api/v1/nodes/a?fieldManager=" + value), "422") << value;
+}
+
 TEST(Route, FindsAResourceInEveryPathThatItAccepts) {
   constexpr std::string_view kSegments[] = {"", "api", "apis", "v1", "watch", "namespaces", "status", "pods"};
   Random random(1);

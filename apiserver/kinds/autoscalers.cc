@@ -18,6 +18,16 @@ void AddScalingPolicy(autoscaling::v2::HPAScalingRules& rules, const char* type,
   policy.set_period_seconds(15);
 }
 
+void DropTolerances(autoscaling::v2::HorizontalPodAutoscaler& autoscaler, const DisabledFields& disabled,
+                    const FieldPath& root) {
+  if (!autoscaler.spec().has_behavior()) return;
+  const auto drop = [&](autoscaling::v2::HPAScalingRules& rules, const FieldPath& at) {
+    if (rules.has_tolerance()) disabled.Drop(rules, "tolerance", "HPAConfigurableTolerance", at);
+  };
+  drop(*autoscaler.mutable_spec()->mutable_behavior()->mutable_scale_up(), root("spec.behavior.scaleUp"));
+  drop(*autoscaler.mutable_spec()->mutable_behavior()->mutable_scale_down(), root("spec.behavior.scaleDown"));
+}
+
 void DefaultScalingBehavior(autoscaling::v2::HorizontalPodAutoscalerBehavior& behavior) {
   autoscaling::v2::HPAScalingRules& up = *behavior.mutable_scale_up();
   up.set_stabilization_window_seconds(up.stabilization_window_seconds());
@@ -164,12 +174,7 @@ class AutoscalerStrategy final : public AutoscalerStatusStrategy<autoscaling::v2
   }
 
   void DropDisabled(Object& autoscaler, const DisabledFields& disabled, const FieldPath& root) const override {
-    if (!autoscaler.spec().has_behavior()) return;
-    const auto drop = [&](autoscaling::v2::HPAScalingRules& rules, const FieldPath& at) {
-      if (rules.has_tolerance()) disabled.Drop(rules, "tolerance", "HPAConfigurableTolerance", at);
-    };
-    drop(*autoscaler.mutable_spec()->mutable_behavior()->mutable_scale_up(), root("spec.behavior.scaleUp"));
-    drop(*autoscaler.mutable_spec()->mutable_behavior()->mutable_scale_down(), root("spec.behavior.scaleDown"));
+    DropTolerances(autoscaler, disabled, root);
   }
 
   void Check(const Object& autoscaler, const FieldPath& root) const override {
@@ -189,6 +194,20 @@ class AutoscalerV1Strategy final : public AutoscalerStatusStrategy<autoscaling::
     return autoscaler;
   }
 
+  static void DropAnnotatedTolerances(Object& autoscaler, const Object* old, const Change& change) {
+    const auto has_one = [](const Object& each) {
+      const std::string behavior = Lower(api::ValueOf(each.metadata().annotations(), kAutoscalerBehavior));
+      return behavior.find("tolerance") != std::string::npos;
+    };
+    if (!has_one(autoscaler) || (old != nullptr && has_one(*old))) return;
+    auto stored = Defaulted(api::Encode(autoscaler));
+    if (!stored.ok()) return;
+    std::vector<Cause> none;
+    DropTolerances(*stored, DisabledFields(change), FieldPath(none));
+    const auto shown = api::Decode<Object>(AutoscalerAsV1(api::Encode(*stored)).value_or(""));
+    KeepAnnotations(autoscaler, shown, {kAutoscalerBehavior});
+  }
+
   // The annotations belong to the spec or to the status, so a write to one half keeps the other's.
   static void KeepAnnotations(Object& autoscaler, const Object& old, std::initializer_list<std::string_view> keys) {
     api::StringMap& annotations = *autoscaler.mutable_metadata()->mutable_annotations();
@@ -203,7 +222,8 @@ class AutoscalerV1Strategy final : public AutoscalerStatusStrategy<autoscaling::
     if (!autoscaler.spec().has_min_replicas()) autoscaler.mutable_spec()->set_min_replicas(1);
   }
 
-  Result<> PrepareObject(Object& autoscaler, const Object* old, Change& /*change*/) const override {
+  Result<> PrepareObject(Object& autoscaler, const Object* old, Change& change) const override {
+    DropAnnotatedTolerances(autoscaler, old, change);
     KeepAnnotations(autoscaler, old != nullptr ? *old : Object::default_instance(),
                     {kAutoscalerCurrentMetrics, kAutoscalerConditions});
     autoscaling::v1::HorizontalPodAutoscalerSpec& spec = *autoscaler.mutable_spec();

@@ -47,13 +47,6 @@ void ValidateGeneratedJobSelector(const batch::v1::Job& job, const FieldPath& at
   if (selector.ok() && !selector->Matches(generated)) at("selector").Invalid("`selector` not auto-generated");
 }
 
-void WarnOfJobName(const meta::v1::ObjectMeta& metadata, Call& call) {
-  const std::string_view mistake = api::CheckDnsLabel(metadata.name());
-  if (mistake.empty()) return;
-  call.Warn(
-      fmt::format("metadata.name: pods get their names and hostnames from it, so a DNS label is safer: {}", mistake));
-}
-
 // The name of the last pod's host must be a DNS label.
 void ValidateIndexedJobName(const batch::v1::Job& job, const FieldPath& root) {
   if (!api::IsIndexed(job.spec()) || job.spec().completions() <= 0) return;
@@ -151,7 +144,7 @@ class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
   }
 
   void Warn(const Object& job, const Object* old, Call& call) const override {
-    if (old == nullptr) WarnOfJobName(job.metadata(), call);
+    if (old == nullptr) WarnAboutHostname(job.metadata(), call);
     WorkloadStrategy::Warn(job, old, call);
   }
 };
@@ -204,7 +197,7 @@ class CronJobStrategy final : public SpecStrategy<batch::v1::CronJob> {
   }
 
   void Warn(const Object& cron, const Object* old, Call& call) const override {
-    if (old == nullptr) WarnOfJobName(cron.metadata(), call);
+    if (old == nullptr) WarnAboutHostname(cron.metadata(), call);
     WarnAboutPodSpec(cron.spec().job_template().spec().template_().spec(), "spec.jobTemplate.spec.template.spec", call);
   }
 };

@@ -284,7 +284,9 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
   }
 
   void Warn(const core::v1::Pod& pod, const core::v1::Pod* old, Call& call) const override {
-    if (old == nullptr) WarnAboutPodSpec(pod.spec(), "spec", call);
+    if (old != nullptr) return;
+    WarnAboutHostname(pod.metadata(), call);
+    WarnAboutPodSpec(pod.spec(), "spec", call);
   }
 };
 

@@ -115,6 +115,11 @@ class Scalable : public Base {
     DefaultPodSpec(*spec.mutable_template_()->mutable_spec());
   }
 
+  void Warn(const typename Base::Object& object, const typename Base::Object* old, Call& call) const override {
+    if (old == nullptr) WarnAboutHostname(object.metadata(), call);
+    Base::Warn(object, old, call);
+  }
+
   static void CheckPartOfReplicas(int32_t part, int32_t replicas, const FieldPath& at) {
     if (at.AtLeast(part, 0) && part > replicas) at.Invalid(part, "cannot be greater than status.replicas");
   }

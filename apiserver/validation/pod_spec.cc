@@ -119,6 +119,13 @@ void ValidatePodTemplate(const core::v1::PodTemplateSpec& pod, const FieldPath& 
   }
 }
 
+void WarnAboutHostname(const meta::v1::ObjectMeta& metadata, Call& call) {
+  const std::string_view mistake = api::CheckDnsLabel(metadata.name());
+  if (mistake.empty()) return;
+  call.Warn(
+      fmt::format("metadata.name: pods get their names and hostnames from it, so a DNS label is safer: {}", mistake));
+}
+
 void WarnAboutPodSpec(const core::v1::PodSpec& spec, std::string_view path, Call& call) {
   const auto look_at = [&](const auto& containers, std::string_view list) {
     for (int i = 0; i < containers.size(); ++i) {

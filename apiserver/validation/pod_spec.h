@@ -19,6 +19,8 @@ void ValidatePodAnnotations(const api::StringMap& annotations, const core::v1::P
 
 // Valid, but likely to hurt. `path` is that of the spec.
 void WarnAboutPodSpec(const core::v1::PodSpec& spec, std::string_view path, Call& call);
+// For a new pod, or a new object that names its pods after itself.
+void WarnAboutHostname(const meta::v1::ObjectMeta& metadata, Call& call);
 
 // The parts of ValidatePodSpec, and what other kinds borrow from them.
 // Returns the names of the valid ones, which alone may be mounted.

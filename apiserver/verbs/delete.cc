@@ -64,10 +64,18 @@ void MarkDeleted(const Strategy& strategy, const meta::v1::DeleteOptions& option
   }
 }
 
+// An empty one counts too, unlike the same field in an update.
 Result<> CheckPreconditions(const client::Request& request, const meta::v1::ObjectMeta& metadata) {
   const meta::v1::Preconditions& wanted = request.delete_options.preconditions();
-  SKIFF_TRY(CheckUid(request, wanted.uid(), metadata.uid()));
-  return CheckVersion(request, wanted.resource_version(), metadata.resource_version());
+  const auto check = [&](std::string_view what, std::string_view asked, std::string_view actual) -> Result<> {
+    if (asked == actual) return {};
+    return api::Conflict(
+        request.resource, request.name,
+        fmt::format("Precondition failed: {0} in precondition: {1}, {0} in object meta: {2}", what, asked, actual));
+  };
+  if (wanted.has_uid()) SKIFF_TRY(check("UID", wanted.uid(), metadata.uid()));
+  if (!wanted.has_resource_version()) return {};
+  return check("ResourceVersion", wanted.resource_version(), metadata.resource_version());
 }
 
 void AnswerWithSuccess(const api::ResourceId& resource, client::Response& response) {
@@ -121,7 +129,10 @@ Attempt::Outcome AttemptDeletion(Attempt& attempt, Propagation propagation) {
 Result<client::Response> DeleteObject(Registry& registry, Call& call, const Kind& kind) {
   const meta::v1::DeleteOptions& options = call.request.delete_options;
   for (const std::string& stage : options.dry_run()) {
-    if (stage != "All") return Fail(Reason::kBadRequest, "dryRun can only be \"All\", not {:?}", stage);
+    if (stage != "All") {
+      const std::string why = fmt::format(R"(Unsupported value: {:?}: supported values: "All")", stage);
+      return api::Invalid("meta.k8s.io", "DeleteOptions", "", {{"FieldValueNotSupported", why, "dryRun"}});
+    }
     call.request.dry_run = true;
   }
   const Propagation propagation = SKIFF_TRY(PropagationOf(options, kind));

@@ -45,10 +45,9 @@ Result<client::Response> ListObjects(const storage::Store& store, const client::
 
   storage::Range range{.prefix = selection.prefix, .limit = static_cast<size_t>(std::max<int64_t>(options.limit, 0))};
   range.queries = selection.queries;
+  if (options.resource_version == "0") range.limit = 0;  // Kubernetes answers from its watch cache, in one piece.
   if (!options.continue_token.empty()) {
     SKIFF_TRY(ResumeRange(options, range));
-  } else if (options.resource_version == "0") {
-    range.limit = 0;  // Kubernetes answers from its watch cache, in one piece.
   } else if (options.resource_version_match == "Exact" || (options.resource_version_match.empty() && range.limit > 0)) {
     range.at = revision;
   }

@@ -41,7 +41,10 @@ Result<api::Json> ParsePatch(const client::Request& request, api::FieldWarnings&
 Result<api::Json> PatchDocument(client::BodyFormat format, const api::Type& type, const Strategy* strategy,
                                 api::Json document, const api::Json& patch) {
   if (format == client::BodyFormat::kJsonPatch) return api::ApplyJsonPatch(std::move(document), patch);
-  if (format == client::BodyFormat::kMergePatch) return api::ApplyMergePatch(std::move(document), patch);
+  if (format == client::BodyFormat::kMergePatch) {
+    if (!patch.is_object()) return Fail(Reason::kBadRequest, "a merge patch must be a JSON object");
+    return api::ApplyMergePatch(std::move(document), patch);
+  }
   if (TreatedAsCustom(type, strategy)) {
     return Fail(Reason::kUnsupportedMediaType,
                 "the body of the request was in an unknown format - accepted media types include: "

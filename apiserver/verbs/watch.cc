@@ -128,6 +128,8 @@ Result<std::unique_ptr<client::Watch>> OpenWatch(Registry& registry, const clien
     return InvalidListOption("resourceVersionMatch",
                              "a watch takes resourceVersionMatch=NotOlderThan and sendInitialEvents only together");
   }
+  if (!options.continue_token.empty() && (options.resource_version.empty() || options.resource_version == "0"))
+    return InvalidListOption("resourceVersionMatch", "a watch that starts with the objects cannot take continue");
   if (!kind && !(options.label_selector.empty() && options.field_selector.empty())) {
     return Fail(Reason::kBadRequest, "a watch of everything takes no selector");
   }

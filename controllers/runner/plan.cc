@@ -66,7 +66,8 @@ Action DeleteUnlessChanged(const Object& object, std::string reason) {
 
 Action Delete(const api::Message& object, std::string reason) {
   Action action = ActionOn(client::Verb::kDelete, object, std::move(reason));
-  action.request.delete_options.mutable_preconditions()->set_uid(api::MetadataOf(object).uid());
+  if (const std::string& uid = api::MetadataOf(object).uid(); !uid.empty())
+    action.request.delete_options.mutable_preconditions()->set_uid(uid);
   return action;
 }
 

@@ -300,6 +300,9 @@ TEST_F(NegotiationTest, JsonIsIndentedOnRequestAndForCurl) {
 TEST_F(NegotiationTest, HealthAnswersHeadAndListsItsChecks) {
   EXPECT_EQ(Send("HEAD", "/healthz").status, 200);
   EXPECT_EQ(Send("GET", "/readyz/storage").body, "ok");
+  EXPECT_EQ(Send("GET", "/livez/etcd").body, "ok");
+  EXPECT_EQ(Send("HEAD", "/version").status, 405);
+  EXPECT_THAT(Send("GET", "/").body, HasSubstr(R"("/apis/apps/v1")"));
   EXPECT_EQ(Send("GET", "/readyz/other").status, 404);
   EXPECT_EQ(Send("GET", "/livez?verbose").body, "[+]ping ok\nlivez check passed\n");
   EXPECT_EQ(Send("GET", "/readyz?verbose&exclude=ping").body,
@@ -308,6 +311,8 @@ TEST_F(NegotiationTest, HealthAnswersHeadAndListsItsChecks) {
 
 TEST_F(NegotiationTest, ADeleteTakesItsOptionsFromTheBodyOrElseTheQuery) {
   EXPECT_EQ(Send("DELETE", kMaps + "/a?uid=other").status, 409);
+  EXPECT_EQ(Send("DELETE", kMaps + "/a", {}, R"({"preconditions": {"uid": ""}})").status, 409);
+  EXPECT_EQ(Send("DELETE", kMaps + "/a", {}, R"({"preconditions": {"resourceVersion": "0"}})").status, 409);
   EXPECT_EQ(Send("DELETE", kMaps + "/a?resourceVersion=1").status, 409);
   const net::HttpResponse deleted = Send("DELETE", kMaps + "/a?dryRun=All&uid=other", {}, "{}");
   EXPECT_THAT(std::string(net::Header(deleted.headers, "Warning")), ::testing::HasSubstr("dryRun"));
