@@ -82,15 +82,18 @@ class Exploration {
     next_start = std::max(next_start, After({}));
     SKIFF_TRY(InParallel(kRuns - 1, options_.jobs, [&](size_t index) -> Result<> {
       SleepUntil(next_start + static_cast<int>(index) * 1s);
-      runs[index + 1] = SKIFF_TRY(PlayUndisturbed({}, static_cast<int>(index) + 1));
+      const Deadline began = After({});
+      const Recording& run = runs[index + 1] = SKIFF_TRY(PlayUndisturbed({}, static_cast<int>(index) + 1));
+      // Less the margin, which plans do without.
+      const Duration margin = run.ended - std::max(run.workload_ended, run.LastChange() + client::kDefaultQuiet);
+      const std::lock_guard lock(mutex_);
+      report_.undisturbed_run += (After({}) - began - margin) / (std::ssize(runs) - 1);
       return {};
     }));
 
     Duration longest_workload{};
     for (const Recording& run : runs) {
       longest_workload = std::max(longest_workload, run.workload_ended - run.workload_began);
-      report_.undisturbed_run +=
-          std::max(run.workload_ended, run.LastChange() + client::kDefaultQuiet) / std::ssize(runs);
     }
     baseline_ = SKIFF_TRY(Baseline::Learn(std::move(runs)));
     script_.names = baseline_->names();
@@ -128,31 +131,30 @@ class Exploration {
   }
 
   Result<> Try() {
-    std::vector<std::optional<Verdict>> verdicts(report_.trials.size());
     size_t tried = 0;
     size_t differed = 0;
-    SKIFF_TRY(InParallel(verdicts.size(), options_.jobs, [&](size_t index) -> Result<> {
+    SKIFF_TRY(InParallel(report_.trials.size(), options_.jobs, [&](size_t index) -> Result<> {
       Trial& trial = report_.trials[index];
       const Deadline began = After({});
       Recording run = SKIFF_TRY(PlayPlan(trial.plan));
-      verdicts[index] = Judge(*baseline_, run, settings().patience);
+      trial.verdict = Judge(*baseline_, run, settings().patience);
       trial.took = After({}) - began;
       trial.struck = run.struck;
-      trial.differed = verdicts[index].has_value();
       // A replay is itself the second time.
-      if (trial.differed && !options_.replay.empty()) replayed_ = std::move(run);
+      if (trial.verdict && !options_.replay.empty()) replayed_ = std::move(run);
 
       const std::lock_guard lock(mutex_);
-      differed += trial.differed ? 1 : 0;
-      Show(fmt::format("Tried {} of {} plans; {} to confirm", ++tried, verdicts.size(), differed));
+      differed += trial.verdict ? 1 : 0;
+      Show(fmt::format("Tried {} of {} plans; {} to confirm", ++tried, report_.trials.size(), differed));
       return {};
     }));
 
-    for (size_t index = 0; index < verdicts.size(); ++index) {
-      if (!verdicts[index]) continue;
-      auto same = std::ranges::find_if(suspicions_,
-                                       [&](const Suspicion& known) { return known.verdict.SameAs(*verdicts[index]); });
-      if (same == suspicions_.end()) same = suspicions_.insert(same, {*verdicts[index]});
+    for (size_t index = 0; index < report_.trials.size(); ++index) {
+      const std::optional<Verdict>& verdict = report_.trials[index].verdict;
+      if (!verdict) continue;
+      auto same =
+          std::ranges::find_if(suspicions_, [&](const Suspicion& known) { return known.verdict.SameAs(*verdict); });
+      if (same == suspicions_.end()) same = suspicions_.insert(same, {*verdict});
       same->trials.push_back(index);
     }
     return {};

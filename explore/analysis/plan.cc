@@ -20,7 +20,6 @@ struct Sightings {
   size_t runs = 0;
   bool sent = false;                   // To the controller, in any of them.
   bool rewindable = false;             // In any: the controller lists this resource in a way that a rewind can reach.
-  bool cosmetic = true;                // In all.
   bool workload_writes_later = false;  // In any.
 };
 
@@ -34,7 +33,6 @@ std::map<Moment, Sightings> SightingsIn(const std::vector<Recording>& runs, cons
       ++sightings.runs;
       sightings.sent |= run.changes[i].sent;
       sightings.rewindable |= run.listed_at_any_age.contains(run.changes[i].key.resource);
-      sightings.cosmetic &= run.changes[i].cosmetic;
       sightings.workload_writes_later |= workload_writes_later;
       workload_writes_later |= run.changes[i].author == Author::kWorkload;
     }
@@ -55,10 +53,8 @@ std::vector<Plan> VariantsOf(Fault fault, const Moment& moment) {
 
 bool CanDiffer(const Plan& plan, const Sightings& sightings) {
   if (StrikesWrites(plan.fault)) return true;
-  // The controller never hears of it; or it is one of the many steps by which a status follows an earlier change.
-  if (!sightings.sent || (sightings.cosmetic && plan.moment.author == Author::kCluster)) return false;
   if (plan.fault == Fault::kRewind) return sightings.rewindable;
-  return !plan.past_next_write || sightings.workload_writes_later;
+  return sightings.sent && (!plan.past_next_write || sightings.workload_writes_later);
 }
 
 }  // namespace
@@ -136,7 +132,7 @@ Plans MakePlans(const std::vector<Recording>& undisturbed, const Names& names, c
   const std::vector<Moment> moments = MomentsOf(undisturbed.front(), names);
   std::set<std::string> watched;
   for (const auto& [moment, seen] : sightings) {
-    if (seen.sent) watched.insert(moment.object.resource);
+    if (seen.sent || seen.rewindable) watched.insert(moment.object.resource);
   }
   Plans made;
   bool restarts = false;

@@ -20,9 +20,10 @@ std::string Counted(size_t count, std::string_view noun) {
 double SecondsAPlan(const Report& report) {
   Duration total{};
   int count = 0;
-  const bool all_differed = std::ranges::all_of(report.trials, &Trial::differed);
+  const bool all_differed =
+      std::ranges::all_of(report.trials, [](const Trial& trial) { return trial.verdict.has_value(); });
   for (const Trial& trial : report.trials) {
-    if (trial.differed && !all_differed) continue;
+    if (trial.verdict && !all_differed) continue;
     total += trial.took;
     ++count;
   }
@@ -104,12 +105,17 @@ api::Json WritesJson(const Recording& run, const Names& names, const Plan& plan)
 }
 
 std::string ReportText(const Report& report) {
+  if (report.trials.empty()) {
+    return "No finding, but nothing was tried: undisturbed runs have no write at which these faults could strike.\n";
+  }
   std::string text;
   for (const Trial& trial : report.trials) {
     if (trial.finding) text += FindingText(trial) + "\n";
   }
   for (const Trial& trial : report.trials) {
-    if (trial.unconfirmed) text += fmt::format("{} differed once, but not when it was run again.\n", trial.plan.Name());
+    if (!trial.unconfirmed || !trial.verdict) continue;
+    text += fmt::format("{} differed once, but not when it was run again: {}\n", trial.plan.Name(),
+                        PrintableLines(trial.verdict->lines.front()));
   }
   if (const size_t count = NotReached(report)) {
     text += fmt::format("In {} the write did not come, so nothing was injected.\n", Counted(count, "plan"));

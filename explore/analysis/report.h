@@ -23,8 +23,8 @@ struct Trial {
   Plan plan;
   Duration took{};
   bool struck = false;
-  bool differed = false;           // The first time.
-  bool unconfirmed = false;        // It differed once, and not again.
+  std::optional<Verdict> verdict;  // The first time.
+  bool unconfirmed = false;        // It differed then, and not again.
   std::optional<Finding> finding;  // Only on one of the plans that show the same.
 };
 

@@ -82,15 +82,16 @@ std::string_view SymptomName(Symptom symptom) {
 }
 
 std::optional<Verdict> Judge(const Baseline& baseline, const Recording& run, Duration patience) {
-  const bool workload_failed = run.workload_status != 0;
-  if (!run.struck || (workload_failed && run.workload_was_misled)) return std::nullopt;
+  if (!run.struck) return std::nullopt;
   const std::vector<Difference> differences = baseline.Compare(run);
-  if (std::optional<Verdict> verdict = NeverQuiet(baseline, run, patience, !differences.empty())) return verdict;
-  if (workload_failed) {
+  std::optional<Verdict> restless = NeverQuiet(baseline, run, patience, !differences.empty());
+  if (run.workload_status != 0 && !run.workload_was_misled) {
     Verdict verdict = VerdictOn(Symptom::kWorkloadFailed, differences);
+    if (restless) verdict.lines.insert(verdict.lines.begin(), restless->lines.begin(), restless->lines.end());
     AddLines(verdict, "the workload " + WorkloadsEnd(run), run.workload_output);
     return verdict;
   }
+  if (restless || run.workload_status != 0) return restless;
   if (!differences.empty()) return VerdictOn(Symptom::kEndState, differences);
   const std::vector<Difference> replaced = baseline.Replaced(run);
   return replaced.empty() ? std::nullopt : std::optional(VerdictOn(Symptom::kReplaced, replaced));

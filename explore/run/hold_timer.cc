@@ -11,7 +11,8 @@ bool HoldTimer::IsOver(const Look& look) {
   if (!look.controller_quiet) return (busy_ += look.elapsed) > kMaxBusy;
   if (!past_next_write_ || look.workload_wrote || look.workload_ended) return true;
   busy_ = {};
-  if (!look.workload_runnable) stalled_ += look.elapsed;
+  // A workload that runs may be on its way to a write on a slow machine, or may be polling.
+  stalled_ += look.workload_runnable ? look.elapsed / 4 : look.elapsed;
   return stalled_ > kMaxStall;
 }
 

@@ -39,8 +39,11 @@ Result<client::Response> Injector::Serve(apiserver::Call& call, const Perform& p
   Result<client::Response> response = left_alone                      ? perform(call)
                                       : MayStore(call.request, *kind) ? Write(call, *kind, perform)
                                                                       : Read(call, perform);
-  if (!response.Is(Reason::kServiceUnavailable)) {
-    Narrate(call.request, std::to_string(response.ok() ? response->code : response.error().HttpStatus()));
+  if (narrate_ && !response.Is(Reason::kServiceUnavailable)) {
+    client::Request named = call.request;
+    if (kind && named.verb == Verb::kCreate && response.ok())
+      named.name = KeyOfWrite(named, *kind, response->object).name;
+    Narrate(named, std::to_string(response.ok() ? response->code : response.error().HttpStatus()));
   }
   return response;
 }

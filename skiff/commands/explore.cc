@@ -73,6 +73,9 @@ void AddReportFlag(CLI::App& flags, const std::string& name, std::string& file, 
   AddParsed(flags, name, help, [&file](const std::string& text) -> Result<> {
     file = text;
     const std::filesystem::path folder = std::filesystem::path(file).parent_path() / ".";
+    if (std::error_code unknown; std::filesystem::is_directory(file, unknown)) {
+      return Fail(Reason::kBadRequest, "{} is a folder", file);
+    }
     if (access(file.c_str(), W_OK) == 0 || (errno == ENOENT && access(folder.c_str(), W_OK) == 0)) return {};
     return SystemError("cannot write " + file);
   })->type_name("FILE");
@@ -164,7 +167,8 @@ Command ExploreCommand(CLI::App& flags) {
               "How long the setup or the workload may take; six times the patience");
   AddSpanFlag(flags, "--linger", options.linger, "How long the first run waits for a further write, as from a timer");
   flags.add_option("--replay", options.replay, "One plan, with the controller's output and every request")
-      ->type_name("PLAN");
+      ->type_name("PLAN")
+      ->check([](const std::string& name) { return std::string(name.empty() ? "name a plan" : ""); });
   AddReportFlag(flags, "--json", chosen->json_file, "Write the report as JSON");
   AddReportFlag(flags, "--junit", chosen->junit_file, "Write the report as JUnit XML");
   AddControllerFlags(flags, chosen->cluster);

@@ -73,7 +73,8 @@ def inform(path: str) -> None:
         time.sleep(0.05)
 
 
-def main(reconcile: Callable[[], None], workload: Callable[[], None], *watched: str, period: float | None = None) -> None:
+def main(reconcile: Callable[[], None], workload: Callable[[], None], *watched: str,
+         period: float | None = None) -> None:
     """`reconcile` is called after each change or failure, and each `period`."""
     if sys.argv[1] == "workload":
         return workload()

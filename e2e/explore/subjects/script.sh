@@ -13,6 +13,6 @@ fi
 while read -r name marked; do
   [[ -z $marked ]] || continue
   [[ ${2:-} == --mended ]] || kubectl label --overwrite "apps/$name" done=true
-  kubectl apply --server-side -f - <<<"{\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\", \"metadata\": {\"name\": \"$name\"}}"
+  kubectl apply --server-side -f - <<<$'apiVersion: v1\nkind: ConfigMap\n'"metadata: {name: $name}"
   [[ ${2:-} != --mended ]] || kubectl label --overwrite "apps/$name" done=true
 done < <(kubectl get apps --watch -o 'jsonpath={.metadata.name} {.metadata.labels.done}{"\n"}')

@@ -40,9 +40,8 @@ def reconcile() -> None:
 
 
 def workload() -> None:
-    create_app("web")
-    settle()
     create_app("shop")
+    settle()
     call("POST", SECRETS, {"metadata": {"name": "shop-licence", "labels": {"app": "shop"}}})
     settle()
 
