@@ -1,16 +1,26 @@
 #include "base/fiber.h"
 
 #include <sanitizer/asan_interface.h>
+#include <sys/resource.h>
 
+#include <algorithm>
+#include <atomic>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
+#include <ctime>
+#include <exception>
 #include <map>
+#include <new>
 #include <thread>
+#include <utility>
 #include <vector>
+
+#include "base/fiber_budget.h"
+#include "base/fiber_locals.h"
 
 namespace skiff {
 
@@ -47,17 +57,48 @@ struct Fiber {
   boost::context::fiber caller;  // Where the scheduler stopped, while the fiber runs.
   boost::context::stack_context stack;
   StackSwitches switches;
+  FiberLocals locals;
 };
 
 namespace {
 
 thread_local Fiber* running_fiber = nullptr;
+std::atomic<size_t> live_fibers = 0;
+std::atomic<size_t> spare_stacks = 0;
+
+// Adds this thread's CPU time to a count when it stops, and subtracts it when it starts.
+void CountCpuTime(std::chrono::nanoseconds* count, int sign) {
+  if (count == nullptr) return;
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  *count += sign * (std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec));
+}
+
+void SwitchCpuCount(std::chrono::nanoseconds* to) {
+  CountCpuTime(std::exchange(CurrentFiberLocals().cpu_time, to), 1);
+  CountCpuTime(to, -1);
+}
+
+// Sets a fiber's count of CPU time for as long as it lives.
+class CpuCountScope {
+ public:
+  explicit CpuCountScope(std::chrono::nanoseconds* count) : outer_(CurrentFiberLocals().cpu_time) {
+    SwitchCpuCount(count);
+  }
+  CpuCountScope(const CpuCountScope&) = delete;
+  ~CpuCountScope() { SwitchCpuCount(outer_); }
+
+ private:
+  std::chrono::nanoseconds* const outer_;
+};
 
 void SuspendRunningFiber() {
   Fiber* fiber = running_fiber;
+  CountCpuTime(fiber->locals.cpu_time, 1);
   fiber->switches.Leaving(/*for_good=*/false);
   fiber->caller = std::move(fiber->caller).resume();
   fiber->switches.Entered();
+  CountCpuTime(fiber->locals.cpu_time, -1);
 }
 
 // Keeps the stacks of ended fibers, since mapping one costs more than most fibers' whole work.
@@ -73,31 +114,32 @@ class StackPool {
 
   ~StackPool() {
     for (boost::context::stack_context& stack : spare_) source_.deallocate(stack);
+    spare_stacks -= spare_.size();
   }
 
  private:
-  // Address space, of which a fiber touches a few pages. Parsers limit nesting so that recursion fits.
-  static constexpr size_t kStackBytes = 1 << 20;
   static constexpr size_t kMaxSpare = 256;
 
   boost::context::stack_context Take() {
     if (spare_.empty()) return source_.allocate();
     const boost::context::stack_context stack = spare_.back();
     spare_.pop_back();
+    --spare_stacks;
     return stack;
   }
 
   void Return(boost::context::stack_context& stack) {
     // A fiber's outermost frames never return, and so never clear their marks.
     ASAN_UNPOISON_MEMORY_REGION(static_cast<char*>(stack.sp) - stack.size, stack.size);
-    if (spare_.size() < kMaxSpare) {
+    if (spare_.size() < kMaxSpare && spare_stacks < MaxFibers() / 8) {
       spare_.push_back(stack);
+      ++spare_stacks;
     } else {
       source_.deallocate(stack);
     }
   }
 
-  boost::context::protected_fixedsize_stack source_{kStackBytes};
+  boost::context::protected_fixedsize_stack source_{kFiberStackBytes};
   std::vector<boost::context::stack_context> spare_;
 };
 
@@ -118,9 +160,11 @@ class Loop::Scheduler {
   }
 
   void Start(std::function<void()> body) {
+    auto* fiber = new Fiber{*this, std::move(body)};
     const std::lock_guard lock(mutex_);
     ++alive_;
-    Enqueue(new Fiber{*this, std::move(body)});
+    ++live_fibers;
+    Enqueue(fiber);
   }
 
   void MakeReady(Fiber* fiber) {
@@ -154,8 +198,8 @@ class Loop::Scheduler {
     running_.clear();
   }
 
-  void Run(Fiber* fiber) {
-    if (!fiber->self) {
+  bool GiveStack(Fiber* fiber) {
+    try {
       fiber->self = {std::allocator_arg, StackPool::Handle{&stacks_, fiber}, [fiber](boost::context::fiber&& caller) {
                        fiber->switches.Entered();
                        fiber->caller = std::move(caller);
@@ -164,7 +208,24 @@ class Loop::Scheduler {
                        fiber->switches.Leaving(/*for_good=*/true);
                        return std::move(fiber->caller);
                      }};
+      return true;
+    } catch (const std::bad_alloc&) {
+      return false;
     }
+  }
+
+  // With no memory for a stack, a fiber waits for another to end or for memory to be freed.
+  void Postpone(Fiber* fiber) {
+    stackless_.push_back(fiber);
+    if (stackless_.size() > 1) return;
+    retry_.expires_after(std::chrono::milliseconds(10));
+    retry_.async_wait([this](boost::system::error_code /*never cancelled*/) {
+      for (Fiber* waiting : std::exchange(stackless_, {})) Run(waiting);
+    });
+  }
+
+  void Run(Fiber* fiber) {
+    if (!fiber->self && (!stackless_.empty() || !GiveStack(fiber))) return Postpone(fiber);
     running_fiber = fiber;
     fiber->switches.Entering(fiber->stack);
     fiber->self = std::move(fiber->self).resume();
@@ -172,6 +233,7 @@ class Loop::Scheduler {
     running_fiber = nullptr;
     if (fiber->self) return;
     delete fiber;
+    --live_fibers;
     const std::lock_guard lock(mutex_);
     if (--alive_ == 0) all_ended_.notify_all();
   }
@@ -205,6 +267,8 @@ class Loop::Scheduler {
   Timeouts timeouts_;
   boost::asio::steady_timer timer_{context};
   Deadline armed_for_ = kNever;
+  std::vector<Fiber*> stackless_;
+  boost::asio::steady_timer retry_{context};
 
   boost::asio::executor_work_guard<boost::asio::io_context::executor_type> keep_running_{context.get_executor()};
   std::thread thread_;
@@ -276,14 +340,22 @@ void TaskGroup::Spawn(Loop& loop, std::function<void()> body) {
     const std::lock_guard lock(mutex_);
     ++running_;
   }
-  loop.Spawn([this, body = std::move(body)]() mutable {
-    body();
-    body = nullptr;  // What it captured may refer to the group's owner.
+  const auto leave = [this] {
     std::unique_lock lock(mutex_);
     Signal* joiner = --running_ == 0 ? std::exchange(joiner_, nullptr) : nullptr;
     lock.unlock();
     if (joiner != nullptr) joiner->Notify();
-  });
+  };
+  try {
+    loop.Spawn([leave, body = std::move(body)]() mutable {
+      body();
+      body = nullptr;  // What it captured may refer to the group's owner.
+      leave();
+    });
+  } catch (const std::bad_alloc&) {
+    leave();
+    throw;
+  }
 }
 
 void TaskGroup::Join() {
@@ -305,14 +377,58 @@ void SleepUntil(Deadline deadline) { Signal().Wait(deadline); }
 
 void ForEachConcurrently(size_t count, size_t width, const std::function<void(size_t)>& body) {
   size_t next = 0;  // The workers share one thread.
+  std::exception_ptr thrown;
   const auto work = [&] {
-    while (next < count) body(next++);
+    try {
+      while (next < count && !thrown) body(next++);
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+  };
+  const FiberLocals callers = CurrentFiberLocals();
+  const auto help = [&] {
+    CurrentFiberLocals().cancellation = callers.cancellation;
+    const CpuCountScope counted(callers.cpu_time);
+    work();
   };
   TaskGroup workers;
   if (Loop* loop = Loop::Current()) {
-    for (size_t i = 1; i < std::min(count, width); ++i) workers.Spawn(*loop, work);
+    for (size_t i = 1; i < std::min(count, width) && HasRoomForExtraFiber(); ++i) workers.Spawn(*loop, help);
   }
   work();
+  workers.Join();
+  if (thrown) std::rethrow_exception(thrown);
 }
+
+FiberLocals& CurrentFiberLocals() {
+  thread_local FiberLocals of_thread;
+  return running_fiber != nullptr ? running_fiber->locals : of_thread;
+}
+
+std::chrono::nanoseconds CpuTimeOf(const std::function<void()>& work) {
+  std::chrono::nanoseconds count{};
+  {
+    const CpuCountScope counted(&count);
+    work();
+  }
+  return count;
+}
+
+size_t MaxFibers() {
+  static const size_t kMost = [] {
+    // A stack and its guard page are two of the 65,530 mappings that Linux allows by default.
+    rlim_t most = 24'000;
+    for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+      rlimit limit{};
+      if (getrlimit(resource, &limit) == 0) most = std::min<rlim_t>(most, limit.rlim_cur / 2 / kFiberStackBytes);
+    }
+    return most;
+  }();
+  return kMost;
+}
+
+bool HasRoomForFiber() { return live_fibers < MaxFibers(); }
+
+bool HasRoomForExtraFiber() { return live_fibers < MaxFibers() * 15 / 16; }
 
 }  // namespace skiff

@@ -9,8 +9,10 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <cerrno>
+#include <optional>
 #include <utility>
 
+#include "base/cancellation.h"
 #include "net/socket_group.h"
 
 namespace skiff::net {
@@ -56,6 +58,11 @@ class Socket::Registration {
     }
     if (cancelled) return SocketTimeout();
     return {};
+  }
+
+  void WhenReadable(std::function<void()> then) {
+    watched_.async_wait(boost::asio::posix::descriptor_base::wait_read,
+                        [then = std::move(then)](boost::system::error_code /*outcome*/) { then(); });
   }
 
   void Interrupt(bool interrupt) {
@@ -137,6 +144,8 @@ ptrdiff_t Socket::TryWrite(std::string_view bytes) const {
 Result<> Socket::Wait(Direction direction, Deadline deadline) {
   Loop* loop = Loop::Current();
   if (direction == Direction::kRead) drained_ = false;
+  std::optional<CancellationHook> hook;
+  if (!pinned_ && CancellationScope::Current() != nullptr) hook.emplace([this] { Shutdown(); });
   if (loop == nullptr) return PollUntil(descriptor_, direction, deadline);
   if (direction == Direction::kRead) {
     if (pinned_ && &pinned_->loop == loop) return pinned_->Wait(direction, deadline);
@@ -157,5 +166,7 @@ void Socket::Join(std::shared_ptr<SocketGroup> group) {
 void Socket::Pin() { pinned_ = std::make_unique<Registration>(*Loop::Current(), descriptor_); }
 
 void Socket::InterruptReads(bool interrupt) { pinned_->Interrupt(interrupt); }
+
+void Socket::WhenReadable(std::function<void()> then) { pinned_->WhenReadable(std::move(then)); }
 
 }  // namespace skiff::net

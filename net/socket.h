@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 
 #include "net/stream.h"
@@ -28,7 +29,7 @@ class Socket final : public Stream {
   // Like recv() and send(): -1 and errno on failure, EAGAIN included. No SIGPIPE is raised.
   ptrdiff_t TryRead(std::span<char> into);
   ptrdiff_t TryWrite(std::string_view bytes) const;
-  // Until another try is worthwhile.
+  // Until another try is worthwhile. Unless the socket is pinned, cancelling the caller's work shuts it down.
   Result<> Wait(Direction direction, Deadline deadline);
 
   // For the rest of the socket's life. Null does nothing.
@@ -42,6 +43,9 @@ class Socket final : public Stream {
   void Pin();
   // While set, waits to read on that loop end at once with kTimeout. Call it from that loop.
   void InterruptReads(bool interrupt);
+  // A wait to read on that loop which needs no fiber: calls `then` there, once, when a read is worthwhile or reads are
+  // interrupted. It must not wait.
+  void WhenReadable(std::function<void()> then);
 
  private:
   class Registration;

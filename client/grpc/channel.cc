@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "base/cancellation.h"
 #include "base/text.h"
 #include "client/grpc/completion.h"
 #include "client/grpc/metadata.h"
@@ -156,6 +157,7 @@ class GrpcChannel final : public Channel {
     Completion finished;
     call->StartCall();
     call->Finish(&buffer, &status, finished.tag());
+    const CancellationHook hook([&context] { context.TryCancel(); });
     finished.Wait();
     SKIFF_TRY(OutcomeOf(status, address_));
     return ParseReply(buffer, reply, address_);

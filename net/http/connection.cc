@@ -2,8 +2,10 @@
 
 #include <chrono>
 #include <ctime>
+#include <tuple>
 #include <utility>
 
+#include "base/recover.h"
 #include "base/text.h"
 
 namespace skiff::net {
@@ -58,11 +60,28 @@ HttpConnection::HttpConnection(HttpServerState& server, std::unique_ptr<Socket> 
 }
 
 void HttpConnection::Serve() {
+  const CancellationScope scope(server_.handlers);
+  std::ignore = Recovering([this]() -> Result<> {
+    ServeRequests();
+    return {};
+  });
+}
+
+bool HttpConnection::EvictIfIdleSince(Deadline time) {
+  Deadline since = idle_since_;
+  if (since > time || !idle_since_.compare_exchange_strong(since, kNever)) return false;
+  StopReading();
+  return true;
+}
+
+void HttpConnection::ServeRequests() {
   socket_.Pin();
   if (tls_ != nullptr && !Handshake()) return;
   while (AwaitRequest()) {
     if (const Result<> read = ReadRequest(); !read.ok()) return Refuse(read.error());
+    idle_since_ = kNever;
     Handle();
+    idle_since_ = After({});
   }
   if (!broken_) stream_->CloseWrite();
 }
@@ -98,34 +117,54 @@ Result<> HttpConnection::ReadRequest() {
   return ReadBody(deadline);
 }
 
+Error HttpConnection::BodyTooLarge() const {
+  return Fail(Reason::kRequestEntityTooLarge, "Request entity too large: limit is {}", options_.max_body_bytes);
+}
+
 Result<> HttpConnection::ReadBody(Deadline deadline) {
-  const auto too_large = [this] {
-    return Fail(Reason::kRequestEntityTooLarge, "Request entity too large: limit is {}", options_.max_body_bytes);
-  };
-  if (head_.framing.length > options_.max_body_bytes) return too_large();
+  if (head_.framing.length > options_.max_body_bytes) return BodyTooLarge();
   if (!head_.version_1_0 && HeaderHasToken(head_.request.headers, "Expect", "100-continue")) {
     SendAsIs("HTTP/1.1 100 Continue\r\n\r\n");
   }
-  std::string& body = head_.request.body;
   BodyReader reader(*stream_, head_.framing);
+  while (!reader.finished() && head_.request.body.size() <= kMaxCopiedBodyBytes) SKIFF_TRY(ReadPiece(reader, deadline));
+  Result<> rest;
+  if (!reader.finished()) server_.large_bodies.Run([&] { rest = ReadLargeBody(reader, deadline); });
+  return rest;
+}
+
+// Only large bodies are counted, so that small requests get through when the budget is spent.
+Result<> HttpConnection::ReadLargeBody(BodyReader& reader, Deadline deadline) {
+  const std::string& body = head_.request.body;
   BudgetShare share(server_.unfinished_body_bytes);
   while (!reader.finished()) {
-    const std::string_view piece = SKIFF_TRY(reader.Next(deadline));
-    if (body.size() + piece.size() > options_.max_body_bytes) return too_large();
-    body += piece;
-    // Only large bodies are counted, so that small requests get through when the budget is spent.
-    if (body.size() > kMaxCopiedBodyBytes && share.Take(piece.size()) > options_.max_unfinished_body_bytes) {
+    const size_t before = body.size();
+    SKIFF_TRY(ReadPiece(reader, deadline));
+    if (share.Take(body.size() - before) > options_.max_unfinished_body_bytes) {
       Error busy = Fail(Reason::kTooManyRequests, "too many large requests are arriving at once");
       busy.details.retry_after_seconds = 1;
       return busy;
     }
+    Yield();
   }
   return {};
 }
 
+Result<> HttpConnection::ReadPiece(BodyReader& reader, Deadline deadline) {
+  const std::string_view piece = SKIFF_TRY(reader.Next(deadline));
+  if (head_.request.body.size() + piece.size() > options_.max_body_bytes) return BodyTooLarge();
+  head_.request.body += piece;
+  return {};
+}
+
 void HttpConnection::Handle() {
-  options_.handle(*this);
+  const Result<> handled = Recovering([this]() -> Result<> {
+    options_.handle(*this);
+    return {};
+  });
   StopWatchingForHangUp();
+  if (!handled.ok() && answer_ != Answer::kNone) return Abort();
+  if (!handled.ok()) return RespondWithError(handled.error());
   if (answer_ == Answer::kNone) Respond({.status = 500, .body = "the request was not answered\n"});
   if (answer_ == Answer::kStreaming && sends_body_ && !head_.version_1_0) SendAsIs("0\r\n\r\n");
   // What the client sent last must not make the system reset the connection, and drop what it has yet to read.
@@ -144,11 +183,15 @@ void HttpConnection::Refuse(Error error) {
   }
   keep_alive_ = false;
   std::exchange(head_.request.body, {});
-  Respond(options_.refuse ? options_.refuse(error)
-                          : HttpResponse{error.HttpStatus(), {{"Content-Type", "text/plain"}}, error.message + "\n"});
+  RespondWithError(error);
   if (broken_) return;
   stream_->CloseWrite();
-  if (!late) DiscardInput();
+  if (!late) server_.large_bodies.Run([this] { DiscardInput(); });
+}
+
+void HttpConnection::RespondWithError(const Error& error) {
+  Respond(options_.refuse ? options_.refuse(error)
+                          : HttpResponse{error.HttpStatus(), {{"Content-Type", "text/plain"}}, error.message + "\n"});
 }
 
 // Closing with input unread resets the connection, and a client that is still sending never sees the reply.
@@ -197,23 +240,28 @@ Stream& HttpConnection::Upgrade(const Fields& headers) {
 void HttpConnection::OnHangUp(std::function<void()> notify) {
   if (answer_ == Answer::kUpgraded) return;  // The handler's own reads tell it.
   on_hang_up_ = std::move(notify);
-  if (!std::exchange(watching_, true)) watcher_.Spawn(*Loop::Current(), [this] { WatchForHangUp(); });
+  if (!std::exchange(watching_, true)) socket_.WhenReadable([this] { WatchForHangUp(); });
 }
 
-// The end of the input is the only sign of a hang-up. What comes before it is kept for the next request.
+// The end of the input is the only sign of a hang-up. What comes before it is kept for the next request. This runs
+// between fibers, since one of its own would double the stacks that a watch takes.
 void HttpConnection::WatchForHangUp() {
   while (watching_ && stream_->buffered().size() < options_.max_header_bytes) {
-    if (!stream_->Fill(kNever).value_or(false)) break;
+    const Result<bool> filled = Recovering([this] { return stream_->Fill(Deadline()); });
+    if (filled.Is(Reason::kTimeout)) return socket_.WhenReadable([this] { WatchForHangUp(); });
+    if (!filled.value_or(false)) break;
   }
-  if (!watching_) return;
-  keep_alive_ = false;
-  if (on_hang_up_) on_hang_up_();
+  if (watching_) {
+    keep_alive_ = false;
+    if (on_hang_up_) on_hang_up_();
+  }
+  watch_ended_.Notify();
 }
 
 void HttpConnection::StopWatchingForHangUp() {
   if (!std::exchange(watching_, false)) return;
   socket_.InterruptReads(true);
-  watcher_.Join();
+  watch_ended_.Wait();
   socket_.InterruptReads(false);
   on_hang_up_ = nullptr;
 }

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/background_loop.h"
+#include "base/cancellation.h"
 #include "net/buffered_stream.h"
 #include "net/http/server.h"
 #include "net/http/wire.h"
@@ -20,6 +22,8 @@ struct HttpServerState {
   HttpServerOptions options;
   std::atomic<bool> stopping = false;
   std::atomic<size_t> unfinished_body_bytes = 0;
+  Cancellation handlers;
+  BackgroundLoop large_bodies;  // Decrypting one takes as long as a hundred ordinary requests.
 };
 
 // The server's side of one connection, and of each request on it in turn.
@@ -33,6 +37,10 @@ class HttpConnection final : public Exchange {
   void StopReading() const { socket_.CloseRead(); }
   // The same, and fails the handler's writes too.
   void Sever() { socket_.Shutdown(); }
+  // Since when it has had no whole request to answer; kNever while it has one. Thread-safe, as is the next.
+  Deadline idle_since() const { return idle_since_; }
+  // Whether it had been idle for so long, and is now closing.
+  bool EvictIfIdleSince(Deadline time);
 
   HttpRequest& request() override { return head_.request; }
   void Respond(const HttpResponse& response) override;
@@ -45,12 +53,17 @@ class HttpConnection final : public Exchange {
  private:
   enum class Answer { kNone, kComplete, kStreaming, kUpgraded };
 
+  void ServeRequests();
   bool Handshake();
   bool AwaitRequest();
   Result<> ReadRequest();
   Result<> ReadBody(Deadline deadline);
+  Result<> ReadLargeBody(BodyReader& reader, Deadline deadline);
+  Result<> ReadPiece(BodyReader& reader, Deadline deadline);
+  Error BodyTooLarge() const;
   void Handle();
   void Refuse(Error error);
+  void RespondWithError(const Error& error);
   void DiscardInput();
 
   void WatchForHangUp();
@@ -67,15 +80,16 @@ class HttpConnection final : public Exchange {
   std::optional<BufferedStream> stream_;
   std::optional<PeerIdentity> peer_;
   bool broken_ = false;
+  std::atomic<Deadline> idle_since_ = After({});
 
   // Of the current request.
   RequestHead head_;
   Answer answer_ = Answer::kNone;
-  bool keep_alive_ = true;
+  std::atomic<bool> keep_alive_ = true;  // A hang-up may come while a background loop writes.
   bool sends_body_ = true;
   std::function<void()> on_hang_up_;
   bool watching_ = false;
-  TaskGroup watcher_;
+  Signal watch_ended_;
 };
 
 }  // namespace skiff::net

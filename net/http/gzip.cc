@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include "base/error.h"
+#include <new>
 
 namespace skiff::net {
 
@@ -11,7 +11,7 @@ GzipEncoder::GzipEncoder() : stream_(std::make_unique<z_stream>()) {
   constexpr int kMemoryLevel = 8;
   if (deflateInit2(stream_.get(), Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + kGzipWrapper, kMemoryLevel,
                    Z_DEFAULT_STRATEGY) != Z_OK) {
-    Fatal("out of memory");
+    throw std::bad_alloc();
   }
 }
 

@@ -2,18 +2,21 @@
 
 #include <algorithm>
 #include <mutex>
+#include <tuple>
 #include <unordered_set>
 #include <utility>
 
+#include "base/fiber_budget.h"
 #include "base/log.h"
+#include "base/recover.h"
 #include "net/http/connection.h"
 #include "net/stream.h"
 
 namespace skiff::net {
 namespace {
 
-// How long a stopping server lets handlers go on writing.
-constexpr auto kShutdownGrace = std::chrono::seconds(1);
+// How long a stopping server lets handlers go on waiting, and then how long writing.
+constexpr auto kShutdownGrace = std::chrono::milliseconds(500);
 
 class ListeningHttpServer final : public HttpServer {
  public:
@@ -27,7 +30,8 @@ class ListeningHttpServer final : public HttpServer {
     listener_->Shutdown();
     acceptor_.Join();
     if (ForEachOpen(&HttpConnection::StopReading) > 0 && !last_closed_.Wait(After(kShutdownGrace))) {
-      ForEachOpen(&HttpConnection::Sever);
+      state_.handlers.Cancel();
+      if (!last_closed_.Wait(After(kShutdownGrace))) ForEachOpen(&HttpConnection::Sever);
     }
     serving_.Join();
   }
@@ -42,25 +46,39 @@ class ListeningHttpServer final : public HttpServer {
  private:
   void AcceptAll() {
     size_t accepted = 0;
-    bool full = false;
+    Deadline next_warning;
     while (std::unique_ptr<Socket> socket = listener_->AcceptSocket()) {
-      const bool was_full = std::exchange(full, connections() >= state_.options.max_connections);
-      if (full && !was_full) log::Warning("closing new connections: {} are open", state_.options.max_connections);
-      if (!full) Launch(std::move(socket), *loops_[accepted++ % loops_.size()]);
+      const bool full = connections() >= state_.options.max_connections || !HasRoomForFiber();
+      if (full && After({}) >= next_warning) {
+        log::Warning("closing idle connections, or else new ones: {} are open", connections());
+        next_warning = After(std::chrono::minutes(1));
+      }
+      std::ignore = Recovering([&]() -> Result<> {
+        if (!full || EvictIdlest()) Launch(std::move(socket), *loops_[accepted++ % loops_.size()]);
+        return {};
+      });
       Yield();
     }
+  }
+
+  // Otherwise whoever opens connections and sends nothing could lock everybody out.
+  bool EvictIdlest() {
+    const std::lock_guard lock(mutex_);
+    const auto idlest = std::ranges::min_element(open_, {}, &HttpConnection::idle_since);
+    return idlest != open_.end() && (*idlest)->EvictIfIdleSince(After(-state_.options.evictable_after));
   }
 
   void Launch(std::unique_ptr<Socket> socket, Loop& loop) {
     auto connection = std::make_shared<HttpConnection>(state_, std::move(socket));
     const std::lock_guard lock(mutex_);
-    open_.insert(connection.get());
+    HttpConnection* const launched = connection.get();
     serving_.Spawn(loop, [this, connection = std::move(connection)] {
       connection->Serve();
       const std::lock_guard closing(mutex_);
       open_.erase(connection.get());
       if (open_.empty() && draining_) last_closed_.Notify();
     });
+    open_.insert(launched);
   }
 
   template <typename Method>
@@ -86,6 +104,11 @@ class ListeningHttpServer final : public HttpServer {
 
 }  // namespace
 
+// The rest are left for the store, the controllers and outgoing connections.
+size_t ConnectionsThatFit(size_t wanted) {
+  return std::min({wanted, RaiseOpenFileLimit() * 3 / 4, MaxFibers() * 7 / 8});
+}
+
 Result<std::unique_ptr<HttpServer>> HttpServer::Start(HttpServerOptions options, std::vector<Loop*> loops) {
   std::unique_ptr<Listener> listener =
       SKIFF_TRY(options.unix_socket.empty() ? Listener::OnTcp(options.address, options.port)
@@ -96,8 +119,7 @@ Result<std::unique_ptr<HttpServer>> HttpServer::Start(HttpServerOptions options,
 std::unique_ptr<HttpServer> HttpServer::StartOn(std::unique_ptr<Listener> listener, HttpServerOptions options,
                                                 std::vector<Loop*> loops) {
   if (loops.empty() || !options.handle) Fatal("a server needs a loop and a handler");
-  // The rest are left for the store and for outgoing connections.
-  options.max_connections = std::min(options.max_connections, RaiseOpenFileLimit() * 3 / 4);
+  options.max_connections = ConnectionsThatFit(options.max_connections);
   return std::make_unique<ListeningHttpServer>(std::move(options), std::move(loops), std::move(listener));
 }
 

@@ -47,15 +47,20 @@ struct HttpServerOptions {
   size_t max_header_bytes = 64 << 10;
   size_t max_body_bytes = 3 << 20;
   size_t max_unfinished_body_bytes = 256 << 20;                          // Of all the bodies that are still arriving.
-  size_t max_connections = 10000;                                        // Lowered to fit the limit on open files.
+  size_t max_connections = 10000;                                        // Lowered by ConnectionsThatFit.
   std::chrono::milliseconds request_timeout = std::chrono::seconds(30);  // For a handshake, a head or a body.
   std::chrono::milliseconds write_timeout = std::chrono::seconds(30);    // For a client that takes no bytes.
   std::chrono::milliseconds idle_timeout = std::chrono::minutes(5);      // Between requests.
-  // Runs on the connection's fiber, and may wait.
+  // Runs on the connection's fiber, and may wait. What it throws fails only its request.
   std::function<void(Exchange&)> handle;
   // The reply to a request that is malformed or past a limit. Plain text if unset.
   std::function<HttpResponse(const Error&)> refuse;
+  // A full server makes room for a new connection by closing one that has had no request to answer for this long.
+  std::chrono::milliseconds evictable_after = std::chrono::seconds(1);
 };
+
+// So many, or as many as this process's limits on open files and on memory leave room for.
+size_t ConnectionsThatFit(size_t wanted);
 
 // HTTP/1.1, with a fiber for each connection.
 class HttpServer {
@@ -65,7 +70,7 @@ class HttpServer {
   // On a listener that was opened earlier, to learn its port. The options' address is not used.
   static std::unique_ptr<HttpServer> StartOn(std::unique_ptr<Listener> listener, HttpServerOptions options,
                                              std::vector<Loop*> loops);
-  // Stops accepting, ends open streams cleanly, and waits for the handlers.
+  // Stops accepting, ends open streams cleanly, cancels the handlers that take long, and waits for them.
   virtual ~HttpServer() = default;
 
   virtual int port() const = 0;

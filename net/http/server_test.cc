@@ -6,9 +6,11 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "base/cancellation.h"
 #include "net/http/testing/served.h"
 
 namespace skiff::net {
@@ -92,13 +94,50 @@ TEST(HttpServer, BoundsTheBodiesThatAreStillArriving) {
 }
 
 TEST(HttpServer, ClosesConnectionsPastItsLimit) {
-  const Served served({.max_connections = 2, .handle = EchoBody});
+  const Served served({.max_connections = 2, .handle = EchoBody, .evictable_after = 1h});
   const HttpClient first = served.Client();
   const HttpClient second = served.Client();
   EXPECT_TRUE(first.Send({}, Eventually()).ok());
   EXPECT_TRUE(second.Send({}, Eventually()).ok());
   EXPECT_TRUE(served.Client().Send({}, Eventually()).Is(Reason::kServiceUnavailable));
   EXPECT_TRUE(first.Send({}, Eventually()).ok());
+}
+
+TEST(HttpServer, MakesRoomByClosingTheIdlestConnection) {
+  Signal hung_up;
+  const auto handle = [&](Exchange& exchange) {
+    exchange.BeginStream(200, {});
+    if (exchange.request().path != "/watch") return;
+    exchange.OnHangUp([&] { hung_up.Notify(); });
+    hung_up.Wait(Eventually());
+  };
+  const Served served({.max_connections = 2, .handle = handle, .evictable_after = 0ms});
+  const auto watch = served.Client().Open({.target = "/watch"}, Eventually()).value();
+  const auto silent = served.SendRaw("");
+  EXPECT_TRUE(served.Client().Send({}, Eventually()).ok());
+  EXPECT_EQ(ReadToEnd(*silent), "");
+  EXPECT_TRUE(watch->Read(After(0s)).Is(Reason::kTimeout));
+}
+
+TEST(HttpServer, AnExceptionFailsOnlyItsRequest) {
+  const Served served({.handle = [](Exchange& exchange) {
+    if (exchange.request().path == "/late") exchange.BeginStream(200, {});
+    throw std::runtime_error("thrown");
+  }});
+  EXPECT_FALSE(served.Client().Send({.target = "/late"}, Eventually()).ok());
+  EXPECT_EQ(served.Client().Send({}, Eventually())->body, "Internal error occurred: thrown\n");
+}
+
+TEST(HttpServer, StoppingCancelsAHandlerThatWaitsForAnotherServer) {
+  const std::unique_ptr<Listener> deaf = Listener::OnTcp("127.0.0.1", 0).value();
+  Served served({.handle = [&](Exchange& exchange) {
+    exchange.BeginStream(200, {});
+    const HttpClient other({.host = "127.0.0.1", .port = deaf->port()});
+    EXPECT_TRUE(other.Send({}, Eventually()).Is(Reason::kServiceUnavailable));
+    EXPECT_TRUE(Cancelled());
+  }});
+  const auto reply = served.Client().Open({}, Eventually()).value();
+  served.server.reset();
 }
 
 TEST(HttpServer, IdleConnectionsHoldLittleMemory) {
