@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <vector>
 
@@ -88,8 +89,12 @@ v1::History Lineage(const v1::History& history, std::string_view kind, std::stri
 std::string FormatTimeline(const v1::History& history, const TimelineOptions& options) {
   std::vector<const v1::HistoryItem*> shown;
   size_t writer_width = 0;
+  std::map<std::string_view, const v1::HistoryItem*> last_failures;  // By the Event that counts them.
   for (const v1::HistoryItem& item : history.items()) {
-    if (item.kind() == "Event" && !options.verbose) continue;
+    if (item.reason().starts_with(kFailedWritePrefix)) last_failures[item.uid()] = &item;
+  }
+  for (const v1::HistoryItem& item : history.items()) {
+    if (item.kind() == "Event" && !options.verbose && last_failures[item.uid()] != &item) continue;
     shown.push_back(&item);
     writer_width = std::max(writer_width, TimelineWriter(item).size());
   }

@@ -8,6 +8,9 @@
 // The history of writes, for people to read.
 namespace skiff::client {
 
+// Starts the reason for writing an Event that tells of a controller's failed write. A timeline shows those always.
+inline constexpr std::string_view kFailedWritePrefix = "a write failed: ";
+
 // The writes to each object that has had this kind and name, and to all that those own, however indirectly.
 // Events about them count as owned.
 v1::History Lineage(const v1::History& history, std::string_view kind, std::string_view name);

@@ -1,14 +1,18 @@
 #include "controllers/manager.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>
 #include <deque>
+#include <exception>
 #include <mutex>
 #include <set>
 #include <utility>
 
+#include "base/cancellation.h"
+#include "base/recover.h"
 #include "base/text.h"
 #include "controllers/runner/runner.h"
 
@@ -46,6 +50,8 @@ class LoopManager final : public Manager {
       shared_.stopping = true;
       informer_.Stop();
       changed_.WakeAll();
+      // A write that is cut off may still land, when another manager has taken over. So only a slow one is.
+      if (!changed_.Until([this] { return NoneRunning(); }, After(kShutdownGrace))) writes_.Cancel();
     });
     tasks_.Join();
   }
@@ -56,7 +62,13 @@ class LoopManager final : public Manager {
 
   Result<> Advance(Duration by, Deadline deadline) override {
     return OnLoop([&]() -> Result<> {
-      const std::lock_guard one_at_a_time(advancing_);
+      if (!changed_.Until([this] { return !advancing_; }, deadline))
+        return Cancelled() ? CancelledControl() : Fail(Reason::kTimeout, "another advance is still under way");
+      advancing_ = true;
+      const absl::Cleanup next_in_turn = [this] {
+        advancing_ = false;
+        changed_.WakeAll();
+      };
       SKIFF_TRY(SettleOnLoop(deadline));
       const Time end = clock_.Now() + by;
       while (clock_.Now() < end) {
@@ -76,8 +88,8 @@ class LoopManager final : public Manager {
       Runner* runner = SKIFF_TRY(RunnerOf(controller));
       paused_.insert(runner);
       changed_.WakeAll();
-      changed_.Until([&] { return runner->queue().taken() == 0 || !paused_.contains(runner); });
-      return {};
+      if (changed_.Until([&] { return runner->queue().taken() == 0 || !paused_.contains(runner); })) return {};
+      return CancelledControl();
     });
   }
 
@@ -126,17 +138,20 @@ class LoopManager final : public Manager {
   }
 
   Result<> WhileStopped(const std::function<Result<>()>& work) override {
-    return OnLoop([&] {
+    return OnLoop([&]() -> Result<> {
       const std::lock_guard one_at_a_time(stopper_);
       stopped_ = true;
-      changed_.Until([this] { return std::none_of(runners_.begin(), runners_.end(), IsRunning); });
-      Result<> outcome = work();
+      const absl::Cleanup resume = [this] {
+        stopped_ = false;
+        changed_.WakeAll();
+      };
+      if (!changed_.Until([this] { return NoneRunning(); })) return CancelledControl();
+      const CancellationScope to_its_end(nullptr);
+      Result<> outcome = Recovering(work);
       // If this fails the watch is down, and no controller acts before the next list.
       if (informer_.live()) informer_.Drain(After(kCatchUpTimeout));
       for (Runner& runner : runners_) runner.Reset();
       cache_.Replay();
-      stopped_ = false;
-      changed_.WakeAll();
       return outcome;
     });
   }
@@ -145,18 +160,32 @@ class LoopManager final : public Manager {
   static constexpr size_t kSpareFibers = 128;
   static constexpr size_t kMaxConcurrentReconciles = 96;
   static constexpr std::chrono::seconds kCatchUpTimeout{10};
+  static constexpr std::chrono::milliseconds kShutdownGrace{500};
 
   static bool IsRunning(Runner& runner) { return runner.queue().taken() > 0; }
+  bool NoneRunning() { return std::none_of(runners_.begin(), runners_.end(), IsRunning); }
 
+  static Error CancelledControl() {
+    return Fail(Reason::kServiceUnavailable, "cancelled: the client has gone, or the controllers are stopping");
+  }
+
+  // As if it were a call: under the caller's cancellation, and throwing what it throws.
   template <typename Work>
   std::invoke_result_t<Work> OnLoop(const Work& work) {
     std::optional<std::invoke_result_t<Work>> result;
+    std::exception_ptr thrown;
     Signal done;
-    tasks_.Spawn(loop_, [&] {
-      result.emplace(work());
+    tasks_.Spawn(loop_, [&, callers = CancellationScope::Current()] {
+      try {
+        const CancellationScope scope(callers);
+        result.emplace(work());
+      } catch (...) {
+        thrown = std::current_exception();
+      }
       done.Notify();
     });
     done.Wait();
+    if (thrown) std::rethrow_exception(thrown);
     return *std::move(result);
   }
 
@@ -214,6 +243,7 @@ class LoopManager final : public Manager {
   }
 
   void Process(Runner& runner, const WorkQueue::Item& item, v1::StepResult* report = nullptr) {
+    const CancellationScope scope(writes_);
     runner.Run(item, report);
     last_processed_ = {&runner, item.key};
     changed_.WakeAll();
@@ -253,7 +283,9 @@ class LoopManager final : public Manager {
 
   Result<> CatchUp(Deadline deadline) {
     Begin();
-    if (informer_.Drain(deadline)) return {};
+    const bool drained = informer_.Drain(deadline);
+    if (Cancelled()) return CancelledControl();
+    if (drained) return {};
     if (!informer_.live())
       return Fail(Reason::kTimeout, "the controllers cannot watch the cluster: {}", informer_.last_error());
     return StillBusy();
@@ -280,14 +312,14 @@ class LoopManager final : public Manager {
     --settling_;
     // In lockstep nothing may happen once this has returned.
     if (options_.lockstep && settling_ == 0) {
-      changed_.Until([this] { return std::none_of(runners_.begin(), runners_.end(), IsRunning); },
-                     After(kCatchUpTimeout));
+      changed_.Until([this] { return NoneRunning(); }, After(kCatchUpTimeout));
     }
     changed_.WakeAll();  // The clock may have jumped.
     return settled;
   }
 
   Error StillBusy() {
+    if (Cancelled()) return CancelledControl();
     constexpr size_t kMaxKeysNamed = 3;
     std::vector<std::string> busy;
     for (Runner& runner : runners_) {
@@ -318,9 +350,10 @@ class LoopManager final : public Manager {
   std::set<const Runner*> paused_;
   std::pair<const Runner*, Key> last_processed_;
   ConditionVariable changed_;
-  FiberMutex advancing_;
+  Cancellation writes_;
   FiberMutex stopper_;
   int settling_ = 0;
+  bool advancing_ = false;
   bool begun_ = false;
   bool stopped_ = false;
   std::optional<Loop> own_loop_;

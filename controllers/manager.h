@@ -16,6 +16,7 @@
 namespace skiff::controllers {
 
 // Runs controllers until it is destroyed. Thread-safe. An unknown controller is kNotFound, with the names there are.
+// A call that waits ends with kServiceUnavailable when its caller is cancelled, as base/cancellation.h describes.
 class Manager {
  public:
   // Runs the known controllers that the options select, on a loop of its own.

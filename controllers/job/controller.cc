@@ -38,6 +38,7 @@ class JobController final : public Controller {
   explicit JobController(const Context& context)
       : cache_(context.cache),
         queue_(context.queue),
+        max_replicas_(context.options.max_replicas),
         ref_manager_(context, api::ResourceOf<batch::v1::Job>(), api::ResourceOf<core::v1::Pod>(),
                      {.finished_pods = true, .set_owners = AdoptJobPod}) {}
 
@@ -70,7 +71,7 @@ class JobController final : public Controller {
     ControllerRefManager::Claimed pods = ref_manager_.Claim(*object, ControlledBy(job), memory.pods);
     if (!pods.corrections.empty()) return {.stages = {std::move(pods.corrections)}};
     const bool leaving = object->terminating || cache_.IsNamespaceTerminating(object->namespace_name);
-    return PlanJob(job, pods.owned, memory.backoff, leaving, now);
+    return PlanJob(job, pods.owned, memory.backoff, leaving, now, max_replicas_);
   }
 
  private:
@@ -114,6 +115,7 @@ class JobController final : public Controller {
 
   const Cache& cache_;
   WorkQueue& queue_;
+  const int64_t max_replicas_;
   ControllerRefManager ref_manager_;
   std::map<std::string, Memory, std::less<>> jobs_;  // By UID.
 };

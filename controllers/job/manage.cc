@@ -10,6 +10,7 @@
 #include "api/batch/job.h"
 #include "controllers/job/conditions.h"
 #include "controllers/runner/pod_control.h"
+#include "controllers/runner/replica_limit.h"
 
 namespace skiff::controllers {
 namespace {
@@ -114,6 +115,17 @@ JobPodChanges ResizeJob(const batch::v1::Job& job, const JobProgress& progress, 
 }
 
 }  // namespace
+
+std::optional<std::string> JobExceedsReplicaLimit(const batch::v1::JobSpec& spec, const JobProgress& progress,
+                                                  int64_t max_replicas) {
+  int64_t wanted = WantedActivePods(spec, progress);
+  if (wanted <= std::ssize(progress.active)) return std::nullopt;
+  const size_t pod_bytes = spec.ByteSizeLong();
+  const int64_t limit = ReplicaLimitFor(pod_bytes, max_replicas);
+  if (progress.failed >= limit) wanted += progress.failed;
+  if (progress.succeeded >= limit) wanted = spec.completions();
+  return ExceedsReplicaLimit(wanted, pod_bytes, max_replicas);
+}
 
 JobPodChanges ManageJobPods(const batch::v1::Job& job, const JobProgress& progress, const JobBackoff& backoff,
                             bool leaving, Time now) {

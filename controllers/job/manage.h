@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "controllers/job/backoff.h"
@@ -19,5 +20,9 @@ struct JobPodChanges {
 // The Job's conditions must be up to date. One that is `leaving` is not resized.
 JobPodChanges ManageJobPods(const batch::v1::Job& job, const JobProgress& progress, const JobBackoff& backoff,
                             bool leaving, Time now);
+
+// Why the Job gets no more pods, if that is so. Those that have ended stay, and so count too.
+std::optional<std::string> JobExceedsReplicaLimit(const batch::v1::JobSpec& spec, const JobProgress& progress,
+                                                  int64_t max_replicas);
 
 }  // namespace skiff::controllers

@@ -11,6 +11,7 @@
 #include "controllers/job/manage.h"
 #include "controllers/job/tracking.h"
 #include "controllers/runner/pod_control.h"
+#include "controllers/runner/replica_limit.h"
 
 namespace skiff::controllers {
 namespace {
@@ -46,7 +47,7 @@ bool IsManagedByJobController(const batch::v1::JobSpec& spec) {
 }
 
 Plan PlanJob(const batch::v1::Job& job, std::span<const Object* const> pods, JobBackoff& backoff, bool leaving,
-             Time now) {
+             Time now, int64_t max_replicas) {
   std::vector<JobPod> read;
   read.reserve(pods.size());
   for (const Object* pod : pods) read.emplace_back(*pod);
@@ -62,7 +63,12 @@ Plan PlanJob(const batch::v1::Job& job, std::span<const Object* const> pods, Job
   CountRunningJobPods(*next.mutable_status(), progress);
   std::vector<Action> finalizer_writes = TrackJobPods(next, read, progress, leaving);
   JobPodChanges changes = ManageJobPods(next, progress, backoff, leaving, now);
-  if (OutcomeOfJob(next.status()) == JobOutcome::kOpen) {
+  const bool open = OutcomeOfJob(next.status()) == JobOutcome::kOpen;
+  const std::optional<std::string> excess =
+      open ? JobExceedsReplicaLimit(next.spec(), progress, max_replicas) : std::nullopt;
+  ReportReplicaLimit(plan, *next.mutable_status()->mutable_conditions(), excess, now);
+  if (excess) changes.creations.clear();
+  if (open) {
     plan.again_at = ActiveDeadlineOf(next);
     if (changes.retry_at) plan.again_at = std::min(*changes.retry_at, plan.again_at.value_or(Time::max()));
   } else if (std::ranges::all_of(read, IsStoppedAndCounted)) {

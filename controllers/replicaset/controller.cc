@@ -24,7 +24,9 @@ template <typename Set, auto PlanFor>
 class ReplicaSetController final : public Controller {
  public:
   explicit ReplicaSetController(const Context& context)
-      : cache_(context.cache), ref_manager_(context, api::ResourceOf<Set>(), api::ResourceOf<core::v1::Pod>()) {}
+      : cache_(context.cache),
+        max_replicas_(context.options.max_replicas),
+        ref_manager_(context, api::ResourceOf<Set>(), api::ResourceOf<core::v1::Pod>()) {}
 
   void Notice(const Delta& delta) override {
     if (!LeavesPodCountsAlone(delta)) ref_manager_.Notice(delta);
@@ -37,11 +39,12 @@ class ReplicaSetController final : public Controller {
     ControllerRefManager::Claimed pods = ref_manager_.Claim(*object, ControlledBy(set));
     if (!pods.corrections.empty()) return {.stages = {std::move(pods.corrections)}};
     const bool may_resize = !object->terminating && !cache_.IsNamespaceTerminating(object->namespace_name);
-    return PlanFor(set, pods.owned, may_resize, now);
+    return PlanFor(set, pods.owned, may_resize, now, max_replicas_);
   }
 
  private:
   const Cache& cache_;
+  const int64_t max_replicas_;
   ControllerRefManager ref_manager_;
 };
 

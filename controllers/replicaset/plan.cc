@@ -11,6 +11,7 @@
 #include "api/conditions.h"
 #include "api/selector/selector.h"
 #include "controllers/runner/pod_control.h"
+#include "controllers/runner/replica_limit.h"
 
 namespace skiff::controllers {
 namespace {
@@ -118,7 +119,8 @@ Plan ReportPodFailure(const Set& set, Set counted, const Action& failed, const E
   if (IsRace(error) || failed.request.resource.name != "pods") return plan;
   const bool creating = failed.request.verb == client::Verb::kCreate;
   const char* reason = creating ? "FailedCreate" : "FailedDelete";
-  if (!api::Holds(counted.status().conditions(), "ReplicaFailure")) {
+  const auto* known = api::FindCondition(counted.status().conditions(), "ReplicaFailure");
+  if (known == nullptr || known->status() != "True" || TellsOfReplicaLimit(known->message())) {
     api::SetCondition(*counted.mutable_status()->mutable_conditions(),
                       {"ReplicaFailure", "True", reason, error.message}, now);
   }
@@ -129,7 +131,8 @@ Plan ReportPodFailure(const Set& set, Set counted, const Action& failed, const E
 }
 
 template <typename Set>
-Plan PlanReplicas(const Set& set, std::span<const Object* const> pods, bool may_resize, Time now) {
+Plan PlanReplicas(const Set& set, std::span<const Object* const> pods, bool may_resize, Time now,
+                  int64_t max_replicas) {
   std::vector<const Object*> active;
   active.reserve(pods.size());
   std::copy_if(pods.begin(), pods.end(), std::back_inserter(active),
@@ -144,7 +147,9 @@ Plan PlanReplicas(const Set& set, std::span<const Object* const> pods, bool may_
       return ReportPodFailure(set, counted, failed, error, now);
     };
   }
-  if (missing > 0) {
+  const std::optional<std::string> excess =
+      missing > 0 ? ExceedsReplicaLimit(set.spec().replicas(), set.spec().ByteSizeLong(), max_replicas) : std::nullopt;
+  if (missing > 0 && !excess) {
     CreateMissingPods(plan, set, static_cast<int64_t>(active.size()));
     // The new pods will bring another pass, whose report makes this one needless; but not if it has bad news, on
     // which a rollout's safety depends, or the count is far from complete.
@@ -155,20 +160,21 @@ Plan PlanReplicas(const Set& set, std::span<const Object* const> pods, bool may_
     plan.Then(DeleteSurplusPods(active, static_cast<size_t>(set.spec().replicas()), now));
     plan.again_at = CountPods(counted, active, now);
   }
-  api::RemoveCondition(*counted.mutable_status()->mutable_conditions(), "ReplicaFailure");
+  ReportReplicaLimit(plan, *counted.mutable_status()->mutable_conditions(), excess, now);
   ReportOnPods(plan, set, counted);
   return plan;
 }
 
 }  // namespace
 
-Plan PlanReplicaSet(const apps::v1::ReplicaSet& set, std::span<const Object* const> pods, bool may_resize, Time now) {
-  return PlanReplicas(set, pods, may_resize, now);
+Plan PlanReplicaSet(const apps::v1::ReplicaSet& set, std::span<const Object* const> pods, bool may_resize, Time now,
+                    int64_t max_replicas) {
+  return PlanReplicas(set, pods, may_resize, now, max_replicas);
 }
 
 Plan PlanReplicationController(const core::v1::ReplicationController& controller, std::span<const Object* const> pods,
-                               bool may_resize, Time now) {
-  return PlanReplicas(controller, pods, may_resize, now);
+                               bool may_resize, Time now, int64_t max_replicas) {
+  return PlanReplicas(controller, pods, may_resize, now, max_replicas);
 }
 
 }  // namespace skiff::controllers

@@ -50,7 +50,7 @@ TEST_F(ReplicaSetPlanTest, ReplacesFinishedAndTerminatingPodsWithoutDeletingThem
 }
 
 TEST_F(ReplicaSetPlanTest, SendsOnePodAheadOfACrowdAndBoundsTheCrowd) {
-  EXPECT_THAT(PlanFor(INT32_MAX).stages, ElementsAre(SizeIs(1), SizeIs(499), SizeIs(1)));
+  EXPECT_THAT(PlanFor(kDefaultMaxReplicas).stages, ElementsAre(SizeIs(1), SizeIs(499), SizeIs(1)));
 }
 
 TEST_F(ReplicaSetPlanTest, DeletesThePodsThatAreLeastMissedFirst) {

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/cancellation.h"
 #include "base/fiber.h"
 
 namespace skiff::controllers {
@@ -11,7 +12,7 @@ namespace skiff::controllers {
 // A condition variable for the fibers of one loop.
 class ConditionVariable {
  public:
-  // False if the deadline comes before `holds` does.
+  // False if the deadline, or the caller's cancellation, comes before `holds` does.
   template <typename Condition>
   bool Until(const Condition& holds, Deadline deadline = kNever) {
     while (!holds()) {
@@ -20,14 +21,15 @@ class ConditionVariable {
     return true;
   }
 
-  // False once the deadline has passed.
+  // False once the deadline has passed, or the caller's work is cancelled.
   bool Wait(Deadline deadline = kNever) {
     if (deadline != kNever && std::chrono::steady_clock::now() >= deadline) return false;
     Signal signal;
+    const CancellationHook hook([&signal] { signal.Notify(); });
     waiting_.push_back(&signal);
     const bool woken = signal.Wait(deadline);
     std::erase(waiting_, &signal);
-    return woken;
+    return woken && !Cancelled();
   }
 
   void WakeAll() {

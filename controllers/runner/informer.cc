@@ -31,7 +31,7 @@ void Informer::Stop() {
 
 bool Informer::Await(int64_t revision) {
   progress_.Until([&] { return !live_ || cache_.revision() >= revision; });
-  return live_;
+  return live_ && cache_.revision() >= revision;
 }
 
 // A write wakes its watchers before it is acknowledged. So if the informer sleeps through a whole round of the loop, no

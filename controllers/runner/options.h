@@ -1,12 +1,18 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/clock.h"
 
 namespace skiff::controllers {
+
+class FailureMetrics;
+
+inline constexpr int64_t kDefaultMaxReplicas = 10000;
 
 struct ManagerOptions {
   std::vector<std::string> controllers;
@@ -27,6 +33,10 @@ struct ManagerOptions {
   // The authority that signs approved CertificateSigningRequests, in PEM. Without one, none is signed.
   std::string cluster_signing_certificate;
   std::string cluster_signing_key;
+  // A workload that wants more pods than this gets no new ones.
+  int64_t max_replicas = kDefaultMaxReplicas;
+  // Where to count the writes that fail, if anywhere.
+  std::shared_ptr<FailureMetrics> failure_metrics;
 };
 
 }  // namespace skiff::controllers

@@ -4,7 +4,8 @@
 #include <chrono>
 #include <utility>
 
-#include "base/log.h"
+#include "base/recover.h"
+#include "client/timeline.h"
 #include "proto/core/v1/namespace.pb.h"
 
 namespace skiff::controllers {
@@ -54,13 +55,15 @@ Runner::Runner(const ControllerDescriptor& descriptor, Shared& shared)
     : descriptor_(descriptor),
       shared_(shared),
       field_manager_(fmt::format("{}-controller", descriptor.name)),
-      user_("system:serviceaccount:kube-system:" + field_manager_) {
+      user_("system:serviceaccount:kube-system:" + field_manager_),
+      failures_(descriptor.name, shared.options.failure_metrics) {
   Reset();
 }
 
 void Runner::Reset() {
   controller_.reset();
   queue_ = {};
+  failures_.Clear();
   background_events_.clear();
   recorder_ = EventRecorderFor(descriptor_, shared_.cache);
   controller_ = descriptor_.make({
@@ -78,15 +81,18 @@ void Runner::Run(const WorkQueue::Item& item, v1::StepResult* report) {
   // Retries cost no cluster time, so only this keeps a write that conflicts for ever from taking a whole core.
   constexpr int kMaxImmediateRetries = 100;
   if (item.lost_races > kMaxImmediateRetries) SleepUntil(After(std::chrono::milliseconds(5)));
-  const Outcome outcome = item.key == BackgroundEventsKey() ? WriteBackgroundEvents() : Reconcile(item, report);
-  queue_.Finish(item.key, outcome, shared_.clock.Now());
+  const Result<Outcome> outcome = Recovering([&]() -> Result<Outcome> {
+    return item.key == BackgroundEventsKey() ? WriteBackgroundEvents() : Reconcile(item, report);
+  });
+  if (!outcome.ok()) failures_.Failed(item.key, "reconcile", outcome.error());
+  queue_.Finish(item.key, outcome.ok() ? *outcome : OutcomeOfError(outcome.error(), std::nullopt), shared_.clock.Now());
 }
 
 Outcome Runner::Reconcile(const WorkQueue::Item& item, v1::StepResult* report) {
   if (item.uncertain) {
     const Result<> refreshed = Refresh();
     if (!refreshed.ok()) {
-      log::Info("{} cannot catch up on {}: {}", field_manager_, item.key.Text(), refreshed.error().message);
+      if (!shared_.stopping) failures_.Failed(item.key, "catch up with the cluster", refreshed.error());
       return OutcomeOfError(refreshed.error(), std::nullopt);
     }
   }
@@ -98,20 +104,49 @@ Outcome Runner::Reconcile(const WorkQueue::Item& item, v1::StepResult* report) {
   Progress progress{.report = report};
   Outcome outcome{.again_at = plan.again_at};
   if (const std::optional<Failure> failure = Execute(plan, progress)) {
-    log::Debug("{} on {}: {}", field_manager_, item.key.Text(), failure->error.message);
     outcome = OutcomeOfError(failure->error, plan.again_at);
-    if (plan.on_failure) Execute(plan.on_failure(*failure->action, failure->error), progress);
+    HandleFailure(item.key, plan, *failure, progress);
+  } else {
+    failures_.Succeeded(item.key);
   }
-  if (subject && !progress.events.empty()) {
-    const core::v1::ObjectReference reference = client::ReferenceTo(subject->resource->type, subject->meta());
-    const Time now = shared_.clock.Now();
-    std::vector<client::Occurrence> occurrences;
-    for (const Event& event : progress.events) occurrences.push_back(OccurrenceOf(reference, event, now));
-    progress.report = nullptr;
-    Execute(EventWrites(std::move(occurrences)), progress);  // One that fails is not tried again.
-  }
+  if (subject) RecordEvents(*subject, progress);
   if (!shared_.informer.Await(progress.revision)) return {Outcome::Kind::kLostRace, plan.again_at, /*uncertain=*/true};
   return outcome;
+}
+
+// Where the plan has an Event of its own for the failure, as Kubernetes does, there is no second one.
+void Runner::HandleFailure(const Key& key, const Plan& plan, const Failure& failure, Progress& progress) {
+  if (shared_.stopping) return;
+  const std::optional<std::string> message = failures_.Failed(key, AttemptOf(failure.action->request), failure.error);
+  if (plan.on_failure) {
+    Plan rest = plan.on_failure(*failure.action, failure.error);
+    for (Event& event : std::exchange(rest.events, {})) {
+      (event.type == Event::Type::kWarning ? progress.failure_events : rest.events).push_back(std::move(event));
+    }
+    if (Execute(rest, progress)) progress.failure_events.clear();
+  }
+  if (message && progress.failure_events.empty()) progress.failure_events = {WarningEvent("FailedWrite", *message)};
+}
+
+// One that fails is not tried again.
+void Runner::RecordEvents(const Object& subject, Progress& progress) {
+  if (progress.events.empty() && progress.failure_events.empty()) return;
+  const core::v1::ObjectReference reference = client::ReferenceTo(subject.resource->type, subject.meta());
+  const auto writes_of = [&, now = shared_.clock.Now()](const std::vector<Event>& events) {
+    std::vector<client::Occurrence> occurrences;
+    occurrences.reserve(events.size());
+    for (const Event& event : events) occurrences.push_back(OccurrenceOf(reference, event, now));
+    return EventWrites(std::move(occurrences));
+  };
+  progress.report = nullptr;
+  Execute(writes_of(progress.events), progress);
+  for (Action& write : writes_of(progress.failure_events)) {
+    write.request.reason.insert(0, client::kFailedWritePrefix);
+    if (Perform(write, progress).ok() || shared_.stopping) continue;
+    // What refuses the controller's other writes may refuse this one too, and not the manager's.
+    const Result<client::Response> response = shared_.client.Do(std::move(write.request));
+    if (response.ok()) progress.revision = std::max(progress.revision, response->revision);
+  }
 }
 
 void Runner::Enqueue(Key key) {
@@ -130,7 +165,11 @@ Outcome Runner::WriteBackgroundEvents() {
   Progress progress;
   for (const Action& write : EventWrites(std::exchange(background_events_, {}))) {
     const Result<> written = Perform(write, progress);
-    if (!written.ok()) log::Debug("cannot record an event: {}", written.error().message);
+    if (written.ok()) {
+      failures_.Succeeded(BackgroundEventsKey());
+    } else if (!shared_.stopping) {
+      failures_.Failed(BackgroundEventsKey(), AttemptOf(write.request), written.error());
+    }
   }
   shared_.informer.Await(progress.revision);
   return {};
@@ -201,7 +240,7 @@ Result<client::Response> Runner::Send(client::Request request) {
     request.impersonate.name = user_;
     request.field_manager = field_manager_;
   }
-  return shared_.client.Do(std::move(request));
+  return Recovering([&] { return shared_.client.Do(std::move(request)); });
 }
 
 }  // namespace skiff::controllers

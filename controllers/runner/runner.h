@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "controllers/runner/controller.h"
+#include "controllers/runner/failures.h"
 #include "controllers/runner/informer.h"
 #include "proto/control.pb.h"
 
@@ -56,10 +57,13 @@ class Runner {
   struct Progress {
     v1::StepResult* report = nullptr;
     std::vector<Event> events;
-    int64_t revision = 0;  // Of the latest write.
+    std::vector<Event> failure_events;  // They tell of a write that failed.
+    int64_t revision = 0;               // Of the latest write.
   };
 
   Outcome Reconcile(const WorkQueue::Item& item, v1::StepResult* report);
+  void HandleFailure(const Key& key, const Plan& plan, const Failure& failure, Progress& progress);
+  void RecordEvents(const Object& subject, Progress& progress);
   void Enqueue(Key key);
   void RecordInBackground(client::Occurrence occurrence);
   Outcome WriteBackgroundEvents();
@@ -75,6 +79,7 @@ class Runner {
   const std::string field_manager_;
   const std::string user_;
   WorkQueue queue_;
+  FailureTracker failures_;
   std::optional<client::EventRecorder> recorder_;
   std::vector<client::Occurrence> background_events_;
   std::unique_ptr<Controller> controller_;

@@ -20,7 +20,7 @@ using apps::v1::StatefulSet;
 class StatefulSetController final : public Controller {
  public:
   explicit StatefulSetController(const Context& context)
-      : cache_(context.cache), queue_(context.queue), sets_(context) {}
+      : cache_(context.cache), queue_(context.queue), max_replicas_(context.options.max_replicas), sets_(context) {}
 
   void Notice(const Delta& delta) override {
     if (delta.object().Is<core::v1::Pod>()) return NoticePod(delta);
@@ -45,7 +45,7 @@ class StatefulSetController final : public Controller {
       const auto made = claims_.find(PathOf(key.namespace_name(), ClaimNameStem(state.set, claim_template)));
       claims.push_back(made != claims_.end() ? &made->second : &no_claims);
     }
-    return PlanStatefulSet(state, pods, claims, now);
+    return PlanStatefulSet(state, pods, claims, now, max_replicas_);
   }
 
  private:
@@ -129,6 +129,7 @@ class StatefulSetController final : public Controller {
 
   const Cache& cache_;
   WorkQueue& queue_;
+  const int64_t max_replicas_;
   SetLister<StatefulSet> sets_;
   ByStem<StatefulPods> pods_;
   ByStem<StatefulClaims> claims_;

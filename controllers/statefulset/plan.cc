@@ -11,6 +11,7 @@
 #include "controllers/history/report.h"
 #include "controllers/history/revisions.h"
 #include "controllers/runner/pod_control.h"
+#include "controllers/runner/replica_limit.h"
 
 namespace skiff::controllers {
 namespace {
@@ -34,15 +35,19 @@ class StatefulSetPass {
     }
   }
 
-  Plan Run() && {
+  Plan Run(int64_t max_replicas) && {
+    constexpr size_t kClaimBytes = 4 << 10;  // Roughly, with its volume and its Events.
+    const std::optional<std::string> excess =
+        ExceedsReplicaLimit(spec_.replicas(), spec_.ByteSizeLong() + claims_.size() * kClaimBytes, max_replicas);
     // Under OrderedReady, each step waits until the one before has nothing left to do or to wait for.
     if (!state_.leaving) {
       RepairWantedPods();
-      if (FillOrdinals() && RemoveCondemnedPods() && rolling_) UpdateNextPod();
+      if (!excess && FillOrdinals() && RemoveCondemnedPods() && rolling_) UpdateNextPod();
     }
     plan_.Then(std::move(claim_writes_));
     plan_.Then(std::move(pod_writes_));
     SetReport<StatefulSet> report = CountPods();
+    ReportReplicaLimit(plan_, *report.set.mutable_status()->mutable_conditions(), excess, now_);
     return WithSetReport(std::move(plan_), state_, update_, std::move(report), tally_, now_);
   }
 
@@ -297,10 +302,10 @@ class StatefulSetPass {
 }  // namespace
 
 Plan PlanStatefulSet(const SetState<StatefulSet>& state, const StatefulPods& pods,
-                     std::span<const StatefulClaims* const> claims, Time now) {
+                     std::span<const StatefulClaims* const> claims, Time now, int64_t max_replicas) {
   const ControllerRevision* update = FindUpdateRevision(state);
   if (std::optional<Plan> first = PlanUpdateRevision(state, update)) return *std::move(first);
-  return StatefulSetPass(state, *update, pods, claims, now).Run();
+  return StatefulSetPass(state, *update, pods, claims, now).Run(max_replicas);
 }
 
 }  // namespace skiff::controllers

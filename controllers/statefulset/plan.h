@@ -3,6 +3,7 @@
 #include <span>
 
 #include "controllers/history/set_state.h"
+#include "controllers/runner/options.h"
 #include "controllers/statefulset/claims.h"
 #include "controllers/statefulset/identity.h"
 
@@ -11,6 +12,7 @@ namespace skiff::controllers {
 // One step toward what the StatefulSet asks for, and a report on how things stand. `pods` are all that have its names,
 // and `claims` has an entry for each of its claim templates, in their order.
 Plan PlanStatefulSet(const SetState<apps::v1::StatefulSet>& state, const StatefulPods& pods,
-                     std::span<const StatefulClaims* const> claims, Time now);
+                     std::span<const StatefulClaims* const> claims, Time now,
+                     int64_t max_replicas = kDefaultMaxReplicas);
 
 }  // namespace skiff::controllers

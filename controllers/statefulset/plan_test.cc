@@ -121,7 +121,7 @@ TEST_F(StatefulSetPlanTest, WithoutRollingUpdateAPodReturnsAsItWasUnlessTheCureW
 }
 
 TEST_F(StatefulSetPlanTest, BoundsTheCrowd) {
-  Given("replicas: 2147483647, podManagementPolicy: Parallel", "");
+  Given("replicas: 10000, podManagementPolicy: Parallel", "");
   EXPECT_THAT(Planned().stages, ElementsAre(SizeIs(500), SizeIs(1)));
 }
 
