@@ -12,6 +12,7 @@
 #include "apiserver/registry/last_written.h"
 #include "base/text.h"
 #include "net/tls/crypto.h"
+#include "net/tls/sha256.h"
 #include "storage/data_folder.h"
 
 namespace skiff {
@@ -62,14 +63,28 @@ Result<storage::RecordPtr> CheckedRecord(std::string_view key, std::string_view 
 }  // namespace
 
 std::string EncodeBackup(const std::vector<storage::RecordPtr>& records, std::optional<storage::ClockMark> clock) {
-  std::string file = fmt::format("{}{}\n", kBackupMagic, storage::kFormatVersion);
-  for (const storage::RecordPtr& record : records) {
-    api::wire::AppendDelimited(file, kBackupKeyField, record->key);
-    api::wire::AppendDelimited(file, kBackupValueField, record->value);
-  }
-  if (clock) api::wire::AppendDelimited(file, kBackupClockField, ClockText(*clock));
-  file += net::Sha256(file);
+  std::string file;
+  AppendBackup(file, records, clock, [] { return true; });
   return file;
+}
+
+void AppendBackup(std::string& out, const std::vector<storage::RecordPtr>& records,
+                  std::optional<storage::ClockMark> clock, const std::function<bool()>& drain) {
+  const std::string first_line = fmt::format("{}{}\n", kBackupMagic, storage::kFormatVersion);
+  net::Sha256Hasher checksum;
+  checksum.Add(first_line);
+  out += first_line;
+  for (const storage::RecordPtr& record : records) {
+    const size_t start = out.size();
+    api::wire::AppendDelimited(out, kBackupKeyField, record->key);
+    api::wire::AppendDelimited(out, kBackupValueField, record->value);
+    checksum.Add(std::string_view(out).substr(start));
+    if (!drain()) return;
+  }
+  const size_t start = out.size();
+  if (clock) api::wire::AppendDelimited(out, kBackupClockField, ClockText(*clock));
+  checksum.Add(std::string_view(out).substr(start));
+  out += checksum.Finish();
 }
 
 Result<std::string> VerifyBackup(std::string_view file) {

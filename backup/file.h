@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,9 @@ struct Backup {
 
 std::string EncodeBackup(const std::vector<storage::RecordPtr>& records,
                          std::optional<storage::ClockMark> clock = std::nullopt);
+// The same, appended to `out`, which `drain` may empty between objects. Gives up if that returns false.
+void AppendBackup(std::string& out, const std::vector<storage::RecordPtr>& records,
+                  std::optional<storage::ClockMark> clock, const std::function<bool()>& drain);
 
 // The checksum, in hexadecimal. kBadRequest unless the bytes are a whole backup in a format that this release reads.
 Result<std::string> VerifyBackup(std::string_view file);

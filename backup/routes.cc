@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "apiserver/http/reply_writer.h"
 #include "apiserver/registry/last_written.h"
 #include "base/text.h"
 
@@ -30,6 +31,10 @@ net::HttpResponse CountReply(std::string_view what, size_t count) {
   return {200, {{"Content-Type", "application/json"}}, fmt::format("{{\"{}\":{}}}\n", what, count)};
 }
 
+net::Fields BackupHeaders(size_t objects) {
+  return {{"Content-Type", "application/octet-stream"}, {"Skiff-Objects", std::to_string(objects)}};
+}
+
 }  // namespace
 
 bool BackupRoutes::Serves(const net::HttpRequest& request) {
@@ -43,14 +48,31 @@ Result<net::HttpResponse> BackupRoutes::Serve(const net::HttpRequest& request) {
   return Fail(Reason::kMethodNotAllowed, "{} takes GET, and {} takes PUT and POST", kBackupPath, kRestorePath);
 }
 
-Result<net::HttpResponse> BackupRoutes::Download() {
+Result<> BackupRoutes::Serve(net::Exchange& exchange) {
+  const net::HttpRequest& request = exchange.request();
+  if (request.path != kBackupPath || request.method != "GET") {
+    exchange.Respond(SKIFF_TRY(Serve(request)));
+    return {};
+  }
+  const std::vector<storage::RecordPtr> records = SKIFF_TRY(RecordsToBackUp());
+  apiserver::ReplyWriter writer(exchange, 200, BackupHeaders(records.size()), {});
+  AppendBackup(writer.pending(), records, ClockToBackUp(store_.clock_mark(), records),
+               [&writer] { return writer.Drain(); });
+  writer.Finish();
+  return {};
+}
+
+Result<std::vector<storage::RecordPtr>> BackupRoutes::RecordsToBackUp() {
   SKIFF_TRY(store_.CatchUp());
   std::vector<storage::RecordPtr> records = SKIFF_TRY(store_.List({})).records;
   std::erase_if(records, BelongsToInstallation);
-  return net::HttpResponse{
-      200,
-      {{"Content-Type", "application/octet-stream"}, {"Skiff-Objects", std::to_string(records.size())}},
-      EncodeBackup(records, ClockToBackUp(store_.clock_mark(), records))};
+  return records;
+}
+
+Result<net::HttpResponse> BackupRoutes::Download() {
+  const std::vector<storage::RecordPtr> records = SKIFF_TRY(RecordsToBackUp());
+  return net::HttpResponse{200, BackupHeaders(records.size()),
+                           EncodeBackup(records, ClockToBackUp(store_.clock_mark(), records))};
 }
 
 Result<net::HttpResponse> BackupRoutes::AcceptPiece(const net::HttpRequest& request) {

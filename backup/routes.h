@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backup/file.h"
-#include "net/http/message.h"
+#include "net/http/server.h"
 #include "storage/store.h"
 
 namespace skiff {
@@ -27,8 +27,11 @@ class BackupRoutes {
 
   static bool Serves(const net::HttpRequest& request);
   Result<net::HttpResponse> Serve(const net::HttpRequest& request);
+  // The same, but a backup is streamed. An error means that nothing has been sent.
+  Result<> Serve(net::Exchange& exchange);
 
  private:
+  Result<std::vector<storage::RecordPtr>> RecordsToBackUp();
   Result<net::HttpResponse> Download();
   Result<net::HttpResponse> AcceptPiece(const net::HttpRequest& request);
   Result<net::HttpResponse> RestoreUpload(const net::HttpRequest& request);

@@ -1,10 +1,13 @@
 #include "controls/history.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include "api/codec.h"
 #include "api/object.h"
 #include "api/patch/diff.h"
 #include "apiserver/registry/keys.h"
 #include "apiserver/verbs/selection.h"
+#include "base/cancellation.h"
 
 namespace skiff {
 namespace {
@@ -69,6 +72,20 @@ bool ConcernsNamespace(const storage::Event& change, const std::string& name) {
 }  // namespace
 
 Result<v1::History> HistoryReader::Read(const v1::HistoryRequest& request) {
+  Page page = SKIFF_TRY(Gather(request));
+  for (const storage::Event& change : page.changes) {
+    *page.summary.add_items() = Describe(change, request.objects());
+    constexpr int kItemsBetweenYields = 64;
+    if (page.summary.items_size() % kItemsBetweenYields == 0) Yield();
+  }
+  return std::move(page.summary);
+}
+
+v1::HistoryItem HistoryReader::Describe(const storage::Event& change, bool with_objects) const {
+  return DescribeChange(registry_.catalog(), change, with_objects);
+}
+
+Result<HistoryReader::Page> HistoryReader::Gather(const v1::HistoryRequest& request) {
   const storage::Revision since = SKIFF_TRY(apiserver::ParseRevision(request.since()));
   const Duration wait = SKIFF_TRY(ParseDuration(request.wait().empty() ? "0" : request.wait()));
   if (wait < Duration::zero() || request.limit() < 0)
@@ -85,22 +102,23 @@ Result<v1::History> HistoryReader::Read(const v1::HistoryRequest& request) {
       if (stopped_) cursor->Cancel();
       open_.push_back(cursor.get());
     }
-    v1::History history;
-    history.set_truncated(start > std::max<storage::Revision>(since, 1));
-    const Result<> collected = Collect(request, After(wait), *cursor, history);
-    {
+    const absl::Cleanup close = [&] {
       const std::lock_guard lock(mutex_);
       std::erase(open_, cursor.get());
-    }
-    if (collected.ok()) return history;
+    };
+    const CancellationHook hook([&cursor] { cursor->Cancel(); });
+    Page page;
+    page.summary.set_truncated(start > std::max<storage::Revision>(since, 1));
+    const Result<> collected = Collect(request, After(wait), *cursor, page);
+    if (collected.ok()) return page;
     if (!collected.Is(Reason::kExpired)) return collected.error();
   }
 }
 
 Result<> HistoryReader::Collect(const v1::HistoryRequest& request, Deadline wait_until, storage::Cursor& cursor,
-                                v1::History& history) {
+                                Page& page) {
   // Gathering is quick and describing is not, so gather first: a busy cluster then cannot outrun the cursor.
-  std::vector<storage::Event> wanted;
+  std::vector<storage::Event>& wanted = page.changes;
   const size_t limit = request.limit() > 0 ? request.limit() : SIZE_MAX;
   const storage::Revision present = registry_.store().revision();
   while (wanted.size() < limit && (wanted.empty() || cursor.position() < present)) {
@@ -112,12 +130,7 @@ Result<> HistoryReader::Collect(const v1::HistoryRequest& request, Deadline wait
   }
   const bool cut_short = wanted.size() > limit;
   if (cut_short) wanted.resize(limit);
-  history.set_resource_version(std::to_string(cut_short ? wanted.back().revision : cursor.position()));
-  for (const storage::Event& change : wanted) {
-    *history.add_items() = DescribeChange(registry_.catalog(), change, request.objects());
-    constexpr int kItemsBetweenYields = 64;
-    if (history.items_size() % kItemsBetweenYields == 0) Yield();
-  }
+  page.summary.set_resource_version(std::to_string(cut_short ? wanted.back().revision : cursor.position()));
   return {};
 }
 

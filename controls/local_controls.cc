@@ -6,6 +6,7 @@
 #include "apiserver/observe/audit.h"
 #include "apiserver/observe/request_log.h"
 #include "apiserver/registry/last_written.h"
+#include "base/cancellation.h"
 
 namespace skiff {
 namespace {
@@ -58,7 +59,7 @@ Result<> LocalControls::SettleUser(const std::string& user, Duration quiet, Dura
   SKIFF_TRY(CheckNotNegative("the timeout", timeout));
   const Deadline began = After({});
   Deadline since = began;
-  while (!stopped_) {
+  while (!stopped_ && !Cancelled()) {
     const Duration left = timeout - (After({}) - began);
     const Result<> settled = manager_ ? Settle(std::max<Duration>(left, kPeriod)) : Result<>();
     if (!settled.ok()) return Within(fmt::format("waiting for the user {:?}", user), settled.error());

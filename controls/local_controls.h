@@ -36,6 +36,7 @@ class LocalControls : public client::Controls {
 
   std::vector<api::Resource> ServedResources() const { return registry_.catalog().Resources(); }
   v1::ClockState ReadClock() const;
+  HistoryReader& history_reader() { return history_; }
   // As MakeStoreHold, with this process's controllers stopped meanwhile and during `then`.
   Result<> Restore(const Records& records, std::string reason, const std::function<Result<>()>& then = nullptr,
                    storage::ClockMark clock = {});

@@ -4,7 +4,9 @@
 #include "api/codec/from_json.h"
 #include "apiserver/http/reply_encoding.h"
 #include "apiserver/http/request_info.h"
+#include "base/cancellation.h"
 #include "client/fault_warning.h"
+#include "controls/history_replies.h"
 
 namespace skiff {
 namespace {
@@ -86,7 +88,7 @@ Result<v1::Requests> QueryRequests(const ControlCall& call) {
   return call.controls.Requests(request);
 }
 
-Result<v1::History> QueryHistory(const ControlCall& call) {
+Result<v1::HistoryRequest> HistoryRequestIn(const ControlCall& call) {
   v1::HistoryRequest request;
   request.set_namespace_(call.Query("namespace"));
   request.set_since(call.Query("since"));
@@ -94,7 +96,7 @@ Result<v1::History> QueryHistory(const ControlCall& call) {
   request.set_objects(call.Query("objects") == "true");
   const int64_t limit = SKIFF_TRY(apiserver::IntegerParameter(call.http.query, "limit")).value_or(0);
   request.set_limit(static_cast<int32_t>(std::clamp<int64_t>(limit, -1, INT32_MAX)));
-  return call.controls.History(request);
+  return request;
 }
 
 struct ControlRoute {
@@ -117,7 +119,8 @@ constexpr ControlRoute kControlRoutes[] = {
      [](const ControlCall& c) { return ControlReply(c.controls.RestoreSnapshot(c.name)); }},
     {"POST faults", InjectFault},
     {"DELETE faults", [](const ControlCall& c) { return ControlReply(c.controls.ClearFaults()); }},
-    {"GET history", [](const ControlCall& c) { return ControlReply(QueryHistory(c)); }},
+    {"GET history",
+     [](const ControlCall& c) -> Served { return ControlReply(c.controls.History(SKIFF_TRY(HistoryRequestIn(c)))); }},
     {"GET requests", [](const ControlCall& c) { return ControlReply(QueryRequests(c)); }},
 };
 
@@ -137,6 +140,23 @@ Result<net::HttpResponse> ServeControl(LocalControls& controls, const net::HttpR
     known.push_back(route.pattern);
   }
   return Fail(Reason::kNotFound, "there is no such control; under {} there are: {}", kRoot, fmt::join(known, ", "));
+}
+
+Result<> ServeControl(LocalControls& controls, net::Exchange& exchange, apiserver::Ticket& ticket) {
+  const net::HttpRequest& request = exchange.request();
+  const auto gone = std::make_shared<Cancellation>();
+  exchange.OnHangUp([gone] { gone->Cancel(); });
+  const CancellationScope scope(*gone);
+  if (request.method == "GET" && request.path == "/skiff/v1/history") {
+    const v1::HistoryRequest asked = SKIFF_TRY(HistoryRequestIn({controls, request}));
+    return StreamHistory(controls.history_reader(), asked, ticket, exchange);
+  }
+  return ticket.Run([&]() -> Result<> {
+    const net::HttpResponse response = SKIFF_TRY(ServeControl(controls, request));
+    if (apiserver::IsLarge(response.body.size())) SKIFF_TRY(ticket.Hold(response.body.size()));
+    exchange.Respond(response);
+    return {};
+  });
 }
 
 }  // namespace skiff

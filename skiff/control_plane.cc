@@ -6,6 +6,8 @@
 #include "apiserver/local_client.h"
 #include "apiserver/setup.h"
 #include "base/log.h"
+#include "controllers/restartable_manager.h"
+#include "controllers/runner/failures.h"
 #include "net/tls/crypto.h"
 #include "skiff/api_options.h"
 #include "skiff/api_server_address.h"
@@ -38,6 +40,7 @@ class WiredControlPlane : public ControlPlane {
 
   Result<> Start() {
     manager_options_ = SKIFF_TRY(ManagerOptionsFor(options_));
+    manager_options_.failure_metrics = std::make_shared<controllers::FailureMetrics>();
     const std::vector<std::string> disabled_plugins = SKIFF_TRY(DisabledPluginsFor(options_));
     SKIFF_TRY(OpenData());
     manager_options_.cluster_signing_certificate = credentials_.authority.certificate;
@@ -55,11 +58,12 @@ class WiredControlPlane : public ControlPlane {
       listener = SKIFF_TRY(net::Listener::OnTcp(options_.bind, options_.port));
       SKIFF_TRY(DescribeApiServer(options_, credentials_, listener->port(), manager_options_));
     }
-    RestartControllers();
+    if (options_.controllers) StartControllers();
     if (options_.serve) {
       const ServingTls tls = SKIFF_TRY(preparing.get());
       fronts_ = SKIFF_TRY(Fronts::Start(options_, credentials_, tls, *registry_, *authenticator_, *controls_,
-                                        std::move(listener), aggregator_.get()));
+                                        std::move(listener), aggregator_.get(),
+                                        [this] { return manager_options_.failure_metrics->Exposition(); }));
     }
     if (node_) node_->Start(*system_, clock_);
     // So that the first client finds the node there. A cluster with data is served without waiting.
@@ -74,8 +78,7 @@ class WiredControlPlane : public ControlPlane {
   std::filesystem::path kubeconfig() const override { return fronts_ ? data_dir_->kubeconfig() : ""; }
 
   void RestartControllers() override {
-    manager_.reset();
-    if (options_.controllers) manager_ = controllers::Manager::Start(*system_, clock_, manager_options_);
+    if (restartable_ != nullptr) restartable_->Restart();
   }
 
   Result<std::filesystem::path> KubeconfigFor(const std::string& user) override {
@@ -90,6 +93,13 @@ class WiredControlPlane : public ControlPlane {
   apiserver::Registry* registry() override { return registry_.get(); }
 
  private:
+  void StartControllers() {
+    auto manager = std::make_unique<controllers::RestartableManager>(
+        [this] { return controllers::Manager::Start(*system_, clock_, manager_options_); });
+    restartable_ = manager.get();
+    manager_ = std::move(manager);
+  }
+
   Result<> OpenData() {
     const bool needs_folder =
         options_.serve || options_.storage != StorageKind::kMemory || options_.node == NodeKind::kContainers;
@@ -157,6 +167,7 @@ class WiredControlPlane : public ControlPlane {
   std::unique_ptr<client::Client> admin_;
   std::unique_ptr<client::Client> system_;
   std::unique_ptr<controllers::Manager> manager_;
+  controllers::RestartableManager* restartable_ = nullptr;  // The same.
   std::unique_ptr<LocalControls> controls_;
   std::unique_ptr<Fronts> fronts_;
 };

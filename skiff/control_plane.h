@@ -29,7 +29,7 @@ class ControlPlane {
   // Empty without Options::serve.
   virtual std::filesystem::path kubeconfig() const = 0;
 
-  // Drops the controllers with all that they remember, and starts new ones. No control may be in use meanwhile.
+  // Drops the controllers with all that they remember, and starts new ones. A control that is waiting fails.
   virtual void RestartControllers() = 0;
 
   // Writes a kubeconfig for a user of this name who may do anything, and gives its path. Needs Options::serve.

@@ -1,10 +1,12 @@
 #include "skiff/fronts.h"
 
 #include <algorithm>
+#include <functional>
 #include <thread>
 
 #include "apiserver/http/negotiation.h"
 #include "base/file.h"
+#include "controls/history_replies.h"
 #include "controls/routes.h"
 #include "net/address.h"
 #include "net/http/url.h"
@@ -37,10 +39,22 @@ Result<net::KeyPair> ServingCertificate(const Options& options, const Credential
   return net::IssueServerCertificate(credentials.authority, names);
 }
 
-Result<> ServeSkiffRoute(BackupRoutes& backups, LocalControls& controls, net::Exchange& exchange) {
-  const net::HttpRequest& request = exchange.request();
-  exchange.Respond(SKIFF_TRY(BackupRoutes::Serves(request) ? backups.Serve(request) : ServeControl(controls, request)));
-  return {};
+// Even with the seats that are kept in reserve, watches must leave room for other requests, and all of them for
+// health checks.
+apiserver::InflightLimits InflightLimitsFor(const Options& options) {
+  const size_t fit = net::ConnectionsThatFit(net::HttpServerOptions().max_connections);
+  const size_t streams = fit * 7 / 10;
+  const size_t wanted = options.max_long_running_requests;
+  return {.read_only = options.max_requests_inflight,
+          .mutating = options.max_mutating_requests_inflight,
+          .long_running = wanted == 0 ? streams : std::min(wanted, streams),
+          .fibers = fit * 8 / 10};
+}
+
+Result<> ServeSkiffRoute(BackupRoutes& backups, LocalControls& controls, net::Exchange& exchange,
+                         apiserver::Ticket& ticket) {
+  if (!BackupRoutes::Serves(exchange.request())) return ServeControl(controls, exchange, ticket);
+  return ticket.RunApart([&] { return backups.Serve(exchange); });
 }
 
 }  // namespace
@@ -54,8 +68,10 @@ Result<ServingTls> ServingTls::Prepare(const Options& options, const Credentials
 }
 
 Fronts::Fronts(const Options& options, const Credentials& credentials, apiserver::Registry& registry,
-               apiserver::Authenticator& authenticator, LocalControls& controls, apiserver::Aggregator* aggregator)
-    : backups_(registry.store(),
+               apiserver::Authenticator& authenticator, LocalControls& controls, apiserver::Aggregator* aggregator,
+               std::function<std::string()> more_metrics)
+    : flow_control_(registry, InflightLimitsFor(options)),
+      backups_(registry.store(),
                [options, credentials, &registry, &controls](const Backup& backup) {
                  // A backup from an earlier release lacks the roles and classes that have come since.
                  const auto add_missing = [&]() -> Result<> {
@@ -66,17 +82,23 @@ Fronts::Fronts(const Options& options, const Credentials& credentials, apiserver
                }),
       http_front_(
           registry, authenticator,
-          [this, &controls](net::Exchange& exchange) { return ServeSkiffRoute(backups_, controls, exchange); },
-          aggregator),
+          apiserver::HttpFront::Options{
+              .flow_control = &flow_control_,
+              .extension = std::bind_front(ServeSkiffRoute, std::ref(backups_), std::ref(controls)),
+              .more_metrics =
+                  [this, more = std::move(more_metrics)] { return flow_control_.Exposition() + (more ? more() : ""); },
+              .aggregator = aggregator}),
       loops_(std::clamp(std::thread::hardware_concurrency(), 1U, kMaxLoops)) {}
 
 Result<std::unique_ptr<Fronts>> Fronts::Start(const Options& options, const Credentials& credentials,
                                               const ServingTls& tls, apiserver::Registry& registry,
                                               apiserver::Authenticator& authenticator, LocalControls& controls,
                                               std::unique_ptr<net::Listener> listener,
-                                              apiserver::Aggregator* aggregator) {
+                                              apiserver::Aggregator* aggregator,
+                                              std::function<std::string()> more_metrics) {
   if (!listener) listener = SKIFF_TRY(net::Listener::OnTcp(options.bind, options.port));
-  std::unique_ptr<Fronts> fronts(new Fronts(options, credentials, registry, authenticator, controls, aggregator));
+  std::unique_ptr<Fronts> fronts(
+      new Fronts(options, credentials, registry, authenticator, controls, aggregator, std::move(more_metrics)));
   std::vector<Loop*> loops;
   for (Loop& loop : fronts->loops_) loops.push_back(&loop);
 
@@ -86,8 +108,10 @@ Result<std::unique_ptr<Fronts>> Fronts::Start(const Options& options, const Cred
   http.refuse = [](const Error& error) { return apiserver::ErrorResponse(error); };
   fronts->http_ = net::HttpServer::StartOn(std::move(listener), std::move(http), loops);
 
-  const apiserver::GrpcServerOptions grpc{options.bind, options.grpc_port, tls.serving.certificate, tls.serving.key,
-                                          tls.client_ca};
+  apiserver::GrpcServerOptions grpc{options.bind, options.grpc_port, tls.serving.certificate, tls.serving.key,
+                                    tls.client_ca};
+  grpc.flow_control = &fronts->flow_control_;
+  grpc.history = std::bind_front(ShareHistory, std::ref(controls.history_reader()));
   fronts->grpc_ = SKIFF_TRY(apiserver::GrpcServer::Start(grpc, registry, authenticator, controls, loops));
 
   client::Kubeconfig& config = fronts->kubeconfig_;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "apiserver/grpc/server.h"
@@ -31,15 +33,18 @@ class Fronts {
                                                const ServingTls& tls, apiserver::Registry& registry,
                                                apiserver::Authenticator& authenticator, LocalControls& controls,
                                                std::unique_ptr<net::Listener> listener = nullptr,
-                                               apiserver::Aggregator* aggregator = nullptr);
+                                               apiserver::Aggregator* aggregator = nullptr,
+                                               std::function<std::string()> more_metrics = nullptr);
 
   // How an administrator reaches them.
   const client::Kubeconfig& kubeconfig() const { return kubeconfig_; }
 
  private:
   Fronts(const Options& options, const Credentials& credentials, apiserver::Registry& registry,
-         apiserver::Authenticator& authenticator, LocalControls& controls, apiserver::Aggregator* aggregator);
+         apiserver::Authenticator& authenticator, LocalControls& controls, apiserver::Aggregator* aggregator,
+         std::function<std::string()> more_metrics);
 
+  apiserver::FlowControl flow_control_;
   BackupRoutes backups_;
   apiserver::HttpFront http_front_;
   std::vector<Loop> loops_;

@@ -11,7 +11,9 @@ inline Result<controllers::ManagerOptions> ManagerOptionsFor(const Options& opti
     return Fail(Reason::kBadRequest, "--nodes must be from 1 to {}", kMaxNodes);
   if (options.nodes > 1 && options.node != NodeKind::kSimulated)
     return Fail(Reason::kBadRequest, "--nodes makes simulated nodes, so it needs --node sim");
+  if (options.max_replicas < 1) return Fail(Reason::kBadRequest, "--max-replicas must be 1 or more");
   controllers::ManagerOptions manager;
+  manager.max_replicas = options.max_replicas;
   manager.controllers = SKIFF_TRY(controllers::SelectControllers(options.controllers.value_or("*")));
   manager.simulate_node = options.node == NodeKind::kSimulated;
   manager.fixes = options.fixes;

@@ -52,6 +52,12 @@ struct Options {
   std::vector<std::string> disabled_admission_plugins;  // By their names in Kubernetes.
   // A deleted namespace is left alone until nothing in it has changed for this long in real time, five seconds at most.
   Duration namespace_quiet_period = std::chrono::seconds(1);
+
+  int max_replicas = 10000;  // A workload that wants more pods gets no new ones.
+  // Past these, requests are answered with 429. 0 stands for no limit.
+  size_t max_requests_inflight = 400;
+  size_t max_mutating_requests_inflight = 200;
+  size_t max_long_running_requests = 7000;  // Lowered to fit the limits on memory and open files.
 };
 
 }  // namespace skiff

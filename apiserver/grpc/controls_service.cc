@@ -1,6 +1,7 @@
 #include <map>
 
 #include "apiserver/grpc/services.h"
+#include "base/cancellation.h"
 #include "client/fault_warning.h"
 #include "proto/rpc/controls.pb.h"
 
@@ -102,8 +103,21 @@ Result<> ServeControls(Registry& registry, Controls& controls, GrpcCall& rpc) {
       rpc.exchange.Warn(*warning);
     }
   }
-  rpc.exchange.Reply(SKIFF_TRY(method.run(controls, request)));
-  return {};
+  SKIFF_TRY(AdmitGrpc(rpc, method.verb == "get" ? RequestKind::kReadOnly : RequestKind::kControl));
+
+  Cancellation gone;
+  const CancelHook hook(rpc.exchange, [&gone] { gone.Cancel(); });
+  const CancellationScope scope(gone);
+  if (rpc.method == "GetHistory" && rpc.backend != nullptr && rpc.backend->history) {
+    SharedMessage reply;
+    SKIFF_TRY(rpc.backend->history(SKIFF_TRY(ParseRequest<v1::HistoryRequest>(request)), rpc.ticket, reply));
+    return ReplyShared(rpc, reply);
+  }
+  return rpc.ticket.Run([&]() -> Result<> {
+    SharedMessage reply;
+    reply.Append(SKIFF_TRY(method.run(controls, request)));
+    return ReplyShared(rpc, reply);
+  });
 }
 
 }  // namespace skiff::apiserver

@@ -1,16 +1,23 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "api/type.h"
+#include "base/bytes.h"
+#include "base/fiber.h"
 #include "base/result.h"
 #include "client/grpc/metadata.h"
 #include "net/http/message.h"
 
 namespace skiff::apiserver {
+
+// For a client to take the one message that answers its call.
+inline constexpr std::chrono::minutes kGrpcReplyTimeout(1);
 
 // One gRPC call, as its handler sees it. Reads and writes wait.
 class GrpcExchange {
@@ -34,6 +41,13 @@ class GrpcExchange {
 
   // Has `cancel` called, on any thread, when the client goes or the server stops. Null withdraws it.
   virtual void OnCancel(std::function<void()> cancel) = 0;
+
+  // Write, for one message in pieces. A client that has not taken it by the deadline has its call cancelled.
+  virtual bool WritePieces(const std::vector<Bytes>& pieces, Deadline /*deadline*/) {
+    std::string message;
+    for (const Bytes& piece : pieces) message += *piece;
+    return Write(std::move(message));
+  }
 };
 
 // OnCancel, for as long as this lives.

@@ -1,5 +1,7 @@
 #include <utility>
 
+#include "api/codec.h"
+#include "apiserver/flowcontrol/shared_encoding.h"
 #include "apiserver/grpc/services.h"
 #include "client/grpc/messages.h"
 
@@ -9,13 +11,42 @@ namespace {
 // Well under the 4 MiB that gRPC clients take by default.
 constexpr size_t kEventBatchBytes = 256 << 10;
 
+// What goes in a v1::Object, and in which of its fields. It is JSON if there is a type to read it by.
+std::pair<uint32_t, Bytes> ObjectField(const Bytes& object, const api::Type* json_type) {
+  if (json_type == nullptr) return {v1::Object::kProtobufFieldNumber, object};
+  return {v1::Object::kJsonFieldNumber,
+          SharedEncoding(object, json_type->api_version, [&] { return api::ToJsonText(*json_type, *object); })};
+}
+
+Result<> ReplyWithObjects(GrpcCall& rpc, client::Response response, rpc::ObjectForm form) {
+  const api::Type* json_type = form == rpc::ObjectForm::kJson ? &response.type : nullptr;
+  SharedMessage reply;
+  const auto append = [&](uint32_t number, const Bytes& object) {
+    const auto [field, bytes] = ObjectField(object, json_type);
+    reply.AppendNested(number, "", {field}, bytes);
+  };
+  if (response.object) append(v1::ObjectReply::kObjectFieldNumber, std::exchange(response.object, nullptr));
+  size_t yield_at = kEventBatchBytes;
+  for (const Bytes& item : std::exchange(response.items, {})) {
+    append(v1::ObjectReply::kItemsFieldNumber, item);
+    if (reply.size() < yield_at) continue;
+    yield_at = reply.size() + kEventBatchBytes;
+    Yield();
+  }
+  reply.Append(rpc::ToMessage(response, form).SerializeAsString());
+  return ReplyShared(rpc, reply);
+}
+
 Result<> ServeDiscovery(Registry& registry, GrpcCall& rpc) {
   SKIFF_TRY(registry.Authorize(rpc.call, "get", "/apis"));
   SKIFF_TRY(ParseRequest<v1::DiscoverRequest>(rpc.exchange.Read()));
-  v1::Discovery discovery;
-  for (const KindPtr& kind : registry.catalog().All()) *discovery.add_resources() = rpc::ToMessage(kind->resource);
-  rpc.exchange.Reply(discovery.SerializeAsString());
-  return {};
+  SKIFF_TRY(AdmitGrpc(rpc, RequestKind::kReadOnly));
+  return rpc.ticket.Run([&]() -> Result<> {
+    v1::Discovery discovery;
+    for (const KindPtr& kind : registry.catalog().All()) *discovery.add_resources() = rpc::ToMessage(kind->resource);
+    rpc.exchange.Reply(discovery.SerializeAsString());
+    return {};
+  });
 }
 
 Result<> ServeLogChunks(Registry& registry, GrpcCall& rpc) {
@@ -25,6 +56,7 @@ Result<> ServeLogChunks(Registry& registry, GrpcCall& rpc) {
   request.namespace_name = message.namespace_();
   request.name = message.name();
   request.subresource = "log";
+  SKIFF_TRY(AdmitGrpc(rpc, /*long_running=*/true));
   const std::unique_ptr<client::LogStream> log = SKIFF_TRY(registry.ServeLog(rpc.call, rpc::FromMessage(message)));
   const CancelHook hook(rpc.exchange, [&log] { log->Cancel(); });
   v1::LogChunk chunk;
@@ -38,22 +70,22 @@ Result<> ServeLogChunks(Registry& registry, GrpcCall& rpc) {
 Result<> ServeEventBatches(Registry& registry, GrpcCall& rpc, rpc::ObjectForm form) {
   const Catalog& catalog = registry.catalog();
   const KindPtr watched = catalog.Find(rpc.call.request.resource);
-  const auto encode = [&](const client::WatchEvent& event) {
-    if (form == rpc::ObjectForm::kProtobuf) return rpc::ToMessage(event, nullptr);
-    const KindPtr kind = watched ? watched : catalog.FindStored(event.stored_as);
-    return rpc::ToMessage(event, kind ? &kind->resource.type : nullptr);
+  const auto append = [&](SharedMessage& batch, client::WatchEvent event) {
+    const Bytes object = std::exchange(event.object, nullptr);
+    std::string rest = rpc::ToMessage(event, nullptr).SerializeAsString();
+    if (!object) return batch.AppendField(v1::ObjectEvents::kEventsFieldNumber, Share(std::move(rest)));
+    KindPtr kind;
+    if (form == rpc::ObjectForm::kJson) kind = watched ? watched : catalog.FindStored(event.stored_as);
+    const auto [field, bytes] = ObjectField(object, kind ? &kind->resource.type : nullptr);
+    batch.AppendNested(v1::ObjectEvents::kEventsFieldNumber, rest, {v1::ObjectEvent::kObjectFieldNumber, field}, bytes);
   };
   return RelayWatch(registry, rpc, [&](const std::vector<client::WatchEvent>& events) {
-    v1::ObjectEvents batch;
-    size_t bytes = 0;
+    SharedMessage batch;
     for (const client::WatchEvent& event : events) {
-      if (bytes >= kEventBatchBytes) {
-        if (!rpc.exchange.Write(std::exchange(batch, {}).SerializeAsString())) return false;
-        bytes = 0;
-      }
-      bytes += (*batch.add_events() = encode(event)).ByteSizeLong();
+      if (batch.size() >= kEventBatchBytes && !rpc.exchange.WritePieces(batch.Take(), kNever)) return false;
+      append(batch, event);
     }
-    return rpc.exchange.Write(batch.SerializeAsString());
+    return rpc.exchange.WritePieces(batch.Take(), kNever);
   });
 }
 
@@ -72,12 +104,12 @@ Result<> ServeObjects(Registry& registry, GrpcCall& rpc) {
   if (request.field_manager.empty()) request.field_manager = rpc.call.agent;  // For an apply too, unlike over HTTP.
   request.impersonate = std::move(rpc.call.request.impersonate);
   rpc.call.request = std::move(request);
+  SKIFF_TRY(AdmitGrpc(rpc));
   if (rpc.call.request.verb == client::Verb::kWatch) return ServeEventBatches(registry, rpc, form);
 
-  const client::Response response = SKIFF_TRY(registry.Serve(rpc.call));
-  rpc.exchange.Reply(rpc::ToMessage(response, form).SerializeAsString());
+  client::Response response = SKIFF_TRY(rpc.ticket.Serve(registry, rpc.call));
   rpc.call.warnings.clear();  // They are in the reply.
-  return {};
+  return rpc.ticket.Send(response, [&] { return ReplyWithObjects(rpc, std::move(response), form); });
 }
 
 }  // namespace skiff::apiserver

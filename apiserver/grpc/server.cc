@@ -6,12 +6,17 @@
 #include <grpcpp/server_builder.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <thread>
 #include <utility>
 
 #include "apiserver/grpc/services.h"
+#include "base/cancellation.h"
+#include "base/fiber_budget.h"
 #include "base/log.h"
+#include "base/recover.h"
 #include "client/grpc/completion.h"
 #include "net/stream.h"
 #include "net/tls/certificates.h"
@@ -22,8 +27,23 @@ namespace {
 constexpr int kMaxStreamsPerConnection = 4096;
 constexpr auto kFirstMessageTimeout = std::chrono::seconds(30);
 
+// Can keep its call alive, so that nobody needs to wait for it.
+class CallStep : public rpc::Completion {
+ public:
+  // Before the operation starts, and until it completes.
+  void KeepAlive(std::shared_ptr<void> call) { call_ = std::move(call); }
+
+  void Complete(bool ok) override {
+    const std::shared_ptr<void> call = std::move(call_);
+    Completion::Complete(ok);
+  }
+
+ private:
+  std::shared_ptr<void> call_;
+};
+
 // Completes when a call is over, however that came about.
-class CallEnd final : public rpc::Completion {
+class CallEnd final : public CallStep {
  public:
   void SetHook(std::function<void()> hook) {
     const std::lock_guard lock(mutex_);
@@ -37,7 +57,7 @@ class CallEnd final : public rpc::Completion {
       ended_ = true;
       if (hook_) hook_();
     }
-    Completion::Complete(ok);
+    CallStep::Complete(ok);
   }
 
  private:
@@ -46,13 +66,34 @@ class CallEnd final : public rpc::Completion {
   bool ended_ = false;
 };
 
-class ServerCall final : public GrpcExchange {
+grpc::ByteBuffer BufferSharing(const std::vector<Bytes>& pieces) {
+  constexpr size_t kMaxCopiedBytes = 256;
+  std::vector<grpc::Slice> slices;
+  slices.reserve(pieces.size());
+  for (const Bytes& piece : pieces) {
+    if (piece->size() <= kMaxCopiedBytes) {
+      slices.emplace_back(*piece);
+    } else {
+      slices.emplace_back(
+          const_cast<char*>(piece->data()), piece->size(), [](void* held) { delete static_cast<Bytes*>(held); },
+          new Bytes(piece));
+    }
+  }
+  if (slices.empty()) slices.emplace_back();
+  return {slices.data(), slices.size()};
+}
+
+class ServerCall final : public GrpcExchange, public std::enable_shared_from_this<ServerCall> {
  public:
   // Waits for a client's call. False once the server has shut down.
   bool Accept(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue& queue) {
     context_.AsyncNotifyWhenDone(end_.tag());
+    end_.KeepAlive(shared_from_this());
     service.RequestCall(&context_, &stream_, &queue, &queue, step_.tag());
-    if (!step_.Wait()) return false;
+    if (!step_.Wait()) {
+      end_.KeepAlive(nullptr);  // A call that never began never ends.
+      return false;
+    }
     read_deadline_ = After(kFirstMessageTimeout);
     for (const auto& [key, value] : context_.client_metadata()) {
       metadata_.emplace_back(std::string(key.begin(), key.end()), std::string(value.begin(), value.end()));
@@ -61,7 +102,9 @@ class ServerCall final : public GrpcExchange {
     return true;
   }
 
+  // Does not wait: the call lives on until gRPC is done with it.
   void Finish(const Result<>& outcome) {
+    step_.KeepAlive(shared_from_this());
     if (!outcome.ok()) {
       const rpc::Status status = rpc::ToStatus(outcome.error(), trailer_bytes_);
       stream_.Finish({static_cast<grpc::StatusCode>(status.code), status.message, status.details}, step_.tag());
@@ -70,9 +113,10 @@ class ServerCall final : public GrpcExchange {
     } else {
       stream_.Finish(grpc::Status::OK, step_.tag());
     }
-    step_.Wait();
-    end_.Wait();
   }
+
+  // So that a client that reads nothing cannot have replies pile up.
+  void AwaitFinish() { AwaitStep(After(kGrpcReplyTimeout)); }
 
   std::string_view path() const override { return context_.method(); }
   const rpc::Metadata& metadata() const override { return metadata_; }
@@ -87,11 +131,7 @@ class ServerCall final : public GrpcExchange {
   std::optional<std::string> Read() override {
     grpc::ByteBuffer buffer;
     stream_.Read(&buffer, step_.tag());
-    if (!step_.Arrives(std::exchange(read_deadline_, kNever))) {
-      context_.TryCancel();
-      step_.Wait();
-    }
-    return step_.ok() ? std::optional(rpc::FromBuffer(buffer)) : std::nullopt;
+    return AwaitStep(std::exchange(read_deadline_, kNever)) ? std::optional(rpc::FromBuffer(buffer)) : std::nullopt;
   }
 
   void SendHeaders() override {
@@ -102,6 +142,11 @@ class ServerCall final : public GrpcExchange {
   bool Write(std::string message) override {
     stream_.Write(rpc::ToBuffer(std::move(message)), step_.tag());
     return step_.Wait();
+  }
+
+  bool WritePieces(const std::vector<Bytes>& pieces, Deadline deadline) override {
+    stream_.Write(BufferSharing(pieces), step_.tag());
+    return AwaitStep(deadline);
   }
 
   void Reply(std::string message) override { reply_ = std::move(message); }
@@ -118,9 +163,15 @@ class ServerCall final : public GrpcExchange {
   void OnCancel(std::function<void()> cancel) override { end_.SetHook(std::move(cancel)); }
 
  private:
+  bool AwaitStep(Deadline deadline) {
+    if (step_.Arrives(deadline)) return step_.ok();
+    context_.TryCancel();
+    return step_.Wait();
+  }
+
   grpc::GenericServerContext context_;
   grpc::GenericServerAsyncReaderWriter stream_{&context_};
-  rpc::Completion step_;
+  CallStep step_;
   CallEnd end_;
   rpc::Metadata metadata_;
   Deadline read_deadline_ = kNever;
@@ -141,7 +192,7 @@ std::shared_ptr<grpc::ServerCredentials> GrpcCredentials(const GrpcServerOptions
 class GrpcRuntime {
  public:
   GrpcRuntime(const GrpcServerOptions& options, const GrpcBackend& backend, const std::vector<Loop*>& loops)
-      : backend_(backend) {
+      : backend_(backend), max_calls_(std::min(options.max_calls, MaxFibers() * 7 / 8)) {
     rpc::QuietenLibraries();
     grpc::ServerBuilder builder;
     builder.SetMaxReceiveMessageSize(rpc::kMaxRequestBytes);
@@ -162,12 +213,14 @@ class GrpcRuntime {
   }
 
   ~GrpcRuntime() {
+    stopping_.Cancel();
     if (server_ != nullptr) server_->Shutdown(std::chrono::system_clock::now());
     fibers_.Join();
   }
 
   void Adopt(int socket) {
-    if (server_ == nullptr) {
+    // A descriptor takes the lowest free number, so a high one means that few are left for the store and for HTTPS.
+    if (server_ == nullptr || static_cast<size_t>(socket) >= max_descriptor_) {
       close(socket);
       return;
     }
@@ -180,15 +233,30 @@ class GrpcRuntime {
   void AcceptCalls(Loop& loop) {
     for (auto call = std::make_shared<ServerCall>(); call->Accept(service_, *queue_);
          call = std::make_shared<ServerCall>()) {
-      fibers_.Spawn(loop, [this, call]() mutable {
-        // Shutdown waits for every call to be destroyed, so that must happen inside the fiber.
-        const std::shared_ptr<ServerCall> own = std::move(call);
-        own->Finish(RouteGrpc(backend_, *own));
-      });
+      const Result<> launched = Recovering([&] { return Launch(loop, call); });
+      if (!launched.ok()) call->Finish(launched);
     }
   }
 
+  Result<> Launch(Loop& loop, std::shared_ptr<ServerCall> call) {
+    if (calls_ >= max_calls_ || !HasRoomForFiber()) return TooManyRequests("no more gRPC calls fit");
+    fibers_.Spawn(loop, [this, call = std::move(call)]() mutable {
+      // Shutdown waits for every call to be destroyed, so the fiber must not outlast its hold on it.
+      const std::shared_ptr<ServerCall> own = std::move(call);
+      const CancellationScope scope(stopping_);
+      own->Finish(Recovering([&] { return RouteGrpc(backend_, *own); }));
+      own->AwaitFinish();
+      --calls_;
+    });
+    ++calls_;  // The fiber starts only when this one waits.
+    return {};
+  }
+
   const GrpcBackend backend_;
+  const size_t max_calls_;
+  const size_t max_descriptor_ = net::RaiseOpenFileLimit() * 7 / 8;
+  std::atomic<size_t> calls_ = 0;
+  Cancellation stopping_;
   grpc::AsyncGenericService service_;
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::optional<rpc::CompletionThread> thread_;
@@ -227,8 +295,9 @@ Result<std::unique_ptr<GrpcServer>> GrpcServer::Start(const GrpcServerOptions& o
                                                       Authenticator& authenticator, client::Controls& controls,
                                                       const std::vector<Loop*>& loops) {
   std::unique_ptr<net::Listener> listener = SKIFF_TRY(net::Listener::OnTcp(options.address, options.port));
-  return std::make_unique<LazyGrpcServer>(std::move(listener), options, GrpcBackend{registry, authenticator, controls},
-                                          loops);
+  return std::make_unique<LazyGrpcServer>(
+      std::move(listener), options,
+      GrpcBackend{registry, authenticator, controls, options.flow_control, options.history}, loops);
 }
 
 }  // namespace skiff::apiserver

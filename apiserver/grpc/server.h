@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -11,10 +12,20 @@ namespace skiff::client {
 class Controls;
 }
 
+namespace skiff::v1 {
+class HistoryRequest;
+}
+
 namespace skiff::apiserver {
 
 class Authenticator;
+class FlowControl;
 class Registry;
+class SharedMessage;
+class Ticket;
+
+// Gives what Controls::History does, without a copy for each client.
+using SharedHistory = std::function<Result<>(const v1::HistoryRequest& request, Ticket& ticket, SharedMessage& reply)>;
 
 struct GrpcServerOptions {
   std::string address = "127.0.0.1";
@@ -22,6 +33,9 @@ struct GrpcServerOptions {
   std::string certificate_pem;
   std::string key_pem;
   std::string client_ca_pem;  // Empty if clients cannot present certificates.
+  FlowControl* flow_control = nullptr;
+  SharedHistory history;
+  size_t max_calls = 20000;  // Of all connections, each of which has a fiber. Lowered to fit the limits on memory.
 };
 
 // The gRPC front. Start only opens the port: the gRPC library, with its threads and memory, is set up when the
@@ -33,8 +47,8 @@ class GrpcServer {
                                                    Authenticator& authenticator, client::Controls& controls,
                                                    const std::vector<Loop*>& loops);
 
-  // Ends open streams, and waits for the calls that are inside the registry or the controls. Blocks the thread, so
-  // it must not run on one of the loops.
+  // Ends open streams, cancels the calls that take long, and waits for them. Blocks the thread, so it must not run
+  // on one of the loops.
   virtual ~GrpcServer() = default;
 
   virtual int port() const = 0;

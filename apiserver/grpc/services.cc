@@ -66,22 +66,64 @@ Result<> RouteGrpc(const GrpcBackend& backend, GrpcExchange& exchange) {
   if (service == nullptr || service->FindMethodByName(std::string(method)) == nullptr) {
     return Fail(Reason::kNotImplemented, "there is no method {}", exchange.path());
   }
-  if (service->name() == "Health") return ServeHealth(method, exchange);
+  GrpcCall rpc{service->name(), method, exchange, {}, &backend};
+  Result<Call> authenticated = AuthenticateGrpc(backend.authenticator, exchange);
+  if (rpc.service == "Health") {
+    // It needs no credentials, but one who has them does not compete for seats with those who have none.
+    if (authenticated.ok()) rpc.call = *std::move(authenticated);
+    SKIFF_TRY(AdmitGrpc(rpc, method == "Check" ? RequestKind::kArriving : RequestKind::kLongRunning));
+    return ServeHealth(method, exchange);
+  }
 
-  Call call = SKIFF_TRY(AuthenticateGrpc(backend.authenticator, exchange));
-  if (service->name() == "ServerReflection") return ServeReflection(exchange);
-  GrpcCall rpc{service->name(), method, exchange, std::move(call)};
+  rpc.call = SKIFF_TRY(std::move(authenticated));
+  const bool reflects = rpc.service == "ServerReflection";
+  SKIFF_TRY(AdmitGrpc(rpc, reflects ? RequestKind::kLongRunning : RequestKind::kArriving));
+  if (reflects) return ServeReflection(exchange);
   Result<> outcome = ServeSkiffService(backend, rpc);
   for (const std::string& warning : rpc.call.warnings) exchange.Warn(warning);
   return outcome;
 }
 
+Result<> AdmitGrpc(GrpcCall& rpc, bool long_running) {
+  if (rpc.backend == nullptr || rpc.backend->flow_control == nullptr) return {};
+  rpc.ticket = SKIFF_TRY(rpc.backend->flow_control->Admit(rpc.call, long_running));
+  return {};
+}
+
+Result<> AdmitGrpc(GrpcCall& rpc, RequestKind kind) {
+  if (rpc.backend == nullptr || rpc.backend->flow_control == nullptr) return {};
+  rpc.ticket = SKIFF_TRY(rpc.backend->flow_control->Admit(rpc.call, kind, rpc.exchange.path()));
+  return {};
+}
+
+Result<> ReplyShared(GrpcCall& rpc, SharedMessage& reply) {
+  if (!IsLarge(reply.size())) {
+    std::string bytes;
+    bytes.reserve(reply.size());
+    for (const Bytes& piece : reply.Take()) bytes += *piece;
+    rpc.exchange.Reply(std::move(bytes));
+    return {};
+  }
+  const client::Verb verb = rpc.call.request.verb;
+  if (verb == client::Verb::kGet || verb == client::Verb::kList) SKIFF_TRY(rpc.ticket.Hold(reply.own_bytes()));
+  if (rpc.exchange.WritePieces(reply.Take(), After(kGrpcReplyTimeout))) return {};
+  return Fail(Reason::kServiceUnavailable, "the reply was not read");
+}
+
 Result<> RelayWatch(Registry& registry, GrpcCall& rpc,
                     const std::function<bool(const std::vector<client::WatchEvent>&)>& send) {
-  const std::unique_ptr<client::Watch> watch = SKIFF_TRY(registry.ServeWatch(rpc.call));
+  std::unique_ptr<client::Watch> watch;
+  SKIFF_TRY(rpc.ticket.Run([&]() -> Result<> {
+    watch = SKIFF_TRY(registry.ServeWatch(rpc.call));
+    return {};
+  }));
   const CancelHook hook(rpc.exchange, [&watch] { watch->Cancel(); });
   std::vector<client::WatchEvent> events;
-  while (send(events)) {
+  const auto relay = [&]() -> Result<> {
+    if (send(events)) return {};
+    return Fail(Reason::kServiceUnavailable, "the client has gone");
+  };
+  while (rpc.ticket.Send(events, relay).ok()) {
     do {
       events = SKIFF_TRY(watch->Next(kNever));
     } while (events.empty());

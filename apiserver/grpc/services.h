@@ -2,7 +2,10 @@
 
 #include <string_view>
 
+#include "apiserver/flowcontrol/flow_control.h"
+#include "apiserver/flowcontrol/shared_message.h"
 #include "apiserver/grpc/exchange.h"
+#include "apiserver/grpc/server.h"
 #include "apiserver/registry/registry.h"
 #include "apiserver/request/access.h"
 #include "apiserver/request/call.h"
@@ -15,6 +18,8 @@ struct GrpcBackend {
   Registry& registry;
   Authenticator& authenticator;
   client::Controls& controls;
+  FlowControl* flow_control = nullptr;
+  SharedHistory history;
 };
 
 // Authenticates a call and hands it to its service.
@@ -26,7 +31,15 @@ struct GrpcCall {
   std::string_view method;
   GrpcExchange& exchange;
   Call call;
+  const GrpcBackend* backend = nullptr;
+  Ticket ticket;
 };
+
+// Exchanges the call's ticket for the one that its request needs, now that it is known.
+Result<> AdmitGrpc(GrpcCall& rpc, bool long_running = false);
+Result<> AdmitGrpc(GrpcCall& rpc, RequestKind kind);
+// The only message of a call. A large one is sent at once, so that the call keeps its ticket until it has been read.
+Result<> ReplyShared(GrpcCall& rpc, SharedMessage& reply);
 
 Result<> ServeObjects(Registry& registry, GrpcCall& rpc);
 // The services of one kind each, such as Deployments.

@@ -1,7 +1,6 @@
 #include <utility>
 
 #include "api/object.h"
-#include "api/wire.h"
 #include "apiserver/grpc/services.h"
 #include "base/text.h"
 #include "client/grpc/messages.h"
@@ -64,44 +63,48 @@ Result<client::Request> ReadWorkloadRequest(GrpcCall& rpc) {
   return request;
 }
 
-std::string WorkloadReply(client::Verb verb, const client::Response& response) {
-  if (verb == client::Verb::kDelete) {
-    v1::DeleteReply reply;
-    reply.set_resource_version(std::to_string(response.revision));
-    return reply.SerializeAsString();
+Result<> ReplyWithWorkloads(GrpcCall& rpc, const client::Response& response) {
+  SharedMessage reply;
+  if (rpc.call.request.verb == client::Verb::kDelete) {
+    v1::DeleteReply deleted;
+    deleted.set_resource_version(std::to_string(response.revision));
+    reply.Append(deleted.SerializeAsString());
+  } else if (response.object) {
+    reply.Append(response.object);
+  } else {
+    for (const Bytes& item : response.items) reply.AppendField(v1::PodList::kItemsFieldNumber, item);
+    v1::PodList rest;
+    rest.set_resource_version(std::to_string(response.revision));
+    rest.set_continue_(response.continue_token);
+    reply.Append(rest.SerializeAsString());
   }
-  if (response.object) return *response.object;
-  std::string bytes;
-  for (const Bytes& item : response.items) api::wire::AppendDelimited(bytes, v1::PodList::kItemsFieldNumber, *item);
-  v1::PodList rest;
-  rest.set_resource_version(std::to_string(response.revision));
-  rest.set_continue_(response.continue_token);
-  rest.AppendToString(&bytes);
-  return bytes;
+  return ReplyShared(rpc, reply);
 }
 
-std::string WorkloadEvent(const client::WatchEvent& event) {
-  v1::PodEvent message;
-  message.set_type(rpc::ToMessage(client::WatchEvent{event.type}, nullptr).type());
-  if (!event.object) message.mutable_object()->mutable_metadata()->set_resource_version(std::to_string(event.revision));
-  std::string bytes = message.SerializeAsString();
-  if (event.object) api::wire::AppendDelimited(bytes, v1::PodEvent::kObjectFieldNumber, *event.object);
-  return bytes;
+std::vector<Bytes> WorkloadEvent(const client::WatchEvent& event) {
+  v1::PodEvent rest;
+  rest.set_type(rpc::ToMessage(client::WatchEvent{event.type}, nullptr).type());
+  if (!event.object) rest.mutable_object()->mutable_metadata()->set_resource_version(std::to_string(event.revision));
+  SharedMessage message;
+  message.Append(rest.SerializeAsString());
+  if (event.object) message.AppendField(v1::PodEvent::kObjectFieldNumber, event.object);
+  return message.Take();
 }
 
 }  // namespace
 
 Result<> ServeWorkloads(Registry& registry, GrpcCall& rpc) {
   rpc.call.request = SKIFF_TRY(ReadWorkloadRequest(rpc));
-  const client::Verb verb = rpc.call.request.verb;
-  if (verb != client::Verb::kWatch) {
-    rpc.exchange.Reply(WorkloadReply(verb, SKIFF_TRY(registry.Serve(rpc.call))));
-    return {};
+  SKIFF_TRY(AdmitGrpc(rpc));
+  if (rpc.call.request.verb != client::Verb::kWatch) {
+    const client::Response response = SKIFF_TRY(rpc.ticket.Serve(registry, rpc.call));
+    return rpc.ticket.Send(response, [&] { return ReplyWithWorkloads(rpc, response); });
   }
   return RelayWatch(registry, rpc, [&rpc](const std::vector<client::WatchEvent>& events) {
     if (events.empty()) rpc.exchange.SendHeaders();
-    return std::all_of(events.begin(), events.end(),
-                       [&rpc](const client::WatchEvent& event) { return rpc.exchange.Write(WorkloadEvent(event)); });
+    return std::all_of(events.begin(), events.end(), [&rpc](const client::WatchEvent& event) {
+      return rpc.exchange.WritePieces(WorkloadEvent(event), kNever);
+    });
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 
 #include "api/codec.h"
@@ -10,6 +11,7 @@
 #include "api/table/table.h"
 #include "api/text/yaml.h"
 #include "api/wire.h"
+#include "apiserver/flowcontrol/shared_encoding.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {
@@ -24,6 +26,9 @@ std::string MetadataOnly(std::string_view object) {
   api::wire::AppendDelimited(partial, 1, api::MetaView(object).bytes());
   return partial;
 }
+
+// Of a field whose number is below 16.
+size_t DelimitedSize(size_t bytes) { return 1 + (std::bit_width(bytes | 1) + 6) / 7 + bytes; }
 
 // As in Kubernetes: by quality, then with wildcards last, and else as they were listed.
 std::vector<std::string_view> RangesByPreference(std::string_view accept) {
@@ -158,14 +163,50 @@ std::string NegotiatedSerializer::OneRowTable(std::string_view object, Time now,
   return table + "]}";
 }
 
-std::string NegotiatedSerializer::ProtobufList(const client::Response& list, const meta::v1::ListMeta& metadata) const {
-  std::string bytes;
-  api::wire::AppendDelimited(bytes, 1, api::Encode(metadata));
+void NegotiatedSerializer::AppendProtobufList(std::string& out, const client::Response& list,
+                                              const meta::v1::ListMeta& metadata,
+                                              const std::function<bool()>& drain) const {
+  const bool partial = view_ == View::kMetadata;
+  const std::string head = api::Encode(metadata);
+  size_t size = DelimitedSize(head.size());
   for (const Bytes& item : list.items) {
-    api::wire::AppendDelimited(bytes, 2, view_ == View::kMetadata ? std::string_view(MetadataOnly(*item)) : *item);
+    size += DelimitedSize(partial ? DelimitedSize(api::MetaView(*item).bytes().size()) : item->size());
   }
-  if (view_ == View::kMetadata) return api::ToEnvelope("meta.k8s.io/v1", "PartialObjectMetadataList", bytes);
-  return api::ToEnvelope(resource_->type.api_version, resource_->list_kind, bytes);
+  // An empty envelope ends in the length of its contents.
+  out += partial ? api::ToEnvelope("meta.k8s.io/v1", "PartialObjectMetadataList", "")
+                 : api::ToEnvelope(resource_->type.api_version, resource_->list_kind, "");
+  out.pop_back();
+  api::wire::AppendVarint(out, size);
+  api::wire::AppendDelimited(out, 1, head);
+  for (const Bytes& item : list.items) {
+    api::wire::AppendDelimited(out, 2, partial ? std::string_view(MetadataOnly(*item)) : *item);
+    if (!drain()) return;
+  }
+}
+
+// Each item is written as the only one of a list, so that it is indented and folded as it would be among the others.
+void NegotiatedSerializer::AppendYamlList(std::string& out, const client::Response& list,
+                                          const meta::v1::ListMeta& metadata, Time now,
+                                          const std::function<bool()>& drain) const {
+  const auto as_yaml = [](const std::string& json) { return api::YamlText(api::ParseJson(json).value_or(nullptr)); };
+  const std::string empty = as_yaml(JsonListHead(metadata, true) + "]}");
+  if (list.items.empty()) {
+    out += empty;
+    return;
+  }
+  constexpr std::string_view kNoItems = " []\n";
+  constexpr std::string_view kBefore = "a:\n";
+  constexpr std::string_view kAfter = "z: 0\n";
+  const size_t gap = empty.find(kNoItems, empty.find(view_ == View::kTable ? "\nrows:" : "\nitems:"));
+  out.append(empty, 0, gap) += '\n';
+  for (const Bytes& item : list.items) {
+    std::string json = R"({"z":0,"a":[)";
+    AppendJsonItem(json, *item, now);
+    const std::string yaml = as_yaml(json + "]}");
+    out.append(yaml, kBefore.size(), yaml.size() - kBefore.size() - kAfter.size());
+    if (!drain()) return;
+  }
+  out.append(empty, gap + kNoItems.size());
 }
 
 void NegotiatedSerializer::AppendList(std::string& out, const client::Response& list, Time now,
@@ -174,18 +215,15 @@ void NegotiatedSerializer::AppendList(std::string& out, const client::Response& 
   if (list.revision != 0) metadata.set_resource_version(std::to_string(list.revision));
   metadata.set_continue_(list.continue_token);
   if (list.remaining_items) metadata.set_remaining_item_count(*list.remaining_items);
-  if (encoding_ == Encoding::kProtobuf) {
-    out = ProtobufList(list, metadata);
-    return;
-  }
+  if (encoding_ == Encoding::kProtobuf) return AppendProtobufList(out, list, metadata, drain);
+  if (encoding_ == Encoding::kYaml) return AppendYamlList(out, list, metadata, now, drain);
   out += JsonListHead(metadata, true);
   for (const Bytes& item : list.items) {
     if (&item != &list.items.front()) out += ',';
     AppendJsonItem(out, *item, now);
-    if (encoding_ == Encoding::kJson && !drain()) return;
+    if (!drain()) return;
   }
   out += "]}\n";
-  if (encoding_ == Encoding::kYaml) out = api::YamlText(api::ParseJson(out).value_or(nullptr));
 }
 
 std::string NegotiatedSerializer::Bookmark(const client::WatchEvent& event) const {
@@ -212,6 +250,18 @@ void NegotiatedSerializer::AppendEvent(std::string& out, const client::WatchEven
   } else {
     AppendFrame(out, type, Object(resource_->type, *event.object, now));
   }
+}
+
+Bytes NegotiatedSerializer::SharedEvent(const client::WatchEvent& event, Time now) {
+  const auto encode = [&] {
+    std::string frame;
+    AppendEvent(frame, event, now);
+    return frame;
+  };
+  if (view_ == View::kTable) return Share(encode());  // It depends on the time, and on the frames before it.
+  const std::string form = fmt::format("{} {} {} {}", client::EventTypeName(event.type), resource_->type.api_version,
+                                       static_cast<int>(encoding_), static_cast<int>(view_));
+  return SharedEncoding(event.object, form, encode);
 }
 
 void NegotiatedSerializer::AppendErrorEvent(std::string& out, const Error& error) const {

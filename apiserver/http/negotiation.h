@@ -31,6 +31,8 @@ class NegotiatedSerializer {
 
   // One frame of a watch.
   void AppendEvent(std::string& out, const client::WatchEvent& event, Time now);
+  // The same frame, of which watchers that are slow to read share one copy.
+  Bytes SharedEvent(const client::WatchEvent& event, Time now);
   void AppendErrorEvent(std::string& out, const Error& error) const;
 
  private:
@@ -41,7 +43,10 @@ class NegotiatedSerializer {
   void AppendJsonItem(std::string& out, std::string_view object, Time now) const;
   std::string JsonListHead(const meta::v1::ListMeta& metadata, bool with_columns) const;
   std::string OneRowTable(std::string_view object, Time now, bool with_columns) const;
-  std::string ProtobufList(const client::Response& list, const meta::v1::ListMeta& metadata) const;
+  void AppendProtobufList(std::string& out, const client::Response& list, const meta::v1::ListMeta& metadata,
+                          const std::function<bool()>& drain) const;
+  void AppendYamlList(std::string& out, const client::Response& list, const meta::v1::ListMeta& metadata, Time now,
+                      const std::function<bool()>& drain) const;
   std::string Bookmark(const client::WatchEvent& event) const;
   void AppendFrame(std::string& out, std::string_view type, std::string_view object) const;
 

@@ -3,42 +3,34 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/text.h"
 #include "net/http/gzip.h"
 
 namespace skiff::apiserver {
-namespace {
 
-// Works on the compact text, so that numbers keep their spelling and a long list is never parsed.
-std::string IndentedJson(std::string_view json) {
-  std::string out;
-  size_t depth = 0;
-  bool quoted = false;
-  const auto break_line = [&] { out.append(1, '\n').append(2 * depth, ' '); };
-  for (size_t at = 0; at < json.size(); ++at) {
-    const char c = json[at];
-    const std::string_view pair = json.substr(at, 2);
-    if (quoted ? c == '\\' : (pair == "{}" || pair == "[]")) {
-      out += pair;
-      ++at;
+void JsonIndenter::Append(std::string& out, std::string_view piece) {
+  const auto break_line = [&] { out.append(1, '\n').append(2 * depth_, ' '); };
+  for (const char c : piece) {
+    if (quoted_) {
+      out += c;
+      if (std::exchange(escaped_, false)) continue;
+      escaped_ = c == '\\';
+      quoted_ = c != '"';
       continue;
     }
-    if (c == '"') quoted = !quoted;
-    if (!quoted && (c == '}' || c == ']')) {
-      --depth;
-      break_line();
-    }
+    const bool closes = c == '}' || c == ']';
+    if (closes) --depth_;
+    if (closes != just_opened_) break_line();
     out += c;
-    if (quoted) continue;
-    if (c == '{' || c == '[') ++depth;
-    if (c == '{' || c == '[' || c == ',') break_line();
+    quoted_ = c == '"';
+    just_opened_ = c == '{' || c == '[';
+    if (just_opened_) ++depth_;
+    if (c == ',') break_line();
     if (c == ':') out += ' ';
   }
-  return out;
 }
-
-}  // namespace
 
 bool WantsPrettyJson(const net::HttpRequest& request) {
   if (const std::string_view asked = net::Parameter(request.query, "pretty").value_or(""); !asked.empty()) {
@@ -61,7 +53,8 @@ void AddGzipHeaders(net::Fields& headers) {
 net::HttpResponse EncodedFor(const net::HttpRequest& request, net::HttpResponse response) {
   constexpr size_t kMaxPlainBytes = 128 << 10;
   if (WantsPrettyJson(request) && net::Header(response.headers, "Content-Type").starts_with("application/json")) {
-    response.body = IndentedJson(response.body);
+    const std::string compact = std::exchange(response.body, {});
+    JsonIndenter().Append(response.body, compact);
   }
   if (response.body.size() > kMaxPlainBytes && AcceptsGzip(request)) {
     response.body = net::GzipEncoder().Encode(response.body, /*last=*/true);

@@ -4,15 +4,13 @@
 #include "api/status.h"
 #include "apiserver/http/negotiation.h"
 #include "apiserver/http/reply_encoding.h"
+#include "apiserver/http/reply_writer.h"
 #include "apiserver/http/request_info.h"
+#include "base/log.h"
 #include "client/node_agent.h"
-#include "net/http/gzip.h"
 
 namespace skiff::apiserver {
 namespace {
-
-// Replies are written in pieces of about this size, which stay in the processor's cache.
-constexpr size_t kReplyChunkBytes = 128 << 10;
 
 // A write to a socket costs as much as a dozen events, so a watcher that has just been written to waits for more to
 // gather. The pause grows with the number of watchers on its loop: none to speak of for a few, and 20 ms for a crowd.
@@ -36,8 +34,8 @@ class WatchPacer {
 
 class ResourceExchange {
  public:
-  ResourceExchange(Registry& registry, Call& call, net::Exchange& exchange)
-      : registry_(registry), call_(call), exchange_(exchange) {}
+  ResourceExchange(Registry& registry, Call& call, net::Exchange& exchange, FlowControl* flow_control)
+      : registry_(registry), call_(call), exchange_(exchange), flow_control_(flow_control) {}
 
   void Run() {
     const Result<> served = Serve();
@@ -56,6 +54,8 @@ class ResourceExchange {
     WarnOfIgnoredDeleteOptions(exchange_.request(), call_);
     SKIFF_TRY(FindKind());
     const Strategy::SubresourceTraits subresource = kind_->subresource_traits(request.subresource);
+    const bool long_running = subresource.streams_log || subresource.connects;
+    if (flow_control_ != nullptr) ticket_ = SKIFF_TRY(flow_control_->Admit(call_, long_running));
     if (subresource.streams_log && request.verb == client::Verb::kGet) return StreamLog();
     if (subresource.connects) return ConnectToPod();
     const bool watch = request.verb == client::Verb::kWatch;
@@ -63,14 +63,11 @@ class ResourceExchange {
         SKIFF_TRY(NegotiatedSerializer::Negotiate(exchange_.request(), kind_->resource, watch, kind_->json_only));
     if (watch) return StreamWatch();
 
-    const client::Response response = SKIFF_TRY(registry_.Serve(call_));
-    if (response.object) {
-      Respond({response.code, Headers(serializer_.ContentType()),
-               serializer_.Object(response.type, *response.object, Now())});
-    } else {
-      SendList(response);
-    }
-    return {};
+    client::Response response = SKIFF_TRY(ticket_.Serve(registry_, call_));
+    return ticket_.Send(response, [&]() -> Result<> {
+      SendReply(std::exchange(response, {}));  // Letting go of a long list takes time too.
+      return {};
+    });
   }
 
   Result<> FindKind() {
@@ -87,39 +84,27 @@ class ResourceExchange {
 
   void Respond(net::HttpResponse response) { exchange_.Respond(EncodedFor(exchange_.request(), std::move(response))); }
 
-  void SendList(const client::Response& list) {
-    const bool in_one_piece = WantsPrettyJson(exchange_.request());
-    std::string body;
-    bool streaming = false;
-    std::optional<net::GzipEncoder> gzip;
-    const auto send_piece = [&](bool last) {
-      if (gzip) body = gzip->Encode(body, last);
-      return Flush(body);
-    };
-    serializer_.AppendList(body, list, Now(), [&] {
-      if (in_one_piece || body.size() < kReplyChunkBytes) return true;
-      if (!std::exchange(streaming, true)) {
-        net::Fields headers = Headers(serializer_.ContentType());
-        if (AcceptsGzip(exchange_.request())) {
-          gzip.emplace();
-          AddGzipHeaders(headers);
-        }
-        exchange_.BeginStream(list.code, headers);
-      }
-      return send_piece(/*last=*/false);
-    });
-    if (streaming) {
-      send_piece(/*last=*/true);
+  void SendReply(const client::Response& response) {
+    std::string content_type = serializer_.ContentType();
+    const auto encoding = ReplyWriter::Encoding::AskedFor(exchange_.request(), content_type);
+    ReplyWriter writer(exchange_, response.code, Headers(std::move(content_type)), encoding);
+    if (response.object) {
+      writer.pending() = serializer_.Object(response.type, *response.object, Now());
     } else {
-      Respond({list.code, Headers(serializer_.ContentType()), std::move(body)});
+      serializer_.AppendList(writer.pending(), response, Now(), [&writer] { return writer.Drain(); });
     }
+    writer.Finish();
   }
 
   Result<> StreamWatch() {
     constexpr int64_t kMaxTimeoutSeconds = 365 * 24 * 3600;
     const int64_t seconds = SKIFF_TRY(IntegerParameter(exchange_.request().query, "timeoutSeconds")).value_or(0);
     const Deadline end = seconds > 0 ? After(std::chrono::seconds(std::min(seconds, kMaxTimeoutSeconds))) : kNever;
-    const std::shared_ptr<client::Watch> watch = SKIFF_TRY(registry_.ServeWatch(call_));
+    std::shared_ptr<client::Watch> watch;
+    SKIFF_TRY(ticket_.Run([&]() -> Result<> {
+      watch = SKIFF_TRY(registry_.ServeWatch(call_));
+      return {};
+    }));
     exchange_.OnHangUp([watch] { watch->Cancel(); });
     exchange_.BeginStream(200, Headers(serializer_.ContentType(true)));
     const WatchPacer pacer;
@@ -131,16 +116,30 @@ class ResourceExchange {
         Flush(frames);
         break;
       }
-      const Time now = Now();
-      for (const client::WatchEvent& event : *events) {
-        serializer_.AppendEvent(frames, event, now);
-        if (frames.size() >= kReplyChunkBytes && !Flush(frames)) return {};
-      }
-      if (!Flush(frames)) break;
+      if (!ticket_.Send(*events, [&] { return SendEvents(*events, frames); }).ok()) break;
       constexpr size_t kBacklog = 64;  // A batch this large suggests that more is waiting already.
-      if (events->size() < kBacklog) pacer.Pause();
+      if (events->size() < kBacklog) {
+        pacer.Pause();
+      } else {
+        Yield();
+      }
     } while (end == kNever || After({}) < end);
     return {};
+  }
+
+  Result<> SendEvents(const std::vector<client::WatchEvent>& events, std::string& frames) {
+    const Time now = Now();
+    bool taken = true;
+    for (auto event = events.begin(); taken && event != events.end(); ++event) {
+      if (event->object && IsLarge(event->object->size())) {
+        taken = Flush(frames) && exchange_.Write(*serializer_.SharedEvent(*event, now));
+      } else {
+        serializer_.AppendEvent(frames, *event, now);
+        taken = frames.size() < kReplyChunkBytes || Flush(frames);
+      }
+    }
+    if (taken && Flush(frames)) return {};
+    return Fail(Reason::kServiceUnavailable, "the client has gone");
   }
 
   Result<> StreamLog() {
@@ -152,9 +151,17 @@ class ResourceExchange {
     exchange_.OnHangUp([log] { log->Cancel(); });
     exchange_.BeginStream(200, Headers("text/plain"));
     while (room > 0) {
-      std::string text = log->Read().value_or("").substr(0, room);
+      const Result<std::string> read = log->Read();
+      if (!read.ok()) {
+        log::Warning("cannot read the log of pod {}/{}: {}", call_.request.namespace_name, call_.request.name,
+                     read.error().message);
+        exchange_.Abort();
+        break;
+      }
+      std::string text = read->substr(0, room);
       room -= text.size();
       if (text.empty() || !Flush(text)) break;
+      Yield();
     }
     return {};
   }
@@ -199,14 +206,16 @@ class ResourceExchange {
   Registry& registry_;
   Call& call_;
   net::Exchange& exchange_;
+  FlowControl* const flow_control_;
+  Ticket ticket_;
   KindPtr kind_;
   NegotiatedSerializer serializer_;
 };
 
 }  // namespace
 
-void ServeResource(Registry& registry, Call& call, net::Exchange& exchange) {
-  ResourceExchange(registry, call, exchange).Run();
+void ServeResource(Registry& registry, Call& call, net::Exchange& exchange, FlowControl* flow_control) {
+  ResourceExchange(registry, call, exchange, flow_control).Run();
 }
 
 }  // namespace skiff::apiserver

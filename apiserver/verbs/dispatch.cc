@@ -16,6 +16,7 @@
 #include "apiserver/verbs/scale.h"
 #include "apiserver/verbs/update.h"
 #include "apiserver/verbs/watch.h"
+#include "base/cancellation.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -60,8 +61,8 @@ Result<bool> InjectFault(Registry& registry, Call& call) {
   if (!injection) return false;
   if (injection->effect == Faults::Effect::kLostReply) return true;
   if (injection->effect == Faults::Effect::kDelay) {
-    SleepUntil(After(injection->delay));
-    return false;
+    if (SleepUnlessCancelled(After(injection->delay))) return false;
+    return Fail(Reason::kServiceUnavailable, "the request was cancelled during an injected delay");
   }
   call.request.name = std::move(name);
   return InjectedFailure(*injection, call.request);

@@ -38,7 +38,8 @@ class SimulatedLogStream : public client::LogStream {
   Result<std::string> Read() override {
     while (unread_.empty() && options_.follow) {
       const Result<std::vector<storage::Event>> changes = changes_->Next(kNever);
-      if (!changes.ok()) break;
+      if (changes.Is(Reason::kServiceUnavailable)) break;  // Cancelled.
+      if (!changes.ok()) return Within("the log fell behind", changes.error());
       for (const storage::Event& change : *changes) {
         if (change.key() != key_) continue;
         options_.follow &= change.after != nullptr;

@@ -6,6 +6,7 @@
 #include "api/codec.h"
 #include "api/patch/patch.h"
 #include "api/status.h"
+#include "base/cancellation.h"
 #include "base/log.h"
 
 namespace skiff::apiserver {
@@ -103,6 +104,8 @@ AdmissionResponse CallWebhook(const Registry& registry, const WebhookInvocation&
   }
   Result<AdmissionResponse> answer = AskWebhook(registry, invocation);
   if (answer.ok()) return std::move(*answer);
+  // That is no failure of the webhook's, so its failure policy must not let the request through.
+  if (Cancelled()) return {.outcome = Fail(Reason::kServiceUnavailable, "the request was cancelled")};
   const std::string why =
       fmt::format("failed calling webhook {:?}: {}", invocation.webhook.name, answer.error().message);
   if (invocation.webhook.fails_open) {

@@ -34,6 +34,8 @@ constexpr std::string_view kApiServerUsage =
   --client-ca-file FILE
   --service-cluster-ip-range CIDR
   --disable-admission-plugins NAME,...
+  --max-requests-inflight COUNT
+  --max-mutating-requests-inflight COUNT
 
 Any other flag is ignored, with a warning unless skiff behaves as it asks already.
 SKIFF_CONTROLLERS chooses the controllers: by default garbage-collector,namespace.
@@ -109,6 +111,14 @@ Result<Options> EnvtestOptions(EnvtestFlags flags) {
   options.service_cluster_ip_range = first_range;
   if (!other_ranges.empty()) log::Warning("ignoring the second service range, {}", other_ranges);
   options.disabled_admission_plugins = flags.TakeList("--disable-admission-plugins");
+  for (const auto& [flag, limit] :
+       {std::pair("--max-requests-inflight", &options.max_requests_inflight),
+        std::pair("--max-mutating-requests-inflight", &options.max_mutating_requests_inflight)}) {
+    const std::string text = flags.Take(flag, std::to_string(*limit));
+    const std::optional<size_t> count = ParseInteger<size_t>(text);
+    if (!count) return Fail(Reason::kBadRequest, "{}: {:?} is not a count", flag, text);
+    *limit = *count;
+  }
 
   for (const auto& [flag, values] : flags.left()) {
     const std::string& value = values.back();

@@ -10,6 +10,16 @@ void AddPort(CLI::App& command, const std::string& flag, int& port, const std::s
   command.add_option(flag, port, help + "; 0 picks a free one")->check(CLI::Range(0, 65535).description(""));
 }
 
+void AddInflightFlags(CLI::App& command, Options& options) {
+  const auto add = [&command](const std::string& flag, size_t& limit, const std::string& what) {
+    command.add_option(flag, limit, "Past so many " + what + " at once, answer 429; 0 for no limit")
+        ->check(CLI::Range(0, 1'000'000).description(""));
+  };
+  add("--max-requests-inflight", options.max_requests_inflight, "reads");
+  add("--max-mutating-requests-inflight", options.max_mutating_requests_inflight, "writes");
+  add("--max-long-running-requests", options.max_long_running_requests, "watches and other streams");
+}
+
 void AddStorageFlags(CLI::App& command, Options& options) {
   AddChoice(command, "--storage", options.storage,
             {{"rocksdb", StorageKind::kRocksDb}, {"memory", StorageKind::kMemory}, {"etcd", StorageKind::kEtcd}},
@@ -52,6 +62,7 @@ void AddFixesFlag(CLI::App& command, Options& options) {
 void AddControllerFlags(CLI::App& command, Options& options) {
   command.add_option("--controllers", *options.controllers, "Which controllers run, such as '*,-autoscaler'");
   command.add_option("--nodes", options.nodes, "How many simulated nodes there are");
+  command.add_option("--max-replicas", options.max_replicas, "A workload that wants more pods gets no new ones");
   AddParsed(command, "--autoscaler-period", "How often each autoscaler decides",
             [&](const std::string& text) -> Result<> {
               options.autoscaler_period = SKIFF_TRY(ParseDuration(text));
@@ -94,6 +105,7 @@ void AddServerFlags(CLI::App& command, Options& options) {
       ->delimiter(',')
       ->take_all()
       ->type_name("NAME,...");
+  AddInflightFlags(command, options);
   AddStorageFlags(command, options);
   AddFixesFlag(command, options);
 }

@@ -1,0 +1,50 @@
+#include <gtest/gtest.h>
+
+#include "client/grpc/connection.h"
+#include "client/https.h"
+#include "e2e/crash/testing/processes.h"
+#include "net/http/testing/served.h"
+
+namespace skiff::crash {
+namespace {
+
+// The parameter is for `ulimit`. Half of it is for stacks, of which there are then 300 or 600.
+using MemoryLimitTest = ::testing::TestWithParam<std::string>;
+INSTANTIATE_TEST_SUITE_P(, MemoryLimitTest, ::testing::Values("-d 614400", "-v 1228800"));
+
+TEST_P(MemoryLimitTest, WatchesAndIdleConnectionsAreServedOrRefused) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer maps terabytes";
+#endif
+  std::vector<std::string> command = Skiff({"up", "--data-dir={dir}", "--port=0", "--grpc-port=0", "--storage=memory"});
+  command.insert(command.begin(), {"sh", "-c", "ulimit " + GetParam() + R"( && exec "$@")", "sh"});
+  const std::unique_ptr<bench::Launch> launch = *bench::Launch::Start(command);
+  const client::Kubeconfig config = *client::LoadKubeconfig(launch->kubeconfig());
+  const auto remote = *client::Connect(config, "flooder");
+  const net::HttpClientOptions options = *client::HttpOptionsFor(config);
+  const net::HttpClient http(options);
+
+  std::vector<std::shared_ptr<void>> held;
+  for (int i = 0; i < 400; ++i) {
+    Result<std::unique_ptr<client::Watch>> watch = remote->client().OpenWatch({.resource = kConfigMaps});
+    ASSERT_TRUE(watch.ok() || watch.Is(Reason::kTooManyRequests)) << watch.error().message;
+    if (watch.ok()) held.push_back(*std::move(watch));
+    std::unique_ptr<net::HttpReply> reply = *http.Open({.target = "/api/v1/pods?watch=1"}, net::Eventually());
+    if (reply->status() == 200) held.push_back(std::move(reply));
+    if (reply) reply->ReadAll(net::Eventually()).value();
+  }
+  EXPECT_GT(held.size(), 100U);
+  EXPECT_EQ(http.Send({.target = "/api/v1/nodes"}, net::Eventually())->status, 200);
+
+  for (int i = 0; i < 400; ++i) held.push_back(*net::ConnectTcp(options.host, options.port, net::Eventually()));
+  const net::HttpClient newcomer(options);
+  bool served = false;
+  for (const Deadline end = net::Eventually(); !served && After({}) < end;) {
+    served = newcomer.Send({.target = "/livez"}, end).ok();
+  }
+  EXPECT_TRUE(served);
+  EXPECT_EQ(launch->process().Stop(SIGTERM), 0);
+}
+
+}  // namespace
+}  // namespace skiff::crash
