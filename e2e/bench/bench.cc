@@ -55,6 +55,12 @@ Result<> Bench::Connect(const std::string& kubeconfig) {
   return {};
 }
 
+Result<std::unique_ptr<Driver>> Bench::ConnectAnother() const {
+  const client::Kubeconfig config = SKIFF_TRY(client::LoadKubeconfig(launch_->kubeconfig()));
+  if (options_.grpc) return ConnectGrpc(config);
+  return SKIFF_TRY(HttpsDriver::Connect(config));
+}
+
 void Bench::Disconnect() {
   grpc_.reset();
   https_.reset();

@@ -49,6 +49,8 @@ class Bench {
 
   Driver& driver() { return grpc_ ? *grpc_ : *https_; }
   HttpsDriver& https() { return *https_; }
+  // Like driver(), with connections of its own. Needs a command.
+  Result<std::unique_ptr<Driver>> ConnectAnother() const;
   Result<std::string> NewNamespace();
   // One with this many pods that never run, named "pod-0" and so on. It is made once, if `MakePods` has not been
   // called.

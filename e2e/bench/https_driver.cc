@@ -29,6 +29,7 @@ std::string MethodFor(client::Verb verb) {
 
 std::string ContentTypeFor(client::BodyFormat format) {
   if (format == client::BodyFormat::kApply) return "application/apply-patch+yaml";
+  if (format == client::BodyFormat::kJsonPatch) return "application/json-patch+json";
   return format == client::BodyFormat::kStrategicPatch ? "application/strategic-merge-patch+json" : "application/json";
 }
 

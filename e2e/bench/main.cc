@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "e2e/bench/fairness.h"
 #include "e2e/bench/works.h"
 
 namespace skiff::bench {
@@ -98,6 +99,8 @@ int Main(int argc, char** argv) {
   run.add_option("--kubeconfig", plan.options.kubeconfig, "A running cluster; by default $KUBECONFIG");
   CLI::App& scale = *app.add_subcommand("scale", "Measure skiff alone: size, restarts, churn and the test controls");
   AddPlanFlags(scale, SkiffWorks(), plan);
+  CLI::App& fairness = *app.add_subcommand("fairness", "Measure a client's latency while another floods a skiff");
+  AddPlanFlags(fairness, FairnessWorks(), plan);
   std::string baseline;
   std::string candidate;
   CLI::App& compare = *app.add_subcommand("compare", "Print how many times better one saved run is than another");
@@ -108,7 +111,8 @@ int Main(int argc, char** argv) {
   if (separator != argv + argc) plan.options.command.assign(separator + 1, argv + argc);
   CLI11_PARSE(app, static_cast<int>(separator - argv), argv);
 
-  const Result<> outcome = compare ? Compare(baseline, candidate) : RunPlan(plan, run ? ComparedWorks() : SkiffWorks());
+  const std::span<const Work> works = run ? ComparedWorks() : fairness ? FairnessWorks() : SkiffWorks();
+  const Result<> outcome = compare ? Compare(baseline, candidate) : RunPlan(plan, works);
   if (!outcome.ok()) fmt::print(stderr, "skiff-bench: {}\n", Printable(outcome.error().message));
   return outcome.ok() ? 0 : 1;
 }

@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "e2e/bench/fairness.h"
+
 namespace skiff::bench {
 namespace {
 
@@ -30,6 +32,7 @@ void ExpectEachReports(std::span<const Work> works, bool grpc) {
 TEST(WorksTest, RunOverHttps) { ExpectEachReports(ComparedWorks(), false); }
 TEST(WorksTest, RunOverGrpc) { ExpectEachReports(ComparedWorks(), true); }
 TEST(WorksTest, RunOnSkiffAlone) { ExpectEachReports(SkiffWorks(), false); }
+TEST(WorksTest, RunUnderFloods) { ExpectEachReports(FairnessWorks(), false); }
 
 }  // namespace
 }  // namespace skiff::bench
