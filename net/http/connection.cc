@@ -80,10 +80,19 @@ void HttpConnection::ServeRequests() {
   while (AwaitRequest()) {
     if (const Result<> read = ReadRequest(); !read.ok()) return Refuse(read.error());
     idle_since_ = kNever;
+    const int refused_before = refusals_;
     Handle();
-    idle_since_ = After({});
+    if (refusals_ == refused_before) refusals_ = 0;
+    Rest();
   }
   if (!broken_) stream_->CloseWrite();
+}
+
+// A client that was told to come back later gives up its place to a new one, and gains nothing by coming back at once.
+void HttpConnection::Rest() {
+  constexpr std::chrono::milliseconds kPause(250);
+  idle_since_ = refusals_ > 0 ? Deadline() : After({});
+  if (refusals_ > 1 && keep_alive_) SleepUntil(After(kPause));
 }
 
 bool HttpConnection::Handshake() {
@@ -203,6 +212,7 @@ void HttpConnection::DiscardInput() {
 }
 
 void HttpConnection::Respond(const HttpResponse& response) {
+  if (response.status == 429 && !Header(response.headers, "Retry-After").empty()) ++refusals_;
   std::string head = StartHead(Answer::kComplete, response.status, response.headers, response.body.size());
   if (StatusHasBody(response.status)) AppendHeader(head, "Content-Length", std::to_string(response.body.size()));
   head += "\r\n";

@@ -54,6 +54,7 @@ class HttpConnection final : public Exchange {
   enum class Answer { kNone, kComplete, kStreaming, kUpgraded };
 
   void ServeRequests();
+  void Rest();
   bool Handshake();
   bool AwaitRequest();
   Result<> ReadRequest();
@@ -80,6 +81,7 @@ class HttpConnection final : public Exchange {
   std::optional<BufferedStream> stream_;
   std::optional<PeerIdentity> peer_;
   bool broken_ = false;
+  int refusals_ = 0;  // Replies in a row that were 429 with Retry-After.
   std::atomic<Deadline> idle_since_ = After({});
 
   // Of the current request.

@@ -119,6 +119,18 @@ TEST(HttpServer, MakesRoomByClosingTheIdlestConnection) {
   EXPECT_TRUE(watch->Read(After(0s)).Is(Reason::kTimeout));
 }
 
+TEST(HttpServer, AClientThatIgnoresRetryAfterWaitsAndLosesItsPlace) {
+  const auto handle = [](Exchange& exchange) { exchange.Respond({429, {{"Retry-After", "1"}}}); };
+  const Served served({.max_connections = 1, .handle = handle, .evictable_after = 1h});
+  const HttpClient flooder = served.Client();
+  const Deadline pause_ends = After(250ms);
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(flooder.Send({}, Eventually())->status, 429);
+  EXPECT_GE(After({}), pause_ends);
+  bool let_in = false;
+  for (const Deadline end = Eventually(); !let_in && After({}) < end;) let_in = served.Client().Send({}, end).ok();
+  EXPECT_TRUE(let_in);
+}
+
 TEST(HttpServer, AnExceptionFailsOnlyItsRequest) {
   const Served served({.handle = [](Exchange& exchange) {
     if (exchange.request().path == "/late") exchange.BeginStream(200, {});
