@@ -24,12 +24,16 @@ class OutputDecoder {
   Piece Take(std::string_view& input);
   // Both kinds of output in `input`.
   std::string TakeAll(std::string_view input);
+  // For when the input has ended: an error if that was within a frame, or if the engine reported one of its own.
+  Result<> Finish() const;
 
  private:
   const bool tty_;
   std::string header_;
   size_t remaining_ = 0;
   bool error_ = false;
+  bool from_engine_ = false;
+  std::string engine_error_;
 };
 
 // Reads framed output to its end, and returns at most the first `max_bytes`.

@@ -30,6 +30,7 @@ class EngineLog final : public client::LogStream {
     if (reply_ == nullptr) reply_ = SKIFF_TRY(engine_.OpenLog(id_, query_));
     while (true) {
       const std::string_view framed = SKIFF_TRY(reply_->Read());
+      if (framed.empty()) SKIFF_TRY(decoder_.Finish());
       std::string text = decoder_.TakeAll(framed);
       if (framed.empty() || !text.empty()) return text;
     }
