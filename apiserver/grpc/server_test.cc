@@ -2,14 +2,46 @@
 
 #include <gtest/gtest.h>
 
+#include <set>
 #include <stdexcept>
 
+#include "apiserver/grpc/services.h"
 #include "apiserver/testing/served_kinds.h"
 #include "client/grpc/connection.h"
+#include "client/grpc/messages.h"
 #include "net/http/testing/served.h"
+#include "proto/rpc/objects.pb.h"
 
 namespace skiff::apiserver {
 namespace {
+
+// An administrator's call, whose client keeps what it is sent and reads none of it.
+class UnreadCall final : public GrpcExchange {
+ public:
+  UnreadCall(std::string path, std::string request) : path_(std::move(path)), request_(std::move(request)) {}
+
+  std::string_view path() const override { return path_; }
+  const rpc::Metadata& metadata() const override { return metadata_; }
+  std::optional<net::PeerIdentity> Peer() const override { return std::nullopt; }
+  std::optional<std::string> Read() override { return request_; }
+  void SendHeaders() override {}
+  bool Write(std::string /*message*/) override { return false; }
+  void Reply(std::string /*message*/) override {}
+  void Warn(std::string_view /*warning*/) override {}
+  void OnCancel(std::function<void()> /*cancel*/) override {}
+  bool WritePieces(const std::vector<Bytes>& pieces, Deadline deadline) override {
+    EXPECT_LE(deadline, After(kGrpcReplyTimeout));
+    held = pieces;
+    return false;
+  }
+
+  std::vector<Bytes> held;
+
+ private:
+  const std::string path_;
+  const std::string request_;
+  const rpc::Metadata metadata_{{"authorization", "Bearer admin-token"}};
+};
 
 class GrpcServerTest : public ServedKinds {
  protected:
@@ -40,6 +72,30 @@ TEST_F(GrpcServerTest, AnExceptionFailsOnlyItsCall) {
   EXPECT_EQ(connection_->client().Do(request).error().message, "Internal error occurred: thrown");
   request.subresource.clear();
   EXPECT_TRUE(connection_->client().Do(request).Is(Reason::kNotFound));
+}
+
+TEST_F(GrpcServerTest, ClientsThatDoNotReadAListShareItsBytes) {
+  constexpr size_t kBytes = 100000;
+  Create("v1 pods", fmt::format("{{metadata: {{name: a, annotations: {{a: {}}}}}, spec: {{containers: [{}]}}}}",
+                                std::string(kBytes, 'x'), "{name: app, image: app}"))
+      .value();
+  v1::ObjectRequest pods = rpc::ToMessage(client::Request{client::Verb::kList, {"", "v1", "pods"}});
+  std::vector<std::pair<std::string, std::string>> lists{{"/skiff.v1.Pods/List", ""},
+                                                         {"/skiff.v1.Objects/List", pods.SerializeAsString()}};
+  pods.set_protobuf(!pods.protobuf());
+  lists.emplace_back("/skiff.v1.Objects/List", pods.SerializeAsString());
+  for (const auto& [path, request] : lists) {
+    std::vector<UnreadCall> calls(3, UnreadCall(path, request));
+    std::set<Bytes> held;
+    for (UnreadCall& call : calls) {
+      EXPECT_EQ(RouteGrpc({registry_, *authenticator_, never_dialled_->controls()}, call).error().message,
+                "the reply was not read");
+      held.insert(call.held.begin(), call.held.end());
+    }
+    size_t bytes = 0;
+    for (const Bytes& piece : held) bytes += piece->size();
+    EXPECT_EQ(bytes / kBytes, 1U) << path;
+  }
 }
 
 TEST_F(GrpcServerTest, RefusesCallsPastItsLimit) {

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "base/text.h"
 #include "client/grpc/connection.h"
 #include "client/https.h"
 #include "e2e/crash/testing/processes.h"
@@ -7,6 +8,24 @@
 
 namespace skiff::crash {
 namespace {
+
+std::unique_ptr<bench::Launch> LaunchUnderUlimit(const std::string& limit) {
+  std::vector<std::string> command = Skiff({"up", "--data-dir={dir}", "--port=0", "--grpc-port=0", "--storage=memory"});
+  command.insert(command.begin(), {"sh", "-c", "ulimit " + limit + R"( && exec "$@")", "sh"});
+  return *bench::Launch::Start(command);
+}
+
+TEST(OpenFileLimitTest, GrpcConnectionsLeaveRoomForHttps) {
+  const std::unique_ptr<bench::Launch> launch = LaunchUnderUlimit("-n 200");
+  const client::Kubeconfig config = *client::LoadKubeconfig(launch->kubeconfig());
+  const int port = *ParseInteger<int>(Cut(config.grpc_address, ':').second);
+  std::vector<std::unique_ptr<net::Stream>> held;
+  while (held.size() < 250) held.push_back(*net::ConnectTcp("127.0.0.1", port, net::Eventually()));
+  char byte[1];
+  EXPECT_EQ(held.back()->Read(byte, net::Eventually()).value_or(1), 0U);
+  EXPECT_EQ(net::HttpClient(*client::HttpOptionsFor(config)).Send({.target = "/livez"}, net::Eventually())->status,
+            200);
+}
 
 // The parameter is for `ulimit`. Half of it is for stacks, of which there are then 300 or 600.
 using MemoryLimitTest = ::testing::TestWithParam<std::string>;
@@ -16,9 +35,7 @@ TEST_P(MemoryLimitTest, WatchesAndIdleConnectionsAreServedOrRefused) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "the sanitizer maps terabytes";
 #endif
-  std::vector<std::string> command = Skiff({"up", "--data-dir={dir}", "--port=0", "--grpc-port=0", "--storage=memory"});
-  command.insert(command.begin(), {"sh", "-c", "ulimit " + GetParam() + R"( && exec "$@")", "sh"});
-  const std::unique_ptr<bench::Launch> launch = *bench::Launch::Start(command);
+  const std::unique_ptr<bench::Launch> launch = LaunchUnderUlimit(GetParam());
   const client::Kubeconfig config = *client::LoadKubeconfig(launch->kubeconfig());
   const auto remote = *client::Connect(config, "flooder");
   const net::HttpClientOptions options = *client::HttpOptionsFor(config);
