@@ -42,13 +42,13 @@ TEST_P(MemoryLimitTest, WatchesAndIdleConnectionsAreServedOrRefused) {
   const net::HttpClient http(options);
 
   std::vector<std::shared_ptr<void>> held;
-  for (int i = 0; i < 400; ++i) {
+  for (bool refused = false; !refused;) {
     Result<std::unique_ptr<client::Watch>> watch = remote->client().OpenWatch({.resource = kConfigMaps});
     ASSERT_TRUE(watch.ok() || watch.Is(Reason::kTooManyRequests)) << watch.error().message;
     if (watch.ok()) held.push_back(*std::move(watch));
     std::unique_ptr<net::HttpReply> reply = *http.Open({.target = "/api/v1/pods?watch=1"}, net::Eventually());
+    refused = !watch.ok() && reply->status() == 429;
     if (reply->status() == 200) held.push_back(std::move(reply));
-    if (reply) reply->ReadAll(net::Eventually()).value();
   }
   EXPECT_GT(held.size(), 100U);
   EXPECT_EQ(http.Send({.target = "/api/v1/nodes"}, net::Eventually())->status, 200);

@@ -90,7 +90,7 @@ void HttpConnection::ServeRequests() {
 
 // A client that was told to come back later gives up its place to a new one, and gains nothing by coming back at once.
 void HttpConnection::Rest() {
-  constexpr std::chrono::milliseconds kPause(250);
+  constexpr std::chrono::milliseconds kPause(100);
   idle_since_ = refusals_ > 0 ? Deadline() : After({});
   if (refusals_ > 1 && keep_alive_) SleepUntil(After(kPause));
 }

@@ -123,7 +123,7 @@ TEST(HttpServer, AClientThatIgnoresRetryAfterWaitsAndLosesItsPlace) {
   const auto handle = [](Exchange& exchange) { exchange.Respond({429, {{"Retry-After", "1"}}}); };
   const Served served({.max_connections = 1, .handle = handle, .evictable_after = 1h});
   const HttpClient flooder = served.Client();
-  const Deadline pause_ends = After(250ms);
+  const Deadline pause_ends = After(100ms);
   for (int i = 0; i < 3; ++i) EXPECT_EQ(flooder.Send({}, Eventually())->status, 429);
   EXPECT_GE(After({}), pause_ends);
   bool let_in = false;
