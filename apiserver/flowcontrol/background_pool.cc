@@ -7,7 +7,7 @@
 namespace skiff::apiserver {
 
 BackgroundPool::BackgroundPool(size_t loops_for_each_owner)
-    : loops_for_each_owner_(loops_for_each_owner), workers_(2 * loops_for_each_owner + kLoopsForOthers) {}
+    : loops_for_each_owner_(loops_for_each_owner), workers_(4 * loops_for_each_owner + kLoopsForOthers) {}
 
 BackgroundPool::Worker& BackgroundPool::Choose(uint64_t owner) {
   const std::lock_guard lock(mutex_);

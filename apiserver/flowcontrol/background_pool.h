@@ -35,7 +35,7 @@ class BackgroundPool {
     BackgroundLoop loop;
   };
 
-  // However busy two owners are, so many loops are left.
+  // However busy four owners are, so many loops are left.
   static constexpr size_t kLoopsForOthers = 4;
 
   Worker& Choose(uint64_t owner);

@@ -29,6 +29,11 @@ uint64_t HashOfParts(uint64_t hash, const Parts&... parts) {
   return hash;
 }
 
+// Nothing preempts a fiber, so work shares a loop only with work of the same user that keeps it about as long.
+enum class Lane { kLargeWrites, kReplies, kBrief, kSlow };
+
+uint64_t OwnerOf(uint64_t user, Lane lane) { return HashOfParts(user, static_cast<uint64_t>(lane)); }
+
 // Impersonation has not been authorized yet, and only an administrator is sure to be allowed it.
 uint64_t HashOfSender(const Call& call) {
   const std::string& other = call.request.impersonate.name;
@@ -67,8 +72,7 @@ Result<Ticket> FlowControl::Issue(RequestKind kind, Flow flow, uint64_t sort, bo
   if (!exempt) ticket.seat_ = SKIFF_TRY(limiter_.Admit(kind, flow));
   ticket.control_ = this;
   ticket.kind_ = kind;
-  // A reply yields after each piece, and a write does not, so a user's reads do not share loops with its writes.
-  ticket.owner_ = HashOfParts(flow.user, kind == RequestKind::kMutating);
+  ticket.user_ = flow.user;
   ticket.sort_ = sort;
   return ticket;
 }
@@ -121,14 +125,14 @@ Result<client::Response> Ticket::Serve(Registry& registry, Call& call) {
 Result<> Ticket::Run(const Step& step) {
   if (!large_) return RunMeasured(sort_, step);
   Result<> outcome;
-  control_->pool_.RunInTurn(owner_, [&] { outcome = step(); });
+  control_->pool_.RunInTurn(OwnerOf(user_, Lane::kLargeWrites), [&] { outcome = step(); });
   return outcome;
 }
 
 Result<> Ticket::RunApart(const Step& step) {
   if (control_ == nullptr) return step();
   Result<> outcome;
-  control_->pool_.Run(owner_, [&] { outcome = step(); });
+  control_->pool_.Run(OwnerOf(user_, Lane::kReplies), [&] { outcome = step(); });
   return outcome;
 }
 
@@ -136,10 +140,11 @@ Result<> Ticket::RunMeasured(uint64_t sort, const Step& step) {
   if (control_ == nullptr) return step();
   Result<> outcome;
   const auto measured = [&] { control_->costs_.Record(sort, CpuTimeOf([&] { outcome = step(); })); };
-  if (control_->costs_.IsHeavy(sort)) {
-    control_->pool_.Run(owner_, measured);
-  } else {
+  const RecentCosts::Weight weight = control_->costs_.Of(sort);
+  if (weight == RecentCosts::Weight::kLight) {
     measured();
+  } else {
+    control_->pool_.Run(OwnerOf(user_, weight == RecentCosts::Weight::kSlow ? Lane::kSlow : Lane::kBrief), measured);
   }
   return outcome;
 }

@@ -45,7 +45,7 @@ class Ticket {
   FlowControl* control_ = nullptr;
   InflightLimiter::Seat seat_;
   RequestKind kind_ = RequestKind::kReadOnly;
-  uint64_t owner_ = 0;  // Of its background loops.
+  uint64_t user_ = 0;
   uint64_t sort_ = 0;   // As RecentCosts knows it.
   bool large_ = false;  // By its body, or by the object that it changes.
 };

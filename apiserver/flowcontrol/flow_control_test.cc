@@ -63,6 +63,20 @@ TEST(InflightLimiterTest, BoundsTheBytesThatOneUserHolds) {
   EXPECT_TRUE(seat_of(1).Hold(1).ok());
 }
 
+TEST(RecentCostsTest, OverlooksOneBriefOverrunAndTellsBriefFromSlow) {
+  constexpr uint64_t kSort = 0x123456789abcdef;
+  RecentCosts costs;
+  const auto after = [&](int times, int milliseconds) {
+    for (int i = 0; i < times; ++i) costs.Record(kSort, std::chrono::milliseconds(milliseconds));
+    return costs.Of(kSort);
+  };
+  EXPECT_EQ(after(1, 2), RecentCosts::Weight::kLight);
+  EXPECT_EQ(after(2, 2), RecentCosts::Weight::kBrief);
+  EXPECT_EQ(after(1, 50), RecentCosts::Weight::kSlow);
+  EXPECT_EQ(after(200, 0), RecentCosts::Weight::kSlow);
+  EXPECT_EQ(after(10, 0), RecentCosts::Weight::kLight);
+}
+
 TEST(SharedEncodingTest, IsMadeOnceWhileItIsHeld) {
   const Bytes source = Share("source");
   int made = 0;
@@ -134,6 +148,8 @@ TEST_F(FlowControlTest, OneUsersHeavyWorkHoldsUpNobodyElses) {
   Signal served;
   loop.Spawn([&] {
     EXPECT_TRUE(RunsApart(Writing("ann", "a", 50000)));
+    RunsApart(Writing("flooder", "b"), CLOCKS_PER_SEC / 50);
+    EXPECT_TRUE(RunsApart(Writing("flooder", "b")));  // Its small writes do not queue behind its large ones either.
     served.Notify();
   });
   EXPECT_TRUE(served.Wait(After(std::chrono::minutes(1))));
