@@ -1,5 +1,6 @@
 #include "api/text/yaml_reader.h"
 
+#include <re2/re2.h>
 #include <yaml.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 
 #include "api/text/file_encoding.h"
 #include "api/text/yaml.h"
+#include "api/text/yaml_dialect.h"
 #include "base/text.h"
 
 namespace skiff::api {
@@ -27,9 +29,9 @@ std::string_view InvisibleCause(std::string_view line) {
 // Builds JSON from libyaml's events. Each Read function starts at its node's first event and ends at its last.
 class YamlReader {
  public:
-  YamlReader(std::string_view text, int first_line) : text_(text), first_line_(first_line) {
+  YamlReader(std::string_view text, int first_line) : masked_(text), text_(masked_.text()), first_line_(first_line) {
     if (yaml_parser_initialize(&parser_) == 0) Fatal("out of memory");
-    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()), text.size());
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text_.data()), text_.size());
   }
   YamlReader(const YamlReader&) = delete;
   YamlReader& operator=(const YamlReader&) = delete;
@@ -69,9 +71,21 @@ class YamlReader {
     return Fail(Reason::kBadRequest, "invalid YAML at line {}: {}", Line(), why);
   }
 
+  void TrackFlowDepth() {
+    const yaml_event_type_t type = event_.type;
+    if ((type == YAML_SEQUENCE_START_EVENT && event_.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE) ||
+        (type == YAML_MAPPING_START_EVENT && event_.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE)) {
+      ++flow_depth_;
+    }
+    if ((type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT) && flow_depth_ > 0) --flow_depth_;
+  }
+
   Result<> Advance() {
     yaml_event_delete(&event_);
-    if (yaml_parser_parse(&parser_, &event_) != 0) return {};
+    if (yaml_parser_parse(&parser_, &event_) != 0) {
+      TrackFlowDepth();
+      return {};
+    }
     size_t line = parser_.problem_mark.line;
     if (parser_.error == YAML_READER_ERROR) line = std::ranges::count(text_.substr(0, parser_.problem_offset), '\n');
     Error error = Fail(Reason::kBadRequest, "invalid YAML at line {}: {}", first_line_ + line,
@@ -125,8 +139,15 @@ class YamlReader {
   }
 
   Result<Json> ReadScalar() const {
-    const std::string_view text = ScalarText();
+    static const LazyRE2 kTimestamp = {R"(\d{4}-\d\d?-\d\d?([Tt ]\d\d?:\d\d?:\d\d?(\.\d+)?(Z|[-+]\d\d:\d\d)?)?)"};
+    const std::string unmasked = masked_.Unmask(ScalarText());
+    const std::string_view text = unmasked;
     const std::string_view tag = YamlChars(event_.data.scalar.tag);
+    if (flow_depth_ > 0 && event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && Contains(text, '?')) {
+      return Mistake("within [] or {}, a value that has a ? must be quoted");
+    }
+    if (tag == YAML_TIMESTAMP_TAG && !RE2::FullMatch(unmasked, *kTimestamp))
+      return Mistake("the value is no !!timestamp");
     if (tag == "tag:yaml.org,2002:binary") {
       const std::optional<std::string> bytes = DecodeBase64(text);
       if (!bytes) return Mistake("a !!binary value is not base64");
@@ -140,7 +161,7 @@ class YamlReader {
     if (value.is_double() && !std::isfinite(value.get_double())) return Mistake(fmt::format("JSON has no {}", text));
     const bool fits = tag == YAML_BOOL_TAG   ? value.is_bool()
                       : tag == YAML_NULL_TAG ? value.is_null()
-                                             : value.is_number();
+                                             : value.is_int64() || (value.is_number() && tag != YAML_INT_TAG);
     if (typed && !fits) return Mistake(fmt::format("the value is no !!{}", tag.substr(tag.rfind(':') + 1)));
     return value;
   }
@@ -181,6 +202,8 @@ class YamlReader {
   Result<std::string> ReadKey(const FieldPath& path, int depth) {
     const Json key = SKIFF_TRY(ReadNode(path, depth));
     if (key.is_structured() || key.is_null()) return Mistake(fmt::format("a key cannot be {}", DescribeJsonKind(key)));
+    // As in Kubernetes, which keeps only the digits of a 32-bit float.
+    if (key.is_double()) return fmt::format("{}", static_cast<float>(key.get_double()));
     return key.is_string() ? std::string(key.get_string()) : JsonText(key);
   }
 
@@ -206,6 +229,7 @@ class YamlReader {
     if (options_.lines != nullptr) (*options_.lines)[path.Text()] = line;
   }
 
+  MaskedYaml masked_;
   std::string_view text_;
   int first_line_;
   yaml_parser_t parser_{};
@@ -214,6 +238,7 @@ class YamlReader {
   std::map<std::string, Anchored> anchors_;
   size_t bytes_ = 0;  // Roughly the memory of the values read so far.
   size_t copied_ = 0;
+  int flow_depth_ = 0;
 };
 
 }  // namespace

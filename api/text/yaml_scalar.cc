@@ -46,6 +46,7 @@ std::optional<Json> YamlNumber(std::string_view text) {
   if (magnitude && *magnitude <= uint64_t{INT64_MAX} + negative) {
     return Json(static_cast<int64_t>(negative ? 0 - *magnitude : *magnitude));
   }
+  if (magnitude && !negative) return Json(static_cast<double>(*magnitude));
   if (digits.find_first_of(".0123456789") != 0) return std::nullopt;
   double number = 0;
   const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), number);

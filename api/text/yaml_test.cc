@@ -30,6 +30,19 @@ TEST(Yaml, ScalarsMeanWhatTheyMeanToKubectl) {
   EXPECT_THAT(ParseYaml("[a]: 1"), FailsSaying(Reason::kBadRequest, "a key cannot be a list"));
 }
 
+TEST(Yaml, IsScannedAsKubernetesScansIt) {
+  const std::pair<std::string_view, std::string_view> cases[] = {
+      {R"(["a\'b", "a\\'b", 'a\', "a\\/b", 'a\/b', a\/b])", R"(["a'b","a\\'b","a\\","a\\/b","a\\/b","a\\/b"])"},
+      {R"({a:, b: [c:], "d":, e: 'f:,'})", R"({"a:":null,"b":["c:"],"d":null,"e":"f:,"})"},
+      {"- !!str, x\n- [!a,b c]\n- |\n  !a[b],\n- ['a, !b','c']", R"(["x",["c"],"!a[b],\n",["a, !b","c"]])"},
+      {"- ['a?']\n- a?b", R"([["a?"],"a?b"])"},
+      {"0.1234567891234: a", R"({"0.12345679":"a"})"}};
+  for (const auto& [yaml, json] : cases) EXPECT_EQ(JsonText(ParseYamlBody(yaml).value_or({})), json) << yaml;
+  for (const char* refused : {R"("a\/b")", "[http://a?b]", "{a: !!str,\n b: c}", "!!int 1.5", "!!timestamp x"}) {
+    EXPECT_TRUE(ParseYamlBody(refused).Is(Reason::kBadRequest)) << refused;
+  }
+}
+
 TEST(Yaml, ExpandsAnchorsAndMergeKeys) {
   FieldWarnings warnings;
   const Json value =
