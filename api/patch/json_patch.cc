@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "api/patch/json_draft.h"
 #include "api/patch/patch.h"
@@ -26,6 +27,16 @@ std::string UnescapePointerToken(std::string_view token) {
   return key;
 }
 
+// Kubernetes tests a number by its spelling, and spells its own without ".0".
+bool HasWholeFloat(const Json& value) {
+  if (value.is_array()) return std::ranges::any_of(value.get_array(), HasWholeFloat);
+  if (value.is_object()) {
+    return std::ranges::any_of(value.get_object(), [](const auto& member) { return HasWholeFloat(member.value()); });
+  }
+  return value.is_double() && std::abs(value.get_double()) < 0x1p63 &&
+         std::trunc(value.get_double()) == value.get_double();
+}
+
 class JsonPatcher {
  public:
   explicit JsonPatcher(Json document) : document_(std::make_unique<JsonDraft>(std::move(document))) {}
@@ -49,8 +60,11 @@ class JsonPatcher {
       return {};
     }
     if (name != "test") return Fail(Reason::kInvalid, "there is no operation \"{}\"", name);
+    if (!operation.get_object().contains("value")) return Fail(Reason::kInvalid, "it has no \"value\"");
     JsonDraft* found = At(place);
-    if (found != nullptr ? JsonEqual(found->Flatten(), value->Flatten()) : value->Flatten().is_null()) return {};
+    if (found == nullptr && !place.parent()->is_object()) return Missing(place);
+    const Json& wanted = value->Flatten();
+    if (found != nullptr ? JsonEqual(found->Flatten(), wanted) && !HasWholeFloat(wanted) : wanted.is_null()) return {};
     return Fail(Reason::kInvalid, "testing value {} failed", place.pointer);
   }
 

@@ -30,8 +30,9 @@ TEST(JsonPatch, TreatsAnAbsentMemberAsKubernetesDoes) {
 TEST(JsonPatch, RefusesWhatDoesNotFit) {
   for (const char* operation :
        {"{op: remove, path: /z}", "{op: add, path: /z/z}", "{op: add, path: /a/2}", "{op: replace, path: /a/1}",
-        "{op: test, path: /a, value: 1}", "{op: move, from: /a, path: /a/0}", "{op: add, path: a}", "{op: add}",
-        "{op: shake, path: /a}", "{op: remove, path: ''}", "{op: add, path: /a/0/x}"}) {
+        "{op: test, path: /a, value: 1}", "{op: test, path: /z}", "{op: test, path: /a/9, value: null}",
+        "{op: move, from: /a, path: /a/0}", "{op: add, path: a}", "{op: add}", "{op: shake, path: /a}",
+        "{op: remove, path: ''}", "{op: add, path: /a/0/x}"}) {
     EXPECT_THAT(JsonPatched("{a: [1]}", fmt::format("[{}]", operation)), FailsSaying(Reason::kInvalid, "operation 1"))
         << operation;
   }
