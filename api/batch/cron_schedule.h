@@ -5,8 +5,8 @@
 #include <optional>
 #include <string_view>
 
-#include "api/batch/time_zone.h"
 #include "base/result.h"
+#include "base/time_zone.h"
 
 namespace skiff::api {
 

@@ -156,7 +156,7 @@ std::string_view CheckCronJobName(std::string_view name) {
 
 void ValidateCronJobZone(const batch::v1::CronJobSpec& spec, const FieldPath& at) {
   if (!spec.has_time_zone()) return;
-  const Result<api::TimeZone> zone = api::TimeZone::Load(spec.time_zone());
+  const Result<TimeZone> zone = TimeZone::Load(spec.time_zone());
   if (!zone.ok()) at("timeZone").Invalid(spec.time_zone(), zone.error().message);
 }
 

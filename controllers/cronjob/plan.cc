@@ -98,8 +98,7 @@ void TrimJobHistory(const ChildJobs& jobs, ChildJob::State state, int32_t limit,
 
 // Nothing, and a warning, for a schedule that cannot be followed.
 std::optional<api::CronSchedule> ScheduleOfCronJob(const batch::v1::CronJobSpec& spec, std::vector<Event>& events) {
-  const Result<api::TimeZone> zone =
-      spec.has_time_zone() ? api::TimeZone::Load(spec.time_zone()) : Result<api::TimeZone>(api::TimeZone());
+  const Result<TimeZone> zone = spec.has_time_zone() ? TimeZone::Load(spec.time_zone()) : Result<TimeZone>(TimeZone());
   if (!zone.ok()) {
     events.push_back(WarningEvent("UnknownTimeZone", "timeZone: " + zone.error().message));
     return std::nullopt;

@@ -8,7 +8,7 @@
 
 #include "base/result.h"
 
-namespace skiff::api {
+namespace skiff {
 
 // A zone of the IANA database, by default UTC. Its rules are read from the system's files when it is first asked for.
 class TimeZone {
@@ -30,4 +30,4 @@ class TimeZone {
   absl::TimeZone zone_;
 };
 
-}  // namespace skiff::api
+}  // namespace skiff

@@ -1,11 +1,11 @@
-#include "api/batch/time_zone.h"
+#include "base/time_zone.h"
 
 #include <algorithm>
 #include <cctype>
 
 #include "base/text.h"
 
-namespace skiff::api {
+namespace skiff {
 namespace {
 
 bool IsPartOfZoneName(std::string_view part) {
@@ -48,4 +48,4 @@ std::string TimeZone::Format(std::chrono::sys_seconds time) const {
   return absl::FormatTime(as_utc ? "%Y-%m-%dT%H:%M:%SZ" : "%Y-%m-%dT%H:%M:%S%Ez", ToAbseilTime(time), zone_);
 }
 
-}  // namespace skiff::api
+}  // namespace skiff
