@@ -29,11 +29,16 @@ struct Url {
   std::string path;  // As it was written.
   std::string query;
 
-  // An absolute URL or an absolute path.
+  // An absolute URL or an absolute path, as Go reads the target of a request.
   static std::optional<Url> Parse(std::string_view text);
 
   std::string_view Hostname() const;
   std::string_view Port() const;
 };
+
+// With each %XX replaced by its byte. Nothing if one is malformed.
+std::optional<std::string> PercentDecoded(std::string_view text);
+// Whether it has only letters, digits, and these others.
+bool IsAlphanumericBut(std::string_view text, std::string_view others);
 
 }  // namespace skiff::cel

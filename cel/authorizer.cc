@@ -12,9 +12,6 @@
 namespace skiff::cel {
 namespace {
 
-// As in Kubernetes, which thus allows an expression two of them.
-constexpr size_t kAccessCheckCost = 350'000;
-
 using CheckAttributes = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
 // The value as one of another kind, with these attributes set.
@@ -50,7 +47,6 @@ Value AuthorizerOfAccount(const Arguments& a) {
 }
 
 Value DecideAccess(const Arguments& a) {
-  if (!a.meter.Charge(kAccessCheckCost)) return OverBudget();
   if (a.activation == nullptr) return Value::Failure("there is no authorizer");
   const auto at = [&](std::string_view key) { return AttributeOf(a[0], key); };
   const AccessDecision decision =

@@ -4,74 +4,98 @@
 
 #include "base/text.h"
 #include "cel/lexer.h"
+#include "cel/literals.h"
 #include "cel/syntax.h"
+#include "cel/types.h"
 
 namespace skiff::cel {
 namespace {
 
-Kind KindOf(const ShapePtr& shape) { return shape ? shape->kind : Kind::kAny; }
-ShapePtr ItemsOf(const ShapePtr& shape) { return shape && shape != DynShape() ? shape->items : shape; }
-bool MayBe(const ShapePtr& shape, Kind kind) { return KindOf(shape) == Kind::kAny || shape->kind == kind; }
+// The types of the parameters, then that of the result.
+using Signature = std::vector<ShapePtr>;
 
-bool MayBeNull(const Shape& shape) { return shape.kind < Kind::kBool || shape.kind > Kind::kBytes; }
-
-// Whether values of these two shapes could be of one kind.
-bool Compatible(const ShapePtr& a, const ShapePtr& b) {
-  if (KindOf(a) == Kind::kAny || KindOf(b) == Kind::kAny) return true;
-  if (a->kind == Kind::kNull || b->kind == Kind::kNull) return MayBeNull(*a) && MayBeNull(*b);
-  return a->kind == b->kind && Compatible(a->items, b->items);
-}
-
-double MaxSizeOf(const ShapePtr& shape) { return shape ? shape->max_size : 0; }
-
-// What is known of a value that has either shape.
-ShapePtr Either(const ShapePtr& a, const ShapePtr& b) {
-  if (a == b || a == DynShape()) return a;
-  if (b == DynShape()) return b;
-  return KindOf(a) == KindOf(b) ? ShapeOf(KindOf(a)) : nullptr;
-}
-
-// Whether they may be items of one literal, where dyn is a type like any other.
-bool Homogeneous(const ShapePtr& a, const ShapePtr& b) {
-  return a == DynShape() || b == DynShape() ? KindOf(a) == KindOf(b) : Compatible(a, b);
+// Of an index, a condition or a fallback, which the evaluator has built in.
+std::vector<Signature> SignaturesOf(const Node& node) {
+  const ShapePtr& a = ParameterA();
+  const ShapePtr& b = ParameterB();
+  const ShapePtr fallback = node.name == "or" ? OptionalOf(a) : a;
+  if (node.op == Op::kCondition) return {Signature{Type(Kind::kBool).shape, a, a, a}};
+  if (node.op == Op::kFallback) return {Signature{OptionalOf(a), fallback, fallback}};
+  const bool optional = node.optional;
+  const ShapePtr index = Type(Kind::kInt).shape;
+  return {{ListOf(a), index, optional ? OptionalOf(a) : a},
+          {MapOf(a, b), a, optional ? OptionalOf(b) : b},
+          {OptionalOf(ListOf(a)), index, OptionalOf(a)},
+          {OptionalOf(MapOf(a, b)), a, OptionalOf(b)}};
 }
 
 // "a.b.c", if the node is nothing but such a name.
 std::string DottedName(const Node& node) {
   if (node.op == Op::kVariable) return node.name;
-  const std::string before = node.op == Op::kSelect ? DottedName(node.operands[0]) : "";
+  const std::string before = node.op == Op::kSelect && !node.optional ? DottedName(node.operands[0]) : "";
   return before.empty() ? "" : before + "." + node.name;
 }
 
-// Infers what it can of each node's shape. What it cannot know it lets pass, to be found at run time.
+// An operator is shown with a blank for each operand.
+std::string FunctionName(const Node& node) {
+  if (node.op == Op::kIndex) return node.optional ? "_[?_]" : "_[_]";
+  if (node.op == Op::kCondition) return "_?_:_";
+  if (node.name == "in") return "@in";
+  if (node.name.find_first_of("+-*/%!<>=") != 0) return node.name;
+  return (node.operands.size() == 2 ? "_" : "") + node.name + "_";
+}
+
+// Infers each node's type as Kubernetes does. Past a mistake it goes on with dyn, so that the expression can still run.
 class Checker {
  public:
   Checker(std::string_view source, std::span<const Variable> variables)
-      : source_(source), scope_(variables.begin(), variables.end()), declared_(variables.size()) {}
+      : source_(source),
+        declared_(variables),
+        scope_(variables.begin(), variables.end()),
+        types_(20'000 + 100 * std::ssize(source)) {}
 
   Result<CheckResult> CheckAll(Node& root) {
-    checked_.result = KindOf(Visit(root));
-    if (mistake_) return *mistake_;
+    Visit(root);
+    Finish(root);
+    if (undeclared_) return *undeclared_;
+    if (types_.gave_up()) return MistakeAt(source_, root.position, "the types of this expression are too large");
+    const std::optional<LiteralMistake> literal = PrepareLiterals(root, declared_);
+    if (literal && !checked_.mistake) checked_.mistake = MistakeAt(source_, literal->position, literal->what);
+    checked_.result = root.shape->kind;
     return std::move(checked_);
   }
 
  private:
+  std::string Name(const ShapePtr& type) { return checked_.mistake ? "" : TypeName(types_.Final(type), declared_); }
+
   ShapePtr Refuse(const Node& node, std::string_view what) {
-    if (!mistake_) mistake_ = MistakeAt(source_, node.position, what);
-    return nullptr;
+    if (!checked_.mistake) checked_.mistake = MistakeAt(source_, node.position, what);
+    return DynShape();
   }
 
-  ShapePtr RefuseOperands(const Node& node, const std::vector<ShapePtr>& shapes) {
-    std::vector<std::string_view> names;
-    for (const ShapePtr& shape : shapes) names.push_back(KindName(KindOf(shape)));
-    return Refuse(
-        node, fmt::format("found no matching overload for '{}' applied to '({})'", node.name, fmt::join(names, ", ")));
+  void NoteUndeclared(const Node& node, std::optional<Error>& first) const {
+    if (first) return;
+    first = MistakeAt(source_, node.position, fmt::format("undeclared reference to '{}' (in container '')", node.name));
   }
 
-  ShapePtr Require(Node& node, Kind kind) {
-    ShapePtr shape = Visit(node);
-    if (MayBe(shape, kind)) return shape;
-    return Refuse(node, fmt::format("expected type '{}' but found '{}'", KindName(kind), KindName(shape->kind)));
+  ShapePtr RefuseOperands(const Node& node) {
+    std::vector<std::string> names;
+    for (const Node& operand : node.operands) names.push_back(Name(operand.shape));
+    return Refuse(node, fmt::format("found no matching overload for '{}' applied to '{}({})'", FunctionName(node),
+                                    node.method ? names[0] + "." : "",
+                                    fmt::join(std::span(names).subspan(node.method ? 1 : 0), ", ")));
+  }
+
+  void Require(Node& node, const Type& wanted) {
+    if (types_.Assign(Visit(node), wanted)) return;
+    Refuse(node, fmt::format("expected type '{}' but found '{}'", Name(wanted.shape), Name(node.shape)));
+  }
+
+  // The type of what the node holds, which must be an optional.
+  ShapePtr RequireOptional(Node& node) {
+    const ShapePtr held = types_.NewVariable();
+    Require(node, OptionalOf(held));
+    return types_.Resolved(held);
   }
 
   std::optional<size_t> SlotOf(std::string_view name) const {
@@ -81,87 +105,112 @@ class Checker {
     return std::nullopt;
   }
 
-  ShapePtr Visit(Node& node) { return node.shape = Infer(node); }
+  void Finish(Node& node) {
+    node.shape = types_.Final(node.shape);
+    for (Node& operand : node.operands) Finish(operand);
+  }
+
+  ShapePtr Visit(Node& node) { return node.shape = Type(Infer(node)).shape; }
+
+  std::vector<ShapePtr> VisitOperands(Node& node) {
+    std::vector<ShapePtr> types;
+    for (Node& operand : node.operands) types.push_back(Visit(operand));
+    return types;
+  }
 
   ShapePtr Infer(Node& node) {
-    if (NameType(node) || node.op == Op::kConstant) {
-      const Kind kind = node.constant.kind();
-      return ShapeOf(kind, nullptr, kind == Kind::kString ? static_cast<double>(node.constant.text().size()) : 0);
-    }
+    if (ShapePtr type = NameType(node)) return type;
     switch (node.op) {
+      case Op::kConstant:
+        return Type(node.constant.kind()).shape;
       case Op::kVariable:
         return VisitVariable(node);
       case Op::kSelect:
       case Op::kHas:
-      case Op::kIndex:
-        return VisitAccess(node);
+        return VisitSelection(node);
       case Op::kCall:
         return VisitCall(node);
+      case Op::kIndex:
       case Op::kCondition:
-        return VisitCondition(node);
+      case Op::kFallback:
+        return VisitOperator(node);
       case Op::kList:
       case Op::kMap:
         return VisitCollection(node);
       case Op::kUnwrap:
-        return ItemsOf(Require(node.operands[0], Kind::kOptional));
-      case Op::kFallback:
-        return VisitFallback(node);
+        return RequireOptional(node.operands[0]);
       case Op::kMacro:
         return VisitMacro(node);
       default:
         for (Node& operand : node.operands) Require(operand, Kind::kBool);
-        return ShapeOf(Kind::kBool);
+        return Type(Kind::kBool).shape;
     }
   }
 
-  // Turns the name of a type, such as `string`, into a constant.
-  bool NameType(Node& node) const {
+  // Turns the name of a type, such as `string`, into a constant. Null for any other node.
+  ShapePtr NameType(Node& node) {
     const std::string name = DottedName(node);
-    if (name.empty() || SlotOf(Cut(name, '.').first)) return false;
+    if (name.empty() || SlotOf(Cut(name, '.').first)) return nullptr;
     for (int kind = static_cast<int>(Kind::kNull); kind < static_cast<int>(Kind::kError); ++kind) {
       if (KindName(static_cast<Kind>(kind)) != name) continue;
-      node = Node{.position = node.position, .constant = Value::Textual(Kind::kType, name)};
-      return true;
+      node = Node{.position = node.position, .name = name, .constant = Value::Textual(Kind::kType, name)};
+      if (name.starts_with("kubernetes.")) NoteUndeclared(node, checked_.unavailable);
+      return TypeOfType(static_cast<Kind>(kind));
     }
-    return false;
+    return nullptr;
   }
 
   ShapePtr VisitVariable(Node& node) {
     const std::optional<size_t> slot = SlotOf(node.name);
-    if (!slot) return Refuse(node, fmt::format("undeclared reference to '{}'", node.name));
+    if (!slot) {
+      NoteUndeclared(node, undeclared_);
+      return DynShape();
+    }
     node.slot = *slot;
-    if (*slot < declared_ && !Contains(checked_.used_variables, node.name)) {
+    if (*slot < declared_.size() && !Contains(checked_.used_variables, node.name)) {
       checked_.used_variables.push_back(node.name);
     }
     return scope_[*slot].shape;
   }
 
-  ShapePtr VisitAccess(Node& node) {
-    ShapePtr operand = Visit(node.operands[0]);
-    const bool chained = KindOf(operand) == Kind::kOptional;
-    if (chained) operand = ItemsOf(operand);
-    ShapePtr member = node.op == Op::kIndex ? Indexed(node, operand) : Selected(node, operand);
-    if (node.op == Op::kHas) return ShapeOf(Kind::kBool);
-    return chained || node.optional ? ShapeOf(Kind::kOptional, member) : member;
-  }
-
-  ShapePtr Indexed(Node& node, const ShapePtr& operand) {
-    const ShapePtr key = Visit(node.operands[1]);
-    const bool fits = MayBe(operand, Kind::kMap) || (operand->kind == Kind::kList && MayBe(key, Kind::kInt));
-    return fits ? ItemsOf(operand) : RefuseOperands(node, {operand, key});
-  }
-
-  ShapePtr Selected(Node& node, const ShapePtr& operand) {
+  ShapePtr VisitSelection(Node& node) {
+    const ShapePtr operand = types_.Resolved(Visit(node.operands[0]));
+    const bool chained = operand->kind == Kind::kOptional;
     node.property = UnescapeProperty(node.name);
-    if (!MayBe(operand, Kind::kMap) && !operand->record) {
-      return Refuse(node, fmt::format("type '{}' does not support field selection", KindName(operand->kind)));
+    const ShapePtr field = FieldOf(node, chained ? Type(operand->items).shape : operand);
+    if (node.op == Op::kHas) return Type(Kind::kBool).shape;
+    return chained || node.optional ? OptionalOf(field) : field;
+  }
+
+  ShapePtr FieldOf(const Node& node, const ShapePtr& operand) {
+    if (IsMapType(*operand)) return operand->items;
+    if (operand->kind == Kind::kAny) {
+      types_.Assign(DynShape(), operand);
+      return DynShape();
     }
-    if (!operand || !operand->record) return ItemsOf(operand);
+    if (!operand->record) return Refuse(node, fmt::format("type '{}' does not support field selection", Name(operand)));
     const bool of_variables = operand->kind == Kind::kVariables;
     const auto field = operand->fields.find(of_variables ? node.name : node.property);
-    if (field == operand->fields.end()) return Refuse(node, fmt::format("undefined field '{}'", node.name));
+    const bool well_spelt = of_variables || IsReservedWord(node.name) || EscapeProperty(node.property) == node.name;
+    if (field == operand->fields.end() || !well_spelt || (field->second && field->second->untyped)) {
+      return Refuse(node, fmt::format("undefined field '{}'", node.name));
+    }
     if (of_variables) checked_.selected_variables.push_back(node.name);
     return field->second;
+  }
+
+  // Whether the operands fit this overload. If several that fit disagree on the result, it is dyn.
+  bool Fits(std::span<const ShapePtr> operands, const Signature& signature, ShapePtr& result) {
+    const ShapePtr type = types_.Apply(operands, signature);
+    if (type) result = !result || (!types_.gave_up() && SameType(result, type)) ? type : DynShape();
+    return type != nullptr;
+  }
+
+  ShapePtr VisitOperator(Node& node) {
+    const std::vector<ShapePtr> operands = VisitOperands(node);
+    ShapePtr result;
+    for (const Signature& signature : SignaturesOf(node)) Fits(operands, signature, result);
+    return result ? result : RefuseOperands(node);
   }
 
   // Finds the overloads of the call's name. In `sets.contains(a, b)` what looks like a receiver is part of that.
@@ -182,132 +231,113 @@ class Checker {
     Resolve(node);
     if (node.overloads.empty()) {
       if (!Contains(checked_.missing_functions, node.name)) checked_.missing_functions.push_back(node.name);
-      return nullptr;  // It may be a macro, whose arguments cannot be checked.
+      NoteUndeclared(node, checked_.unavailable);
+      return DynShape();  // It may be a macro, whose arguments cannot be checked.
     }
-    std::vector<ShapePtr> shapes;
-    std::vector<Kind> kinds;
-    formats_ += node.name == "format";
-    for (Node& operand : node.operands) kinds.push_back(KindOf(shapes.emplace_back(Visit(operand))));
-    formats_ -= node.name == "format";
-    std::erase_if(node.overloads, [&](const Overload* overload) {
-      return (overload->form == Form::kMethod) != node.method || !overload->Accepts(kinds);
-    });
-    if (node.overloads.empty() || !OperandsAgree(node, shapes)) return RefuseOperands(node, shapes);
-    const Overload& first = *node.overloads[0];
-    ReadLiteralArgument(node, first);
-    if (node.name == "value") return ItemsOf(shapes[0]);
-    const bool certain =
-        std::ranges::all_of(node.overloads, [&](auto* other) { return other->result == first.result; });
-    return certain ? ShapeOf(first.result) : nullptr;
-  }
-
-  // A constant pattern, duration or timestamp is read now, so that a bad one is found now.
-  void ReadLiteralArgument(Node& node, const Overload& overload) {
-    const bool is_time = node.name == "duration" || node.name == "timestamp";
-    if (!is_time && !overload.takes_pattern) return;
-    const Node& literal = node.operands[is_time ? 0 : 1];
-    if (literal.constant.kind() != Kind::kString) return;
-    if (is_time) {
-      Meter meter(kCostLimit);
-      if (overload.call({{&literal.constant, 1}, meter, nullptr}).failed())
-        Refuse(literal, fmt::format("invalid {} argument", node.name));
-      return;
+    const std::vector<ShapePtr> operands = VisitOperands(node);
+    std::vector<const Overload*> fitting;
+    ShapePtr result;
+    for (const Overload* overload : node.overloads) {
+      if ((overload->form == Form::kMethod) == node.method && Fits(operands, overload->signature, result)) {
+        fitting.push_back(overload);
+      }
     }
-    const Result<std::shared_ptr<const re2::RE2>> pattern = CompilePattern(literal.constant.text());
-    if (!pattern.ok()) Refuse(literal, pattern.error().message);
-    node.pattern = pattern.value_or(nullptr);
-  }
-
-  // What a signature cannot say: that two operands are of one kind.
-  static bool OperandsAgree(const Node& node, const std::vector<ShapePtr>& shapes) {
-    if (node.name == "==" || node.name == "!=") return Compatible(shapes[0], shapes[1]);
-    return node.name != "in" || KindOf(shapes[1]) != Kind::kList || Compatible(shapes[0], shapes[1]->items);
-  }
-
-  ShapePtr VisitCondition(Node& node) {
-    const ShapePtr test = Require(node.operands[0], Kind::kBool);
-    const ShapePtr yes = Visit(node.operands[1]);
-    const ShapePtr no = Visit(node.operands[2]);
-    return Compatible(yes, no) ? Either(yes, no) : RefuseOperands(node, {test, yes, no});
+    if (fitting.empty()) return RefuseOperands(node);
+    if (fitting[0]->stored_only) NoteUndeclared(node, checked_.unavailable);
+    node.overloads = std::move(fitting);
+    return result;
   }
 
   ShapePtr VisitCollection(Node& node) {
     const size_t stride = node.op == Op::kMap ? 2 : 1;
-    ShapePtr items;
+    ShapePtr joined[2];
     for (size_t i = 0; i < node.operands.size(); ++i) {
-      const ShapePtr shape = Visit(node.operands[i]);
-      if (i % stride != stride - 1) continue;
-      if (formats_ == 0 && !Homogeneous(items, shape)) {
-        Refuse(node.operands[i],
-               fmt::format("expected type '{}' but found '{}'", KindName(items->kind), KindName(shape->kind)));
-      }
-      items = i < stride ? shape : Either(items, shape);
+      const ShapePtr type = Visit(node.operands[i]);
+      joined[i % stride] = i < stride ? type : types_.Join(joined[i % stride], type);
     }
-    const size_t size = node.operands.size() / stride;
-    return ShapeOf(node.op == Op::kMap ? Kind::kMap : Kind::kList, items, static_cast<double>(size));
+    for (ShapePtr& type : std::span(joined).first(stride)) {
+      if (!type) type = types_.NewVariable();
+    }
+    return node.op == Op::kMap ? MapOf(joined[0], joined[1]) : ListOf(joined[0]);
   }
 
-  ShapePtr VisitFallback(Node& node) {
-    const ShapePtr optional = Require(node.operands[0], Kind::kOptional);
-    if (node.name == "or") return Either(optional, Require(node.operands[1], Kind::kOptional));
-    const ShapePtr other = Visit(node.operands[1]);
-    if (optional == DynShape()) return nullptr;
-    return Compatible(ItemsOf(optional), other) ? ItemsOf(optional) : RefuseOperands(node, {optional, other});
+  // The types of a macro's key or index, and of its value.
+  std::pair<ShapePtr, ShapePtr> VisitRange(Macro macro, Node& range) {
+    if (macro == Macro::kOptMap || macro == Macro::kOptFlatMap) return {nullptr, RequireOptional(range)};
+    const ShapePtr type = types_.Resolved(Visit(range));
+    if (type->kind == Kind::kList) return {Type(Kind::kInt).shape, type->items};
+    if (IsMapType(*type)) return {type->keys, type->items};
+    if (type->kind == Kind::kAny) {
+      types_.Assign(DynShape(), type);
+    } else {
+      Refuse(range,
+             fmt::format("expression of type '{}' cannot be range of a comprehension (must be list, map, or dynamic)",
+                         Name(type)));
+    }
+    return {DynShape(), DynShape()};
   }
 
   ShapePtr VisitMacro(Node& node) {
-    const bool on_optional = node.macro == Macro::kOptMap || node.macro == Macro::kOptFlatMap;
-    const ShapePtr range = on_optional ? Require(node.operands[0], Kind::kOptional) : Visit(node.operands[0]);
-    if (!on_optional && !MayBe(range, Kind::kList) && range->kind != Kind::kMap) {
-      return Refuse(node,
-                    fmt::format("expression of type '{}' cannot be range of a comprehension", KindName(range->kind)));
+    if (node.macro == Macro::kSortBy || (node.name == "existsOne" && node.bound.size() == 1)) {
+      NoteUndeclared(node, checked_.unavailable);
     }
+    const auto [key, value] = VisitRange(node.macro, node.operands[0]);
     // A single variable takes a list's items, but a map's keys.
-    const ShapePtr last = node.bound.size() == 1 && KindOf(range) == Kind::kMap ? nullptr : ItemsOf(range);
-    if (node.bound.size() == 2) scope_.push_back({node.bound[0], nullptr});
-    scope_.push_back({node.bound.back(), last});
+    const bool of_keys = node.bound.size() == 1 && IsMapType(*types_.Resolved(node.operands[0].shape));
+    if (node.bound.size() == 2) scope_.push_back({node.bound[0], key});
+    scope_.push_back({node.bound.back(), of_keys ? key : value});
     if (node.operands.size() == 3) Require(node.operands[1], Kind::kBool);
-    ShapePtr result = VisitBody(node.macro, node.operands.back(), last, MaxSizeOf(range));
+    ShapePtr result = VisitBody(node.macro, node.operands.back(), key, of_keys ? key : value);
     scope_.resize(scope_.size() - node.bound.size());
     return result;
   }
 
-  ShapePtr VisitBody(Macro macro, Node& body, const ShapePtr& item, double size) {
+  ShapePtr VisitBody(Macro macro, Node& body, const ShapePtr& key, const ShapePtr& item) {
     switch (macro) {
       case Macro::kFilter:
         Require(body, Kind::kBool);
-        return ShapeOf(Kind::kList, item, size);
+        return ListOf(item);
       case Macro::kSortBy:
         Visit(body);
-        return ShapeOf(Kind::kList, item, size);
+        return ListOf(item);
       case Macro::kMapToList:
-        return ShapeOf(Kind::kList, Visit(body), size);
+        return ListOf(Visit(body));
       case Macro::kMapValues:
-        return ShapeOf(Kind::kMap, Visit(body));
-      case Macro::kMapEntries:
-        return Require(body, Kind::kMap);
+        return MapOf(key, Visit(body));
+      case Macro::kMapEntries: {
+        const ShapePtr map = MapOf(types_.NewVariable(), types_.NewVariable());
+        Require(body, map);
+        return types_.Resolved(map);
+      }
       case Macro::kOptMap:
-        return ShapeOf(Kind::kOptional, Visit(body));
+        return OptionalOf(Visit(body));
       case Macro::kOptFlatMap:
-        return Require(body, Kind::kOptional);
+        RequireOptional(body);
+        return body.shape;
       default:
         Require(body, Kind::kBool);
-        return ShapeOf(Kind::kBool);
+        return Type(Kind::kBool).shape;
     }
   }
 
   const std::string_view source_;
+  const std::span<const Variable> declared_;
   std::vector<Variable> scope_;
-  const size_t declared_;
-  int formats_ = 0;  // How many calls of format() enclose this node: only there may a list mix kinds.
+  TypeBindings types_;
   CheckResult checked_;
-  std::optional<Error> mistake_;
+  std::optional<Error> undeclared_;  // A variable, without which it cannot run.
 };
 
 }  // namespace
 
-Result<CheckResult> Check(std::string_view source, Node& root, std::span<const Variable> variables) {
+Result<CheckResult> CheckLeniently(std::string_view source, Node& root, std::span<const Variable> variables) {
   return Checker(source, variables).CheckAll(root);
+}
+
+Result<CheckResult> Check(std::string_view source, Node& root, std::span<const Variable> variables) {
+  CheckResult checked = SKIFF_TRY(CheckLeniently(source, root, variables));
+  if (checked.mistake) return *checked.mistake;
+  return checked;
 }
 
 }  // namespace skiff::cel

@@ -1,5 +1,6 @@
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 
 #include "base/text.h"
 #include "cel/library.h"
@@ -14,18 +15,29 @@ Value CannotConvert(const Value& value, Kind kind) {
 
 Value Unchanged(const Arguments& a) { return a[0]; }
 
-std::string_view WithoutPlus(std::string_view number) { return number.substr(number.starts_with('+') ? 1 : 0); }
+template <Kind kTo>
+Value WholeFromText(const Value& text) {
+  std::string_view digits = text.text();
+  if (kTo == Kind::kUint) {
+    const std::optional<uint64_t> whole = ParseInteger<uint64_t>(digits);
+    return whole ? Value::Counted(kTo, *whole) : CannotConvert(text, kTo);
+  }
+  if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
+  const std::optional<int64_t> whole = ParseInteger(digits);
+  return whole ? Value::Int(*whole) : CannotConvert(text, kTo);
+}
 
 template <Kind kTo>
 Value ToWhole(const Arguments& a) {
   switch (a[0].kind()) {
-    case Kind::kDouble:
-      if (!(std::abs(a[0].real()) < 1e20)) return Value::Failure("integer overflow");
-      return Value::Counted(kTo, static_cast<Wide>(a[0].real()));
+    case Kind::kDouble: {
+      const double real = a[0].real();
+      const bool fits = kTo == Kind::kInt ? std::abs(real) < 0x1p63 : real >= 0 && real < 0x1p64;
+      return Value::Counted(kTo, fits ? static_cast<Wide>(real) : Wide{1} << 64);
+    }
     case Kind::kString:
-      if (const auto whole = ParseInteger<int64_t>(WithoutPlus(a.Scan(0)))) return Value::Counted(kTo, *whole);
-      if (const auto whole = ParseInteger<uint64_t>(a[0].text())) return Value::Counted(kTo, *whole);
-      return CannotConvert(a[0], kTo);
+      a.Scan(0);
+      return WholeFromText<kTo>(a[0]);
     case Kind::kTimestamp:
       return Value::Counted(kTo, WholeSeconds(a[0]));
     default:
@@ -35,11 +47,8 @@ Value ToWhole(const Arguments& a) {
 
 Value ToDouble(const Arguments& a) {
   if (a[0].kind() != Kind::kString) return Value::Double(static_cast<double>(a[0].count()));
-  const std::string_view text = WithoutPlus(a.Scan(0));
-  double real = 0;
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), real);
-  const bool whole_text = failure == std::errc() && end == text.data() + text.size();
-  return whole_text ? Value::Double(real) : CannotConvert(a[0], Kind::kDouble);
+  const std::optional<double> real = ParseReal(a.Scan(0));
+  return real ? Value::Double(*real) : CannotConvert(a[0], Kind::kDouble);
 }
 
 Value ToBool(const Arguments& a) {
@@ -73,6 +82,8 @@ bool IsZeroValue(const Value& value) {
     case Kind::kUint:
     case Kind::kDuration:
       return value.count() == 0;
+    case Kind::kTimestamp:
+      return Value::Counted(Kind::kTimestamp, value.count() - 1).failed();  // The start of the year 1.
     case Kind::kDouble:
       return value.real() == 0;
     case Kind::kString:
@@ -97,6 +108,17 @@ Value PresentValues(const Arguments& a) {
 }
 
 }  // namespace
+
+std::optional<double> ParseReal(std::string_view text) {
+  const std::string lower = Lower(text);
+  if (lower == "nan") return NAN;
+  const bool hex = Contains(lower, 'x');
+  if (lower.empty() || lower[0] <= ' ' || Contains(lower, 'p') != hex || (!hex && Contains(lower, 'a'))) return {};
+  char* end = nullptr;
+  const double real = std::strtod(lower.c_str(), &end);
+  if (end != lower.c_str() + lower.size() || std::isnan(real) || (std::isinf(real) && !Contains(lower, 'i'))) return {};
+  return real;
+}
 
 std::optional<std::string> Display(const Value& value) {
   switch (value.kind()) {
@@ -125,9 +147,11 @@ Library ConversionLibrary() {
   using enum Kind;
   using enum Form;
   using A = const Arguments&;
+  const ShapePtr& t = ParameterA();
   Library library = {
       {kFunction, "dyn", {kAny}, kAny, Unchanged},
-      {kFunction, "type", {kAny}, kType, [](A a) { return Value::Textual(kType, std::string(KindName(a[0].kind()))); }},
+      Typed(kFunction, "type", {t}, TypeOfType(t),
+            [](A a) { return Value::Textual(kType, std::string(KindName(a[0].kind()))); }),
       {kFunction, "bool", {kBool}, kBool, Unchanged},
       {kFunction, "bool", {kString}, kBool, ToBool},
       {kFunction, "bytes", {kBytes}, kBytes, Unchanged},
@@ -135,21 +159,19 @@ Library ConversionLibrary() {
       {kFunction, "double", {kDouble}, kDouble, Unchanged},
       {kFunction, "duration", {kDuration}, kDuration, Unchanged},
       {kFunction, "timestamp", {kTimestamp}, kTimestamp, Unchanged},
-      {kFunction, "optional.none", {}, kOptional, [](A) { return Value::Optional(std::nullopt); }},
-      {kFunction, "optional.of", {kAny}, kOptional, [](A a) { return Value::Optional(a[0]); }},
-      {kFunction,
-       "optional.ofNonZeroValue",
-       {kAny},
-       kOptional,
-       [](A a) { return Value::Optional(IsZeroValue(a[0]) ? std::nullopt : std::optional(a[0])); }},
-      {kFunction, "optional.unwrap", {kList}, kList, PresentValues},
-      {kMethod, "unwrapOpt", {kList}, kList, PresentValues},
-      {kMethod, "hasValue", {kOptional}, kBool, [](A a) { return Value::Bool(a[0].size() == 1); }},
-      {kMethod, "value", {kOptional}, kAny, ValueOfOptional},
+      {kFunction, "duration", {kInt}, kDuration, [](A a) { return CannotConvert(a[0], kDuration); }},
+      Typed(kFunction, "optional.none", {}, OptionalOf(t), [](A) { return Value::Optional(std::nullopt); }),
+      Typed(kFunction, "optional.of", {t}, OptionalOf(t), [](A a) { return Value::Optional(a[0]); }),
+      Typed(kFunction, "optional.ofNonZeroValue", {t}, OptionalOf(t),
+            [](A a) { return Value::Optional(IsZeroValue(a[0]) ? std::nullopt : std::optional(a[0])); }),
+      Typed(kFunction, "optional.unwrap", {ListOf(OptionalOf(t))}, ListOf(t), PresentValues),
+      Typed(kMethod, "unwrapOpt", {ListOf(OptionalOf(t))}, ListOf(t), PresentValues),
+      Typed(kMethod, "hasValue", {OptionalOf(t)}, kBool, [](A a) { return Value::Bool(a[0].size() == 1); }),
+      Typed(kMethod, "value", {OptionalOf(t)}, t, ValueOfOptional),
   };
-  for (const Kind from : {kInt, kUint, kDouble, kString, kTimestamp}) {
+  for (const Kind from : {kInt, kUint, kDouble, kString, kTimestamp, kDuration}) {
     library.push_back({kFunction, "int", {from}, kInt, ToWhole<kInt>});
-    if (from != kTimestamp) library.push_back({kFunction, "uint", {from}, kUint, ToWhole<kUint>});
+    if (from != kTimestamp && from != kDuration) library.push_back({kFunction, "uint", {from}, kUint, ToWhole<kUint>});
   }
   for (const Kind from : {kInt, kUint, kString}) library.push_back({kFunction, "double", {from}, kDouble, ToDouble});
   for (const Kind from : {kBool, kInt, kUint, kDouble, kString, kBytes, kDuration, kTimestamp, kIp, kCidr}) {

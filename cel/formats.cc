@@ -190,8 +190,9 @@ FormatTest FindFormat(std::string_view name) {
 
 Library FormatLibrary() {
   Library library = FormatConstants(std::make_index_sequence<std::size(kFormatFunctions)>());
-  library.push_back({Form::kFunction, "format.named", {Kind::kString}, Kind::kOptional, FormatNamed});
-  library.push_back({Form::kMethod, "validate", {Kind::kFormat, Kind::kString}, Kind::kOptional, ValidateFormat});
+  library.push_back(Typed(Form::kFunction, "format.named", {Kind::kString}, OptionalOf(Kind::kFormat), FormatNamed));
+  library.push_back(Typed(Form::kMethod, "validate", {Kind::kFormat, Kind::kString}, OptionalOf(ListOf(Kind::kString)),
+                          ValidateFormat));
   return library;
 }
 

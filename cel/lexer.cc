@@ -6,15 +6,16 @@
 #include <string>
 
 #include "base/text.h"
+#include "cel/library.h"
 
 namespace skiff::cel {
 namespace {
 
 constexpr std::string_view kDecimalDigits = "0123456789";
 
-template <typename Number, typename... Base>
-bool ReadWhole(std::string_view text, Number& number, Base... base) {
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
+template <typename Number>
+bool ReadWhole(std::string_view text, Number& number, int base) {
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number, base);
   return failure == std::errc() && end == text.data() + text.size();
 }
 
@@ -25,6 +26,7 @@ class Lexer {
   Result<Token> Next() {
     SkipBlanks();
     start_ = at_;
+    misspelt_ = false;
     if (at_ == source_.size()) return Finish(Token::kEnd);
     if (std::isdigit(Peek()) || (Peek() == '.' && std::isdigit(Peek(1)))) return Number();
     while (std::isalnum(Peek()) || Peek() == '_') ++at_;
@@ -61,7 +63,7 @@ class Lexer {
   }
 
   Token Finish(Token::Type type, Value literal = {}) const {
-    return {type, source_.substr(start_, at_ - start_), start_, std::move(literal)};
+    return {type, source_.substr(start_, at_ - start_), start_, std::move(literal), misspelt_};
   }
 
   Error Refuse(std::string_view what) const {
@@ -69,7 +71,8 @@ class Lexer {
   }
 
   Result<Token> Number() {
-    const bool hex = Take("0x") || Take("0X");
+    misspelt_ = Take("0X");
+    const bool hex = misspelt_ || Take("0x");
     const size_t first = at_;
     Skip(hex ? "0123456789abcdefABCDEF" : kDecimalDigits);
     const size_t whole_end = at_;
@@ -80,9 +83,9 @@ class Lexer {
     }
     const std::string_view digits = source_.substr(first, at_ - first);
     if (at_ != whole_end) {
-      double real = 0;
-      if (!ReadWhole(digits, real)) return Refuse("invalid double literal");
-      return Finish(Token::kLiteral, Value::Double(real));
+      const std::optional<double> real = ParseReal(digits);
+      if (!real) return Refuse("invalid double literal");
+      return Finish(Token::kLiteral, Value::Double(*real));
     }
     uint64_t whole = 0;
     const Kind kind = TakeOneOf("uU") ? Kind::kUint : Kind::kInt;
@@ -97,10 +100,14 @@ class Lexer {
     const bool bytes = prefix.find_first_of("bB") != std::string_view::npos;
     const std::string_view quote = source_.substr(at_, Peek(1) == Peek() && Peek(2) == Peek() ? 3 : 1);
     at_ += quote.size();
+    misspelt_ = prefix.size() == 2 && !EqualIgnoringCase(prefix, "br");
     std::string text;
     while (!Take(quote)) {
       if (at_ == source_.size() || (Peek() == '\n' && quote.size() == 1)) return Refuse("the string is not closed");
-      if (raw || !Take("\\")) {
+      if (Take("\r\n") || Take("\r")) {
+        misspelt_ |= quote.size() == 1;
+        text += '\n';
+      } else if (raw || !Take("\\")) {
         text += source_[at_++];
       } else if (!Unescape(bytes, text)) {
         return Refuse("the string has an invalid escape sequence");
@@ -131,6 +138,7 @@ class Lexer {
   const std::string_view source_;
   size_t start_ = 0;
   size_t at_ = 0;
+  bool misspelt_ = false;
 };
 
 }  // namespace
@@ -144,8 +152,10 @@ Result<std::vector<Token>> Tokenize(std::string_view source) {
 
 Error MistakeAt(std::string_view source, size_t position, std::string_view what) {
   const std::string_view before = source.substr(0, position);
-  const size_t column = CountCodePoints(before.substr(before.rfind('\n') + 1)) + 1;
-  return Fail(Reason::kInvalid, "ERROR: <input>:{}:{}: {}", std::ranges::count(before, '\n') + 1, column, what);
+  const size_t start = before.rfind('\n') + 1;
+  const size_t column = CountCodePoints(before.substr(start));
+  return Fail(Reason::kInvalid, "ERROR: <input>:{}:{}: {}\n | {}\n | {}^", std::ranges::count(before, '\n') + 1,
+              column + 1, what, Cut(source.substr(start), '\n').first, std::string(column, '.'));
 }
 
 }  // namespace skiff::cel

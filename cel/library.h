@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -8,6 +9,8 @@
 #include <vector>
 
 #include "base/result.h"
+#include "cel/pricing.h"
+#include "cel/types.h"
 #include "cel/value.h"
 
 namespace re2 {
@@ -22,13 +25,13 @@ class Activation;
 // They are of the kinds that the overload asks for, and none is a failure.
 struct Arguments {
   std::span<const Value> values;
-  Meter& meter;
+  Meter& meter;             // For the work that is done, which is not what Kubernetes charges for the call.
   const re2::RE2* pattern;  // The second, already compiled, if it is a constant pattern.
   Activation* activation = nullptr;
 
   const Value& operator[](size_t index) const { return values[index]; }
   size_t size() const { return values.size(); }
-  // An argument's text, with the cost of reading it charged.
+  // An argument's text, with the work of reading it charged.
   std::string_view Scan(size_t index) const;
 };
 
@@ -41,12 +44,22 @@ struct Overload {
   Kind result;
   Value (*call)(const Arguments&);
   bool takes_pattern = false;
+  // Kubernetes lacks it. It is here for expressions that an earlier release stored.
+  bool stored_only = false;
+  // These are filled in for what FindOverloads gives.
+  std::vector<ShapePtr> signature;  // The types of the parameters, then that of the result.
+  Pricing pricing = Pricing::kUnit;
 
   bool Accepts(std::span<const Kind> kinds) const;
   bool Accepts(std::span<const Value> values) const;
 };
 
 using Library = std::vector<Overload>;
+
+// An overload of which the kinds do not say enough, such as "list(A), A -> int".
+Overload Typed(Form form, std::string_view name, std::initializer_list<Type> parameters, const Type& result,
+               Value (*call)(const Arguments&));
+Overload StoredOnly(Overload overload);
 
 std::vector<const Overload*> FindOverloads(std::string_view name);
 
@@ -65,6 +78,10 @@ Library AuthorizerLibrary();
 // What the libraries share with each other and with the evaluator.
 Value NoOverload();
 Value OverBudget();
+bool IsKeyKind(Kind kind);
+Value InvalidKey(const Value& key);
+// As Go reads one. Nothing if it is too large.
+std::optional<double> ParseReal(std::string_view text);
 // What string() gives. Nothing for a kind that it does not take.
 std::optional<std::string> Display(const Value& value);
 // text.format(values)

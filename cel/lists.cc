@@ -14,7 +14,13 @@ bool Sortable(std::span<const Value> values, Meter& meter) {
   });
 }
 
-bool SortsBefore(const Value& a, const Value& b) { return std::is_lt(*Compare(a, b)); }
+bool HasOrder(const Value& value) { return value.kind() != Kind::kQuantity && Compare(value, value).has_value(); }
+
+// Kubernetes passes over a pair that cannot be compared.
+bool SortsBefore(const Value& a, const Value& b, Meter& meter) {
+  if (a.kind() == Kind::kString || a.kind() == Kind::kBytes) meter.ChargeScan(a.text().size());
+  return !meter.exhausted() && Compare(a, b) == std::partial_ordering::less;
+}
 
 bool Among(std::span<const Value> values, const Value& item, Meter& meter) {
   return std::ranges::any_of(values,
@@ -23,20 +29,29 @@ bool Among(std::span<const Value> values, const Value& item, Meter& meter) {
 
 Value IsSorted(const Arguments& a) {
   const std::vector<Value> items = ItemsIn(a[0], a.meter);
-  return Sortable(items, a.meter) ? Value::Bool(std::ranges::is_sorted(items, SortsBefore)) : NoOverload();
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (!HasOrder(items[i])) return NoOverload();
+    if (i > 0 && SortsBefore(items[i], items[i - 1], a.meter)) return Value::Bool(false);
+  }
+  return Value::Bool(true);
 }
 
 template <bool kGreatest>
 Value Extreme(const Arguments& a) {
   const std::vector<Value> items = ItemsIn(a[0], a.meter);
   if (items.empty()) return Value::Failure(fmt::format("{} called on empty list", kGreatest ? "max" : "min"));
-  if (!Sortable(items, a.meter)) return NoOverload();
-  return kGreatest ? *std::ranges::max_element(items, SortsBefore) : *std::ranges::min_element(items, SortsBefore);
+  const Value* best = items.data();
+  for (const Value& item : items) {
+    if (!HasOrder(item)) return NoOverload();
+    if (kGreatest ? SortsBefore(*best, item, a.meter) : SortsBefore(item, *best, a.meter)) best = &item;
+  }
+  return *best;
 }
 
+template <Kind kOfEmpty>
 Value SumOfItems(const Arguments& a) {
   const std::vector<Value> items = ItemsIn(a[0], a.meter);
-  const Kind kind = items.empty() ? Kind::kInt : items[0].kind();
+  const Kind kind = items.empty() ? kOfEmpty : items[0].kind();
   Wide count = 0;
   double real = 0;
   for (const Value& item : items) {
@@ -45,6 +60,7 @@ Value SumOfItems(const Arguments& a) {
       real += item.real();
     } else if (kind == Kind::kInt || kind == Kind::kUint || kind == Kind::kDuration) {
       count += item.count();
+      if (Value sum = Value::Counted(kind, count); sum.failed()) return sum;
     } else {
       return NoOverload();
     }
@@ -105,7 +121,7 @@ Value Reversed(const Arguments& a) {
 
 Value RangeUpTo(const Arguments& a) {
   std::vector<Value> numbers;
-  for (int64_t i = 0; i < a[0].count() && a.meter.Charge(1); ++i) numbers.push_back(Value::Int(i));
+  for (int64_t i = 0; i < a[0].count() && a.meter.Charge(2); ++i) numbers.push_back(Value::Int(i));
   return Value::List(std::move(numbers));
 }
 
@@ -165,34 +181,38 @@ Library ListLibrary() {
   using enum Kind;
   using enum Form;
   using A = const Arguments&;
-  return {
-      {kMethod, "isSorted", {kList}, kBool, IsSorted},
-      {kMethod, "min", {kList}, kAny, Extreme<false>},
-      {kMethod, "max", {kList}, kAny, Extreme<true>},
-      {kMethod, "sum", {kList}, kAny, SumOfItems},
-      {kMethod, "indexOf", {kList, kAny}, kInt, IndexInList<false>},
-      {kMethod, "lastIndexOf", {kList, kAny}, kInt, IndexInList<true>},
-      {kMethod, "distinct", {kList}, kList, DistinctItems},
-      {kMethod, "flatten", {kList}, kList, Flatten},
-      {kMethod, "flatten", {kList, kInt}, kList, Flatten},
-      {kMethod, "slice", {kList, kInt, kInt}, kList, Slice},
-      {kMethod, "reverse", {kList}, kList, Reversed},
-      {kMethod, "sort", {kList}, kList, [](A a) { return SortedBy(a[0], ItemsIn(a[0], a.meter), a.meter); }},
-      {kMethod, "first", {kList}, kOptional, EndItem<false>},
-      {kMethod, "last", {kList}, kOptional, EndItem<true>},
-      {kFunction, "lists.range", {kInt}, kList, RangeUpTo},
-      {kFunction, "sets.contains", {kList, kList}, kBool, [](A a) { return Value::Bool(Covers(a[0], a[1], a.meter)); }},
-      {kFunction,
-       "sets.equivalent",
-       {kList, kList},
-       kBool,
-       [](A a) { return Value::Bool(Covers(a[0], a[1], a.meter) && Covers(a[1], a[0], a.meter)); }},
-      {kFunction,
-       "sets.intersects",
-       {kList, kList},
-       kBool,
-       [](A a) { return Value::Bool(CountShared(a[0], a[1], a.meter) > 0); }},
+  const ShapePtr& t = ParameterA();
+  const ShapePtr list = ListOf(t);
+  Library library = {
+      Typed(kMethod, "sum", {ListOf(kInt)}, kInt, SumOfItems<kInt>),
+      Typed(kMethod, "sum", {ListOf(kUint)}, kUint, SumOfItems<kUint>),
+      Typed(kMethod, "sum", {ListOf(kDouble)}, kDouble, SumOfItems<kDouble>),
+      Typed(kMethod, "sum", {ListOf(kDuration)}, kDuration, SumOfItems<kDuration>),
+      Typed(kMethod, "indexOf", {list, t}, kInt, IndexInList<false>),
+      Typed(kMethod, "lastIndexOf", {list, t}, kInt, IndexInList<true>),
+      Typed(kMethod, "first", {list}, OptionalOf(t), EndItem<false>),
+      Typed(kMethod, "last", {list}, OptionalOf(t), EndItem<true>),
+      Typed(kFunction, "sets.contains", {list, list}, kBool,
+            [](A a) { return Value::Bool(Covers(a[0], a[1], a.meter)); }),
+      Typed(kFunction, "sets.equivalent", {list, list}, kBool,
+            [](A a) { return Value::Bool(Covers(a[0], a[1], a.meter) && Covers(a[1], a[0], a.meter)); }),
+      Typed(kFunction, "sets.intersects", {list, list}, kBool,
+            [](A a) { return Value::Bool(CountShared(a[0], a[1], a.meter) > 0); }),
+      StoredOnly({kMethod, "distinct", {kList}, kList, DistinctItems}),
+      StoredOnly({kMethod, "flatten", {kList}, kList, Flatten}),
+      StoredOnly({kMethod, "flatten", {kList, kInt}, kList, Flatten}),
+      StoredOnly({kMethod, "slice", {kList, kInt, kInt}, kList, Slice}),
+      StoredOnly({kMethod, "reverse", {kList}, kList, Reversed}),
+      StoredOnly(
+          {kMethod, "sort", {kList}, kList, [](A a) { return SortedBy(a[0], ItemsIn(a[0], a.meter), a.meter); }}),
+      StoredOnly({kFunction, "lists.range", {kInt}, kList, RangeUpTo}),
   };
+  for (const Kind item : {kInt, kUint, kDouble, kBool, kDuration, kTimestamp, kString, kBytes}) {
+    library.push_back(Typed(kMethod, "isSorted", {ListOf(item)}, kBool, IsSorted));
+    library.push_back(Typed(kMethod, "min", {ListOf(item)}, item, Extreme<false>));
+    library.push_back(Typed(kMethod, "max", {ListOf(item)}, item, Extreme<true>));
+  }
+  return library;
 }
 
 }  // namespace skiff::cel

@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <cctype>
-#include <charconv>
 #include <map>
 
 #include "base/text.h"
@@ -10,7 +8,7 @@
 namespace skiff::cel {
 namespace {
 
-// IPs and CIDRs are kept as canonical text, and URLs as they were given.
+// IPs and CIDRs are kept as canonical text, and URLs as they were given but for the scheme's case.
 Value IpValue(const Address& address) { return Value::Textual(Kind::kIp, address.Text()); }
 
 Value CidrValue(const Address& range) {
@@ -30,7 +28,8 @@ template <Kind kWanted>
 Value ParseAddress(const Value& text) {
   const auto address = kWanted == Kind::kIp ? Address::ParseIp(text.text()) : Address::ParseCidr(text.text());
   if (!address) return Value::Failure(fmt::format("{:?} is not a valid {}", text.text(), KindName(kWanted)));
-  if (InRanges(*address, "::ffff:0:0/96")) return Value::Failure("an IPv4-mapped IPv6 address is not allowed");
+  if (InRanges({address->bytes, address->width, address->width}, "::ffff:0:0/96"))
+    return Value::Failure("an IPv4-mapped IPv6 address is not allowed");
   return kWanted == Kind::kIp ? IpValue(*address) : CidrValue(*address);
 }
 
@@ -61,37 +60,32 @@ Value RangeContains(const Arguments& a) {
 Url UrlOf(const Arguments& a) { return *Url::Parse(a.Scan(0)); }
 
 Value ParseUrl(const Arguments& a) {
-  if (!Url::Parse(a.Scan(0))) return Value::Failure(fmt::format("{:?} is not an absolute URL or path", a[0].text()));
-  return Value::Textual(Kind::kUrl, std::string(a[0].text()));
+  const std::optional<Url> url = Url::Parse(a.Scan(0));
+  if (!url) return Value::Failure(fmt::format("{:?} is not an absolute URL or path", a[0].text()));
+  return Value::Textual(Kind::kUrl, url->scheme + std::string(a[0].text().substr(url->scheme.size())));
 }
 
+// As it was written, if that is a valid encoding.
 Value EscapedPath(const Arguments& a) {
+  const std::string path = UrlOf(a).path;
+  if (IsAlphanumericBut(path, "-._~!$&'()*+,;=:@/%[]")) return Value::String(path);
   std::string escaped;
-  for (const unsigned char c : UrlOf(a).path) {
-    const bool plain = std::isalnum(c) || Contains(std::string_view("-._~!$&'()*+,;=:@/%[]"), static_cast<char>(c));
-    escaped += plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
+  for (const char c : PercentDecoded(path).value_or("")) {
+    const bool plain = IsAlphanumericBut({&c, 1}, "-._~$&+,;=:@/");
+    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<uint8_t>(c));
   }
   return Value::String(std::move(escaped));
 }
 
-std::string UnescapeQuery(std::string_view text) {
-  std::string plain;
-  for (size_t i = 0; i < text.size(); ++i) {
-    uint8_t byte = text[i] == '+' ? ' ' : text[i];
-    if (text[i] == '%' && i + 2 < text.size() && std::isxdigit(static_cast<unsigned char>(text[i + 2]))) {
-      if (std::from_chars(&text[i + 1], &text[i + 1] + 2, byte, 16).ec == std::errc()) i += 2;
-    }
-    plain += static_cast<char>(byte);
-  }
-  return plain;
-}
-
 Value QueryOf(const Arguments& a) {
-  const Url url = UrlOf(a);
+  Url url = UrlOf(a);
+  std::ranges::replace(url.query, '+', ' ');
   std::map<std::string, std::vector<Value>> parameters;
   for (const std::string_view parameter : Split(url.query, '&')) {
-    const auto [name, value] = Cut(parameter, '=');
-    if (!parameter.empty()) parameters[UnescapeQuery(name)].push_back(Value::String(UnescapeQuery(value)));
+    const std::optional<std::string> name = PercentDecoded(Cut(parameter, '=').first);
+    const std::optional<std::string> value = PercentDecoded(Cut(parameter, '=').second);
+    if (parameter.empty() || Contains(parameter, ';') || !name || !value) continue;
+    parameters[*name].push_back(Value::String(*value));
   }
   std::vector<Value> entries;
   for (auto& [name, values] : parameters) entries.insert(entries.end(), {Value::String(name), Value::List(values)});
@@ -130,7 +124,7 @@ Library NetworkLibrary() {
       {kMethod, "getHostname", {kUrl}, kString, [](A a) { return Value::String(std::string(UrlOf(a).Hostname())); }},
       {kMethod, "getPort", {kUrl}, kString, [](A a) { return Value::String(std::string(UrlOf(a).Port())); }},
       {kMethod, "getEscapedPath", {kUrl}, kString, EscapedPath},
-      {kMethod, "getQuery", {kUrl}, kMap, QueryOf},
+      Typed(kMethod, "getQuery", {kUrl}, MapOf(kString, ListOf(kString)), QueryOf),
   };
 }
 

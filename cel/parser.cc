@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/text.h"
 #include "cel/lexer.h"
 #include "cel/syntax.h"
 
@@ -54,11 +55,11 @@ class Parser {
  public:
   Parser(std::string_view source, std::vector<Token> tokens) : source_(source), tokens_(std::move(tokens)) {}
 
-  Result<Node> ParseAll() {
+  Result<ParseResult> ParseAll() {
     Expression();
     if (next().type != Token::kEnd) Unexpected("an operator");
     if (mistake_) return *mistake_;
-    return std::move(done_.back());
+    return ParseResult{std::move(done_.back()), std::move(tolerated_)};
   }
 
  private:
@@ -73,6 +74,11 @@ class Parser {
 
   void Refuse(const Token& token, std::string_view what) {
     if (!mistake_) mistake_ = MistakeAt(source_, token.position, what);
+  }
+
+  // For a mistake that an earlier release let pass.
+  void Tolerate(const Token& token, std::string_view what) {
+    if (!tolerated_) tolerated_ = MistakeAt(source_, token.position, what);
   }
 
   void Unexpected(std::string_view wanted) {
@@ -127,19 +133,44 @@ class Parser {
     }
   }
 
+  // A run of one operator, in which pairs cancel out.
   void Unary() {
     const size_t first = at_;
     while (next().text == "!" || next().text == "-") Advance();
     size_t end = at_;
-    if (end > first && tokens_[end - 1].text == "-" && next().literal.failed()) {
-      Reduce(Op::kConstant, Advance(), 0).constant = Value::Int(std::numeric_limits<int64_t>::min());
+    if (end > first && tokens_[end - 1].text == "-" && (end == first + 1 || tokens_[end - 2].text == "!") &&
+        NegativeNumber(tokens_[end - 1])) {
       --end;
     } else {
       Primary();
     }
     while (Suffix()) {
     }
-    while (end > first && !mistake_) Reduce(Op::kCall, tokens_[--end], 1);
+    while (end > first && !mistake_) {
+      const Token& token = tokens_[--end];
+      if (token.text != tokens_[first].text) Tolerate(token, "Syntax error: ! and - need parentheses between them");
+      if (end > first && tokens_[end - 1].text == token.text) {
+        --end;
+      } else {
+        Reduce(Op::kCall, token, 1);
+      }
+    }
+  }
+
+  // The sign is part of the literal, if an int or a double follows.
+  bool NegativeNumber(const Token& sign) {
+    const Value& magnitude = next().literal;
+    if (magnitude.kind() != Kind::kInt && magnitude.kind() != Kind::kDouble && !magnitude.failed()) return false;
+    Literal(sign, magnitude.failed()               ? Value::Int(std::numeric_limits<int64_t>::min())
+                  : magnitude.kind() == Kind::kInt ? Value::Counted(Kind::kInt, -magnitude.count())
+                                                   : Value::Double(-magnitude.real()));
+    return true;
+  }
+
+  void Literal(const Token& first, Value value) {
+    if (value.failed()) Refuse(first, "Syntax error: invalid int literal");
+    if (Advance().misspelt) Tolerate(first, "Syntax error: invalid literal");
+    Reduce(Op::kConstant, first, 0).constant = std::move(value);
   }
 
   void Primary() {
@@ -152,8 +183,7 @@ class Parser {
     } else if (Take("{")) {
       Reduce(Op::kMap, token, 2 * Sequence("}", &Parser::Entry));
     } else if (token.type == Token::kLiteral) {
-      if (token.literal.failed()) Refuse(token, "Syntax error: invalid int literal");
-      Reduce(Op::kConstant, Advance(), 0).constant = token.literal;
+      Literal(token, token.literal);
     } else {
       Take(".");
       Word();
@@ -165,12 +195,17 @@ class Parser {
     const Token& word = Advance();
     if (word.text == "true" || word.text == "false" || word.text == "null") {
       Reduce(Op::kConstant, word, 0).constant = word.text == "null" ? Value() : Value::Bool(word.text == "true");
-    } else if (!Take("(")) {
+      return;
+    }
+    if (IsReservedWord(word.text)) Tolerate(word, fmt::format("reserved identifier: {}", word.text));
+    const size_t bracket = next().position;
+    if (!Take("(")) {
       Reduce(Op::kVariable, word, 0);
     } else if (const size_t count = Sequence(")", &Parser::Expression); word.text != "has") {
-      Reduce(Op::kCall, word, count);
+      Reduce(Op::kCall, word, count).position = bracket;
     } else if (!mistake_ && count == 1 && done_.back().op == Op::kSelect && !done_.back().optional) {
       done_.back().op = Op::kHas;
+      done_.back().position = bracket;
     } else {
       Refuse(word, "invalid argument to has() macro");
     }
@@ -188,10 +223,15 @@ class Parser {
     }
     if (next().type != Token::kWord) Unexpected("a name");
     const Token& name = Advance();
-    if (!optional && Take("(")) {
+    if (name.text == "in" || name.text == "true" || name.text == "false" || name.text == "null") {
+      Tolerate(name, fmt::format("Syntax error: expected a name but found '{}'", name.text));
+    }
+    if (const size_t bracket = next().position; !optional && Take("(")) {
       Method(name, Sequence(")", &Parser::Expression));
+      done_.back().position = bracket;
     } else {
       Reduce(Op::kSelect, name, 1).optional = optional;
+      done_.back().position = token.position;
     }
     return true;
   }
@@ -208,18 +248,25 @@ class Parser {
     node.macro = form->macro;
     for (size_t i = 0; i < form->variables; ++i) {
       if (node.operands[1].op != Op::kVariable) Refuse(name, "argument must be a simple name");
-      node.bound.push_back(node.operands[1].name);
+      const std::string& variable = node.operands[1].name;
+      if (variable == "__result__") Tolerate(name, "iteration variable overwrites accumulator variable");
+      if (Contains(node.bound, variable)) Tolerate(name, "duplicate variable name: " + variable);
+      node.bound.push_back(variable);
       node.operands.erase(node.operands.begin() + 1);
     }
   }
 
   // How many there were.
   size_t Sequence(std::string_view closer, void (Parser::*element)()) {
+    const bool of_arguments = closer == ")";
+    if (!of_arguments && next().text == "," && tokens_[at_ + 1].text == closer) Advance();
     size_t count = 0;
     while (!mistake_ && !Take(closer)) {
       (this->*element)();
       ++count;
-      if (next().text != closer) Expect(",");
+      if (next().text == closer) continue;
+      Expect(",");
+      if (of_arguments && next().text == closer) Tolerate(next(), "Syntax error: expected a value but found ')'");
     }
     return count;
   }
@@ -246,13 +293,20 @@ class Parser {
   int nesting_ = 0;
   std::vector<Node> done_;
   std::optional<Error> mistake_;
+  std::optional<Error> tolerated_;
 };
 
 }  // namespace
 
-Result<Node> Parse(std::string_view source) {
+Result<ParseResult> ParseLeniently(std::string_view source) {
   std::vector<Token> tokens = SKIFF_TRY(Tokenize(source));
   return Parser(source, std::move(tokens)).ParseAll();
+}
+
+Result<Node> Parse(std::string_view source) {
+  ParseResult parsed = SKIFF_TRY(ParseLeniently(source));
+  if (parsed.mistake) return *parsed.mistake;
+  return std::move(parsed.root);
 }
 
 }  // namespace skiff::cel

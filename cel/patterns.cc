@@ -55,6 +55,13 @@ Value AllMatches(const Arguments& a, const RE2& pattern) {
 
 Result<std::shared_ptr<const RE2>> CompilePattern(std::string_view pattern) {
   auto compiled = std::make_shared<const RE2>(pattern, RE2::Quiet);
+  if (compiled->error_code() == RE2::ErrorBadPerlOp) {
+    // Go also names a group without the P.
+    static const LazyRE2 kNamedGroup = {R"(\(\?(<\w+>))"};
+    std::string respelt(pattern);
+    RE2::GlobalReplace(&respelt, *kNamedGroup, R"((?P\1)");
+    compiled = std::make_shared<const RE2>(respelt, RE2::Quiet);
+  }
   if (!compiled->ok()) return Fail(Reason::kInvalid, "error parsing regexp: {}", compiled->error());
   return compiled;
 }
@@ -62,12 +69,17 @@ Result<std::shared_ptr<const RE2>> CompilePattern(std::string_view pattern) {
 Library PatternLibrary() {
   using enum Kind;
   using enum Form;
+  const auto finding_all = [](std::initializer_list<Type> parameters) {
+    Overload overload = Typed(kMethod, "findAll", parameters, ListOf(kString), WithPattern<AllMatches>);
+    overload.takes_pattern = true;
+    return overload;
+  };
   return {
       {kFunction, "matches", {kString, kString}, kBool, WithPattern<MatchesPattern>, true},
       {kMethod, "matches", {kString, kString}, kBool, WithPattern<MatchesPattern>, true},
       {kMethod, "find", {kString, kString}, kString, WithPattern<FirstMatch>, true},
-      {kMethod, "findAll", {kString, kString}, kList, WithPattern<AllMatches>, true},
-      {kMethod, "findAll", {kString, kString, kInt}, kList, WithPattern<AllMatches>, true},
+      finding_all({kString, kString}),
+      finding_all({kString, kString, kInt}),
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,6 +32,8 @@ class Program {
  public:
   // kInvalid, with the line and column, for bad syntax, an unknown name or field, or operands that cannot fit.
   static Result<Program> Compile(std::string_view source, std::span<const Variable> variables = {});
+  // For an expression that is stored, and must go on working: this fails only if it cannot be run at all.
+  static Result<Program> CompileLeniently(std::string_view source, std::span<const Variable> variables);
 
   // Takes a value for each variable, in their order. A failure if the meter runs out.
   Value Evaluate(std::vector<Value> variables, Meter& meter) const;
@@ -39,9 +42,10 @@ class Program {
 
   // kAny if it is not known until run time.
   Kind result() const { return result_; }
-  // Whether its result has DynShape.
-  bool gives_dyn() const;
-  // What it could cost on the largest values that the shapes allow. Where a size is unknown this errs low.
+  const ShapePtr& result_shape() const;
+  // Why Kubernetes would not compile it, if it would not.
+  const std::optional<Error>& refusal() const { return refusal_; }
+  // Kubernetes' estimate of what it could cost on the largest value that the first variable's shape allows.
   double estimated_cost() const;
   bool Uses(std::string_view variable) const;
   // The fields that it names of a value of the kind kVariables.
@@ -51,6 +55,9 @@ class Program {
 
  private:
   std::shared_ptr<const Node> root_;
+  ShapePtr subject_;
+  std::optional<Error> refusal_;
+  bool mistaken_ = false;  // Beyond naming what Kubernetes lacks.
   Kind result_ = Kind::kAny;
   std::vector<std::string> used_variables_;
   std::vector<std::string> missing_functions_;

@@ -11,8 +11,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace cel = skiff::cel;
   const auto [source, text] = skiff::Cut(std::string_view(reinterpret_cast<const char*>(data), size), '\n');
   const cel::Variable variables[] = {{"self", nullptr}};
-  const skiff::Result<cel::Program> program = cel::Program::Compile(source, variables);
+  const skiff::Result<cel::Program> program = cel::Program::CompileLeniently(source, variables);
   if (!program.ok()) return 0;
+  if (!(program->estimated_cost() >= 0)) skiff::Fatal("an estimate is no cost");
 
   boost::json::error_code ignored;
   const boost::json::value self = boost::json::parse(text, ignored);

@@ -22,7 +22,7 @@ using testing::StartsWith;
 std::string Outcome(std::string_view source, std::string_view self = "null", const ShapePtr& shape = nullptr) {
   const Variable variables[] = {{"self", shape}};
   const Result<Program> program = Program::Compile(source, variables);
-  if (!program.ok()) return program.error().message;
+  if (!program.ok()) return std::string(Cut(program.error().message, '\n').first);
   const boost::json::value json = boost::json::parse(self);
   Meter meter(20'000);
   const Value result = program->Evaluate({Value::FromJson(json, shape.get())}, meter);
@@ -74,8 +74,14 @@ TEST(Cel, FailsWithTheReason) {
   EXPECT_EQ(Outcome("[1][1]"), "failed: index out of bounds: 1");
   EXPECT_EQ(Outcome("self + 1", R"("text")"), "failed: no such overload");
   EXPECT_EQ(Outcome("'abc'.substring(4)"), "failed: index out of range: 4");
-  EXPECT_THAT(Outcome("string(b'\\xc0\\x80')"), HasSubstr("invalid UTF-8"));
-  EXPECT_THAT(Outcome("{'a': 1, 'a': 2}"), HasSubstr("repeated"));
+  EXPECT_THAT(Outcome("string(b'\\xc0' + b'\\x80')"), HasSubstr("invalid UTF-8"));
+  EXPECT_EQ(Outcome("[1, 2].transformMapEntry(i, x, {1: i})"), "failed: insert failed: key 1 already exists");
+  EXPECT_EQ(Outcome("timestamp(0).getHours('../utc')"), "failed: unknown time zone ../utc");
+  for (const char* source : {"0.0 / 0.0 < 1.0", "-9223372036854775808 % -1", "null > null", "[1][dyn(0.1)]",
+                             "{1.0: 1}[dyn(1)]", "has(dyn([1]).a)", "uint('+1' + '')", "dyn(ip('::1')) == 1",
+                             "quantity('1.5Gi').asInteger()", "cidr('::ffff:192.0.2.1/24')"}) {
+    EXPECT_THAT(Outcome(source), StartsWith("failed: ")) << source;
+  }
 }
 
 TEST(Cel, ExpandsMacros) {
@@ -89,20 +95,56 @@ TEST(Cel, ExpandsMacros) {
                       R"({"list": [3, 1, 2], "map": {"x": 1, "y": 2}})");
 }
 
-TEST(Cel, KnowsWhatIsReadFromADynToBeOne) {
-  const Variable variables[] = {{"self", DynShape()}};
-  for (const char* source : {"self.a[0]", "self.?a.orValue(false)", "true ? true : self.a", "self.map(x, x.a)[0]"}) {
-    EXPECT_TRUE(Program::Compile(source, variables)->gives_dyn()) << source;
+TEST(Cel, InfersTypes) {
+  const Variable variables[] = {{"self", nullptr}};
+  const std::pair<std::string_view, std::string_view> cases[] = {
+      {"self.?a.orValue(false)", "dyn"},
+      {"true ? true : self.a", "dyn"},
+      {"['a' + self.a, 'b'].max()", "string"},
+      {"[[], [1]]", "list(list(int))"},
+      {"optional.none().orValue(1)", "int"},
+      {"{'a': 1}.transformMapEntry(k, v, {v: [k]})", "map(int, list(string))"},
+      {"url('/').getQuery()[?'a'][0]", "optional_type(string)"}};
+  for (const auto& [source, type] : cases) {
+    EXPECT_EQ(TypeName(Program::Compile(source, variables).value().result_shape(), variables), type) << source;
   }
-  EXPECT_FALSE(Program::Compile("['a' + self.a, 'b'].max()", variables)->gives_dyn());
-  EXPECT_THAT(Outcome("['a', self.a]", "{}", DynShape()), HasSubstr("expected type 'string' but found 'dyn'"));
+  EXPECT_THAT(Outcome("['a', self.a]"), HasSubstr("expected type 'string' but found 'dyn'"));
+  EXPECT_THAT(Outcome("[1]" + Repeated(".map(x, {x: x})", 40)), HasSubstr("too large"));
+}
+
+TEST(Cel, HasKubernetesEdgeCases) {
+  ExpectEachLineHolds(R"cel(
+    dyn(9007199254740993) == 9007199254740992.0 && !(dyn(9223372036854775808.0) > 9223372036854775807)
+    {'a': 1, 'a': 2} == {'a': 2} && {dyn(1): 1, dyn(1u): 2}.size() == 2 && {1: 1}[dyn(1.0)] == [1][dyn(0.0)]
+    !has(dyn(1).a) && !dyn(1)[?0].hasValue() && dyn(1).orValue(2) == 1 && !(1 / 0 in []) && !!1 == 1 && [,] == []
+    1e-400 == 0.0 && double('0x1p-2') == 0.25 && int(duration('1s')) == 1000000000 && [dyn(1), dyn(2.5)].max() == 2.5
+    '\u0085\u00a0a b\u3000'.trim() == 'a b' && 'abc'.indexOf('c', 4) == -1 && 'abc'.lastIndexOf('c', 3) == -1
+    '%f|%.2e|%s'.format([1234.5, 1234.5, [1.5]]) == '1,234.500000|1.234500×10⁰³|[1.500000]'
+    timestamp(1234567890).getMinutes('Asia/Kathmandu') == 16 && timestamp(1234567890).getHours('US/Central') == 17
+    string(duration('2562047h47m16.854775807s')) == '9223372036.854776s' && timestamp(0).getHours('25:00') == 1
+    !quantity('1000m').isInteger() && quantity('1.5k').isInteger() && quantity('9Ei') == quantity('8Ei') && isQuantity('k')
+    isURL('*') && !isURL('http://a#f') && !isURL('http://[x]') && url('//a/b#f').getHost() == 'a'
+    url('/a%2fb c').getEscapedPath() == '/a/b%20c' && url('/?d=1;e=2&f=%zz&g=a+b').getQuery() == {'g': ['a b']}
+    string(ip('::1.2.3.4')) == '::102:304' && url('HTTP://a') == url('http://a') && 'a'.matches('(?<n>a)')
+  )cel");
+}
+
+TEST(Cel, RunsWhatKubernetesRefusesIfItIsStored) {
+  for (const char* source : {"[2, 1].sort() == [1, 2]", "quantity('1').sign() == 1", "[1].existsOne(x, x == 1)",
+                             "size({'a': 1, 'b': 'c'}) == 2", "[1].all(namespace, namespace > 0)", "{'in': true}.in",
+                             "0XF == 15", "size([1],) == 1", "false && int('a') == 1 || true", "1 == 1.0"}) {
+    const Program program = Program::CompileLeniently(source, {}).value();
+    Meter meter(kCostLimit);
+    EXPECT_TRUE(program.refusal()) << source;
+    EXPECT_TRUE(program.Evaluate({}, meter).Is(true)) << source;
+  }
 }
 
 TEST(Cel, HasOptionals) {
   ExpectEachLineHolds(R"cel(
     self.?a.b.orValue(0) == 1 && self.?x.y.z.orValue(7) == 7 && !self.a.?c.hasValue() && !has(self.?x.y)
     [1][?3].or(optional.of(2)).value() == 2 && self[?'a'].optMap(a, a.b + 1) == optional.of(2)
-    [?self.?x, ?optional.of(1)] == [1] && {?'k': optional.none()} == {} && !optional.ofNonZeroValue('').hasValue()
+    [?self.?x, ?optional.of(dyn(1))] == [1] && {?'k': optional.none()} == {} && !optional.ofNonZeroValue('').hasValue()
     [1, 2].last().optFlatMap(n, [5, 6, 7][?n]).value() == 7 && optional.unwrap([optional.none(), optional.of(1)]) == [1]
   )cel",
                       R"({"a": {"b": 1}})");
@@ -128,9 +170,9 @@ TEST(Cel, HasTheStringAndListLibraries) {
 TEST(Cel, HasTimesAndKubernetesTypes) {
   ExpectEachLineHolds(R"cel(
     duration('1h30m') > duration('89m') && duration('90s').getMinutes() == 1 && string(duration('-1.5s')) == '-1.5s'
-    string(timestamp('2024-02-29T23:00:00.25-01:00') + duration('1s')) == '2024-03-01T00:00:01.25Z'
+    string(timestamp('2024-02-29T23:00:00.25-01:00') + duration('1s')) == '2024-02-29T23:00:01.25-01:00'
     timestamp(0).getDayOfWeek() == 4 && timestamp(0).getFullYear('-00:01') == 1969 && int(timestamp(-1)) == -1
-    quantity('1.5Gi').asInteger() == 1610612736 && quantity('500m').add(1) == quantity('1.5') && !isQuantity('1Kb')
+    quantity('1536Mi').asInteger() == 1610612736 && quantity('500m').add(1) == quantity('1.5') && !isQuantity('1Kb')
     quantity('1e3').compareTo(quantity('1k')) == 0 && quantity('0.1n') == quantity('1n') && quantity('8Ei').sign() == 1
     ip('::1').isLoopback() && ip('192.0.2.1').family() == 4 && !isIP('192.0.2.01') && !ip.isCanonical('2001:DB8::1')
     cidr('192.0.2.9/24').containsIP('192.0.2.200') && string(cidr('192.0.2.9/29').masked()) == '192.0.2.8/29'
@@ -183,11 +225,41 @@ TEST(Cel, ReadsJsonByItsShape) {
 TEST(Cel, RefusesMistakesWithTheirPlace) {
   const ShapePtr shape = RecordShape({{"sizes", ShapeOf(Kind::kList, ShapeOf(Kind::kInt))}});
   EXPECT_EQ(Outcome("1 +\n  )"), "ERROR: <input>:2:3: Syntax error: expected a value but found ')'");
-  EXPECT_EQ(Outcome("self.sises", "{}", shape), "ERROR: <input>:1:6: undefined field 'sises'");
-  EXPECT_THAT(Outcome("self.sizes.all(n, n == 'big')", "{}", shape), HasSubstr("'==' applied to '(int, string)'"));
-  for (const char* bad : {"", "'open", "1 2", "slef", "has(self)", "[1].all(1, true)", "9223372036854775808", "'\\q'",
-                          "1 + 1.0", "1 && true", "'a'.matches('(')", "'a'.size(1)", "[1,,]", "self.", "a ? b",
-                          "[1, 'a']", "'a' == null", "duration('soon')"}) {
+  EXPECT_EQ(Outcome("self.sises", "{}", shape), "ERROR: <input>:1:5: undefined field 'sises'");
+  EXPECT_THAT(Program::Compile("1 +\n é").error().message, testing::EndsWith("\n |  é\n | .^"));
+  EXPECT_THAT(Outcome("self.sizes.all(n, n == 'big')", "{}", shape), HasSubstr("'_==_' applied to '(int, string)'"));
+  for (const char* bad : {"",
+                          "'open",
+                          "1 2",
+                          "slef",
+                          "has(self)",
+                          "[1].all(1, true)",
+                          "9223372036854775808",
+                          "'\\q'",
+                          "1 + 1.0",
+                          "1 && true",
+                          "'a'.matches('(')",
+                          "'a'.size(1)",
+                          "[1,,]",
+                          "self.",
+                          "a ? b",
+                          "[1, 'a']",
+                          "'a' == null",
+                          "duration('soon')",
+                          "{1: 1, 2u: 2}",
+                          "{1: 1}[1u]",
+                          "[1][dyn(null)]",
+                          "uint(6.022e23)",
+                          "'a,b'.split(',')[0] == 1",
+                          "[[1]].max()",
+                          "sets.contains([1], [1u])",
+                          "true ? 1 : null",
+                          "[?1]",
+                          "'%d %d'.format([1])",
+                          "'%f'.format([1])",
+                          "-!true",
+                          "rb'a'",
+                          "[1].all(x, x, true)"}) {
     EXPECT_THAT(Outcome(bad), StartsWith("ERROR")) << bad;
   }
 }
@@ -201,23 +273,16 @@ TEST(Cel, ReportsWhatItUsesAndLacks) {
   EXPECT_TRUE(Program::Compile("self == oldSelf", variables)->Uses("oldSelf"));
 }
 
-TEST(Cel, EstimatesCostFromSizes) {
-  const Variable variables[] = {{"self", ShapeOf(Kind::kList, ShapeOf(Kind::kString, nullptr, 1000), 50)}};
-  const auto estimate = [&](std::string_view source) { return Program::Compile(source, variables)->estimated_cost(); };
-  EXPECT_EQ(estimate("size(self) > 1"), 3);
-  EXPECT_EQ(estimate("self.all(a, a.matches('^[a-z]+$'))"), 1 + 50 * (1 + 101 * 2 + 1));
-  EXPECT_GT(estimate("self.all(a, self.exists_one(b, a == b))"), 50 * 50 * 100);
-}
-
 TEST(Cel, StopsAtItsLimits) {
-  for (const std::string& deep : {Repeated("(", 5000) + "1", Repeated("!", 5000) + "true", "1" + Repeated("+1", 5000),
+  for (const std::string& deep : {Repeated("(", 5000) + "1", Repeated("!-", 5000) + "true", "1" + Repeated("+1", 5000),
                                   "self" + Repeated(".a", 5000), Repeated("true?1:", 5000) + "1"}) {
     EXPECT_THAT(Outcome(deep), HasSubstr("nested more than"));
   }
   EXPECT_EQ(Outcome(Repeated("false || ", 5000) + "true"), "true");
   for (const std::string& dear : {std::string("lists.range(999).all(a, lists.range(999).all(b, true)) || true"),
                                   "['ab']" + Repeated(".map(s, s + s)", 60), std::string("lists.range(1000000000000)"),
-                                  "[[1]" + Repeated(".map(x, [x, x])", 50) + "].all(x, x == x)"}) {
+                                  "[[1]]" + Repeated(".map(x, x + x)", 50),
+                                  "[[dyn(1)]" + Repeated(".map(x, dyn([x, x]))", 40) + "].all(x, x == x)"}) {
     EXPECT_THAT(Outcome(dear), HasSubstr("cost limit exceeded")) << dear;
   }
 }
@@ -273,7 +338,7 @@ TEST(CelProperty, EveryFunctionReturnsItsDeclaredKindOrFails) {
                                "b'\\xff'",
                                "[]",
                                "[2, 1]",
-                               "[dyn([1]), 'a', 0.5]",
+                               "[dyn([1]), dyn('a'), dyn(0.5)]",
                                "{'a': 1}",
                                "duration('-1h')",
                                "timestamp(0)",
@@ -302,17 +367,20 @@ TEST(CelProperty, EveryFunctionReturnsItsDeclaredKindOrFails) {
         }
         Meter meter(1000);
         const Value result = overload.call({values, meter, nullptr});
-        ASSERT_TRUE(result.failed() || overload.result == Kind::kAny || result.kind() == overload.result)
+        const bool gives_an_item = overload.name == "sum" || overload.name == "min" || overload.name == "max";
+        ASSERT_TRUE(result.failed() || overload.result == Kind::kAny || gives_an_item ||
+                    result.kind() == overload.result)
             << overload.name;
       }
     }
   }
 }
 
-TEST(CelTimestamps, MayBeInSmallLettersButNotADayFromUtc) {
-  EXPECT_EQ(Outcome("string(timestamp('2024-02-29t12:00:00.50z'))"), "2024-02-29T12:00:00.5Z");
-  EXPECT_EQ(Outcome("string(timestamp('0001-01-02T00:00:00+23:59'))"), "0001-01-01T00:01:00Z");
-  EXPECT_THAT(Outcome("timestamp('2024-02-29T12:00:00+24:00')"), HasSubstr("invalid timestamp"));
+TEST(CelTimestamps, AreReadDifferentlyByARuleAndBySchemas) {
+  EXPECT_EQ(Outcome("string(timestamp('2024-02-29T1:00:00,50+24:00'))"), "2024-02-29T01:00:00.5+24:00");
+  EXPECT_THAT(Outcome("timestamp('2024-02-29t12:00:00z')"), HasSubstr("invalid timestamp"));
+  EXPECT_TRUE(FindFormat("date-time")("2024-02-29t12:00:00z"));
+  EXPECT_FALSE(FindFormat("date-time")("2024-02-29T12:00:00+24:00"));
 }
 
 }  // namespace

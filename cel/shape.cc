@@ -6,6 +6,26 @@
 #include "base/text.h"
 
 namespace skiff::cel {
+namespace {
+
+// The text with each escape sequence replaced by what it stands for, or the other way round.
+std::string WithEscapesSwapped(std::string_view text, bool escape) {
+  using Pair = std::pair<std::string_view, std::string_view>;
+  static constexpr Pair kEscapes[] = {
+      {"__underscores__", "__"}, {"__dot__", "."}, {"__dash__", "-"}, {"__slash__", "/"}};
+  const auto from = escape ? &Pair::second : &Pair::first;
+  const auto to = escape ? &Pair::first : &Pair::second;
+  std::string swapped;
+  while (!text.empty()) {
+    const Pair* pair = std::ranges::find_if(kEscapes, [&](const Pair& each) { return text.starts_with(each.*from); });
+    const bool found = pair != std::end(kEscapes);
+    swapped += found ? pair->*to : text.substr(0, 1);
+    text.remove_prefix(found ? (pair->*from).size() : 1);
+  }
+  return swapped;
+}
+
+}  // namespace
 
 std::string_view KindName(Kind kind) {
   // clang-format off
@@ -37,21 +57,16 @@ bool IsReservedWord(std::string_view word) {
 }
 
 std::string UnescapeProperty(std::string_view identifier) {
-  static constexpr std::pair<std::string_view, std::string_view> kEscapes[] = {
-      {"__underscores__", "__"}, {"__dot__", "."}, {"__dash__", "-"}, {"__slash__", "/"}};
-
   if (identifier.size() > 4 && identifier.starts_with("__") && identifier.ends_with("__")) {
     const std::string_view word = identifier.substr(2, identifier.size() - 4);
     if (IsReservedWord(word)) return std::string(word);
   }
-  std::string property;
-  while (!identifier.empty()) {
-    const auto* escape = std::ranges::find_if(kEscapes, [&](const auto& e) { return identifier.starts_with(e.first); });
-    const bool escaped = escape != std::end(kEscapes);
-    property += escaped ? escape->second : identifier.substr(0, 1);
-    identifier.remove_prefix(escaped ? escape->first.size() : 1);
-  }
-  return property;
+  return WithEscapesSwapped(identifier, false);
+}
+
+std::string EscapeProperty(std::string_view property) {
+  return IsReservedWord(property) ? std::string("__").append(property).append("__")
+                                  : WithEscapesSwapped(property, true);
 }
 
 }  // namespace skiff::cel

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace skiff::cel {
 
@@ -52,19 +53,24 @@ struct Shape {
   bool unordered = false;  // A list that equals its permutations.
   bool record = false;     // A map with just these fields, which expressions name in their escaped form.
   std::map<std::string, ShapePtr, std::less<>> fields;
-  // The most bytes, items or entries that it can have; 0 if that is not known. Only for estimates.
+  // The most bytes, items or entries that it can have. Only for estimates.
   double max_size = 0;
+  ShapePtr keys;                       // Of a map. Null if unknown.
+  std::vector<std::string> list_keys;  // The fields by which the items of an unordered list are merged, if any.
+  std::string name;                    // Of a record, for messages.
+  bool untyped = false;                // Its schema gives it no type, so no expression may name it.
+  int parameter = 0;                   // Unless 0, it is a type variable: of a signature if negative.
 };
 
 ShapePtr ShapeOf(Kind kind, ShapePtr items = nullptr, double max_size = 0);
 
-// The shape of a value that is declared as dyn, and of whatever is read from it. Where a null shape is one that the
-// checker could not infer, this is one that CEL's rules say cannot be inferred.
+// The shape of a value whose kind is not known until run time. A null shape means the same.
 const ShapePtr& DynShape();
 
 bool IsReservedWord(std::string_view word);
 
 // The property that an identifier stands for: "a__dash__b" is "a-b", "__in__" is "in".
 std::string UnescapeProperty(std::string_view identifier);
+std::string EscapeProperty(std::string_view property);
 
 }  // namespace skiff::cel

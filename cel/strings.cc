@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <cstring>
 #include <limits>
@@ -40,17 +42,26 @@ Value CharAt(const Arguments& a) {
   return Value::String(std::string(rest.substr(0, OffsetOfCodePoint(rest, 1))));
 }
 
+// The answer, if the place from which a search is told to start settles it.
+std::optional<Value> SettledByStart(const Arguments& a) {
+  if (a.size() < 3) return std::nullopt;
+  if (a[1].text().empty()) return a[2];
+  if (a[2].count() < 0) return OutOfRange(a[2]);
+  if (a[2].count() >= static_cast<Wide>(CountCodePoints(a[0].text()))) return Value::Int(-1);
+  return std::nullopt;
+}
+
 Value FirstIndexInText(const Arguments& a) {
-  const std::optional<size_t> from = a.size() == 3 ? OffsetIn(a[0].text(), a[2]) : 0;
-  return from ? PositionIn(a[0].text(), Search(a.Scan(0), a.Scan(1), *from)) : OutOfRange(a[2]);
+  const std::string_view text = a.Scan(0);
+  if (std::optional<Value> settled = SettledByStart(a)) return *settled;
+  return PositionIn(text, Search(text, a.Scan(1), a.size() == 3 ? *OffsetIn(text, a[2]) : 0));
 }
 
 Value LastIndexInText(const Arguments& a) {
   const std::string_view text = a.Scan(0);
-  const std::optional<size_t> from = a.size() == 3 ? OffsetIn(text, a[2]) : text.size();
-  if (!from) return OutOfRange(a[2]);
+  if (std::optional<Value> settled = SettledByStart(a)) return *settled;
   if (!a.meter.ChargeScan(text.size() * a[1].text().size() / 100)) return OverBudget();
-  return PositionIn(text, text.rfind(a[1].text(), *from));
+  return PositionIn(text, text.rfind(a[1].text(), a.size() == 3 ? *OffsetIn(text, a[2]) : text.size()));
 }
 
 Value Substring(const Arguments& a) {
@@ -58,7 +69,8 @@ Value Substring(const Arguments& a) {
   const std::optional<size_t> start = OffsetIn(text, a[1]);
   const std::optional<size_t> end = a.size() == 3 ? OffsetIn(text, a[2]) : text.size();
   if (!start || !end) return OutOfRange(a[start ? 2 : 1]);
-  if (*start > *end) return Value::Failure("invalid substring range: the start is after the end");
+  if (*start > *end)
+    return Value::Failure(fmt::format("invalid substring range. start: {}, end: {}", a[1].count(), a[2].count()));
   return Value::String(std::string(text.substr(*start, *end - *start)));
 }
 
@@ -120,10 +132,11 @@ Value UpperAscii(const Arguments& a) {
 }
 
 Value TrimBlanks(const Arguments& a) {
-  constexpr std::string_view kBlanks = " \t\n\v\f\r";
-  std::string_view text = a.Scan(0);
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return Value::String(std::string(text.substr(0, text.find_last_not_of(kBlanks) + 1)));
+  static const LazyRE2 kTrimmed = {R"([^\t-\r\x{85}\pZ](?s:.*[^\t-\r\x{85}\pZ])?)"};
+  const std::string_view text = a.Scan(0);
+  re2::StringPiece kept;
+  const bool any = kTrimmed->Match(text, 0, text.size(), RE2::UNANCHORED, &kept, 1);
+  return Value::String(any ? std::string(kept.data(), kept.size()) : "");
 }
 
 Value QuoteText(const Arguments& a) {
@@ -166,12 +179,12 @@ Library StringLibrary() {
       {kMethod, "lastIndexOf", {kString, kString, kInt}, kInt, LastIndexInText},
       {kMethod, "substring", {kString, kInt}, kString, Substring},
       {kMethod, "substring", {kString, kInt, kInt}, kString, Substring},
-      {kMethod, "split", {kString, kString}, kList, SplitText},
-      {kMethod, "split", {kString, kString, kInt}, kList, SplitText},
+      Typed(kMethod, "split", {kString, kString}, ListOf(kString), SplitText),
+      Typed(kMethod, "split", {kString, kString, kInt}, ListOf(kString), SplitText),
       {kMethod, "replace", {kString, kString, kString}, kString, ReplaceInText},
       {kMethod, "replace", {kString, kString, kString, kInt}, kString, ReplaceInText},
-      {kMethod, "join", {kList}, kString, JoinItems},
-      {kMethod, "join", {kList, kString}, kString, JoinItems},
+      Typed(kMethod, "join", {ListOf(kString)}, kString, JoinItems),
+      Typed(kMethod, "join", {ListOf(kString), kString}, kString, JoinItems),
       {kMethod, "lowerAscii", {kString}, kString, [](A a) { return Value::String(Lower(a.Scan(0))); }},
       {kMethod, "upperAscii", {kString}, kString, UpperAscii},
       {kMethod, "trim", {kString}, kString, TrimBlanks},

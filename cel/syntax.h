@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -60,6 +61,7 @@ struct Node {
   std::string property;  // The name, unescaped.
   std::vector<const Overload*> overloads;
   std::shared_ptr<const re2::RE2> pattern;
+  bool folded = false;  // Its value is known, and is `constant`.
 };
 
 struct CheckResult {
@@ -67,11 +69,23 @@ struct CheckResult {
   std::vector<std::string> used_variables;
   std::vector<std::string> missing_functions;
   std::vector<std::string> selected_variables;
+  std::optional<Error> mistake;      // The first in its types or its literals.
+  std::optional<Error> unavailable;  // The first function, macro or type that Kubernetes lacks.
+};
+
+struct ParseResult {
+  Node root;
+  std::optional<Error> mistake;  // The first in its syntax that leaves its meaning plain.
 };
 
 Result<Node> Parse(std::string_view source);
 // Binds names to variables and functions, and refuses what could not work whatever the values.
 Result<CheckResult> Check(std::string_view source, Node& root, std::span<const Variable> variables);
+// These fail only if the expression cannot be run at all.
+Result<ParseResult> ParseLeniently(std::string_view source);
+Result<CheckResult> CheckLeniently(std::string_view source, Node& root, std::span<const Variable> variables);
+// `subject` is the shape of `self`, which bounds all sizes. By default it is that of the first variable named.
+double EstimateCost(const Node& root, const ShapePtr& subject);
 double EstimateCost(const Node& root);
 Value Run(const Node& root, std::vector<Value> variables, Meter& meter);
 Value Run(const Node& root, std::vector<Value> variables, Meter& meter, Activation* activation);

@@ -1,13 +1,17 @@
 #include "cel/time.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <absl/time/time.h>
 #include <re2/re2.h>
 
+#include <charconv>
 #include <chrono>
+#include <limits>
 
-#include "base/clock.h"
 #include "base/rfc3339.h"
 #include "base/text.h"
+#include "base/time_zone.h"
 #include "cel/library.h"
 
 namespace skiff::cel {
@@ -17,15 +21,25 @@ namespace chrono = std::chrono;
 
 constexpr int64_t kSecondsADay = 86400;
 
-// In seconds east of UTC, from "Z" or "-08:00".
-std::optional<int> ZoneOffset(std::string_view zone) {
-  static const LazyRE2 kOffset = {R"(([-+]?)([01]?\d|2[0-3]):([0-5]\d))"};
-  if (zone == "Z" || zone == "z" || zone == "UTC") return 0;
+// In seconds east of UTC, from such as "-08:00". Kubernetes sets no bounds on either number.
+std::optional<int32_t> FixedOffset(std::string_view zone) {
+  static const LazyRE2 kOffset = {R"(([-+]?)(\d{1,5}):(\d{1,5}))"};
   std::string sign;
   int hours = 0;
   int minutes = 0;
   if (!RE2::FullMatch(zone, *kOffset, &sign, &hours, &minutes)) return std::nullopt;
   return (sign == "-" ? -60 : 60) * (hours * 60 + minutes);
+}
+
+// Of a zone such as "-08:00" or "Europe/Berlin", at this second. The server's own zone counts as UTC.
+std::optional<int64_t> ZoneOffset(std::string_view zone, int64_t second, Meter& meter) {
+  constexpr size_t kWorkOfLookup = 20;
+  if (zone.empty() || zone == "UTC" || zone == "Local") return 0;
+  if (Contains(zone, ':')) return FixedOffset(zone);
+  meter.Charge(kWorkOfLookup);
+  const Result<TimeZone> named = TimeZone::Load(zone);
+  if (!named.ok()) return std::nullopt;
+  return named->PeriodAt(chrono::sys_seconds(chrono::seconds(second))).offset.count();
 }
 
 // ".25" for 250,000,000, and nothing for 0.
@@ -38,10 +52,30 @@ Value TimestampAt(Instant instant) {
   return Value::Counted(Kind::kTimestamp, Wide{instant.seconds} * kBillion + instant.nanos);
 }
 
+// It remembers its offset, which string() shows.
+Value ParseRfc3339Timestamp(std::string_view text) {
+  const std::optional<Instant> instant = ParseRfc3339(text);
+  if (!instant) return Value::Failure("type conversion error from 'string' to 'google.protobuf.Timestamp'");
+  return TimestampAt(*instant).WithNotation(FixedOffset(text.substr(text.size() - 6)).value_or(0));
+}
+
+// Go also takes an hour of one digit, and a decimal comma.
+Value ParseGoTimestamp(std::string_view text) {
+  constexpr size_t kHour = 11;
+  std::string regular = absl::StrReplaceAll({text.data(), text.size()}, {{",", "."}});
+  if (regular.find(':') == kHour + 1) regular.insert(kHour, "0");
+  return ParseRfc3339Timestamp(regular);
+}
+
 Value ParseGoDuration(std::string_view text) {
-  const Result<Duration> duration = ParseDuration(text);
-  if (!duration.ok()) return Value::Failure("type conversion error from 'string' to 'google.protobuf.Duration'");
-  return Value::Counted(Kind::kDuration, duration->count());
+  using Limits = std::numeric_limits<int64_t>;
+  absl::Duration duration;
+  if (!absl::ParseDuration(absl::StrReplaceAll({text.data(), text.size()}, {{"\u00b5s", "us"}, {"\u03bcs", "us"}}),
+                           &duration) ||
+      duration < absl::Nanoseconds(Limits::min()) || duration > absl::Nanoseconds(Limits::max())) {
+    return Value::Failure("type conversion error from 'string' to 'google.protobuf.Duration'");
+  }
+  return Value::Counted(Kind::kDuration, absl::ToInt64Nanoseconds(duration));
 }
 
 // In nanoseconds. 0 for a word that is no unit.
@@ -87,14 +121,19 @@ int64_t HoursPart(const Civil& c) { return c.time.hours().count(); }
 int64_t MinutesPart(const Civil& c) { return c.time.minutes().count(); }
 int64_t SecondsPart(const Civil& c) { return c.time.seconds().count(); }
 
+Wide NanosecondsPart(const Value& timestamp) { return timestamp.count() - Wide{WholeSeconds(timestamp)} * kBillion; }
+
 template <int64_t (*kPart)(const Civil&)>
 Value PartOfTimestamp(const Arguments& a) {
-  const std::optional<int> offset = a.size() == 2 ? ZoneOffset(a.Scan(1)) : 0;
-  if (!offset) return Value::Failure("named time zones are not implemented: give UTC or an offset such as -08:00");
+  const std::optional<int64_t> offset = a.size() == 2 ? ZoneOffset(a.Scan(1), WholeSeconds(a[0]), a.meter) : 0;
+  if (!offset) return Value::Failure(fmt::format("unknown time zone {}", a[1].text()));
   return Value::Int(kPart(Civil(WholeSeconds(a[0]) + *offset)));
 }
 
-Wide NanosecondsPart(const Value& timestamp) { return timestamp.count() - Wide{WholeSeconds(timestamp)} * kBillion; }
+Value MillisecondsOfTimestamp(const Arguments& a) {
+  const Value seconds = PartOfTimestamp<SecondsPart>(a);
+  return seconds.failed() ? seconds : Value::Counted(Kind::kInt, NanosecondsPart(a[0]) / 1'000'000);
+}
 
 template <int64_t kUnit>
 Value DurationIn(const Arguments& a) {
@@ -110,10 +149,10 @@ Value ParseDate(std::string_view text) {
 
 // Unlike an object's timestamps, these may be in small letters, and their offsets end at 23:59.
 Value ParseTimestamp(std::string_view text) {
-  const std::string capitals = absl::AsciiStrToUpper(std::string(text));
-  const std::optional<Instant> instant = ParseRfc3339(capitals);
-  if (instant && (capitals.ends_with('Z') || ZoneOffset(text.substr(text.size() - 6)))) return TimestampAt(*instant);
-  return Value::Failure("type conversion error from 'string' to 'google.protobuf.Timestamp'");
+  Value timestamp = ParseRfc3339Timestamp(absl::AsciiStrToUpper(std::string(text)));
+  if (timestamp.failed() || text.back() > '9') return timestamp;
+  const auto [hours, minutes] = Cut(text.substr(text.size() - 5), ':');
+  return hours < "24" && minutes < "60" ? timestamp : Value::Failure("invalid offset from UTC");
 }
 
 Value ParseSchemaDuration(std::string_view text) {
@@ -138,12 +177,21 @@ int64_t WholeSeconds(const Value& timestamp) {
 
 std::string DisplayTime(const Value& value) {
   if (value.kind() == Kind::kDuration) {
-    const Wide length = value.count() < 0 ? -value.count() : value.count();
-    return fmt::format("{}{}{}s", value.count() < 0 ? "-" : "", length / kBillion, FractionOfSecond(length % kBillion));
+    const auto nanoseconds = static_cast<int64_t>(value.count());
+    const int64_t whole = nanoseconds / kBillion;
+    const double seconds = static_cast<double>(whole) + static_cast<double>(nanoseconds % kBillion) / 1e9;
+    char digits[48];
+    return std::string(digits, std::to_chars(digits, digits + sizeof digits, seconds, std::chars_format::fixed).ptr) +
+           's';
   }
+  const int32_t offset = value.notation();
   std::string text;
-  AppendRfc3339(text, {WholeSeconds(value)}, 0);
-  return text.insert(text.size() - 1, FractionOfSecond(NanosecondsPart(value)));
+  AppendRfc3339(text, {WholeSeconds(value) + offset}, 0);
+  text.pop_back();
+  text += FractionOfSecond(NanosecondsPart(value));
+  if (offset == 0) return text + 'Z';
+  return text +
+         fmt::format("{}{:02}:{:02}", offset < 0 ? '-' : '+', std::abs(offset) / 3600, std::abs(offset) / 60 % 60);
 }
 
 Library TimeLibrary() {
@@ -152,7 +200,7 @@ Library TimeLibrary() {
   using A = const Arguments&;
   Library library = {
       {kFunction, "duration", {kString}, kDuration, [](A a) { return ParseGoDuration(a.Scan(0)); }},
-      {kFunction, "timestamp", {kString}, kTimestamp, [](A a) { return ParseTimestamp(a.Scan(0)); }},
+      {kFunction, "timestamp", {kString}, kTimestamp, [](A a) { return ParseGoTimestamp(a.Scan(0)); }},
       {kFunction,
        "timestamp",
        {kInt},
@@ -164,16 +212,11 @@ Library TimeLibrary() {
       {kMethod, "getMilliseconds", {kDuration}, kInt, DurationIn<1'000'000>},
   };
   const std::pair<std::string_view, Value (*)(A)> parts[] = {
-      {"getFullYear", PartOfTimestamp<YearPart>},
-      {"getMonth", PartOfTimestamp<MonthPart>},
-      {"getDate", PartOfTimestamp<DatePart>},
-      {"getDayOfMonth", PartOfTimestamp<DayOfMonthPart>},
-      {"getDayOfWeek", PartOfTimestamp<DayOfWeekPart>},
-      {"getDayOfYear", PartOfTimestamp<DayOfYearPart>},
-      {"getHours", PartOfTimestamp<HoursPart>},
-      {"getMinutes", PartOfTimestamp<MinutesPart>},
-      {"getSeconds", PartOfTimestamp<SecondsPart>},
-      {"getMilliseconds", [](A a) { return Value::Counted(kInt, NanosecondsPart(a[0]) / 1'000'000); }},
+      {"getFullYear", PartOfTimestamp<YearPart>},       {"getMonth", PartOfTimestamp<MonthPart>},
+      {"getDate", PartOfTimestamp<DatePart>},           {"getDayOfMonth", PartOfTimestamp<DayOfMonthPart>},
+      {"getDayOfWeek", PartOfTimestamp<DayOfWeekPart>}, {"getDayOfYear", PartOfTimestamp<DayOfYearPart>},
+      {"getHours", PartOfTimestamp<HoursPart>},         {"getMinutes", PartOfTimestamp<MinutesPart>},
+      {"getSeconds", PartOfTimestamp<SecondsPart>},     {"getMilliseconds", MillisecondsOfTimestamp},
   };
   for (const auto& [name, call] : parts) {
     library.push_back({kMethod, name, {kTimestamp}, kInt, call});

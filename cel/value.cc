@@ -17,9 +17,8 @@ bool IsNumber(const Value& value) {
   return value.kind() == Kind::kInt || value.kind() == Kind::kUint || value.kind() == Kind::kDouble;
 }
 
-// Exact for every 64-bit integer.
-long double Widened(const Value& number) {
-  return number.kind() == Kind::kDouble ? number.real() : static_cast<long double>(number.count());
+double AsReal(const Value& number) {
+  return number.kind() == Kind::kDouble ? number.real() : static_cast<double>(number.count());
 }
 
 const Shape* ShapeOfMember(const Shape* map, std::string_view key) {
@@ -36,11 +35,11 @@ bool ListsEqual(const Value& a, const Value& b, Meter& meter) {
   while (same < a.size() && Equal(a.At(same), b.At(same), meter)) ++same;
   if (same == a.size()) return true;
   if (!a.shape() || !a.shape()->unordered) return false;
-  // The items of an unordered list are distinct, so it is enough that each is in the other.
-  for (size_t i = same; i < a.size(); ++i) {
-    size_t j = same;
-    while (j < b.size() && !meter.exhausted() && !Equal(a.At(i), b.At(j), meter)) ++j;
-    if (j == b.size() || meter.exhausted()) return false;
+  // The items of an unordered list are distinct, so Kubernetes asks only that it has each of the other's.
+  for (size_t i = same; i < b.size(); ++i) {
+    size_t j = 0;
+    while (j < a.size() && !meter.exhausted() && !Equal(a.At(j), b.At(i), meter)) ++j;
+    if (j == a.size() || meter.exhausted()) return false;
   }
   return true;
 }
@@ -61,6 +60,7 @@ bool MapsEqual(const Value& a, const Value& b, Meter& meter) {
 struct Value::Items {
   std::vector<Value> values;
   int depth = 1;
+  const Shape* shape = nullptr;
 };
 
 Value Value::Counted(Kind kind, Wide count) {
@@ -87,7 +87,13 @@ Value Value::Textual(Kind kind, std::string text) {
   return {kind, Text{view, std::move(owner)}};
 }
 
-Value Value::Holding(Kind kind, std::vector<Value> values) {
+Value Value::WithNotation(int32_t notation) const {
+  Value value = *this;
+  value.notation_ = notation;
+  return value;
+}
+
+Value Value::Holding(Kind kind, std::vector<Value> values, const Shape* shape) {
   int depth = 1;
   for (const Value& value : values) {
     if (value.failed()) return value;
@@ -96,7 +102,7 @@ Value Value::Holding(Kind kind, std::vector<Value> values) {
     }
   }
   if (depth > kMaxValueDepth) return Failure("a value is nested too deeply");
-  return {kind, std::make_shared<const Items>(Items{std::move(values), depth})};
+  return {kind, std::make_shared<const Items>(Items{std::move(values), depth, shape})};
 }
 
 Value Value::Optional(std::optional<Value> value) {
@@ -127,6 +133,7 @@ Value Value::FromJson(const boost::json::value& json, const Shape* shape) {
 const std::vector<Value>& Value::held() const { return std::get<std::shared_ptr<const Items>>(data_)->values; }
 
 const Shape* Value::shape() const {
+  if (const auto* items = std::get_if<std::shared_ptr<const Items>>(&data_)) return (*items)->shape;
   const View* view = std::get_if<View>(&data_);
   return view ? view->shape : nullptr;
 }
@@ -154,10 +161,15 @@ Value Value::KeyAt(size_t index) const {
 std::optional<Value> Value::Find(const Value& key) const {
   const View* view = std::get_if<View>(&data_);
   if (!view) {
+    // Failing a key of its own kind, a number finds an int or a uint.
+    std::optional<Value> found;
     for (size_t i = 0; i < held().size(); i += 2) {
-      if (Compare(held()[i], key) == std::partial_ordering::equivalent) return held()[i + 1];
+      if (key.kind() == Kind::kNull && held()[i].kind() == Kind::kNull) return held()[i + 1];
+      if (Compare(held()[i], key) != std::partial_ordering::equivalent) continue;
+      if (held()[i].kind() == key.kind()) return held()[i + 1];
+      if (held()[i].kind() != Kind::kDouble) found = held()[i + 1];
     }
-    return std::nullopt;
+    return found;
   }
   if (key.kind() != Kind::kString) return std::nullopt;
   const boost::json::value* member = view->json->get_object().if_contains(key.text());
@@ -191,7 +203,10 @@ bool Equal(const Value& a, const Value& b, Meter& meter) {
 }
 
 std::optional<std::partial_ordering> Compare(const Value& a, const Value& b) {
-  if (IsNumber(a) && IsNumber(b)) return Widened(a) <=> Widened(b);
+  if (IsNumber(a) && IsNumber(b)) {
+    if (a.kind() == Kind::kDouble || b.kind() == Kind::kDouble) return AsReal(a) <=> AsReal(b);
+    return a.count() <=> b.count();
+  }
   if (a.kind() != b.kind()) return std::nullopt;
   switch (a.kind()) {
     case Kind::kString:

@@ -33,6 +33,10 @@ class Value {
   // A value of any kind that is kept as its text, such as a URL or a type.
   static Value Textual(Kind kind, std::string text);
   static Value List(std::vector<Value> items) { return Holding(Kind::kList, std::move(items)); }
+  // One that is compared and added to as its shape says. The shape, which may be null, must outlive it.
+  static Value ListShaped(std::vector<Value> items, const Shape* shape) {
+    return Holding(Kind::kList, std::move(items), shape);
+  }
   // Keys and values in turn.
   static Value Map(std::vector<Value> entries) { return Holding(Kind::kMap, std::move(entries)); }
   static Value Optional(std::optional<Value> value);
@@ -47,13 +51,17 @@ class Value {
   Wide count() const { return std::get<Wide>(data_); }
   double real() const { return std::get<double>(data_); }
   std::string_view text() const { return std::get<Text>(data_).view; }
+  // How it was written, which no comparison heeds: a timestamp's seconds east of UTC, or 1 for a quantity that
+  // Kubernetes does not keep as an integer.
+  int32_t notation() const { return notation_; }
+  Value WithNotation(int32_t notation) const;
   // Of a list, a map or an optional.
   size_t size() const;
   Value At(size_t index) const;
   Value KeyAt(size_t index) const;
   std::optional<Value> Find(const Value& key) const;
   std::optional<Value> FindField(std::string_view name) const { return Find({Kind::kString, Text{name, nullptr}}); }
-  // Null unless this is a view of a JSON list or object that was given a shape.
+  // Null unless this is a list or a JSON object that was given a shape.
   const Shape* shape() const;
   // About how many steps a search of this map takes.
   size_t search_steps() const { return std::holds_alternative<View>(data_) ? 1 : size(); }
@@ -71,14 +79,15 @@ class Value {
   using Data = std::variant<Wide, double, Text, View, std::shared_ptr<const Items>>;
 
   Value(Kind kind, Data data) : kind_(kind), data_(std::move(data)) {}
-  static Value Holding(Kind kind, std::vector<Value> values);
+  static Value Holding(Kind kind, std::vector<Value> values, const Shape* shape = nullptr);
   const std::vector<Value>& held() const;
 
   Kind kind_ = Kind::kNull;
+  int32_t notation_ = 0;
   Data data_;
 };
 
-// Counts the work of an evaluation, in units close to those of Kubernetes.
+// Counts what an evaluation costs, in Kubernetes' units.
 class Meter {
  public:
   explicit Meter(int64_t limit) : tenths_left_(limit * 10) {}

@@ -3,96 +3,43 @@
 #include <algorithm>
 #include <utility>
 
+#include "apiserver/custom/rule_shape.h"
 #include "base/text.h"
+#include "cel/types.h"
 
 namespace skiff::apiserver {
 namespace {
 
-constexpr double kMaxRuleInputBytes = 3 << 20;
-
-cel::Kind RuleKindOf(const StructuralSchema& structure) {
-  using enum cel::Kind;
-  constexpr cel::Kind kByType[] = {kAny, kMap, kList, kString, kInt, kDouble, kBool, kAny};
-  const cel::Kind kind = kByType[static_cast<int>(structure.type)];
-  if (kind != kString) return kind;
-  if (structure.format == "date" || structure.format == "date-time") return kTimestamp;
-  return structure.format == "duration" ? kDuration : structure.format == "byte" ? kBytes : kString;
-}
-
-// Of the metadata, a rule may read only the names.
-void AddResourceHeader(cel::Shape& resource) {
-  const cel::ShapePtr text = cel::ShapeOf(cel::Kind::kString);
-  resource.fields["apiVersion"] = resource.fields["kind"] = text;
-  cel::ShapePtr& declared = resource.fields["metadata"];
-  cel::Shape metadata = declared && declared->record ? *declared : cel::Shape{.kind = cel::Kind::kMap, .record = true};
-  metadata.fields["name"] = metadata.fields["generateName"] = text;
-  declared = std::make_shared<const cel::Shape>(std::move(metadata));
-}
-
-double ShortestTextOf(const StructuralSchema& structure) {
-  const cel::Kind kind = RuleKindOf(structure);
-  if (kind == cel::Kind::kTimestamp) return structure.format == "date" ? 12 : 21;
-  if (kind == cel::Kind::kBool || kind == cel::Kind::kDuration) return 4;
-  double length = kind == cel::Kind::kInt || kind == cel::Kind::kDouble ? 1 : 2;
-  for (const std::string& name : structure.required) {
-    const StructuralSchema* member = structure.Member(name);
-    if (member != nullptr && !member->fallback) length += static_cast<double>(name.size()) + member->shortest_text + 4;
-  }
-  return length;
-}
-
-// What the schema leaves unbounded, the size of a request bounds.
-double LargestSizeOf(const StructuralSchema& structure) {
-  const auto bound = [](const StructuralSchema::Span& span, double scale, double unbounded) {
-    return span.most ? scale * static_cast<double>(*span.most) : unbounded;
-  };
-  if (structure.items) return bound(structure.item_count, 1, kMaxRuleInputBytes / (structure.items->shortest_text + 1));
-  if (structure.additional) {
-    return bound(structure.property_count, 1, kMaxRuleInputBytes / (structure.additional->shortest_text + 7));
-  }
-  if (RuleKindOf(structure) != cel::Kind::kString) return 0;
-  constexpr double kBytesPerCharacter = 4;
-  return bound(structure.length, kBytesPerCharacter, structure.allowed.empty() ? kMaxRuleInputBytes : 1);
-}
-
-cel::ShapePtr RuleShapeOf(const StructuralSchema& structure) {
-  cel::Shape shape{.kind = RuleKindOf(structure)};
-  if (const StructuralSchema* element = structure.items ? structure.items.get() : structure.additional.get()) {
-    shape.items = element->shape;
-  }
-  shape.unordered = structure.list_type != StructuralSchema::ListType::kAtomic;
-  shape.record = shape.kind == cel::Kind::kMap && !structure.additional;
-  for (const auto& [name, property] : structure.properties) shape.fields.emplace(name, property->shape);
-  shape.max_size = LargestSizeOf(structure);
-  if (structure.resource) AddResourceHeader(shape);
-  return std::make_shared<const cel::Shape>(std::move(shape));
-}
-
-// Nothing if it has a mistake, or needs a function that is missing.
+// Nothing if it cannot be run.
 std::optional<cel::Program> CompileRulePart(std::string_view source, std::span<const cel::Variable> variables,
                                             cel::Kind wanted, const FieldPath& at, std::vector<std::string>& warnings) {
-  Result<cel::Program> program = cel::Program::Compile(source, variables);
-  if (!program.ok()) {
-    at.Invalid(source, "compilation failed: " + program.error().message);
-  } else if (program->result() != wanted && program->result() != cel::Kind::kAny) {
-    at.Invalid(source, fmt::format("cel expression must evaluate to a {}", cel::KindName(wanted)));
-  } else if (!program->missing_functions().empty()) {
+  const bool is_message = wanted == cel::Kind::kString;
+  Result<cel::Program> program = cel::Program::CompileLeniently(source, variables);
+  if (const std::optional<Error> refusal = program.ok() ? program->refusal() : program.error()) {
     at.Invalid(source,
-               fmt::format("compilation failed: undeclared reference to '{}'", program->missing_functions()[0]));
-    // A definition that had the rule already is accepted all the same.
-    warnings.push_back(fmt::format("{}: there is no CEL function {}, so this is not evaluated", at.Text(),
-                                   fmt::join(program->missing_functions(), ", ")));
-  } else {
-    return std::move(*program);
+               fmt::format("{}compilation failed: {}", is_message ? "messageExpression " : "", refusal->message));
+  } else if (program->result() != wanted) {
+    at.Invalid(source,
+               is_message ? "messageExpression must evaluate to a string" : "cel expression must evaluate to a bool");
   }
+  if (!program.ok()) return std::nullopt;
+  if (program->missing_functions().empty()) return std::move(*program);
+  warnings.push_back(fmt::format("{}: there is no CEL function {}, so this is not evaluated", at.Text(),
+                                 fmt::join(program->missing_functions(), ", ")));
   return std::nullopt;
 }
 
+bool HasLineBreak(std::string_view text) { return text.find_first_of("\r\n") != std::string_view::npos; }
+
 void ReadRuleReport(const api::Json& written, const FieldPath& at, const StructuralSchema& structure,
                     ValidationRule& rule) {
-  rule.message = Trim(api::TextAt(written, "message"));
-  if (rule.message.find('\n') != std::string::npos) at("message").Invalid(rule.message, "must not contain line breaks");
-  if (Contains(rule.source, '\n') && rule.message.empty() && api::TextAt(written, "messageExpression").empty()) {
+  const std::string_view message = api::TextAt(written, "message");
+  rule.message = Trim(message);
+  if (rule.message.empty() && !message.empty()) {
+    at("message").Invalid(message, "must be non-empty if specified");
+  } else if (HasLineBreak(rule.message)) {
+    at("message").Invalid(message, "must not contain line breaks");
+  } else if (HasLineBreak(rule.source) && rule.message.empty()) {
     at("message").Required("message must be specified if rule contains line breaks");
   }
   rule.reason = api::TextAt(written, "reason");
@@ -113,30 +60,41 @@ std::optional<ValidationRule> CompileRule(const api::Json& written, const FieldP
   ValidationRule rule{.source = std::string(Trim(api::TextAt(written, "rule")))};
   rule.optional_old = api::FlagAt(written, "optionalOldSelf");
   ReadRuleReport(written, at, structure, rule);
-  if (!at("rule").Present(rule.source)) return std::nullopt;
+  if (rule.source.empty()) {
+    at("rule").Required("rule is not specified");
+    return std::nullopt;
+  }
   const cel::Variable variables[] = {
-      {"self", structure.shape},
-      {"oldSelf", rule.optional_old ? cel::ShapeOf(cel::Kind::kOptional, structure.shape) : structure.shape}};
-  if (const std::string_view source = api::TextAt(written, "messageExpression"); !source.empty()) {
+      {"self", structure.shape}, {"oldSelf", rule.optional_old ? cel::OptionalOf(structure.shape) : structure.shape}};
+  if (const std::string_view source = api::TextAt(written, "messageExpression"); !Trim(source).empty()) {
+    rule.message_source = source;
     rule.message_program = CompileRulePart(source, variables, cel::Kind::kString, at("messageExpression"), warnings);
+  } else if (!source.empty()) {
+    at("messageExpression").Required("messageExpression must be non-empty if specified");
   }
   std::optional<cel::Program> program = CompileRulePart(rule.source, variables, cel::Kind::kBool, at("rule"), warnings);
   if (!program) return std::nullopt;
   rule.program = std::move(*program);
   rule.transition = rule.program.Uses("oldSelf");
   if (!rule.transition && api::Find(written, "optionalOldSelf") != nullptr) {
-    at("optionalOldSelf").Invalid("may not be set if oldSelf is not used in rule");
+    at.Add(InvalidCause(at("optionalOldSelf").Text(), rule.optional_old ? "true" : "false",
+                        "may not be set if oldSelf is not used in rule"));
   }
   return rule;
 }
 
-void CheckEstimatedCost(double cost, std::string_view part, const FieldPath& rule) {
-  const double factor = cost / kRuleBudget;
-  if (factor <= 1) return;
-  rule(part).Forbidden(
-      fmt::format("estimated {} cost exceeds budget by factor of {:.1f}x or more (simplify the rule, or bound "
-                  "what it reads with maxItems, maxProperties and maxLength)",
-                  part, std::min(factor, 100.0)));
+void WeighRulePart(const cel::Program& program, cel::Kind wanted, double occurrences, const FieldPath& rule,
+                   EstimatedTotal* total) {
+  if (program.refusal() || program.result() != wanted) return;
+  const std::string_view part = wanted == cel::Kind::kBool ? "rule" : "messageExpression";
+  const double cost = program.estimated_cost() * occurrences;
+  CheckEstimatedCost(cost, part, rule);
+  if (total != nullptr) total->Add(cost, rule(part));
+}
+
+// What a rule's complaint shows in place of the value.
+std::string ShownTypeOf(const StructuralSchema& structure) {
+  return Quoted(structure.type == StructuralSchema::Type::kIntOrString ? "" : structure.TypeName());
 }
 
 class RuleChecker {
@@ -161,6 +119,11 @@ class RuleChecker {
   }
 
  private:
+  static constexpr std::string_view kOutOfBudget =
+      "failed due to running out of cost budget, no further validation rules will be run";
+  static constexpr std::string_view kOverLimit =
+      "no further validation rules will be run due to call cost exceeds limit for";
+
   cel::Value Evaluate(const cel::Program& program, const std::vector<cel::Value>& variables) {
     const int64_t limit = std::min(budget_, cel::kCostLimit);
     cel::Meter meter(limit);
@@ -180,15 +143,24 @@ class RuleChecker {
                                                                                          : old.value_or(cel::Value())};
     const cel::Value result = Evaluate(rule.program, variables);
     if (result.Is(true)) return std::nullopt;
-    if (!result.failed()) return Broken(rule, d, MessageOf(rule, variables));
-    const std::string_view name = rule.message.empty() ? rule.source : rule.message;
-    const std::string why =
-        !stopped_ ? fmt::format("{} evaluating rule: {}", result.text(), name)
-        : budget_ == 0
-            ? "validation failed due to running out of cost budget, no further validation rules will be run"
-            : fmt::format("'{}': no further validation rules will be run due to call cost exceeds limit for rule: {}",
-                          result.text(), name);
-    return InvalidCause(FieldOrNil(d.at.Text()), Quoted(d.structure.TypeName()), why);
+    const auto invalid = [&](std::string_view why) {
+      return InvalidCause(FieldOrNil(d.at.Text()), ShownTypeOf(d.structure), why);
+    };
+    if (result.failed())
+      return invalid(WhyRuleFailed(result.text(), rule.message.empty() ? rule.source : rule.message));
+    const std::string message = MessageOf(rule, variables);
+    if (!stopped_) return Broken(rule, d, message);
+    return invalid(budget_ == 0 ? fmt::format("messageExpression evaluation {}", kOutOfBudget)
+                                : fmt::format("{} messageExpression: {}", kOverLimit, Quoted(rule.message_source)));
+  }
+
+  std::string WhyRuleFailed(std::string_view failure, std::string_view name) const {
+    if (stopped_ && budget_ == 0) return fmt::format("validation {}", kOutOfBudget);
+    if (stopped_) return fmt::format("'{}': {} rule: {}", failure, kOverLimit, name);
+    if (!failure.starts_with("no such overload")) return fmt::format("{} evaluating rule: {}", failure, name);
+    return fmt::format(
+        "'{}': call arguments did not match a supported operator, function or macro signature for rule: {}", failure,
+        name);
   }
 
   // A message expression that fails, or gives no single line of text, is passed over.
@@ -196,14 +168,14 @@ class RuleChecker {
     constexpr size_t kMaxMessageLength = 5 << 10;
     const cel::Value made = rule.message_program ? Evaluate(*rule.message_program, variables) : cel::Value();
     const std::string_view text = made.kind() == cel::Kind::kString ? Trim(made.text()) : "";
-    if (!text.empty() && text.size() <= kMaxMessageLength && !Contains(text, '\n')) return std::string(text);
+    if (!text.empty() && text.size() <= kMaxMessageLength && !HasLineBreak(text)) return std::string(text);
     return rule.message.empty() ? "failed rule: " + rule.source : rule.message;
   }
 
   static Cause Broken(const ValidationRule& rule, const SchemaValue& d, std::string_view message) {
     std::string field = d.at.Text() + rule.field_path;
     field = FieldOrNil(field.starts_with('.') ? field.substr(1) : field);
-    const std::string shown = Quoted(d.structure.TypeName());
+    const std::string shown = ShownTypeOf(d.structure);
     if (rule.reason == "FieldValueForbidden") return ForbiddenCause(field, message);
     if (rule.reason == "FieldValueRequired") return RequiredCause(field, message);
     if (rule.reason == "FieldValueDuplicate") return DuplicateCause(field, shown);
@@ -226,15 +198,21 @@ bool BlocksRules(const Cause& cause) {
 }  // namespace
 
 RuleSetting RuleSetting::Within(const StructuralSchema::Span& count) const {
-  if (!occurrences || !count.most) return {unpaired, std::nullopt};
-  return {unpaired, *occurrences * static_cast<double>(*count.most)};
+  if (!occurrences || !count.most) return {unpaired, std::nullopt, total};
+  constexpr double kSaturated = 0x1p64;
+  return {unpaired, std::clamp(*occurrences * static_cast<double>(*count.most), 0.0, kSaturated), total};
 }
 
 void CompileRules(const api::JsonArray& rules, const FieldPath& at, const RuleSetting& setting,
                   StructuralSchema& structure, std::vector<std::string>& warnings) {
-  structure.shortest_text = ShortestTextOf(structure);
-  structure.shape = RuleShapeOf(structure);
-  const double occurrences = setting.occurrences.value_or(kMaxRuleInputBytes / (structure.shortest_text + 1));
+  DeriveRuleShape(structure);
+  if (!rules.empty() && structure.shape->untyped) {
+    at.Add({.reason = "InternalError",
+            .message = "Internal error: internal error: failed to construct type information for "
+                       "x-kubernetes-validations rules: unable to convert structural schema to CEL declarations",
+            .field = at.Text()});
+  }
+  const double occurrences = setting.occurrences.value_or(MostOccurrencesOf(structure));
   ForEachJsonItem(rules, at, [&](const api::Json& written, const FieldPath& path) {
     std::optional<ValidationRule> rule = CompileRule(written, path, structure, warnings);
     if (!rule) return;
@@ -242,10 +220,25 @@ void CompileRules(const api::JsonArray& rules, const FieldPath& at, const RuleSe
       path("rule").Invalid(rule->source, "oldSelf cannot be used on the uncorrelatable portion of the schema within " +
                                              setting.unpaired->Text());
     }
-    CheckEstimatedCost(rule->program.estimated_cost() * occurrences, "rule", path);
-    if (rule->message_program) CheckEstimatedCost(rule->message_program->estimated_cost(), "messageExpression", path);
+    WeighRulePart(rule->program, cel::Kind::kBool, occurrences, path, setting.total);
+    if (rule->message_program) WeighRulePart(*rule->message_program, cel::Kind::kString, 1, path, setting.total);
     structure.rules.push_back(std::move(*rule));
   });
+}
+
+void ListExpressions(const api::Json& schema, const FieldPath& at, ExpressionsByField& expressions) {
+  ForEachJsonItem(api::ArrayAt(schema, "x-kubernetes-validations"), at("x-kubernetes-validations"),
+                  [&](const api::Json& rule, const FieldPath& path) {
+                    for (const std::string_view part : {"rule", "messageExpression"}) {
+                      expressions[path(part).Text()] = api::TextAt(rule, part);
+                    }
+                  });
+  for (const auto& property : MembersAt(schema, "properties")) {
+    ListExpressions(property.value(), at("properties").Key(property.key()), expressions);
+  }
+  for (const std::string_view keyword : {"items", "additionalProperties"}) {
+    if (JsonAt(schema, keyword).is_object()) ListExpressions(JsonAt(schema, keyword), at(keyword), expressions);
+  }
 }
 
 void CheckRules(const SchemaValue& value, std::vector<Cause>& causes, std::vector<std::string>& warnings) {

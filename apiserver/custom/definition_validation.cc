@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "apiserver/custom/cel_validation.h"
 #include "apiserver/custom/content.h"
 #include "apiserver/custom/conversion.h"
 #include "apiserver/custom/definition.h"
@@ -136,11 +137,27 @@ void CheckVersionSchemas(const api::JsonArray& versions, const FieldPath& spec, 
                      });
 }
 
-// Versions come and go, so this leaves out which of them has the mistake.
-std::string SchemaMistakeOf(const Cause& cause) {
+ExpressionsByField ExpressionsOfSpec(const api::Json& spec) {
+  std::vector<Cause> none;
+  const FieldPath root(none);
+  ExpressionsByField expressions;
+  ForEachVersionsOwn(api::ArrayAt(spec, "versions"), "schema", "validation", root("spec"),
+                     [&](const api::Json& version, const FieldPath& at) {
+                       ListExpressions(JsonAt(version, "schema.openAPIV3Schema"), at("openAPIV3Schema"), expressions);
+                     });
+  return expressions;
+}
+
+// Versions come and go, so this leaves out which of them has the mistake. An expression is known by its text, not by
+// its place among the rules, and an estimate may move with the rest of the schema.
+std::string SchemaMistakeOf(const Cause& cause, const ExpressionsByField& expressions) {
   const size_t start = cause.field.find("openAPIV3Schema");
   if (start == std::string::npos) return cause.field + cause.message;
-  std::string mistake = cause.field.substr(start) + cause.message;
+  if (IsAboutEstimatedTotal(cause)) return "total";
+  const auto expression = expressions.find(cause.field);
+  std::string mistake = cause.field.substr(start);
+  if (expression != expressions.end()) mistake = mistake.substr(0, mistake.rfind('[')) + expression->second;
+  mistake += cause.message.substr(0, cause.message.find(" by factor of "));
   if (const size_t repeated = mistake.find(cause.field); repeated != std::string::npos) mistake.erase(repeated, start);
   return mistake;
 }
@@ -157,9 +174,11 @@ void CheckChangedSchemas(const api::Json& spec, const api::Json& old_spec, const
   if (causes.empty()) return;
   Call unheard;
   std::set<std::string> earlier;
-  for (const Cause& cause : mistakes_in(old_spec, unheard)) earlier.insert(SchemaMistakeOf(cause));
+  const ExpressionsByField old_expressions = ExpressionsOfSpec(old_spec);
+  for (const Cause& cause : mistakes_in(old_spec, unheard)) earlier.insert(SchemaMistakeOf(cause, old_expressions));
+  const ExpressionsByField expressions = ExpressionsOfSpec(spec);
   for (Cause& cause : causes) {
-    if (!earlier.contains(SchemaMistakeOf(cause))) at.Add(std::move(cause));
+    if (!earlier.contains(SchemaMistakeOf(cause, expressions))) at.Add(std::move(cause));
   }
 }
 

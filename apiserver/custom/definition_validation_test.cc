@@ -37,5 +37,15 @@ TEST_F(DefinitionSchemas, MayKeepAMistakeThatWasStoredButGainNone) {
             "properties[metadata].properties[name].default");
 }
 
+TEST_F(DefinitionSchemas, MayKeepARuleThatWouldNowBeRefused) {
+  const auto with_rules = [](std::string_view rules) {
+    return fmt::format("a: {{type: array, items: {{type: string}}, x-kubernetes-validations: [{}]}}", rules);
+  };
+  const std::string stored = "{rule: self.sort() == self}, {rule: 'self.all(x, self.all(y, x == y))'}";
+  EXPECT_NE(Faults(with_rules(stored), ""), "");
+  EXPECT_EQ(Faults(with_rules("{rule: size(self) > 0}, " + stored), with_rules(stored)), "");
+  EXPECT_NE(Faults(with_rules("{rule: 'true'}, {rule: 'self.all(x, self.all(y, x != y))'}"), with_rules(stored)), "");
+}
+
 }  // namespace
 }  // namespace skiff::apiserver

@@ -178,7 +178,10 @@ std::string StructuralSchema::IdentityOf(const api::Json& item) const {
 }
 
 StructuralSchema CompileStructure(const api::Json& schema, const FieldPath& at, std::vector<std::string>& warnings) {
-  return StructureCompiler(warnings).Compile(schema, at, {}, true);
+  EstimatedTotal total;
+  StructuralSchema structure = StructureCompiler(warnings).Compile(schema, at, {.total = &total}, true);
+  total.Check(at);
+  return structure;
 }
 
 api::SchemaPtr OwnershipSchemaOf(const StructuralSchema& structure) {

@@ -30,6 +30,7 @@ struct ValidationRule {
   std::string field_path;   // To append to the path of the value, such as ".port".
   bool transition = false;  // It reads oldSelf.
   bool optional_old = false;
+  std::string message_source;  // Of `message_program`.
 };
 
 // An OpenAPI schema of a definition, compiled: what a custom object, or one value in it, must be.

@@ -106,7 +106,7 @@ TEST(CustomSchema, MustBeStructuralAndHaveSoundRules) {
       {"{type: object, default: {}, required: [a], properties: {a: {type: integer, default: 1}}}",
        "default.a: Required"},
       {"{type: string, x-kubernetes-validations: [{rule: self.shout() == 'A'}]}", "undeclared reference to 'shout'"},
-      {R"yaml({type: integer, x-kubernetes-validations: [{rule: self > 0, messageExpression: "'is ' + string(self)"}]})yaml",
+      {R"yaml({type: string, maxLength: 30000000, x-kubernetes-validations: [{rule: 'true', messageExpression: self + 'a'}]})yaml",
        "estimated messageExpression cost"},
       {"{type: object, default: {a: 1}}", "must not have unknown fields"},
       {"{type: array, items: {type: object, properties: {k: {type: string}}}, x-kubernetes-list-type: map, "
@@ -116,7 +116,7 @@ TEST(CustomSchema, MustBeStructuralAndHaveSoundRules) {
       {"{type: string, x-kubernetes-validations: [{rule: self}]}", "must evaluate to a bool"},
       {"{type: object, x-kubernetes-validations: [{rule: 'true', fieldPath: .a}]}", "must be a valid path"},
       {"{type: array, items: {type: integer, x-kubernetes-validations: [{rule: self == oldSelf}]}}", "uncorrelatable"},
-      {"{type: array, items: {type: string, x-kubernetes-validations: [{rule: self.contains('a')}]}}",
+      {"{type: array, maxItems: 99, items: {type: string, x-kubernetes-validations: [{rule: self.contains('a')}]}}",
        "estimated rule cost"},
   };
   for (const auto& [field, expected] : cases) {
@@ -196,6 +196,34 @@ TEST(CustomRules, PairItemsByKeyAndSpareWhatIsUnchanged) {
   EXPECT_THAT(schema.Check("[{k: 3}, {k: 1, size: 13}, {k: 2, size: 99}]", "[{k: 1, size: 13}, {k: 2, size: 99}]"),
               IsEmpty());
   EXPECT_THAT(schema.warnings, ElementsAre(HasSubstr("self != 13")));
+}
+
+TEST(CustomRules, ThatAreRefusedStillRunForADefinitionThatHasThem) {
+  OneFieldSchema schema(R"({type: object, properties: {a: {x-kubernetes-preserve-unknown-fields: true}},
+      x-kubernetes-validations: [{rule: self.a.size() > 1, message: short}, {rule: "[2, 1].sort()[0] == 2"}]})");
+  EXPECT_THAT(schema.mistakes(), ElementsAre(HasSubstr("undefined field 'a'"), HasSubstr("reference to 'sort'")));
+  EXPECT_THAT(schema.Check("{a: [1]}"), ElementsAre(HasSubstr("short"), HasSubstr("failed rule")));
+}
+
+TEST(CustomRules, AreEstimatedAloneAndTogether) {
+  const auto mistakes = [](std::string_view items, std::string_view rule, size_t copies = 1) {
+    const std::vector<std::string> rules(copies, fmt::format("{{rule: {:?}}}", rule));
+    return OneFieldSchema(
+               fmt::format("{{type: array, items: {}, x-kubernetes-validations: [{}]}}", items, fmt::join(rules, ",")))
+        .mistakes();
+  };
+  EXPECT_THAT(mistakes("{type: string}", "self.all(x, x == 'a' && x == 'b' && x == 'a' && x == 'b')"),
+              ElementsAre(HasSubstr("estimated rule cost exceeds budget by factor of 1.153433x")));
+  EXPECT_THAT(mistakes("{type: integer}", "self.all(x, x == 1)", 15), IsEmpty());
+  const auto contributed = HasSubstr("contributed to estimated rule cost total");
+  EXPECT_THAT(mistakes("{type: integer}", "self.all(x, x == 1)", 17),
+              ElementsAre(contributed, contributed, contributed, contributed, HasSubstr("factor of 1.069547x")));
+  EXPECT_THAT(mistakes(R"yaml({type: array, maxItems: 100, items: {type: integer},
+                               x-kubernetes-validations: [{rule: "self.all(x, x > 1)"}]})yaml",
+                       "true"),
+              ElementsAre(HasSubstr("factor of 52.6x"), contributed, HasSubstr("factor of 5.3x")));
+  EXPECT_THAT(mistakes("{x-kubernetes-preserve-unknown-fields: true}", "true"),
+              ElementsAre(HasSubstr("failed to construct type information")));
 }
 
 TEST(DefinitionForm, DropsWhatIsUnknownOrEmptyAndFindsWhatIsMistyped) {

@@ -107,7 +107,7 @@ void ValidateAuditAnnotations(const std::string& policy_name, const CompiledPoli
 
 void ValidatePolicyExpressions(const policies::ValidatingAdmissionPolicy& policy, const FieldPath& at) {
   const policies::ValidatingAdmissionPolicySpec& spec = policy.spec();
-  const CompiledPolicy compiled = CompilePolicy(spec);
+  const CompiledPolicy compiled = CompilePolicy(spec, cel::Compiling::kToStore);
   ValidateMatchConditions(spec.match_conditions(), at);
   for (int i = 0; i < spec.match_conditions_size(); ++i) {
     const std::string_view source = Trim(spec.match_conditions(i).expression());

@@ -3,6 +3,7 @@
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/validation/admission_rules.h"
 #include "base/text.h"
+#include "cel/admission.h"
 #include "proto/admissionregistration/v1/webhooks.pb.h"
 
 namespace skiff::apiserver {
@@ -68,6 +69,12 @@ void ValidateConfiguredWebhook(const auto& hook, const FieldPath& at) {
     here.Satisfies(version, api::CheckDns1035Label);
   });
   ValidateMatchConditions(hook.match_conditions(), at);
+  const cel::AdmissionCompiler compiler(cel::Compiling::kToStore, /*has_params=*/false);
+  ForEachAt(hook.match_conditions(), at, "matchConditions", [&](const auto& condition, const FieldPath& here) {
+    const std::string_view source = Trim(condition.expression());
+    const Result<cel::Program> program = compiler.CompileMatchCondition(source);
+    if (!source.empty() && !program.ok()) here("expression").Invalid(source, program.error().message);
+  });
 }
 
 template <typename T>

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cel/program.h"
+#include "cel/admission.h"
 #include "proto/admissionregistration/v1/policies.pb.h"
 
 namespace skiff::apiserver {
@@ -14,8 +14,7 @@ namespace skiff::apiserver {
 // An error says why it does not compile.
 using PolicyExpression = Result<cel::Program>;
 
-// A policy's expressions, each list in the order of the spec's. They all take these variables, in this order: object,
-// oldObject, request, namespaceObject, params, authorizer, variables.
+// A policy's expressions, each list in the order of the spec's. They all take AdmissionVariables.
 struct CompiledPolicy {
   struct Variable {
     PolicyExpression expression;
@@ -36,6 +35,7 @@ struct CompiledPolicy {
   bool fails_open() const { return spec.failure_policy() == "Ignore"; }
 };
 
-CompiledPolicy CompilePolicy(const admissionregistration::v1::ValidatingAdmissionPolicySpec& spec);
+CompiledPolicy CompilePolicy(const admissionregistration::v1::ValidatingAdmissionPolicySpec& spec,
+                             cel::Compiling purpose);
 
 }  // namespace skiff::apiserver

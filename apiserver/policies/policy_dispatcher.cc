@@ -122,7 +122,8 @@ void UpdateStoredPolicy(TermIndex<BoundPolicy>& policies, const std::string& nam
   if (!now) return policies.Erase(name);
   const auto policy = api::Decode<admissionregistration::v1::ValidatingAdmissionPolicy>(now->value);
   const ResourceMatcher constraints(policy.spec().match_constraints());
-  policies.Set(name, constraints.RequiredTerms(), {name, CompilePolicy(policy.spec()), constraints});
+  policies.Set(name, constraints.RequiredTerms(),
+               {name, CompilePolicy(policy.spec(), cel::Compiling::kToRun), constraints});
 }
 
 }  // namespace

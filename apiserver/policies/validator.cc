@@ -9,8 +9,7 @@
 namespace skiff::apiserver {
 namespace {
 
-// What all of a policy's match conditions may cost on one input, and what all its other expressions may.
-constexpr int64_t kMatchConditionsBudget = 2'500'000;
+// What all of a policy's validations may cost on one input, and likewise its audit annotations.
 constexpr int64_t kPolicyBudget = 10'000'000;
 constexpr size_t kMaxPolicyMessageBytes = 5 << 10;
 constexpr size_t kMaxAuditValueBytes = 10 << 10;
@@ -27,17 +26,18 @@ class PolicyActivation final : public RequestAuthorizer {
 
   cel::Value Evaluate(const PolicyExpression& expression) {
     if (!expression.ok()) return cel::Value::Failure(expression.error().message);
-    if (budget_ <= 0) return cel::Value::Failure("the policy has run out of its cost budget");
-    const cel::Value request = cel::Value::FromJson(input_.request);
+    if (out_of_budget()) return cel::Value::Failure(std::string(cel::kAdmissionOutOfBudget));
     cel::Meter meter(cel::kCostLimit);
-    cel::Value value = expression->Evaluate(
-        {*request.FindField("object"), *request.FindField("oldObject"), request,
-         cel::Value::FromJson(input_.namespace_object), cel::Value::FromJson(input_.params),
-         expression->Uses("authorizer") ? Variable() : cel::Value(), cel::Value::Textual(cel::Kind::kVariables, "")},
-        meter, *this);
+    cel::Value value =
+        expression->Evaluate(cel::AdmissionVariables(input_.request, input_.namespace_object, input_.params,
+                                                     expression->Uses("authorizer") ? Variable() : cel::Value()),
+                             meter, *this);
     budget_ -= cel::kCostLimit - meter.left();
     return value;
   }
+
+  // Then nothing that was evaluated counts.
+  bool out_of_budget() const { return budget_ < 0; }
 
   std::optional<cel::Value> FindVariable(std::string_view name) override {
     const auto found = policy_.variable_indexes.find(name);
@@ -77,13 +77,16 @@ Error ExpressionError(std::string_view source, const cel::Value& value) {
 Result<bool> PolicyApplies(const CompiledPolicy& policy, const PolicyInput& input) {
   const api::Json no_namespace;
   const PolicyInput seen{input.change, input.request, no_namespace, input.params};
-  PolicyActivation activation(policy, seen, kMatchConditionsBudget);
+  PolicyActivation activation(policy, seen, cel::kMatchConditionsBudget);
   Result<bool> outcome = true;
   for (int i = 0; i < policy.spec.match_conditions_size(); ++i) {
     const cel::Value value = activation.Evaluate(policy.match_conditions[i]);
-    if (value.Is(false)) return false;
-    if (!value.Is(true) && outcome.ok()) outcome = ExpressionError(policy.spec.match_conditions(i).expression(), value);
+    if (value.Is(false)) outcome = false;
+    if (value.kind() != cel::Kind::kBool && outcome.value_or(false)) {
+      outcome = ExpressionError(policy.spec.match_conditions(i).expression(), value);
+    }
   }
+  if (activation.out_of_budget()) return Fail(Reason::kInvalid, "{}", cel::kAdmissionOutOfBudget);
   return outcome;
 }
 
@@ -115,9 +118,15 @@ PolicyDecision EvaluatePolicy(const CompiledPolicy& policy, const PolicyInput& i
                        : Error{validation.has_reason() ? ReasonNamed(validation.reason()) : Reason::kInvalid,
                                ValidationMessage(validation, policy.validations[i], activation)});
   }
+  if (activation.out_of_budget()) {
+    decision.failures.clear();
+    if (!policy.fails_open()) decision.failures.push_back(Fail(Reason::kInvalid, "{}", cel::kAdmissionOutOfBudget));
+    return decision;
+  }
+  PolicyActivation annotating(policy, input, kPolicyBudget);
   for (int i = 0; i < policy.spec.audit_annotations_size(); ++i) {
     const admissionregistration::v1::AuditAnnotation& annotation = policy.spec.audit_annotations(i);
-    const cel::Value value = activation.Evaluate(policy.audit_values[i]);
+    const cel::Value value = annotating.Evaluate(policy.audit_values[i]);
     if (value.kind() == cel::Kind::kString) {
       const std::string_view text = Trim(value.text()).substr(0, kMaxAuditValueBytes);
       if (!text.empty()) decision.audit_annotations.emplace_back(annotation.key(), text);

@@ -7,19 +7,20 @@
 #include "apiserver/webhooks/match_index.h"
 #include "apiserver/webhooks/request_authorizer.h"
 #include "apiserver/webhooks/rules.h"
+#include "cel/admission.h"
 
 namespace skiff::apiserver {
 namespace {
 
 template <typename Entry>
 Webhook WebhookFrom(const Entry& entry) {
-  const cel::Variable variables[] = {{"object"}, {"oldObject"}, {"request"}, {"authorizer", cel::AuthorizerShape()}};
+  const cel::AdmissionCompiler compiler(cel::Compiling::kToRun, /*has_params=*/false);
   Webhook webhook{.name = entry.name(), .rules = {entry.rules().begin(), entry.rules().end()}};
   webhook.matches_equivalents = entry.match_policy() != "Exact";
   webhook.namespace_selector = api::LabelSelector::From(entry.namespace_selector()).value_or({});
   webhook.object_selector = api::LabelSelector::From(entry.object_selector()).value_or({});
   for (const auto& condition : entry.match_conditions()) {
-    webhook.conditions.push_back(cel::Program::Compile(condition.expression(), variables));
+    webhook.conditions.push_back(compiler.CompileMatchCondition(condition.expression()));
   }
   webhook.endpoint = std::make_shared<const WebhookEndpoint>(entry.client_config());
   webhook.review_version = PreferredReviewVersion(entry.admission_review_versions());
@@ -42,20 +43,24 @@ void AppendWebhooks(const api::Message& message, std::vector<Webhook>& webhooks)
 // A condition that is false outweighs one that cannot be evaluated.
 Result<bool> ConditionsHold(const Webhook& webhook, const Change& change, const api::Json& request) {
   RequestAuthorizer authorizer(change);
-  const cel::Value whole = cel::Value::FromJson(request);
+  const api::Json absent;
+  int64_t budget = cel::kMatchConditionsBudget;
+  bool excluded = false;
   Result<bool> outcome = true;
   for (const Result<cel::Program>& condition : webhook.conditions) {
     cel::Meter meter(cel::kCostLimit);
     const cel::Value value =
-        condition.ok() ? condition->Evaluate(
-                             {*whole.FindField("object"), *whole.FindField("oldObject"), whole, authorizer.Variable()},
-                             meter, authorizer)
+        condition.ok() ? condition->Evaluate(cel::AdmissionVariables(request, absent, absent, authorizer.Variable()),
+                                             meter, authorizer)
                        : cel::Value::Failure(condition.error().message);
-    if (value.Is(false)) return false;
-    if (value.Is(true)) continue;
+    budget -= cel::kCostLimit - meter.left();
+    if (budget < 0) return Fail(Reason::kForbidden, "{}", cel::kAdmissionOutOfBudget);
+    excluded |= value.Is(false);
+    if (value.kind() == cel::Kind::kBool) continue;
     outcome = Fail(Reason::kForbidden, "a match condition of webhook {:?} resulted in error: {}", webhook.name,
                    value.failed() ? value.text() : "it is not a bool");
   }
+  if (excluded) return false;
   return outcome;
 }
 

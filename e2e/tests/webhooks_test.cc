@@ -150,7 +150,10 @@ TEST_F(Webhooks, HeedMatchConditions) {
   EXPECT_TRUE(configure("object.").Is(Reason::kInvalid));
   ASSERT_TRUE(Ok(configure("!authorizer.requestResource.check('delete').allowed()")));
   EXPECT_TRUE(Ok(CreateConfigMap("exempt")));
-  EXPECT_THAT(configure("object.unheardOf()")->warnings, ElementsAre(HasSubstr("lacks unheardOf")));
+  for (const char* refused : {"object.unheardOf()", "object.immutable", "request.uid == 'a'"}) {
+    EXPECT_TRUE(configure(refused).Is(Reason::kInvalid)) << refused;
+  }
+  ASSERT_TRUE(Ok(configure("object.absent == 1")));
   EXPECT_TRUE(CreateConfigMap("other").Is(Reason::kForbidden));
 }
 
