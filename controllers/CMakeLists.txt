@@ -1,2 +1,2 @@
-skiff_library(controllers skiff::client skiff::kubelet)
+skiff_library(controllers skiff::cel skiff::client skiff::kubelet)
 skiff_tests(controllers skiff::controllers)

@@ -19,6 +19,7 @@
 #include "controllers/namespaces/controller.h"
 #include "controllers/node/controller.h"
 #include "controllers/nodelifecycle/controller.h"
+#include "controllers/policystatus/controller.h"
 #include "controllers/quota/controller.h"
 #include "controllers/replicaset/controller.h"
 #include "controllers/scheduler/controller.h"
@@ -48,6 +49,7 @@ std::span<const ControllerDescriptor> KnownControllers() {
       {"service-account", "service-account-controller", MakeServiceAccountController},
       {"autoscaler", "horizontal-pod-autoscaler", MakeAutoscaler},
       {"quota", "resourcequota-controller", MakeQuotaController},
+      {"validatingadmissionpolicy-status", "", MakePolicyStatusController},
       {"certificates", "certificate-controller", MakeCertificatesController},
       {"apiservice", "", MakeApiServiceController, /*housekeeping=*/true},
       {"event-expiry", "", MakeEventExpiry, /*housekeeping=*/true},

@@ -248,6 +248,9 @@ void AddControllerRoles(DefaultRoles& roles) {
       {kReadVerbs, "", "configmaps secrets services"},
       {"update", "networking.k8s.io", "ingresses/status"},
       {"create get patch update", "coordination.k8s.io", "leases"}, kRecordEvents});
+  roles.AddForController("validatingadmissionpolicy-status", {
+      {"get list watch", "admissionregistration.k8s.io", "validatingadmissionpolicies"},
+      {"get patch update", "admissionregistration.k8s.io", "validatingadmissionpolicies/status"}, kRecordEvents});
   roles.AddForController("quota", {{"list watch", "*", "*"}, {"update", "", "resourcequotas/status"}});
   roles.AddForController("apiservice", {
       {"create delete get list watch", "apiregistration.k8s.io", "apiservices"},
