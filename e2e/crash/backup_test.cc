@@ -117,8 +117,8 @@ TEST_F(BackupTest, AnAdvancedClockOutlastsAKillAndAMove) {
     const storage::EtcdCluster etcd(1);
     std::vector<std::string> flags = EtcdFlags(etcd);
     flags.push_back(mode);
-    Server first("apiserver", flags);
-    Server second("apiserver", flags);
+    Server first("up", flags);
+    Server second("apiserver", EtcdFlags(etcd));
     ASSERT_EQ(Run("restore", first, file_).status, 0);
     EXPECT_GT(TimeOn(second), goal) << mode;
     first.launch().Restart(SIGKILL).value();
@@ -131,6 +131,13 @@ TEST_F(BackupTest, DataWithoutAClockMovesItOnToItsLatestWrite) {
   Server server("apiserver");
   ASSERT_EQ(Run("restore", server, "e2e/crash/format-1/workloads.backup").status, 0);
   EXPECT_GE(TimeOn(server), "2030");
+
+  const auto manager = *ChildProcess::Start(Skiff({"controller-manager", "--kubeconfig", server.launch().kubeconfig()}),
+                                            folder_.path() / "log");
+  server.api().Send(bench::NamespaceCreation("later")).value();
+  server.api().Send(bench::Creation(bench::kDeployments, "later", bench::DeploymentManifest("web", 1))).value();
+  server.api().AwaitRollouts("later", 1).value();
+  EXPECT_GE(Listed(server, bench::kPods, "status.startTime", "later").begin()->second, "2030");
 }
 
 // Every later release must pass these two. The files in format-1 are never to be made again.

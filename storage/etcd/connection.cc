@@ -200,8 +200,7 @@ Result<> Connection::Compact(int64_t revision) {
   if (error.message.ends_with("permission denied")) {
     error.message +=
         ". Compaction needs etcd's root role: grant it to skiff's user, or start etcd with "
-        "--auto-compaction-retention. "
-        "Otherwise etcd's history grows until it is over its quota";
+        "--auto-compaction-retention. Otherwise etcd's history grows until it is over its quota";
   }
   return error;
 }
