@@ -7,6 +7,7 @@
 #include <future>
 #include <optional>
 #include <set>
+#include <tuple>
 
 #include "api/text/yaml.h"
 #include "e2e/bench/manifests.h"
@@ -77,9 +78,9 @@ class RacesTest : public testing::TestWithParam<std::string> {
   Result<> Held(const client::Request& request, const std::function<void()>& meanwhile) {
     Signal arrived;
     Signal released;
-    bool held = false;
+    reviews_ = 0;
     const e2e::Reviewer reviewer([&](const api::Json& review) {
-      if (api::TextAt(review, "object.metadata.name") == "late" && !std::exchange(held, true)) {
+      if (api::TextAt(review, "object.metadata.name") == "late" && ++reviews_ == 1) {
         arrived.Notify();
         released.Wait();
       }
@@ -94,9 +95,10 @@ class RacesTest : public testing::TestWithParam<std::string> {
                     reviewer.ClientConfig(), request.resource.name)));
     std::future<Result<>> reply = std::async(std::launch::async, [&] { return other().api().Send(request); });
     EXPECT_TRUE(arrived.Wait(net::Eventually()));
-    Send({Verb::kDelete, webhooks, "", "hold"});
     meanwhile();
     released.Notify();
+    reply.wait();
+    std::ignore = server_.api().Send({Verb::kDelete, webhooks, "", "hold"});  // A restore may have removed it.
     return reply.get();
   }
 
@@ -116,6 +118,7 @@ class RacesTest : public testing::TestWithParam<std::string> {
       GetParam() == "etcd" ? std::make_unique<storage::EtcdCluster>(1) : nullptr;
   Server server_;
   std::optional<Server> second_;
+  std::atomic<int> reviews_ = 0;  // Of the creation that was last held.
 };
 
 INSTANTIATE_TEST_SUITE_P(EveryStorage, RacesTest, testing::Values("memory", "rocksdb", "etcd"),
@@ -183,6 +186,14 @@ TEST_P(RacesTest, ARestoreUnderWritesLeavesNothingInANamespaceThatItRemoves) {
   });
   EXPECT_GE(sent, 300U);
   EXPECT_THAT(Listed(other(), kConfigMaps, "metadata.uid", "scratch"), IsEmpty());
+}
+
+TEST_P(RacesTest, AServiceDoesNotStartAgainForOneWithOtherAddresses) {
+  const auto create_another = [&] { Send(Creating(bench::kServices, "default", ExposedService("other", 30002))); };
+  const client::Request late = Creating(bench::kServices, "default", R"({metadata: {name: late}, spec: {type: NodePort,
+    clusterIP: 10.96.0.5, ports: [{port: 80, nodePort: 30001}]}})");
+  EXPECT_TRUE(Held(late, create_another).ok());
+  EXPECT_EQ(reviews_, 1);
 }
 
 TEST_P(RacesTest, ServicesCreatedAtOnceAllGetAddressesOfTheirOwn) {
