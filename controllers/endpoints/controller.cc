@@ -15,6 +15,7 @@
 #include "controllers/endpoints/endpoints_plan.h"
 #include "controllers/endpoints/mirroring.h"
 #include "controllers/endpoints/pod_slices.h"
+#include "controllers/runner/pods_by_node.h"
 #include "controllers/selection/selector_index.h"
 #include "proto/core/v1/node.pb.h"
 
@@ -49,15 +50,11 @@ class EndpointsController final : public Controller {
     } else if (object.Is<Endpoints>()) {
       NoticeEndpoints(delta);
     } else if (object.Is<core::v1::Node>() && ZoneLabelOf(delta.before) != ZoneLabelOf(delta.after)) {
-      queue_.Add(any_node_);
+      NoticeZone(object.name);
     }
   }
 
   Plan Reconcile(const Key& key, Time /*now*/) override {
-    if (key == any_node_) {
-      for (const Key& service : selectors_.Keys()) QueueInBatch(service);
-      return {};
-    }
     std::vector<Action> writes = key == EndpointsKey(key.path) ? ReconcileEndpoints(key) : ReconcileSlices(key);
     if (cache_.IsNamespaceTerminating(key.namespace_name())) DropCreations(writes);
     Plan plan;
@@ -81,9 +78,16 @@ class EndpointsController final : public Controller {
   bool IsApiServer(const Key& key) const { return key.path == kApiServerServicePath && options_.api_server_port != 0; }
 
   void NoticePod(const Delta& delta) {
+    pods_.Notice(delta);
     selectors_.NoticePod(delta);
     if (!ChangesBackend(delta)) return;
     for (const Key& service : selectors_.Selecting(delta)) QueueBoth(service.path);
+  }
+
+  void NoticeZone(std::string_view node) {
+    for (const Object* pod : pods_.On(node)) {
+      for (const Key& service : selectors_.Selecting({.after = pod})) QueueInBatch(service);
+    }
   }
 
   void NoticeService(const Delta& delta) {
@@ -199,8 +203,7 @@ class EndpointsController final : public Controller {
   const ManagerOptions& options_;
   WorkQueue& queue_;
   const Duties duties_;
-  // Stands for a change to any node, so that many of them cost one look at each Service.
-  const Key any_node_ = KeyFor<core::v1::Node>("", "");
+  PodsByNode pods_;
   SelectorIndex selectors_;
   // By the Service's path.
   std::map<std::string, Cache::Objects> slices_;

@@ -80,6 +80,17 @@ class EndpointsTest : public ::testing::Test {
   const std::unique_ptr<Controller> controller_ = MakeEndpointsController({cache_, options_, queue_});
 };
 
+TEST_F(EndpointsTest, ANodeQueuesOnlyTheServicesOfItsPods) {
+  Store(ServiceOf("web", "app: web"));
+  Store(ServiceOf("db", "app: db"));
+  Store(PodOf("a"));
+  TakeQueuedServices();
+  Store(FromYaml<core::v1::Node>("metadata: {name: n2}"));
+  EXPECT_THAT(TakeQueuedServices(), IsEmpty());
+  Store(FromYaml<core::v1::Node>("metadata: {name: n1}"));
+  EXPECT_THAT(TakeQueuedServices(), ElementsAre("web"));
+}
+
 TEST_F(EndpointsTest, APodQueuesOnlyTheServicesThatSelectItOrDid) {
   Store(ServiceOf("web", "app: web"));
   Store(ServiceOf("canary", "app: web, track: canary"));

@@ -1,6 +1,5 @@
 #include "controllers/runner/controller_ref_manager.h"
 
-#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -21,10 +20,6 @@ std::string SelectorBytes(const Object& owner) {
     api::wire::AppendDelimited(selector, meta::v1::LabelSelector::kMatchLabelsFieldNumber, field.bytes);
   }
   return selector;
-}
-
-std::string LabelIndexKey(std::string_view namespace_name, std::string_view key, std::string_view value) {
-  return fmt::format("{}/{}={}", namespace_name, key, value);
 }
 
 }  // namespace
@@ -62,22 +57,15 @@ void ControllerRefManager::NoticeOwner(const Delta& delta) {
   const Key key = delta.object().key();
   queue_.Add(key);
   if (delta.before && delta.after && SelectorBytes(*delta.before) == SelectorBytes(*delta.after)) return;
-  if (const auto gone = claimants_.extract(key.path)) {
-    const auto sharers = by_label_.find(gone.mapped().index_key);
-    sharers->second.erase(key.path);
-    if (sharers->second.empty()) by_label_.erase(sharers);
-  }
+  claimants_.erase(key.path);
+  paths_.Erase(key.namespace_name(), key.name());
   if (delta.after == nullptr) return;
 
   const auto wanted = api::Decode<meta::v1::LabelSelector>(SelectorBytes(*delta.after));
   Result<api::LabelSelector> selector = api::LabelSelector::From(wanted);
   if (!selector.ok()) return;
-  std::string index_key = PathOf(key.namespace_name(), "");
-  for (const auto& [label, value] : wanted.match_labels()) {
-    index_key = std::max(index_key, LabelIndexKey(key.namespace_name(), label, value));
-  }
-  by_label_[index_key].insert(key.path);
-  claimants_[key.path] = {*std::move(selector), std::move(index_key)};
+  paths_.Set(key.namespace_name(), key.name(), *selector, key.path);
+  claimants_[key.path] = {*std::move(selector)};
 }
 
 void ControllerRefManager::NoticeDependent(const Delta& delta) {
@@ -87,9 +75,12 @@ void ControllerRefManager::NoticeDependent(const Delta& delta) {
   }
   const bool was_orphan = delta.before && IsAdoptable(*delta.before);
   const bool is_orphan = delta.after && IsAdoptable(*delta.after);
-  if (was_orphan && !is_orphan) orphans_.erase(delta.before->key().path);
-  if (is_orphan && !was_orphan) orphans_[delta.after->key().path] = delta.after;
-  if (is_orphan && (!was_orphan || delta.before->labels != delta.after->labels)) OfferOrphan(*delta.after);
+  if (was_orphan == is_orphan && (!is_orphan || delta.before->labels == delta.after->labels)) return;
+  const auto orphans = orphans_.try_emplace(std::string(delta.object().namespace_name)).first;
+  if (was_orphan) orphans->second.Remove(*delta.before);
+  if (is_orphan) orphans->second.Add(*delta.after);
+  if (orphans->second.empty()) orphans_.erase(orphans);
+  if (is_orphan) OfferOrphan(*delta.after);
 }
 
 void ControllerRefManager::QueueControllerOf(const Object& dependent) {
@@ -98,23 +89,9 @@ void ControllerRefManager::QueueControllerOf(const Object& dependent) {
 }
 
 void ControllerRefManager::OfferOrphan(const Object& orphan) {
-  if (claimants_.empty()) return;
-  std::set<std::string> index_keys = {PathOf(orphan.namespace_name, "")};
-  api::wire::Reader reader(orphan.meta().bytes());
-  for (api::wire::Field field; reader.Next(field);) {
-    if (field.number != meta::v1::ObjectMeta::kLabelsFieldNumber) continue;
-    index_keys.insert(LabelIndexKey(orphan.namespace_name, api::wire::Find(field.bytes, 1).bytes,
-                                    api::wire::Find(field.bytes, 2).bytes));
-  }
-  for (const std::string& index_key : index_keys) {
-    const auto sharers = by_label_.find(index_key);
-    if (sharers == by_label_.end()) continue;
-    for (const std::string& path : sharers->second) {
-      Claimant& claimant = claimants_[path];
-      if (!claimant.selector.Matches(orphan.meta())) continue;
-      claimant.has_orphans = true;
-      queue_.Add({&owners_, path});
-    }
+  for (const std::string* path : paths_.Selecting(orphan.namespace_name, orphan.meta())) {
+    claimants_.at(*path).has_orphans = true;
+    queue_.Add({&owners_, *path});
   }
 }
 
@@ -153,11 +130,10 @@ ControllerRefManager::Claimed ControllerRefManager::Claim(const Object& owner,
 
 void ControllerRefManager::Adopt(const Object& owner, const api::LabelSelector& selector,
                                  const meta::v1::OwnerReference& reference, std::vector<Action>& adoptions) const {
-  const std::string prefix = PathOf(owner.namespace_name, "");
-  for (auto at = orphans_.lower_bound(prefix); at != orphans_.end() && at->first.starts_with(prefix); ++at) {
-    const Object& orphan = *at->second;
-    if (selector.Matches(orphan.meta())) adoptions.push_back(AdoptDependent(orphan, reference, selector, rules_));
-  }
+  const auto orphans = orphans_.find(owner.namespace_name);
+  if (orphans == orphans_.end()) return;
+  for (const Object* orphan : orphans->second.Select(selector))
+    adoptions.push_back(AdoptDependent(*orphan, reference, selector, rules_));
 }
 
 }  // namespace skiff::controllers

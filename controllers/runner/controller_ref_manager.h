@@ -1,12 +1,12 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "api/selector/selector.h"
+#include "api/selector/selector_map.h"
 #include "controllers/runner/controller.h"
+#include "controllers/runner/label_index.h"
 
 namespace skiff::controllers {
 
@@ -44,7 +44,6 @@ class ControllerRefManager {
  private:
   struct Claimant {
     api::LabelSelector selector;
-    std::string index_key;    // One label that it demands, as "NAMESPACE/KEY=VALUE"; or else "NAMESPACE/".
     bool has_orphans = true;  // There may be some that it has not looked at.
   };
   using Claimants = std::map<std::string, Claimant>;  // By path.
@@ -63,8 +62,8 @@ class ControllerRefManager {
   const api::Resource& dependents_;
   const AdoptionRules rules_;
   Claimants claimants_;
-  std::map<std::string, std::set<std::string>> by_label_;
-  std::map<std::string, const Object*> orphans_;  // By path.
+  api::SelectorMap<std::string> paths_;                     // Of the claimants.
+  std::map<std::string, LabelIndex, std::less<>> orphans_;  // By namespace.
 };
 
 }  // namespace skiff::controllers

@@ -1,10 +1,21 @@
 #include "controllers/scheduling/volume_index.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "api/selector/selector.h"
 
 namespace skiff::controllers {
+namespace {
+
+std::vector<std::pair<std::string, std::string>> ClassAndTermsOf(const core::v1::PersistentVolume& volume) {
+  std::vector<std::pair<std::string, std::string>> keys = {{std::string(StorageClassNameOf(volume)), ""}};
+  for (std::string& term : api::LabelTerms(volume.metadata().labels()))
+    keys.emplace_back(StorageClassNameOf(volume), std::move(term));
+  return keys;
+}
+
+}  // namespace
 
 void VolumeIndex::Notice(const Delta& delta) {
   if (const auto found = volumes_.find(delta.object().name); found != volumes_.end()) {
@@ -47,15 +58,40 @@ const VolumeIndex::Volume* VolumeIndex::FindReserved(const Claim& claim) const {
 
 const VolumeIndex::Volume* VolumeIndex::FindAvailable(const Claim& claim,
                                                       const std::function<bool(const Volume&)>& usable) const {
-  const auto of_class = available_.find(StorageClassNameOf(claim));
-  if (of_class == available_.end()) return nullptr;
+  const std::string_view class_name = StorageClassNameOf(claim);
   const Result<api::LabelSelector> selector = api::LabelSelector::From(claim.spec().selector());
   if (!selector.ok()) return nullptr;
-  for (const auto& [rank, volume] : of_class->second) {
-    if (!selector->Matches(volume->metadata().labels()) || (usable && !usable(*volume))) continue;
-    if (VolumeMismatch(*volume, claim).empty()) return volume;
+  std::vector<std::vector<std::string>> required = selector->RequiredTerms();
+  required.push_back({""});
+  const auto rarest = std::ranges::min_element(required, {}, [&](const std::vector<std::string>& terms) {
+    size_t count = 0;
+    for (const std::string& term : terms) count += Available(class_name, term).size();
+    return count;
+  });
+
+  const api::ResourceQuantity wanted = StorageOf(claim.spec().resources().requests());
+  const Ranked::value_type* best = nullptr;
+  for (const std::string& term : *rarest) {
+    const Ranked& ranked = Available(class_name, term);
+    for (auto at = ranked.begin(); at != ranked.end() && (best == nullptr || at->first < best->first);) {
+      const Volume& volume = *at->second;
+      if (std::get<1>(at->first) < wanted) {
+        at = ranked.lower_bound({std::get<0>(at->first), wanted, ""});
+      } else if (selector->Matches(volume.metadata().labels()) && (!usable || usable(volume)) &&
+                 VolumeMismatch(volume, claim).empty()) {
+        best = &*at;
+      } else {
+        ++at;
+      }
+    }
   }
-  return nullptr;
+  return best != nullptr ? best->second : nullptr;
+}
+
+const VolumeIndex::Ranked& VolumeIndex::Available(std::string_view class_name, std::string_view term) const {
+  static const Ranked none;
+  const auto found = available_.find({std::string(class_name), std::string(term)});
+  return found == available_.end() ? none : found->second;
 }
 
 void VolumeIndex::Assume(const Volume& volume, const Claim& claim) {
@@ -83,16 +119,18 @@ void VolumeIndex::Link(const Entry& entry) {
   if (!entry.claim_path.empty()) {
     reserved_.emplace(entry.claim_path, volume.metadata().name());
   } else if (volume.status().phase() == "Available") {
-    available_[std::string(StorageClassNameOf(volume))].emplace(RankOf(volume), &volume);
+    for (const auto& key : ClassAndTermsOf(volume)) available_[key].emplace(RankOf(volume), &volume);
   }
 }
 
 void VolumeIndex::Unlink(const Entry& entry) {
   reserved_.erase({entry.claim_path, entry.volume.metadata().name()});
-  const auto of_class = available_.find(StorageClassNameOf(entry.volume));
-  if (of_class == available_.end()) return;
-  of_class->second.erase(RankOf(entry.volume));
-  if (of_class->second.empty()) available_.erase(of_class);
+  for (const auto& key : ClassAndTermsOf(entry.volume)) {
+    const auto ranked = available_.find(key);
+    if (ranked == available_.end()) continue;
+    ranked->second.erase(RankOf(entry.volume));
+    if (ranked->second.empty()) available_.erase(ranked);
+  }
 }
 
 void VolumeIndex::Reserve(Entry& entry, std::string claim_path) {

@@ -28,7 +28,7 @@ class VolumeIndex {
   std::string_view ClaimOf(std::string_view name) const;
   // The names of those that refer to the claim at this path, or are assumed to.
   std::vector<std::string> VolumesOf(const std::string& claim_path) const;
-  bool HasAvailable(std::string_view class_name) const { return available_.contains(class_name); }
+  bool HasAvailable(std::string_view class_name) const { return !Available(class_name, "").empty(); }
 
   // One that refers to the claim, or is assumed to, and can serve it. Null if there is none.
   const Volume* FindReserved(const Claim& claim) const;
@@ -47,14 +47,18 @@ class VolumeIndex {
   };
   using Rank = std::tuple<int, api::ResourceQuantity, std::string>;
 
+  using Ranked = std::map<Rank, const Volume*>;
+
   static Rank RankOf(const Volume& volume);
+  const Ranked& Available(std::string_view class_name, std::string_view term) const;
   void Link(const Entry& entry);
   void Unlink(const Entry& entry);
   void Reserve(Entry& entry, std::string claim_path);
 
   std::map<std::string, Entry, std::less<>> volumes_;
-  std::map<std::string, std::map<Rank, const Volume*>, std::less<>> available_;  // By class.
-  std::set<std::pair<std::string, std::string>> reserved_;                       // Claims' paths and volumes' names.
+  // By class, and by each term of their labels. All have the empty term.
+  std::map<std::pair<std::string, std::string>, Ranked> available_;
+  std::set<std::pair<std::string, std::string>> reserved_;  // Claims' paths and volumes' names.
 };
 
 }  // namespace skiff::controllers

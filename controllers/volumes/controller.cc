@@ -59,8 +59,7 @@ class VolumesController final : public Controller {
     } else if (object.Is<PersistentVolume>()) {
       NoticeVolume(delta);
     } else if (object.Is<StorageClass>()) {
-      QueueAll(waiting_claims_.Find(object.name));
-      QueueAll(waiting_claims_.Find(""));  // It may be the default now.
+      NoticeClass(delta);
     }
   }
 
@@ -96,6 +95,14 @@ class VolumesController final : public Controller {
       const Object* used = cache_.Find(ClaimKey(path));
       if (used != nullptr && used->terminating) queue_.Add(used->key());
     }
+  }
+
+  void NoticeClass(const Delta& delta) {
+    QueueAll(waiting_claims_.Find(delta.object().name));
+    default_classes_.erase(&delta.object());
+    if (delta.after == nullptr || api::DefaultStorageClassName({&delta.after->bytes, 1}).empty()) return;
+    default_classes_.insert(delta.after);
+    QueueAll(waiting_claims_.Find(""));
   }
 
   void NoticeClaim(const Delta& delta) {
@@ -199,14 +206,15 @@ class VolumesController final : public Controller {
 
   std::string DefaultClassName() const {
     std::vector<Bytes> classes;
-    for (const Object* object : cache_.List<StorageClass>()) classes.push_back(object->bytes);
+    for (const Object* object : default_classes_) classes.push_back(object->bytes);
     return api::DefaultStorageClassName(classes);
   }
 
   const Cache& cache_;
   WorkQueue& queue_;
   VolumeIndex volumes_;
-  MentionIndex waiting_claims_;  // Those that name no volume, by class.
+  Cache::Objects default_classes_;  // Those that are marked so.
+  MentionIndex waiting_claims_;     // Those that name no volume, by class.
   MentionIndex claims_by_volume_;
   MentionIndex users_;  // Pods, by the paths of their claims.
 };
