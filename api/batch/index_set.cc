@@ -50,6 +50,15 @@ void IndexSet::Add(const IndexSet& other) {
   for (const auto& [begin, end] : other.ranges_) AddRange(begin, end);
 }
 
+void IndexSet::Remove(int32_t index) {
+  if (!Has(index)) return;
+  const auto range = std::prev(ranges_.upper_bound(index));
+  const int32_t end = std::exchange(range->second, index);
+  if (range->first == index) ranges_.erase(range);
+  if (index + 1 < end) ranges_.emplace(index + 1, end);
+  --size_;
+}
+
 void IndexSet::AddRange(int32_t begin, int32_t end) {
   auto at = ranges_.upper_bound(begin);
   if (at != ranges_.begin() && std::prev(at)->second >= begin) --at;

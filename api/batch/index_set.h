@@ -19,6 +19,7 @@ class IndexSet {
 
   void Add(int32_t index) { AddRange(index, index + 1); }
   void Add(const IndexSet& other);
+  void Remove(int32_t index);
 
   bool Has(int32_t index) const { return FirstAbsentFrom(index) != index; }
   int32_t FirstAbsentFrom(int32_t index) const;

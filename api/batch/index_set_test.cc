@@ -27,6 +27,9 @@ TEST(IndexSetTest, AgreesWithAPlainSet) {
       const auto index = static_cast<int32_t>(random.Below(kCompletions));
       sets[left % 2].Add(index);
       models[left % 2].insert(index);
+      const auto removed = static_cast<int32_t>(random.Below(2 * uint64_t{kCompletions}));
+      sets[left % 2].Remove(removed);
+      models[left % 2].erase(removed);
     }
     const IndexSet read = IndexSet::Parse(sets[0].Text(), kCompletions).value();
     int32_t shared = 0;

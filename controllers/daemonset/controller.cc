@@ -30,6 +30,7 @@ class DaemonSetController final : public Controller {
     const Object& object = delta.object();
     if (object.Is<core::v1::Node>()) return NoticeNode(delta);
     if (object.Is<core::v1::Pod>()) {
+      NoticePod(delta);
       const bool concerned = (MayBeDaemonPod(delta.before) || MayBeDaemonPod(delta.after)) && ChangesPodForSet(delta);
       if (!concerned) return;
     }
@@ -45,24 +46,28 @@ class DaemonSetController final : public Controller {
     if (object == nullptr) return {};
     std::vector<Action> corrections;
     const SetState<DaemonSet> state = sets_.Read(*object, corrections);
-    ControllerRefManager::Claimed pods = ref_manager_.Claim(*object, ControlledBy(state.set));
+    Placement& placement = PlacementOf(*object, state.set);
+    ControllerRefManager::Claimed pods = ref_manager_.Claim(*object, ControlledBy(state.set), placement.changed_pods);
     if (!corrections.empty() || !pods.corrections.empty()) {
       return {.stages = {std::move(corrections), std::move(pods.corrections)}};
     }
-    Placement& placement = PlacementOf(key, state.set);
-    return PlanDaemonSet(state, pods.owned, placement.nodes, placement.back_offs, now);
+    placement.changed_pods.clear();
+    for (const Object* pod : pods.owned) placement.summary.Add(*pod);
+    return PlanDaemonSet(state, placement.summary, placement.nodes, placement.back_offs, now);
   }
 
  private:
-  // Kept for as long as a DaemonSet's spec stays the same, so that a pass decodes no node.
+  // Kept for as long as a DaemonSet's spec stays the same, so that a pass looks only at what has changed.
   struct Placement {
     core::v1::PodSpec pod;
     DaemonFits nodes;
     FailedDaemonBackOffs back_offs;
+    DaemonSummary summary;
+    Cache::Objects changed_pods;  // They join the summary once they have been claimed.
   };
 
-  Placement& PlacementOf(const Key& key, const DaemonSet& set) {
-    const auto [found, is_new] = placements_.try_emplace(key.path);
+  Placement& PlacementOf(const Object& object, const DaemonSet& set) {
+    const auto [found, is_new] = placements_.try_emplace(object.key().path);
     Placement& placement = found->second;
     if (!is_new) return placement;
     placement.pod = set.spec().template_().spec();
@@ -70,7 +75,24 @@ class DaemonSetController final : public Controller {
     for (const Object* node : cache_.List<core::v1::Node>()) {
       placement.nodes.emplace(node->name, DaemonFitOf(placement.pod, node->Decode<core::v1::Node>()));
     }
+    for (const Object* pod : cache_.DependentsOf(object.uid)) {
+      if (pod->Is<core::v1::Pod>() && PlacementOfController(pod) == &placement) placement.changed_pods.insert(pod);
+    }
     return placement;
+  }
+
+  Placement* PlacementOfController(const Object* pod) {
+    const Object* set = pod != nullptr && !placements_.empty() ? cache_.ControllerOf<DaemonSet>(*pod) : nullptr;
+    const auto found = set != nullptr ? placements_.find(set->key().path) : placements_.end();
+    return found != placements_.end() ? &found->second : nullptr;
+  }
+
+  void NoticePod(const Delta& delta) {
+    if (Placement* placement = PlacementOfController(delta.before)) {
+      placement->summary.Remove(&delta.object(), TargetNodeOf(*delta.before));
+      placement->changed_pods.erase(delta.before);
+    }
+    if (Placement* placement = PlacementOfController(delta.after)) placement->changed_pods.insert(delta.after);
   }
 
   // A DaemonSet without a placement is waiting for a pass already.
@@ -91,6 +113,7 @@ class DaemonSetController final : public Controller {
         const auto [known, is_new] = placement.nodes.try_emplace(name, fit);
         if (!is_new && std::exchange(known->second, fit) == fit) continue;
       }
+      placement.summary.Touch(name);
       queue_.Add({&api::ResourceOf<DaemonSet>(), path});
     }
   }

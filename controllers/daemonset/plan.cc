@@ -4,7 +4,6 @@
 #include <chrono>
 #include <optional>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -21,41 +20,27 @@ namespace {
 using apps::v1::ControllerRevision;
 using apps::v1::DaemonSet;
 
-constexpr char kTemplateGenerationLabel[] = "pod-template-generation";
 constexpr size_t kMaxDaemonPodsPerPass = 500;
 
-struct DaemonPod {
-  const Object* object;
-  std::string_view node;
-  bool updated;
-  bool available;
-};
-
-struct DaemonNode {
-  std::string_view name;
-  DaemonFit fit;
-  std::span<const DaemonPod> pods;  // Oldest first.
-  // The oldest of those that have neither ended nor been deleted.
-  const DaemonPod* old_pod = nullptr;
-  const DaemonPod* new_pod = nullptr;
-};
+void TakeFirstNodes(const DaemonNodes& from, int64_t count, DaemonNodes& into) {
+  for (auto at = from.begin(); at != from.end() && count > 0; --count) into.insert(*at++);
+}
 
 class DaemonSetPass {
  public:
-  DaemonSetPass(const SetState<DaemonSet>& state, const ControllerRevision& update, FailedDaemonBackOffs& back_offs,
-                Time now)
-      : state_(state), update_(update), back_offs_(back_offs), now_(now) {}
+  DaemonSetPass(const SetState<DaemonSet>& state, const ControllerRevision& update, const DaemonSummary::Totals& nodes,
+                FailedDaemonBackOffs& back_offs, Time now)
+      : state_(state), update_(update), nodes_(nodes), back_offs_(back_offs), now_(now) {}
 
-  Plan Run(std::span<const Object* const> pods, const DaemonFits& fits) && {
-    GroupByNode(pods, fits);
+  Plan Run() && {
     if (rolling_) {
       const apps::v1::RollingUpdateDaemonSet& limits = set_.spec().update_strategy().rolling_update();
       max_surge_ = api::ScaledValue(limits.max_surge(), desired_, api::Rounding::kUp);
       max_unavailable_ = std::max<int64_t>(api::ScaledValue(limits.max_unavailable(), desired_, api::Rounding::kUp), 1);
     }
     if (!state_.leaving) {
-      DeletePodsWithoutNode(fits);
-      for (const DaemonNode& node : nodes_) Manage(node);
+      for (const auto& [name, node] : nodes_.gone) DeletePodsWithoutNode(*node);
+      for (const auto& [name, node] : max_surge_ > 0 ? nodes_.untidy_by_surge : nodes_.untidy_in_place) Manage(*node);
       // An update counts on the nodes being in order, so it waits for a pass that finds them so.
       const bool may_update = rolling_ && deletions_.empty() && creations_.empty();
       if (may_update && max_surge_ > 0) UpdateBySurge();
@@ -63,40 +48,10 @@ class DaemonSetPass {
     }
     plan_.Then(std::move(deletions_));
     ThenCreatePods(plan_, std::move(creations_));
-    return WithSetReport(std::move(plan_), state_, update_, CountNodes(), tally_, now_);
+    return WithSetReport(std::move(plan_), state_, update_, CountNodes(), nodes_.tally.Total(), now_);
   }
 
  private:
-  void GroupByNode(std::span<const Object* const> pods, const DaemonFits& fits) {
-    for (const Object* pod : pods) {
-      const std::string_view revision = RevisionLabelOf(*pod);
-      // Either label will do, as on Kubernetes, so a revision that is lost and made again restarts nothing.
-      const bool updated = (!hash_.empty() && revision == hash_) ||
-                           (!generation_.empty() && pod->meta().Label(kTemplateGenerationLabel) == generation_);
-      tally_.Add(*pod, revision, updated);
-      if (pod->terminating && pod->pod.phase == Phase::kFinished) continue;
-      pods_.push_back({pod, TargetNodeOf(*pod), updated, tally_.IsAvailable(pod->pod)});
-    }
-    // Timestamps count whole seconds, in which skiff can make several pods for a node.
-    std::ranges::sort(pods_, {}, [](const DaemonPod& pod) {
-      const Object& object = *pod.object;
-      return std::tuple(pod.node, !object.pod.bound, object.created, !pod.available, !object.pod.ready, pod.updated,
-                        object.name);
-    });
-    auto next = pods_.cbegin();
-    for (const auto& [name, fit] : fits) {
-      while (next != pods_.cend() && next->node < name) ++next;
-      const auto first = next;
-      while (next != pods_.cend() && next->node == name) ++next;
-      nodes_.push_back({name, fit, std::span<const DaemonPod>(first, next)});
-      desired_ += fit == DaemonFit::kShouldRun;
-      for (const DaemonPod& pod : nodes_.back().pods) {
-        const DaemonPod*& oldest = pod.updated ? nodes_.back().new_pod : nodes_.back().old_pod;
-        if (oldest == nullptr && IsActivePod(*pod.object)) oldest = &pod;
-      }
-    }
-  }
-
   void CreatePod(std::string_view node, std::string why) {
     if (creations_.size() == kMaxDaemonPodsPerPass) return;
     core::v1::Pod pod = PodFromTemplate(set_.spec().template_(), set_);
@@ -116,10 +71,9 @@ class DaemonSetPass {
   }
 
   // Those that are bound are node-lifecycle's to remove.
-  void DeletePodsWithoutNode(const DaemonFits& fits) {
-    for (const DaemonPod& pod : pods_) {
-      if (pod.object->pod.bound || pod.object->terminating || pod.node.empty() || fits.contains(pod.node)) continue;
-      DeletePod(pod, fmt::format("it waits for node {}, which is gone", pod.node));
+  void DeletePodsWithoutNode(const DaemonNode& node) {
+    for (const DaemonPod& pod : node.pods) {
+      if (WaitsForNode(*pod.object)) DeletePod(pod, fmt::format("it waits for node {}, which is gone", node.name));
     }
   }
 
@@ -137,15 +91,15 @@ class DaemonSetPass {
     return true;
   }
 
-  void DeleteEndedPod(const DaemonPod& pod) {
+  void DeleteEndedPod(const DaemonPod& pod, std::string_view node) {
     const bool failed = api::wire::Dig(*pod.object->bytes, {core::v1::Pod::kStatusFieldNumber,
                                                             core::v1::PodStatus::kPhaseFieldNumber}) == "Failed";
-    if (failed && !MayDeleteFailedPodOn(pod.node)) return;
-    const std::string message = fmt::format("Pod {} on node {} has {}, and is replaced", pod.object->name, pod.node,
+    if (failed && !MayDeleteFailedPodOn(node)) return;
+    const std::string message = fmt::format("Pod {} on node {} has {}, and is replaced", pod.object->name, node,
                                             failed ? "failed" : "succeeded");
     plan_.events.push_back(failed ? WarningEvent("FailedDaemonPod", message)
                                   : NormalEvent("SucceededDaemonPod", message));
-    DeletePod(pod, fmt::format("it has ended, and node {} needs one that runs", pod.node));
+    DeletePod(pod, fmt::format("it has ended, and node {} needs one that runs", node));
   }
 
   // Leaves the node with the one pod that it should have, or with an old one and its successor during a surge.
@@ -157,7 +111,7 @@ class DaemonSetPass {
         DeletePod(pod,
                   fmt::format("node {} is not selected, or has a NoExecute taint that is not tolerated", node.name));
       } else if (pod.object->pod.phase == Phase::kFinished) {
-        DeleteEndedPod(pod);
+        DeleteEndedPod(pod, node.name);
       } else if (oldest == nullptr) {
         oldest = &pod;
       } else if (max_surge_ == 0 || (&pod != node.old_pod && &pod != node.new_pod)) {
@@ -179,43 +133,32 @@ class DaemonSetPass {
   // With maxUnavailable 2 and one node whose new pod is still starting, one available old pod goes. Old pods that are
   // unavailable cost nothing more, so they all go.
   void UpdateInPlace() {
-    int64_t unavailable = 0;
-    for (const DaemonNode& node : nodes_) {
-      if (node.fit != DaemonFit::kShouldRun && node.pods.empty()) continue;
-      const DaemonPod* pod = node.new_pod != nullptr ? node.new_pod : node.old_pod;
-      if (pod != nullptr && pod->available) continue;
-      ++unavailable;
-      if (pod != nullptr && !pod->updated) {
-        DeletePod(*pod, fmt::format("it is neither available nor of revision {}", update_.revision()));
-      }
-    }
-    for (const DaemonNode& node : nodes_) {
+    for (const auto& [name, node] : nodes_.old_unavailable)
+      DeletePod(*node->old_pod, fmt::format("it is neither available nor of revision {}", update_.revision()));
+    int64_t unavailable = nodes_.counts.unavailable;
+    for (const auto& [name, node] : nodes_.old_available) {
       if (unavailable >= max_unavailable_) return;
-      if (node.old_pod == nullptr || !node.old_pod->available) continue;
-      DeletePod(*node.old_pod, fmt::format("it is not of revision {}; maxUnavailable allows {} without a pod, {} are",
-                                           update_.revision(), Count(max_unavailable_, "node"), unavailable));
+      DeletePod(*node->old_pod, fmt::format("it is not of revision {}; maxUnavailable allows {} without a pod, {} are",
+                                            update_.revision(), Count(max_unavailable_, "node"), unavailable));
       ++unavailable;
     }
   }
 
   // Starts the successors. Manage deletes each old pod once it has one that is available.
   void UpdateBySurge() {
-    int64_t surging = 0;
-    int64_t spare = -desired_;
-    for (const DaemonNode& node : nodes_) {
-      surging += node.old_pod != nullptr && node.new_pod != nullptr;
-      for (const DaemonPod* pod : {node.old_pod, node.new_pod}) spare += pod != nullptr && pod->available;
-    }
-    for (const DaemonNode& node : nodes_) {
-      if (node.old_pod == nullptr || node.new_pod != nullptr) continue;
+    int64_t surging = nodes_.counts.surging;
+    DaemonNodes chosen = nodes_.old_unavailable;
+    TakeFirstNodes(nodes_.old_available_should_run, max_surge_ - surging, chosen);
+    TakeFirstNodes(nodes_.old_available_elsewhere, nodes_.counts.available_pods - desired_, chosen);
+    for (const auto& entry : chosen) {
+      const DaemonNode& node = *entry.second;
       if (node.fit != DaemonFit::kShouldRun) {
-        if (node.old_pod->available && spare-- <= 0) continue;
         DeletePod(*node.old_pod, fmt::format("it is not of revision {}, and a taint keeps a successor off node {}",
                                              update_.revision(), node.name));
       } else if (!node.old_pod->available) {
         CreatePod(node.name, fmt::format("the pod on node {} is neither available nor of revision {}", node.name,
                                          update_.revision()));
-      } else if (surging < max_surge_) {
+      } else {
         CreatePod(node.name, fmt::format("node {} lacks revision {}; maxSurge allows {} with two pods, {} have",
                                          node.name, update_.revision(), Count(max_surge_, "node"), surging));
         ++surging;
@@ -223,45 +166,31 @@ class DaemonSetPass {
     }
   }
 
-  // A node is judged by its oldest pod.
   SetReport<DaemonSet> CountNodes() const {
-    int32_t scheduled = 0;
-    int32_t misscheduled = 0;
-    int32_t ready = 0;
-    int32_t available = 0;
-    int32_t updated = 0;
-    for (const DaemonNode& node : nodes_) {
-      if (node.pods.empty()) continue;
-      if (node.fit != DaemonFit::kShouldRun) {
-        ++misscheduled;
-        continue;
-      }
-      ++scheduled;
-      ready += node.pods.front().object->pod.ready;
-      available += node.pods.front().available;
-      updated += node.pods.front().updated;
-    }
+    const DaemonSummary::Counts& counts = nodes_.counts;
     SetReport<DaemonSet> report{.set = set_, .wanted = desired_};
-    report.summary = fmt::format("{} of {} have a pod: {} up to date, {} ready, {} available; {} misscheduled",
-                                 scheduled, Count(desired_, "node"), updated, ready, available, misscheduled);
-    if (updated == desired_ && available == desired_) {
+    report.summary =
+        fmt::format("{} of {} have a pod: {} up to date, {} ready, {} available; {} misscheduled", counts.scheduled,
+                    Count(desired_, "node"), counts.updated, counts.ready, counts.available, counts.misscheduled);
+    if (counts.updated == desired_ && counts.available == desired_) {
       report.stage = RolloutStage::kComplete;
     } else if (!rolling_) {
       report.stage = RolloutStage::kHeld;
     }
     apps::v1::DaemonSetStatus& status = *report.set.mutable_status();
     status.set_desired_number_scheduled(desired_);
-    status.set_current_number_scheduled(scheduled);
-    status.set_number_misscheduled(misscheduled);
-    status.set_number_ready(ready);
-    status.set_number_available(available);
-    status.set_number_unavailable(desired_ - available);
-    status.set_updated_number_scheduled(updated);
+    status.set_current_number_scheduled(counts.scheduled);
+    status.set_number_misscheduled(counts.misscheduled);
+    status.set_number_ready(counts.ready);
+    status.set_number_available(counts.available);
+    status.set_number_unavailable(desired_ - counts.available);
+    status.set_updated_number_scheduled(counts.updated);
     return report;
   }
 
   const SetState<DaemonSet>& state_;
   const ControllerRevision& update_;
+  const DaemonSummary::Totals& nodes_;
   FailedDaemonBackOffs& back_offs_;
   const Time now_;
 
@@ -269,11 +198,8 @@ class DaemonSetPass {
   const std::string_view hash_ = api::HashOf(update_);
   const std::string_view generation_ = api::ValueOf(set_.metadata().annotations(), api::kTemplateGenerationAnnotation);
   const bool rolling_ = set_.spec().update_strategy().type() != "OnDelete";
+  const int32_t desired_ = nodes_.counts.desired;
 
-  PodTally tally_{set_.spec().min_ready_seconds(), now_};
-  std::vector<DaemonPod> pods_;
-  std::vector<DaemonNode> nodes_;
-  int32_t desired_ = 0;
   int64_t max_surge_ = 0;
   int64_t max_unavailable_ = 0;
   std::vector<Action> deletions_;
@@ -283,11 +209,11 @@ class DaemonSetPass {
 
 }  // namespace
 
-Plan PlanDaemonSet(const SetState<DaemonSet>& state, std::span<const Object* const> pods, const DaemonFits& nodes,
+Plan PlanDaemonSet(const SetState<DaemonSet>& state, DaemonSummary& pods, const DaemonFits& nodes,
                    FailedDaemonBackOffs& back_offs, Time now) {
   const ControllerRevision* update = FindUpdateRevision(state);
   if (std::optional<Plan> first = PlanUpdateRevision(state, update)) return *std::move(first);
-  return DaemonSetPass(state, *update, back_offs, now).Run(pods, nodes);
+  return DaemonSetPass(state, *update, pods.Refresh(state.set, api::HashOf(*update), nodes, now), back_offs, now).Run();
 }
 
 }  // namespace skiff::controllers

@@ -2,10 +2,10 @@
 
 #include <functional>
 #include <map>
-#include <span>
 #include <string>
 
 #include "controllers/daemonset/placement.h"
+#include "controllers/daemonset/summary.h"
 #include "controllers/history/set_state.h"
 
 namespace skiff::controllers {
@@ -19,8 +19,9 @@ struct FailedDaemonBackOff {
 using FailedDaemonBackOffs = std::map<std::string, FailedDaemonBackOff, std::less<>>;
 
 // One step toward a pod of the latest template on each node that should run one, and a report on how things stand.
-// `pods` are all that the DaemonSet controls. Notes in `back_offs` the failed pods that it deletes.
-Plan PlanDaemonSet(const SetState<apps::v1::DaemonSet>& state, std::span<const Object* const> pods,
-                   const DaemonFits& nodes, FailedDaemonBackOffs& back_offs, Time now);
+// `pods` holds all that the DaemonSet controls, and is brought up to date. Notes in `back_offs` the failed pods that it
+// deletes.
+Plan PlanDaemonSet(const SetState<apps::v1::DaemonSet>& state, DaemonSummary& pods, const DaemonFits& nodes,
+                   FailedDaemonBackOffs& back_offs, Time now);
 
 }  // namespace skiff::controllers

@@ -17,12 +17,12 @@ class DaemonSetPlanTest : public ::testing::Test {
   // "~" says that pods may only stay there, and "!" not even that. Revision 2 is the update.
   Plan Planned(std::string_view strategy, std::string_view nodes, Time now = kNoon) {
     DaemonFits fits;
-    std::vector<const Object*> pods;
+    DaemonSummary pods;
     for (std::string_view word : Split(nodes, ' ')) {
       const std::string node(1, static_cast<char>('a' + fits.size()));
       fits[node] = word[0] == '~' ? DaemonFit::kMayStay : (word[0] == '!' ? DaemonFit::kNone : DaemonFit::kShouldRun);
       for (word.remove_prefix(word.size() % 2); !word.empty(); word.remove_prefix(2)) {
-        pods.push_back(&storage_.emplace_back(
+        pods.Add(storage_.emplace_back(
             SetPod(fmt::format("{}{}", node, word.substr(0, 2)), fmt::format("r{}", word[0]), word[1], node)));
       }
     }

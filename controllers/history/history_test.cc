@@ -44,7 +44,7 @@ class SetHistoryTest : public ::testing::Test {
   }
 
   SetState<StatefulSet> state_ = SetWithHistory<StatefulSet>("", 4);
-  PodTally pods_{0, kNoon};
+  PodTally pods_;
 };
 
 TEST_F(SetHistoryTest, MakesRenumbersOrRenamesTheUpdateRevision) {
@@ -68,7 +68,7 @@ TEST_F(SetHistoryTest, PrunesTheUnusedButSparesTheLastHealthyUntilTheRolloutEnds
     return Outline({.stages = {PruneRevisions(state_, state_.revisions.back(), pods_, complete)}});
   };
   state_.set.mutable_spec()->set_revision_history_limit(1);
-  pods_.Use("web-r2");
+  pods_.revisions_in_use.insert("web-r2");
   Annotate(state_.revisions[0], api::kHealthyAnnotation, "true");
   EXPECT_THAT(pruned(false), IsEmpty());
   EXPECT_THAT(pruned(true), ElementsAre("delete controllerrevisions web-r1"));
@@ -83,7 +83,7 @@ TEST_F(SetHistoryTest, TheDeadlineRunsFromTheLastProgressAndNotWhileHeldOrAfterT
   EXPECT_EQ(Reported(RolloutStage::kUnderWay, 1min).again_at, kNoon + 301s);
   Object pod = SetPod("web-0", "web-r4", 'U');
   pod.created = api::Timestamp(kNoon + 4min).seconds();
-  pods_.Add(pod, "web-r4", true);
+  pods_.last_progress = RunningPodTally::EntryFor(pod, "web-r4", true, 0, kNoon).progress;
   EXPECT_EQ(ProgressAfter(9min), "RollingOut");
   EXPECT_EQ(ProgressAfter(10min, RolloutStage::kHeld), "RolloutHeld");
   EXPECT_EQ(ProgressAfter(1h), "RollingOut");

@@ -36,7 +36,7 @@ std::optional<Time> ReportSetProgress(const SetState<Set>& state, const Controll
   const std::string subject = fmt::format("Revision {} ", update.revision());
   const auto* before = api::FindCondition(state.set.status().conditions(), kSetProgressing);
   // Pods that come and go after a rollout has ended are not a new one, nor is the arrival of the annotation.
-  bool ended = before == nullptr && IsHealthyRevision(update) && !pods.has_old_pods();
+  bool ended = before == nullptr && IsHealthyRevision(update) && !pods.has_old_pods;
   const bool wanted = state.fixes && allowed.ok();
   if (!wanted || (before != nullptr && !before->message().starts_with(subject))) {
     api::RemoveCondition(conditions, kSetProgressing);
@@ -58,9 +58,9 @@ std::optional<Time> ReportSetProgress(const SetState<Set>& state, const Controll
     return std::nullopt;
   }
   const bool missed = before != nullptr && before->reason() == kSetDeadlineExceeded;
-  if (missed && pods.last_progress() < api::TimeOf(before->last_transition_time())) return std::nullopt;
+  if (missed && pods.last_progress < api::TimeOf(before->last_transition_time())) return std::nullopt;
   const Time began = report("True", kSetRollingOut, "is rolling out.");
-  const Time deadline = DeadlineAfter(std::max(began, pods.last_progress()), *allowed);
+  const Time deadline = DeadlineAfter(std::max(began, pods.last_progress), *allowed);
   if (now < deadline) return deadline;
   report("False", kSetDeadlineExceeded, "has timed out progressing.");
   return std::nullopt;

@@ -42,7 +42,7 @@ Plan WithSetReport(Plan plan, const SetState<Set>& state, const ControllerRevisi
   if (!state.leaving && HasMissedDeadline(state.set) && HasMissedDeadline(report.set)) {
     if (std::optional<Plan> rollback = PlanSetAutoRollback(state, update)) return *std::move(rollback);
   }
-  for (const std::optional<Time>& time : {deadline, pods.next_available()}) {
+  for (const std::optional<Time>& time : {deadline, pods.next_available}) {
     if (time) plan.again_at = std::min(*time, plan.again_at.value_or(Time::max()));
   }
 

@@ -85,7 +85,9 @@ std::vector<Action> PruneRevisions(const SetState<Set>& state, const ControllerR
   for (const ControllerRevision& revision : state.revisions) {
     if (&revision == &update || revision.metadata().has_deletion_timestamp()) continue;
     if (state.fixes && !complete && IsHealthyRevision(revision)) last_healthy = &revision;
-    if (!pods.Uses(revision.metadata().name()) && !pods.Uses(api::HashOf(revision))) unused.push_back(&revision);
+    if (!pods.revisions_in_use.contains(revision.metadata().name()) &&
+        !pods.revisions_in_use.contains(api::HashOf(revision)))
+      unused.push_back(&revision);
   }
   // A StatefulSet may have a negative limit, which is none.
   const int64_t limit = state.set.spec().revision_history_limit();

@@ -20,11 +20,8 @@ void SetJobCondition(batch::v1::Job& job, const api::ConditionUpdate& update, Ti
 
 // Restarts in place reach the limit one sooner than failed pods do, as on Kubernetes.
 bool RestartsReachBackoffLimit(const batch::v1::JobSpec& spec, const JobProgress& progress) {
-  if (spec.template_().spec().restart_policy() != "OnFailure") return false;
-  int64_t restarts = 0;
-  for (const JobPod* pod : progress.active) restarts += pod->Restarts();
-  for (const JobPod* pod : progress.terminating) restarts += pod->Restarts();
-  return restarts >= std::max(spec.backoff_limit(), 1);
+  return spec.template_().spec().restart_policy() == "OnFailure" &&
+         progress.pods.restarts >= std::max(spec.backoff_limit(), 1);
 }
 
 std::optional<api::ConditionUpdate> JobFailureNow(const batch::v1::Job& job, const JobProgress& progress, Time now) {

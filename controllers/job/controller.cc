@@ -68,16 +68,21 @@ class JobController final : public Controller {
       return plan.stages.empty() && !queue_.WaitsInRealTime(key) ? PlanJobExpiry(job, now) : plan;
     }
     if (!managed) return {};
-    ControllerRefManager::Claimed pods = ref_manager_.Claim(*object, ControlledBy(job), memory.pods);
+    ControllerRefManager::Claimed pods = ref_manager_.Claim(*object, ControlledBy(job), memory.changed);
     if (!pods.corrections.empty()) return {.stages = {std::move(pods.corrections)}};
+    memory.changed.clear();
+    for (const Object* pod : pods.owned) memory.claimed.Add(*pod);
     const bool leaving = object->terminating || cache_.IsNamespaceTerminating(object->namespace_name);
-    return PlanJob(job, pods.owned, memory.backoff, leaving, now, max_replicas_);
+    return PlanJob(job, memory.claimed, memory.backoff, leaving, now, max_replicas_);
   }
 
  private:
   struct Memory {
     // Without those that have been counted, so that a pass costs no more as the completions mount.
     Cache::Objects pods;
+    // Each of them is claimed and read after it has changed, and not in every pass.
+    Cache::Objects changed;
+    JobPods claimed;
     JobBackoff backoff;
   };
 
@@ -95,6 +100,8 @@ class JobController final : public Controller {
     ref_manager_.Notice(delta);
     if (const auto job = jobs_.find(ControllingJobUid(delta.before)); job != jobs_.end()) {
       job->second.pods.erase(delta.before);
+      job->second.changed.erase(delta.before);
+      job->second.claimed.Remove(*delta.before);
       if (job->second.pods.empty() && cache_.FindUid(job->first) == nullptr) jobs_.erase(job);
     }
     if (delta.after == nullptr) return;
@@ -104,7 +111,10 @@ class JobController final : public Controller {
     if (uid.empty()) return;
     const bool ended = pod.pod.phase == Phase::kFinished;
     const bool may_be_released = delta.before != nullptr && delta.before->labels != pod.labels;
-    if (!ended || may_be_released || HasTrackingFinalizer(pod)) jobs_[uid].pods.insert(&pod);
+    if (!ended || may_be_released || HasTrackingFinalizer(pod)) {
+      jobs_[uid].pods.insert(&pod);
+      jobs_[uid].changed.insert(&pod);
+    }
     // After a restart, the pods that remain tell how far the back-off had come.
     if (ended && delta.before == nullptr && !pod.terminating) jobs_[uid].backoff.Record(JobPod(pod));
   }

@@ -101,10 +101,10 @@ Time JobPod::FinishTime() const {
   return api::TimeOf(metadata.deletion_timestamp()) - std::chrono::seconds(metadata.deletion_grace_period_seconds());
 }
 
-int64_t JobPod::Restarts() const {
+int64_t RestartsOf(const Object& pod) {
   using Status = core::v1::PodStatus;
   int64_t restarts = 0;
-  api::wire::Reader reader(JobPodStatusBytes(*object));
+  api::wire::Reader reader(JobPodStatusBytes(pod));
   for (api::wire::Field field; reader.Next(field);) {
     if (field.number != Status::kContainerStatusesFieldNumber &&
         field.number != Status::kInitContainerStatusesFieldNumber) {

@@ -15,6 +15,8 @@ namespace skiff::controllers {
 inline constexpr std::string_view kJobTrackingFinalizer = "batch.kubernetes.io/job-tracking";
 
 bool HasTrackingFinalizer(const Object& pod);
+// Of all its containers.
+int64_t RestartsOf(const Object& pod);
 
 // How often the pods of one index have failed, which each hands on to the next in its annotations.
 struct IndexFailures {
@@ -33,8 +35,6 @@ struct JobPod {
   core::v1::PodStatus DecodeStatus() const;
   // For a pod that has ended or is terminating.
   Time FinishTime() const;
-  // Of all its containers.
-  int64_t Restarts() const;
 
   const Object* object;
   State state = State::kActive;

@@ -37,10 +37,25 @@ auto JobPodRank(const JobPod* pod) {
                     -pod->object->created, -pod->index.value_or(0));
 }
 
+api::IndexSet FinishedIndexes(const JobProgress& progress) {
+  api::IndexSet finished = progress.completed_indexes;
+  finished.Add(progress.failed_indexes);
+  return finished;
+}
+
+bool HasSurplusJobPods(const batch::v1::JobSpec& spec, const JobProgress& progress, int64_t wanted) {
+  if (std::ssize(progress.active) > wanted) return true;
+  if (!api::IsIndexed(spec) || progress.active.empty()) return false;
+  const JobPods::Running& active = progress.pods.active;
+  return active.indexes.size() < std::ssize(active.pods) ||
+         active.pods_by_index.rbegin()->first >= spec.completions() ||
+         active.indexes.CountShared(FinishedIndexes(progress)) > 0;
+}
+
 // Returns the active pods that stay.
 std::vector<const JobPod*> DiscardSurplusJobPods(JobPodChanges& changes, const batch::v1::JobSpec& spec,
                                                  const JobProgress& progress, int64_t wanted) {
-  std::vector<const JobPod*> ranked = progress.active;
+  std::vector<const JobPod*> ranked(progress.active.begin(), progress.active.end());
   std::ranges::stable_sort(ranked, std::ranges::greater(), JobPodRank);
   const std::string surplus = spec.suspend()
                                   ? "the Job is suspended"
@@ -67,12 +82,9 @@ std::vector<const JobPod*> DiscardSurplusJobPods(JobPodChanges& changes, const b
 void CreateIndexedJobPods(JobPodChanges& changes, const batch::v1::Job& job, const JobProgress& progress,
                           int64_t missing, Time now) {
   const batch::v1::JobSpec& spec = job.spec();
-  api::IndexSet taken = progress.completed_indexes;
-  taken.Add(progress.failed_indexes);
-  for (const JobPod* pod : progress.active) taken.Add(*pod->index);
-  for (const JobPod* pod : progress.terminating) {
-    if (ReplacesOnlyFailedPods(spec) && HasPlaceInJob(spec, *pod)) taken.Add(*pod->index);
-  }
+  api::IndexSet taken = FinishedIndexes(progress);
+  taken.Add(progress.pods.active.indexes);
+  if (ReplacesOnlyFailedPods(spec)) taken.Add(progress.pods.terminating.indexes);
   int32_t index = taken.FirstAbsentFrom(0);
   for (int64_t left = missing; left > 0 && index < spec.completions();
        --left, index = taken.FirstAbsentFrom(index + 1)) {
@@ -95,8 +107,10 @@ JobPodChanges ResizeJob(const batch::v1::Job& job, const JobProgress& progress, 
   const batch::v1::JobSpec& spec = job.spec();
   const int64_t wanted = WantedActivePods(spec, progress);
   JobPodChanges changes;
-  for (const JobPod* pod : DiscardSurplusJobPods(changes, spec, progress, wanted)) {
-    if (!pod->tracked) changes.first.push_back(ResumeTracking(*pod->object));
+  if (!progress.pods.active_untracked.empty() || HasSurplusJobPods(spec, progress, wanted)) {
+    for (const JobPod* pod : DiscardSurplusJobPods(changes, spec, progress, wanted)) {
+      if (!pod->tracked) changes.first.push_back(ResumeTracking(*pod->object));
+    }
   }
   const int64_t present =
       std::ssize(progress.active) + (ReplacesOnlyFailedPods(spec) ? std::ssize(progress.terminating) : 0);

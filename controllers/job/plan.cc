@@ -19,12 +19,7 @@ namespace {
 void CountRunningJobPods(batch::v1::JobStatus& status, const JobProgress& progress) {
   status.set_active(static_cast<int32_t>(progress.active.size()));
   status.set_terminating(static_cast<int32_t>(progress.terminating.size()));
-  status.set_ready(static_cast<int32_t>(
-      std::ranges::count_if(progress.active, [](const JobPod* pod) { return pod->object->pod.ready; })));
-}
-
-bool IsStoppedAndCounted(const JobPod& pod) {
-  return !pod.tracked && (pod.state == JobPod::State::kSucceeded || pod.state == JobPod::State::kFailed);
+  status.set_ready(progress.pods.ready);
 }
 
 std::string ExplainJobStatus(const batch::v1::Job& job, const JobProgress& progress) {
@@ -46,12 +41,9 @@ bool IsManagedByJobController(const batch::v1::JobSpec& spec) {
   return !spec.has_managed_by() || spec.managed_by() == "kubernetes.io/job-controller";
 }
 
-Plan PlanJob(const batch::v1::Job& job, std::span<const Object* const> pods, JobBackoff& backoff, bool leaving,
-             Time now, int64_t max_replicas) {
-  std::vector<JobPod> read;
-  read.reserve(pods.size());
-  for (const Object* pod : pods) read.emplace_back(*pod);
-  const JobProgress progress(job, read);
+Plan PlanJob(const batch::v1::Job& job, const JobPods& pods, JobBackoff& backoff, bool leaving, Time now,
+             int64_t max_replicas) {
+  const JobProgress progress(job, pods);
   if (!job.spec().has_backoff_limit_per_index()) {
     for (const JobPod* pod : progress.newly_failed) backoff.Record(*pod);
     for (const JobPod* pod : progress.newly_succeeded) backoff.Record(*pod);
@@ -61,7 +53,7 @@ Plan PlanJob(const batch::v1::Job& job, std::span<const Object* const> pods, Job
   batch::v1::Job next = job;
   const std::optional<Event> suspension = UpdateJobConditions(next, progress, now);
   CountRunningJobPods(*next.mutable_status(), progress);
-  std::vector<Action> finalizer_writes = TrackJobPods(next, read, progress, leaving);
+  std::vector<Action> finalizer_writes = TrackJobPods(next, progress, leaving);
   JobPodChanges changes = ManageJobPods(next, progress, backoff, leaving, now);
   const bool open = OutcomeOfJob(next.status()) == JobOutcome::kOpen;
   const std::optional<std::string> excess =
@@ -71,7 +63,7 @@ Plan PlanJob(const batch::v1::Job& job, std::span<const Object* const> pods, Job
   if (open) {
     plan.again_at = ActiveDeadlineOf(next);
     if (changes.retry_at) plan.again_at = std::min(*changes.retry_at, plan.again_at.value_or(Time::max()));
-  } else if (std::ranges::all_of(read, IsStoppedAndCounted)) {
+  } else if (progress.active.empty() && progress.terminating.empty() && progress.pods.tracked.empty()) {
     plan.events = FinishJob(next, now);
   }
 

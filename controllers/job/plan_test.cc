@@ -24,7 +24,7 @@ class JobScene {
       : job_(FromYaml<batch::v1::Job>("{metadata: {name: work, uid: w}, spec: {parallelism: 2, backoffLimit: 1}}")) {
     job_.MergeFrom(FromYaml<batch::v1::Job>(
         fmt::format("{{spec: {{{}}}, status: {{startTime: '2030-01-01T11:59:00Z', {}}}}}", spec, status)));
-    for (const std::string_view pod : Split(pods, ' ')) pods_.push_back(&storage_.emplace_back(Digest(PodOf(pod))));
+    for (const std::string_view pod : Split(pods, ' ')) pods_.Add(storage_.emplace_back(Digest(PodOf(pod))));
   }
 
   Plan PlanAt(Time now = kNoon, bool leaving = false) { return PlanJob(job_, pods_, backoff_, leaving, now); }
@@ -97,7 +97,7 @@ class JobScene {
 
   batch::v1::Job job_;
   std::deque<Object> storage_;
-  std::vector<const Object*> pods_;
+  JobPods pods_;
   JobBackoff backoff_;
 };
 

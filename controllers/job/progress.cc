@@ -47,37 +47,32 @@ void CountJobSuccesses(JobProgress& progress, const batch::v1::Job& job) {
 
 }  // namespace
 
-JobProgress::JobProgress(const batch::v1::Job& job, std::span<const JobPod> pods) {
+JobProgress::JobProgress(const batch::v1::Job& job, const JobPods& job_pods)
+    : pods(job_pods.totals()), ended(pods.ended_tracked) {
   const batch::v1::JobSpec& spec = job.spec();
   const batch::v1::UncountedTerminatedPods& listed = job.status().uncounted_terminated_pods();
   uncounted.insert(listed.succeeded().begin(), listed.succeeded().end());
   uncounted.insert(listed.failed().begin(), listed.failed().end());
-  for (const JobPod& pod : pods) {
-    if (pod.state == JobPod::State::kActive) active.push_back(&pod);
-    if (pod.state == JobPod::State::kTerminating) terminating.push_back(&pod);
-    if (!pod.tracked || uncounted.contains(pod.object->uid) || !HasPlaceInJob(spec, pod)) continue;
-    if (pod.state == JobPod::State::kSucceeded) newly_succeeded.push_back(&pod);
-    if (CountsAsFailed(spec, pod)) newly_failed.push_back(&pod);
+  if (!ReplacesOnlyFailedPods(spec)) ended.insert(pods.terminating_tracked.begin(), pods.terminating_tracked.end());
+  for (const JobPod* pod : ended) {
+    if (uncounted.contains(pod->object->uid) || !HasPlaceInJob(spec, *pod)) continue;
+    (pod->state == JobPod::State::kSucceeded ? newly_succeeded : newly_failed).push_back(pod);
+  }
+  for (const std::string_view uid : uncounted) {
+    if (const auto found = pods.tracked.find(uid); found != pods.tracked.end()) ended.insert(found->second);
   }
   CountJobSuccesses(*this, job);
   failed = int64_t{job.status().failed()} + listed.failed_size();
   for (const JobPod* pod : newly_failed) AddJobPodFailure(*this, spec, *pod);
 
-  for (const JobPod* pod : active) {
-    if (pod->index) retries.erase(*pod->index);
-  }
   std::erase_if(retries, [this](const auto& retry) {
-    return completed_indexes.Has(retry.first) || failed_indexes.Has(retry.first);
+    return pods.active.indexes.Has(retry.first) || completed_indexes.Has(retry.first) ||
+           failed_indexes.Has(retry.first);
   });
 }
 
 bool ReplacesOnlyFailedPods(const batch::v1::JobSpec& spec) {
   return spec.pod_replacement_policy() == "Failed" || spec.has_pod_failure_policy();
-}
-
-bool CountsAsFailed(const batch::v1::JobSpec& spec, const JobPod& pod) {
-  return pod.state == JobPod::State::kFailed ||
-         (pod.state == JobPod::State::kTerminating && !ReplacesOnlyFailedPods(spec));
 }
 
 bool HasPlaceInJob(const batch::v1::JobSpec& spec, const JobPod& pod) {

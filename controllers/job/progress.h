@@ -4,13 +4,12 @@
 #include <map>
 #include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "api/batch/index_set.h"
-#include "controllers/job/job_pod.h"
+#include "controllers/job/job_pods.h"
 
 namespace skiff::controllers {
 
@@ -22,11 +21,13 @@ struct JobProgress {
     IndexFailures failures;  // With its own.
   };
 
-  JobProgress(const batch::v1::Job& job, std::span<const JobPod> pods);
+  JobProgress(const batch::v1::Job& job, const JobPods& job_pods);
 
-  std::vector<const JobPod*> active;
-  std::vector<const JobPod*> terminating;
-  // Those that still have the finalizer, and that the status does not list yet.
+  const JobPods::Totals& pods;
+  const JobPods::Pods& active = pods.active.pods;
+  const JobPods::Pods& terminating = pods.terminating.pods;
+  JobPods::Pods ended;  // They still have the finalizer, and have succeeded, count as failed or are listed.
+  // Those of them that the status does not list yet.
   std::vector<const JobPod*> newly_succeeded;
   std::vector<const JobPod*> newly_failed;
   std::set<std::string_view> uncounted;  // The UIDs that it does list.
@@ -41,7 +42,6 @@ struct JobProgress {
 
 // Whether a terminating pod keeps its place, and may yet succeed.
 bool ReplacesOnlyFailedPods(const batch::v1::JobSpec& spec);
-bool CountsAsFailed(const batch::v1::JobSpec& spec, const JobPod& pod);
 // False for a pod of an Indexed Job that has no index within the completions. How it ends counts for nothing.
 bool HasPlaceInJob(const batch::v1::JobSpec& spec, const JobPod& pod);
 

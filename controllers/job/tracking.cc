@@ -1,9 +1,7 @@
 #include "controllers/job/tracking.h"
 
 #include <algorithm>
-#include <set>
 #include <string>
-#include <string_view>
 
 #include "api/batch/job.h"
 #include "controllers/job/conditions.h"
@@ -17,23 +15,19 @@ constexpr int kMaxUncountedPods = 500;
 
 // Takes the UIDs of pods that have lost their finalizer off the list, and returns the counter raised by as many.
 int32_t CountUntrackedPods(int32_t counter, google::protobuf::RepeatedPtrField<std::string>& listed,
-                           const std::set<std::string_view>& tracked) {
+                           const JobPods::Totals& pods) {
   const int before = listed.size();
   listed.erase(
-      std::remove_if(listed.begin(), listed.end(), [&](const std::string& uid) { return !tracked.contains(uid); }),
+      std::remove_if(listed.begin(), listed.end(), [&](const std::string& uid) { return !pods.tracked.contains(uid); }),
       listed.end());
   return static_cast<int32_t>(std::min<int64_t>(int64_t{counter} + before - listed.size(), INT32_MAX));
 }
 
-void UpdateJobCounters(batch::v1::Job& job, std::span<const JobPod> pods, const JobProgress& progress) {
-  std::set<std::string_view> tracked;
-  for (const JobPod& pod : pods) {
-    if (pod.tracked && progress.uncounted.contains(pod.object->uid)) tracked.insert(pod.object->uid);
-  }
+void UpdateJobCounters(batch::v1::Job& job, const JobProgress& progress) {
   batch::v1::JobStatus& status = *job.mutable_status();
   batch::v1::UncountedTerminatedPods& listed = *status.mutable_uncounted_terminated_pods();
-  status.set_succeeded(CountUntrackedPods(status.succeeded(), *listed.mutable_succeeded(), tracked));
-  status.set_failed(CountUntrackedPods(status.failed(), *listed.mutable_failed(), tracked));
+  status.set_succeeded(CountUntrackedPods(status.succeeded(), *listed.mutable_succeeded(), progress.pods));
+  status.set_failed(CountUntrackedPods(status.failed(), *listed.mutable_failed(), progress.pods));
   if (!api::IsIndexed(job.spec())) return;
   status.set_succeeded(progress.completed_indexes.size());
   status.set_completed_indexes(progress.completed_indexes.Text());
@@ -61,22 +55,25 @@ bool AwaitsRetry(const JobProgress& progress, const JobPod& pod) {
 
 }  // namespace
 
-std::vector<Action> TrackJobPods(batch::v1::Job& job, std::span<const JobPod> pods, const JobProgress& progress,
-                                 bool leaving) {
-  UpdateJobCounters(job, pods, progress);
+std::vector<Action> TrackJobPods(batch::v1::Job& job, const JobProgress& progress, bool leaving) {
+  UpdateJobCounters(job, progress);
   const JobOutcome outcome = OutcomeOfJob(job.status());
   const bool goes_on = outcome == JobOutcome::kOpen && !leaving;
+  JobPods::Pods concerned = progress.ended;
+  if (!goes_on) {
+    for (const auto& [uid, pod] : progress.pods.tracked) concerned.insert(pod);
+  }
   std::vector<Action> writes;
-  for (const JobPod& pod : pods) {
-    if (!pod.tracked || (goes_on && AwaitsRetry(progress, pod))) continue;
+  for (const JobPod* each : concerned) {
+    const JobPod& pod = *each;
+    if (goes_on && AwaitsRetry(progress, pod)) continue;
     const bool listed = progress.uncounted.contains(pod.object->uid);
     // A Job that fails takes its running pods with it.
-    const bool ended = listed || pod.state == JobPod::State::kSucceeded || CountsAsFailed(job.spec(), pod) ||
-                       outcome == JobOutcome::kFailure;
+    const bool ended = progress.ended.contains(&pod) || outcome == JobOutcome::kFailure;
     if (ended && !listed && !ListAsUncounted(job, pod)) continue;
     // Once the outcome is fixed, this pass deletes the active pods, which no other write to them may race.
     const bool being_deleted = outcome != JobOutcome::kOpen && pod.state == JobPod::State::kActive;
-    if (being_deleted || (goes_on && !ended)) continue;
+    if (being_deleted) continue;
     writes.push_back(RemoveFinalizer(
         *pod.object, kJobTrackingFinalizer,
         fmt::format("Job {} {}", job.metadata().name(), ended ? "has noted how it ended" : "no longer waits for it")));

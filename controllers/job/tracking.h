@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "controllers/job/progress.h"
@@ -17,7 +16,6 @@ namespace skiff::controllers {
 
 // Makes the first and third step in `job`'s status, whose conditions must be up to date. Returns the writes to the
 // pods' finalizers, which must wait until that status is stored. A Job that is `leaving` lets go of every pod.
-std::vector<Action> TrackJobPods(batch::v1::Job& job, std::span<const JobPod> pods, const JobProgress& progress,
-                                 bool leaving);
+std::vector<Action> TrackJobPods(batch::v1::Job& job, const JobProgress& progress, bool leaving);
 
 }  // namespace skiff::controllers

@@ -10,7 +10,6 @@
 
 #include "api/conditions.h"
 #include "base/text.h"
-#include "proto/core/v1/pod.pb.h"
 
 namespace skiff::controllers {
 namespace {
@@ -36,25 +35,17 @@ Plan ReportOnNamespace(const Namespace& doomed, const std::vector<api::Condition
 }
 
 // All that can go has been asked to.
-Plan ReportRemains(const Namespace& doomed, std::span<const Object* const> contents, Time now) {
-  std::map<std::string, int> resources;
-  std::map<std::string, int> finalizers;
-  for (const Object* object : contents) {
-    if (!object->terminating) continue;
-    ++resources[object->resource->id.name + "." + object->resource->id.group];
-    const meta::v1::ObjectMeta metadata = object->meta().Decode();
-    for (const std::string& finalizer : metadata.finalizers()) ++finalizers[finalizer];
-  }
+Plan ReportRemains(const Namespace& doomed, const NamespaceContents& contents, Time now) {
   api::ConditionUpdate held{"NamespaceFinalizersRemaining", "False", "ContentHasNoFinalizers",
                             "No finalizer holds any content"};
-  if (!finalizers.empty()) {
+  if (!contents.finalizers.empty()) {
     held = {held.type, "True", "SomeFinalizersRemain",
-            "Some content in the namespace has finalizers remaining: " + ListInstances(finalizers, "in")};
+            "Some content in the namespace has finalizers remaining: " + ListInstances(contents.finalizers, "in")};
   }
   return ReportOnNamespace(
       doomed,
       {{"NamespaceContentRemaining", "True", "SomeResourcesRemain",
-        "Some resources are remaining: " + ListInstances(resources, "has")},
+        "Some resources are remaining: " + ListInstances(contents.terminating, "has")},
        held,
        {"NamespaceDeletionContentFailure", "False", "ContentDeleted", "No deletion has been refused"}},
       now);
@@ -68,15 +59,13 @@ Plan FinalizeNamespace(Namespace doomed) {
 
 }  // namespace
 
-Plan PlanNamespaceDeletion(const Namespace& doomed, std::span<const Object* const> contents, Time now) {
+Plan PlanNamespaceDeletion(const Namespace& doomed, const NamespaceContents& contents, Time now) {
   if (contents.empty())
     return Contains(doomed.spec().finalizers(), kNamespaceFinalizer) ? FinalizeNamespace(doomed) : Plan();
-  const auto is_pod = [](const Object* object) { return object->Is<core::v1::Pod>(); };
-  const bool pods_remain = std::any_of(contents.begin(), contents.end(), is_pod);
+  const bool pods_remain = !contents.staying_pods.empty() || contents.terminating_pods > 0;
   const std::string why = fmt::format("namespace {} is being deleted", doomed.metadata().name());
   std::vector<Action> deletions;
-  for (const Object* object : contents) {
-    if (object->terminating || (pods_remain && !is_pod(object))) continue;
+  for (const auto& [key, object] : pods_remain ? contents.staying_pods : contents.staying_others) {
     deletions.push_back(Delete(*object, why));
     deletions.back().request.delete_options.set_propagation_policy("Background");
   }

@@ -25,6 +25,7 @@ class StatefulSetController final : public Controller {
   void Notice(const Delta& delta) override {
     if (delta.object().Is<core::v1::Pod>()) return NoticePod(delta);
     if (delta.object().Is<core::v1::PersistentVolumeClaim>()) return NoticeClaim(delta);
+    if (delta.object().Is<StatefulSet>() && delta.after == nullptr) memories_.erase(delta.object().key().path);
     sets_.Notice(delta);
   }
 
@@ -36,7 +37,8 @@ class StatefulSetController final : public Controller {
     StatefulPods no_pods;
     const auto found = pods_.find(key.path);
     StatefulPods& pods = found != pods_.end() ? found->second : no_pods;
-    ClaimPods(state, pods, corrections);
+    Memory& memory = MemoryOf(*object, pods);
+    ClaimPods(state, memory, pods, corrections);
     if (!corrections.empty()) return {.stages = {std::move(corrections)}};
 
     const StatefulClaims no_claims;
@@ -45,10 +47,15 @@ class StatefulSetController final : public Controller {
       const auto made = claims_.find(PathOf(key.namespace_name(), ClaimNameStem(state.set, claim_template)));
       claims.push_back(made != claims_.end() ? &made->second : &no_claims);
     }
-    return PlanStatefulSet(state, pods, claims, now, max_replicas_);
+    return PlanStatefulSet(state, pods, claims, memory.summary, now, max_replicas_);
   }
 
  private:
+  struct Memory {
+    StatefulSummary summary;
+    Cache::Objects misnamed;  // Pods that someone has given the set, and that it must release.
+  };
+
   template <typename ByOrdinal>
   using ByStem = std::map<std::string, ByOrdinal>;  // Keyed by "NAMESPACE/STEM".
 
@@ -58,9 +65,41 @@ class StatefulSetController final : public Controller {
     if (index[path].empty()) index.erase(path);
   }
 
-  void QueueIfExists(std::string_view namespace_name, std::string_view name) {
-    Key key = KeyFor<StatefulSet>(namespace_name, name);
-    if (cache_.Find(key) != nullptr) queue_.Add(std::move(key));
+  static bool HasNameOf(const Object& set, const Object& pod) {
+    const std::optional<OrdinalName> name = ParseOrdinalName(pod.name);
+    return name && name->stem == set.name;
+  }
+
+  Memory& MemoryOf(const Object& set, const StatefulPods& pods) {
+    const auto [slot, is_new] = memories_.try_emplace(set.key().path);
+    Memory& memory = slot->second;
+    if (!is_new) return memory;
+    for (const auto& [ordinal, pod] : pods) memory.summary.Touch(ordinal);
+    for (const Object* pod : cache_.DependentsOf(set.uid)) {
+      if (pod->Is<core::v1::Pod>() && cache_.ControllerOf<StatefulSet>(*pod) == &set && !HasNameOf(set, *pod))
+        memory.misnamed.insert(pod);
+    }
+    return memory;
+  }
+
+  // If there is such a set.
+  void NoticeOrdinal(std::string_view namespace_name, std::string_view set, int64_t ordinal, bool needs_pass) {
+    Key key = KeyFor<StatefulSet>(namespace_name, set);
+    if (const auto memory = memories_.find(key.path); memory != memories_.end()) memory->second.summary.Touch(ordinal);
+    if (needs_pass && cache_.Find(key) != nullptr) queue_.Add(std::move(key));
+  }
+
+  void NoticeMisnamed(const Object* pod, bool present) {
+    const Object* set = pod != nullptr && !memories_.empty() ? cache_.ControllerOf<StatefulSet>(*pod) : nullptr;
+    if (set == nullptr || HasNameOf(*set, *pod)) return;
+    const auto memory = memories_.find(set->key().path);
+    if (memory == memories_.end()) return;
+    if (present) {
+      memory->second.misnamed.insert(pod);
+    } else {
+      memory->second.misnamed.erase(pod);
+    }
+    queue_.Add(set->key());
   }
 
   void NoticePod(const Delta& delta) {
@@ -72,11 +111,10 @@ class StatefulSetController final : public Controller {
       } else {
         Forget(pods_, path, name->ordinal);
       }
-      if (ChangesPodForSet(delta)) QueueIfExists(pod.namespace_name, name->stem);
+      NoticeOrdinal(pod.namespace_name, name->stem, name->ordinal, ChangesPodForSet(delta));
     }
-    // Someone may have given a set a pod with another name, which it must release.
-    if (pod.controller() == nullptr || pod.controller()->kind != "StatefulSet" || !ChangesPodForSet(delta)) return;
-    if (const Object* owner = cache_.ControllerOf<StatefulSet>(pod)) queue_.Add(owner->key());
+    NoticeMisnamed(delta.before, false);
+    NoticeMisnamed(delta.after, true);
   }
 
   void NoticeClaim(const Delta& delta) {
@@ -93,13 +131,14 @@ class StatefulSetController final : public Controller {
     }
     // The template's name may end at any dash.
     for (size_t dash = name->stem.find('-'); dash != std::string_view::npos; dash = name->stem.find('-', dash + 1)) {
-      QueueIfExists(claim.namespace_name, name->stem.substr(dash + 1));
+      NoticeOrdinal(claim.namespace_name, name->stem.substr(dash + 1), name->ordinal, true);
     }
   }
 
   // Marks the pods that are the set's, and plans adoptions and releases. Unlike a ReplicaSet, it adopts a pod that has
   // ended too, since it needs the name.
-  void ClaimPods(const SetState<StatefulSet>& state, StatefulPods& pods, std::vector<Action>& corrections) const {
+  static void ClaimPods(const SetState<StatefulSet>& state, const Memory& memory, StatefulPods& pods,
+                        std::vector<Action>& corrections) {
     const meta::v1::ObjectMeta& set = state.set.metadata();
     const Result<api::LabelSelector> selector = api::LabelSelector::From(state.set.spec().selector());
     if (!selector.ok()) return;
@@ -107,7 +146,10 @@ class StatefulSetController final : public Controller {
     const auto is_controlled = [&](const Object& pod) {
       return pod.controller() && pod.controller()->uid == set.uid();
     };
-    for (auto& [ordinal, entry] : pods) {
+    for (const int64_t ordinal : memory.summary.touched()) {
+      const auto found = pods.find(ordinal);
+      if (found == pods.end()) continue;
+      StatefulPod& entry = found->second;
       const Object& pod = *entry.object;
       // A change to the pod clears the mark, and a set's selector cannot change.
       entry.owned = is_controlled(pod) && (entry.owned || selector->Matches(pod.meta()));
@@ -119,10 +161,7 @@ class StatefulSetController final : public Controller {
       }
     }
     if (state.leaving) return;
-    for (const Object* pod : cache_.DependentsOf(set.uid())) {
-      if (!pod->Is<core::v1::Pod>() || pod->namespace_name != set.namespace_() || !is_controlled(*pod)) continue;
-      const std::optional<OrdinalName> name = ParseOrdinalName(pod->name);
-      if (name && name->stem == set.name()) continue;
+    for (const Object* pod : memory.misnamed) {
       corrections.push_back(ReleaseDependent(*pod, reference, "its name is not one of the set's"));
     }
   }
@@ -133,6 +172,7 @@ class StatefulSetController final : public Controller {
   SetLister<StatefulSet> sets_;
   ByStem<StatefulPods> pods_;
   ByStem<StatefulClaims> claims_;
+  std::map<std::string, Memory> memories_;  // By path.
 };
 
 }  // namespace

@@ -32,6 +32,8 @@ struct StatefulPod {
 // By ordinal.
 using StatefulPods = std::map<int64_t, StatefulPod>;
 
+inline bool IsRunningAndReady(const Object& pod) { return pod.pod.phase == Phase::kRunning && pod.pod.ready; }
+
 std::string StatefulPodName(const apps::v1::StatefulSet& set, int64_t ordinal);
 // What the names of a template's claims begin with, such as "data-web".
 std::string ClaimNameStem(const apps::v1::StatefulSet& set, const core::v1::PersistentVolumeClaim& claim_template);

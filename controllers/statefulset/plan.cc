@@ -22,14 +22,12 @@ using apps::v1::StatefulSet;
 // So that a mistyped count can be corrected before it fills the memory.
 constexpr size_t kMaxStatefulPodsPerPass = 500;
 
-bool IsRunningAndReady(const Object& pod) { return pod.pod.phase == Phase::kRunning && pod.pod.ready; }
-
 // The ordinals from `first_` up to `end_` are wanted. Pods with others are condemned, as Kubernetes says.
 class StatefulSetPass {
  public:
   StatefulSetPass(const SetState<StatefulSet>& state, const ControllerRevision& update, const StatefulPods& pods,
-                  std::span<const StatefulClaims* const> claims, Time now)
-      : state_(state), update_(update), pods_(pods), claims_(claims), now_(now) {
+                  std::span<const StatefulClaims* const> claims, const StatefulSummary::Totals& totals, Time now)
+      : state_(state), update_(update), pods_(pods), claims_(claims), totals_(totals), now_(now) {
     for (const ControllerRevision& revision : state.revisions) {
       if (revision.metadata().name() == set_.status().current_revision()) current_ = &revision;
     }
@@ -54,9 +52,22 @@ class StatefulSetPass {
  private:
   bool IsWanted(int64_t ordinal) const { return first_ <= ordinal && ordinal < end_; }
   bool IsUpdated(const StatefulPod& pod) const { return pod.revision == update_.metadata().name(); }
-  bool IsLeaving(const StatefulPod& pod) const { return pod.object->terminating || deleted_.contains(pod.object); }
-  bool IsAvailable(const StatefulPod& pod) const {
-    return pod.owned && IsRunningAndReady(*pod.object) && tally_.IsAvailable(pod.object->pod) && !IsLeaving(pod);
+  bool IsLeaving(const StatefulPod& pod) const { return pod.object->terminating || deleted_.contains(&pod); }
+
+  // Those that are not wanted.
+  std::vector<int64_t> CondemnedAmong(const std::set<int64_t>& ordinals) const {
+    std::vector<int64_t> condemned(ordinals.begin(), ordinals.lower_bound(first_));
+    condemned.insert(condemned.end(), ordinals.lower_bound(end_), ordinals.end());
+    return condemned;
+  }
+  std::optional<int64_t> LowestCondemnedAmong(const std::set<int64_t>& ordinals) const {
+    const auto lowest = ordinals.empty() || *ordinals.begin() < first_ ? ordinals.begin() : ordinals.lower_bound(end_);
+    return lowest == ordinals.end() ? std::nullopt : std::optional(*lowest);
+  }
+  std::optional<int64_t> HighestCondemned() const {
+    const std::set<int64_t>& owned = totals_.owned;
+    const auto above = owned.empty() || *owned.rbegin() >= end_ ? owned.end() : owned.lower_bound(first_);
+    return above == owned.begin() ? std::nullopt : std::optional(*std::prev(above));
   }
 
   const Object* FindClaim(size_t template_index, int64_t ordinal) const {
@@ -81,8 +92,9 @@ class StatefulSetPass {
   }
 
   void RepairWantedPods() {
-    for (const auto& [ordinal, pod] : pods_) {
-      if (!pod.owned || !IsWanted(ordinal)) continue;
+    for (const int64_t ordinal : totals_.in_disrepair) {
+      if (!IsWanted(ordinal)) continue;
+      const StatefulPod& pod = pods_.at(ordinal);
       RetainClaims(ordinal, pod);
       if (!IsActivePod(*pod.object)) continue;
       if (pod.object->pod.phase == Phase::kPending) CreateMissingClaims(ordinal);
@@ -130,7 +142,7 @@ class StatefulSetPass {
   }
 
   void DeletePod(const StatefulPod& pod, std::string why) {
-    deleted_.insert(pod.object);
+    deleted_.insert(&pod);
     pod_writes_.push_back(PodDeletion(*pod.object, std::move(why)));
   }
 
@@ -138,7 +150,7 @@ class StatefulSetPass {
   bool DeleteIfStuck(int64_t ordinal, const StatefulPod& pod) {
     const bool below_partition = first_ <= ordinal && ordinal < partition_;
     if (!cures_ || below_partition || IsUpdated(pod) || IsRunningAndReady(*pod.object)) return false;
-    deleted_.insert(pod.object);
+    deleted_.insert(&pod);
     const std::string why = fmt::format("is neither Ready nor of revision {}", update_.revision());
     pod_writes_.push_back(
         DeleteUnlessChanged(*pod.object, fmt::format("it {}, and holds up the set", why))
@@ -166,15 +178,13 @@ class StatefulSetPass {
   // This and the next return whether the pass may go on.
   bool FillOrdinals() {
     size_t missing = 0;
-    auto next = pods_.lower_bound(first_);
-    for (int64_t ordinal = first_; ordinal < end_ && missing < kMaxStatefulPodsPerPass; ++ordinal) {
-      if (next == pods_.end() || next->first != ordinal) {
+    for (int64_t ordinal = totals_.settled.FirstAbsentFrom(first_); ordinal < end_ && missing < kMaxStatefulPodsPerPass;
+         ordinal = totals_.settled.FirstAbsentFrom(ordinal + 1)) {
+      if (const auto found = pods_.find(ordinal); found != pods_.end()) {
+        AttendTo(ordinal, found->second);
+      } else {
         ++missing;
         CreatePod(ordinal);
-      } else {
-        const StatefulPod& pod = (next++)->second;
-        if (IsAvailable(pod)) continue;
-        AttendTo(ordinal, pod);
       }
       if (ordered_) return false;
     }
@@ -182,41 +192,32 @@ class StatefulSetPass {
   }
 
   bool RemoveCondemnedPods() {
-    std::vector<const StatefulPods::value_type*> condemned;
-    for (const auto& entry : pods_) {
-      if (!entry.second.owned || IsWanted(entry.first)) continue;
-      RetainClaims(entry.first, entry.second);
-      condemned.push_back(&entry);
-    }
-    if (condemned.empty()) return true;
+    const std::optional<int64_t> ordinal = HighestCondemned();
+    if (!ordinal) return true;
+    for (const int64_t each : CondemnedAmong(totals_.in_disrepair)) RetainClaims(each, pods_.at(each));
     const std::string why =
         spec_.replicas() == 0 ? "wants no pods" : fmt::format("wants only the ordinals {} to {}", first_, end_ - 1);
     if (!ordered_) {
-      for (auto at = condemned.rbegin(); at != condemned.rend(); ++at) {
-        if (!IsLeaving((*at)->second)) DeletePod((*at)->second, why);
-      }
+      const std::vector<int64_t> staying = CondemnedAmong(totals_.staying);
+      for (auto at = staying.rbegin(); at != staying.rend(); ++at) DeletePod(pods_.at(*at), why);
       return true;
     }
-    const auto& [ordinal, highest] = *condemned.back();
+    const StatefulPod& highest = pods_.at(*ordinal);
     if (IsLeaving(highest)) return false;
     // One that is unavailable may go only if it is the only one.
-    const auto unavailable = std::ranges::find_if(condemned, [&](const auto* c) { return !IsAvailable(c->second); });
-    if (IsAvailable(highest) || *unavailable == condemned.back()) {
+    const std::optional<int64_t> unavailable = LowestCondemnedAmong(totals_.unavailable);
+    if (!totals_.unavailable.contains(*ordinal) || unavailable == ordinal) {
       DeletePod(highest, why + ", and this is the highest");
-    } else if (!IsLeaving((*unavailable)->second) && !DeleteIfStuck(ordinal, highest)) {
-      DeleteIfStuck((*unavailable)->first, (*unavailable)->second);
+    } else if (!IsLeaving(pods_.at(*unavailable)) && !DeleteIfStuck(*ordinal, highest)) {
+      DeleteIfStuck(*unavailable, pods_.at(*unavailable));
     }
     return false;
   }
 
   // The highest ordinal, from the partition up, that lacks an available pod of the update revision.
   std::optional<int64_t> NextOrdinalToUpdate() const {
-    auto above = pods_.lower_bound(end_);
-    for (int64_t ordinal = end_ - 1; ordinal >= partition_; --ordinal) {
-      if (above == pods_.begin() || (--above)->first != ordinal) return ordinal;
-      if (!IsUpdated(above->second) || !IsAvailable(above->second)) return ordinal;
-    }
-    return std::nullopt;
+    const int64_t ordinal = totals_.done.LastAbsentUpTo(end_ - 1);
+    return ordinal >= partition_ ? std::optional(ordinal) : std::nullopt;
   }
 
   void UpdateNextPod() {
@@ -229,36 +230,32 @@ class StatefulSetPass {
                                *ordinal + 1 < end_ ? ", and those above it are available" : ""));
   }
 
+  // Without those that this pass deletes.
+  int32_t StayingAt(const ControllerRevision& revision) const {
+    const std::string& name = revision.metadata().name();
+    const auto staying = totals_.staying_by_revision.find(name);
+    if (staying == totals_.staying_by_revision.end()) return 0;
+    return staying->second - static_cast<int32_t>(std::ranges::count(deleted_, name, &StatefulPod::revision));
+  }
+
   SetReport<StatefulSet> CountPods() {
-    int32_t total = 0;
-    int32_t ready = 0;
-    int32_t available = 0;
-    int32_t current = 0;
-    int32_t updated = 0;
-    bool any_condemned = false;
-    for (const auto& [ordinal, pod] : pods_) {
-      if (!pod.owned) continue;
-      tally_.Add(*pod.object, pod.revision, IsUpdated(pod));
-      any_condemned |= !IsWanted(ordinal);
-      ++total;
-      ready += IsRunningAndReady(*pod.object);
-      available += IsRunningAndReady(*pod.object) && tally_.IsAvailable(pod.object->pod);
-      if (IsLeaving(pod)) continue;
-      current += pod.revision == current_->metadata().name();
-      updated += IsUpdated(pod);
-    }
+    const auto total = static_cast<int32_t>(totals_.owned.size());
+    const int32_t ready = totals_.ready;
+    const int32_t available = totals_.available;
+    int32_t current = StayingAt(*current_);
+    const int32_t updated = StayingAt(update_);
     const int32_t wanted = spec_.replicas();
     // Under OnDelete, Kubernetes never moves the current revision on.
     if (rolling_ && updated >= wanted && ready >= wanted) {
       current_ = &update_;
       current = updated;
     }
-    tally_.Use(current_->metadata().name());
+    tally_.revisions_in_use.insert(current_->metadata().name());
 
     SetReport<StatefulSet> report{.set = set_, .wanted = wanted};
     report.summary = fmt::format("{} of {} wanted: {} up to date, {} ready, {} available", Count(total, "pod"), wanted,
                                  updated, ready, available);
-    if (!any_condemned && updated == wanted && available == wanted) {
+    if (!HighestCondemned() && updated == wanted && available == wanted) {
       report.stage = RolloutStage::kComplete;
     } else if (!rolling_ || (partition_ > first_ && !NextOrdinalToUpdate())) {
       report.stage = RolloutStage::kHeld;
@@ -279,6 +276,7 @@ class StatefulSetPass {
   const ControllerRevision& update_;
   const StatefulPods& pods_;
   const std::span<const StatefulClaims* const> claims_;
+  const StatefulSummary::Totals& totals_;
   const Time now_;
 
   const StatefulSet& set_ = state_.set;
@@ -292,8 +290,8 @@ class StatefulSetPass {
   const bool cures_ = state_.fixes && ordered_ && rolling_;
 
   const ControllerRevision* current_ = &update_;  // The revision that the rollout started from.
-  PodTally tally_{spec_.min_ready_seconds(), now_};
-  std::set<const Object*> deleted_;
+  PodTally tally_ = totals_.tally.Total();
+  std::set<const StatefulPod*> deleted_;
   std::vector<Action> claim_writes_;  // These go first: a pod needs its claims, and they their owner before it goes.
   std::vector<Action> pod_writes_;
   Plan plan_;
@@ -302,10 +300,12 @@ class StatefulSetPass {
 }  // namespace
 
 Plan PlanStatefulSet(const SetState<StatefulSet>& state, const StatefulPods& pods,
-                     std::span<const StatefulClaims* const> claims, Time now, int64_t max_replicas) {
+                     std::span<const StatefulClaims* const> claims, StatefulSummary& summary, Time now,
+                     int64_t max_replicas) {
   const ControllerRevision* update = FindUpdateRevision(state);
   if (std::optional<Plan> first = PlanUpdateRevision(state, update)) return *std::move(first);
-  return StatefulSetPass(state, *update, pods, claims, now).Run(max_replicas);
+  const StatefulSummary::Totals& totals = summary.Refresh(state.set, update->metadata().name(), pods, claims, now);
+  return StatefulSetPass(state, *update, pods, claims, totals, now).Run(max_replicas);
 }
 
 }  // namespace skiff::controllers

@@ -33,7 +33,8 @@ class StatefulSetPlanTest : public ::testing::Test {
 
   Plan Planned() {
     const std::vector<const StatefulClaims*> claims(state_.set.spec().volume_claim_templates_size(), &claims_);
-    return PlanStatefulSet(state_, pods_, claims, kNoon);
+    StatefulSummary summary;
+    return PlanStatefulSet(state_, pods_, claims, summary, kNoon);
   }
 
   // Such as "create web-1 at web-r2, delete web-2". A deletion that Kubernetes would not make is a "cure".
