@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -130,7 +131,8 @@ class Scheduler final : public Controller {
     IncomingPod incoming{pod, *info, ClaimsToWeigh(object)};
     if (earlier && !earlier->nominated) incoming.assumed_node = earlier->node;
 
-    const Decision decision = Schedule(incoming, state_);
+    const Decision decision = earlier ? Schedule(incoming, state_, last_searched_) : Decide(object, incoming);
+    if (decision.last_searched != nullptr) last_searched_ = decision.last_searched->name();
     Plan plan = PlanDecision(pod, decision, now);
     RecordPreemptions(pod, decision.preemption, now);
 
@@ -156,6 +158,20 @@ class Scheduler final : public Controller {
           "Scheduled", fmt::format("Successfully assigned {} to {}", object.key().path, decision.node->name())));
     }
     return plan;
+  }
+
+  // In a large cluster, demands that have been turned down are tried only on the nodes that have changed since. If
+  // those have no new kind of objection, the earlier message stands, as it does for the pods that sleep on.
+  Decision Decide(const Object& object, const IncomingPod& incoming) const {
+    const auto prospects =
+        state_.node_count() > kNodesAlwaysSearched ? waiting_.ProspectsOf(object, incoming) : std::nullopt;
+    if (prospects) {
+      Decision decision = ScheduleAmong(incoming, state_, prospects->nodes, last_searched_);
+      if (decision.node != nullptr) return decision;
+      if (decision.preemption.node == nullptr && (decision.blockers & ~prospects->blockers) == 0)
+        return {.message = prospects->message, .blockers = prospects->blockers};
+    }
+    return Schedule(incoming, state_, last_searched_);
   }
 
   // Without the volumes controller it may be that nothing binds claims, so no pod waits for that.
@@ -218,6 +234,7 @@ class Scheduler final : public Controller {
   ClusterState state_;
   ActiveQueue active_;
   WaitingPods waiting_;
+  std::string last_searched_;  // So that every node gets its turn.
   client::TokenBucket scheduled_events_;
 };
 

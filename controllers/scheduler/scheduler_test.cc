@@ -256,6 +256,41 @@ TEST(SchedulerTest, AChangeCostsOnlyAsManyAttemptsAsItCanHelp) {
   EXPECT_THAT(bench.Run(), ElementsAre(HasSubstr(": a"), HasSubstr("0/5"), HasSubstr("0/5")));
 }
 
+TEST(SchedulerTest, APodThatWaitsForALabelComesToWaitForRoom) {
+  Bench bench;
+  bench.AddPod("holder", "nodeName: a, CPU2");
+  bench.AddPod("p", "nodeSelector: {zone: north}, CPU1");
+  ASSERT_THAT(bench.Run(), SizeIs(1));
+  bench.AddNode("a", "zone: north");
+  EXPECT_THAT(bench.Run(), ElementsAre(HasSubstr("1 Insufficient cpu")));
+  bench.DeletePod("holder");
+  EXPECT_THAT(bench.Run(), ElementsAre("p: a"));
+}
+
+TEST(SchedulerTest, ALargeClusterIsSearchedInTurnsUnlessThePodHasAPreference) {
+  Bench bench;
+  for (int i = 103; i < 400; ++i) bench.AddNode(fmt::format("n{}", i));
+  for (const char* name : {"p1", "p2", "p3", "p4"}) bench.AddPod(name, "CPU2");
+  EXPECT_THAT(bench.Run(), ElementsAre("p1: a", "p2: n200", "p3: n300", "p4: b"));
+  bench.AddPod("q",
+               "affinity: {nodeAffinity: {PREFERRED: [{weight: 1, preference: {matchExpressions: [{key: disk, "
+               "operator: Exists}]}}]}}");
+  EXPECT_THAT(bench.Run(), ElementsAre("q: c"));
+}
+
+TEST(SchedulerTest, InALargeClusterWaitingPodsAreTriedOnlyOnTheNodesThatChanged) {
+  Bench bench;
+  for (int i = 3; i < 150; ++i) bench.AddNode(fmt::format("n{}", i));
+  for (int i = 0; i < 153; ++i) bench.AddPod(fmt::format("p{}", 100 + i), "CPU2");
+  ASSERT_THAT(bench.Run().back(), HasSubstr("0/150 nodes are available: 150 Insufficient cpu"));
+  bench.AddNode("new");
+  EXPECT_THAT(bench.Run(), ElementsAre("p250: new", HasSubstr("0/150"), HasSubstr("0/150")));
+  bench.AddPod("z", "CPU2");
+  EXPECT_THAT(bench.Run(), ElementsAre(HasSubstr("0/151")));
+  bench.DeletePod("p100");
+  EXPECT_THAT(bench.Run().front(), "p251: a");
+}
+
 TEST(SchedulerTest, APodIsTriedAgainWhenThePodThatKeptItOffLeaves) {
   Bench bench;
   bench.AddPod("loner", "nodeName: b, affinity: {podAntiAffinity: {REQUIRED: [{WEB, topologyKey: zone}]}}", "");

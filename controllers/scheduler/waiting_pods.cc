@@ -30,17 +30,38 @@ Buckets EventsAbout(std::string_view event, const Buckets& subjects) {
   return events;
 }
 
+// A label that each term of the required node affinity demands. Empty unless all do.
+Buckets BucketsOfNodeAffinity(const core::v1::PodSpec& spec, const ClusterState& state) {
+  const core::v1::NodeSelector& required =
+      spec.affinity().node_affinity().required_during_scheduling_ignored_during_execution();
+  Buckets buckets;
+  for (const core::v1::NodeSelectorTerm& term : required.node_selector_terms()) {
+    const auto rarest = std::ranges::min_element(term.match_expressions(), {}, [&](const auto& requirement) {
+      if (requirement.operator_() != "In") return SIZE_MAX;
+      size_t nodes = 0;
+      for (const std::string& value : requirement.values())
+        nodes += state.NodesLabelled(requirement.key(), value).size();
+      return nodes;
+    });
+    if (rarest == term.match_expressions().end() || rarest->operator_() != "In") return {};
+    for (const std::string& value : rarest->values()) buckets.push_back(BucketOf({rarest->key(), value}));
+  }
+  return buckets;
+}
+
 // A pod shares one with each node that it could have.
-Buckets BucketsOfWantedNodes(const core::v1::PodSpec& spec) {
+Buckets BucketsOfWantedNodes(const core::v1::PodSpec& spec, const ClusterState& state) {
   Buckets buckets;
   if (const auto names = NamedNodes(spec)) {
     for (const std::string_view name : *names) buckets.push_back(BucketOf({name}));
   } else if (const auto& labels = spec.node_selector(); !labels.empty()) {
-    const auto label =
-        std::ranges::min_element(labels, {}, [](const auto& entry) { return std::string_view(entry.first); });
+    const auto label = std::ranges::min_element(labels, {}, [&](const auto& entry) {
+      return std::pair(state.NodesLabelled(entry.first, entry.second).size(), std::string_view(entry.first));
+    });
     buckets.push_back(BucketOf({label->first, label->second}));
   } else {
-    buckets.push_back(BucketOf({}));
+    buckets = BucketsOfNodeAffinity(spec, state);
+    if (buckets.empty()) buckets.push_back(BucketOf({}));
   }
   return buckets;
 }
@@ -78,6 +99,10 @@ core::v1::Pod RejectedDemands(const IncomingPod& incoming, unsigned blockers) {
   return pod;
 }
 
+std::string GroupKeyOf(unsigned blockers, const core::v1::Pod& demands) {
+  return fmt::format("{} {}", blockers, api::Encode(demands));
+}
+
 void AddTopologyEvents(Buckets& events, const IncomingPod& incoming) {
   events.push_back(BucketOf({kTopologyEvent}));
   AddEvents(events, kAvoidingPodEvent, incoming.info.identity.buckets);
@@ -90,10 +115,11 @@ void AddTopologyEvents(Buckets& events, const IncomingPod& incoming) {
   }
 }
 
-Buckets EventsThatMayHelp(const IncomingPod& incoming, const Decision& decision, unsigned blockers) {
+Buckets EventsThatMayHelp(const IncomingPod& incoming, const Decision& decision, unsigned blockers,
+                          const ClusterState& state) {
   Buckets events;
-  if (blockers & kNodeItself) AddEvents(events, kNodeEvent, BucketsOfWantedNodes(incoming.spec()));
-  if (blockers & kRoomOnNode) AddEvents(events, kRoomEvent, BucketsOfWantedNodes(incoming.spec()));
+  if (blockers & kNodeItself) AddEvents(events, kNodeEvent, BucketsOfWantedNodes(incoming.spec(), state));
+  if (blockers & kRoomOnNode) AddEvents(events, kRoomEvent, BucketsOfWantedNodes(incoming.spec(), state));
   if (blockers & kPodTopology) AddTopologyEvents(events, incoming);
   if (blockers & kVolumeSupply) events.push_back(BucketOf({kVolumeEvent}));
   if (ConcernsClaims(blockers)) {
@@ -127,22 +153,22 @@ void WaitingPods::Add(const Object& pod, const IncomingPod& incoming, const Deci
     demands.mutable_metadata()->set_uid(std::string(pod.uid));
     demands.mutable_spec()->set_node_name(own->name());
   }
-  const std::string key = fmt::format("{} {}", blockers, api::Encode(demands));
-  if (const auto member = members_.find(&pod); member != members_.end() && member->second->key == key) {
-    if (member->second->asleep.insert(&pod).second) --member->second->awake;
-    return;
-  }
-  Remove(pod);
+  const std::string key = GroupKeyOf(blockers, demands);
+  const bool by_nodes_alone = (blockers & ~(kNodeItself | kRoomOnNode)) == 0 && demands.spec().node_name().empty();
+  if (const auto member = members_.find(&pod); member != members_.end() && member->second->key != key) Remove(pod);
   std::vector<PodClaim> claims = ConcernsClaims(blockers) ? incoming.claims : std::vector<PodClaim>();
   const auto [entry, added] = groups_.try_emplace(key, key, std::move(demands), std::move(claims));
   Group& group = entry->second;
   if (added) {
     group.serial = ++groups_made_;
-    group.events = EventsThatMayHelp(incoming, decision, blockers);
+    group.blockers = blockers;
+    group.events = EventsThatMayHelp(incoming, decision, blockers, state_);
     by_event_.Add(group.events, &group);
   }
-  group.asleep.insert(&pod);
-  members_.emplace(&pod, &group);
+  if (by_nodes_alone) group.prospects.emplace();
+  if (std::exchange(group.message, decision.message) != decision.message) group.nodes_in_message = state_.node_count();
+  const bool joins = members_.emplace(&pod, &group).second;
+  if (group.asleep.insert(&pod).second && !joins) --group.awake;
 }
 
 void WaitingPods::Remove(const Object& pod) {
@@ -158,6 +184,24 @@ void WaitingPods::Remove(const Object& pod) {
   if (group.awake > 0 || !group.asleep.empty()) return;
   by_event_.Remove(group.events, &group);
   groups_.erase(groups_.find(group.key));
+}
+
+std::optional<WaitingPods::Prospects> WaitingPods::ProspectsOf(const Object& pod, const IncomingPod& incoming) const {
+  if (groups_.empty()) return std::nullopt;
+  const core::v1::Pod demands = RejectedDemands(incoming, kNodeItself);
+  for (const unsigned blockers : {unsigned{kNodeItself | kRoomOnNode}, unsigned{kNodeItself}}) {
+    const auto found = groups_.find(GroupKeyOf(blockers, demands));
+    if (found == groups_.end()) continue;
+    const Group& group = found->second;
+    // A pod's first message counts all the nodes that there are.
+    if (!group.prospects || (!members_.contains(&pod) && group.nodes_in_message != state_.node_count())) continue;
+    Prospects prospects{.blockers = blockers, .message = group.message};
+    for (const std::string& name : *group.prospects) {
+      if (const NodeInfo* node = state_.FindNode(name)) prospects.nodes.emplace(node->name(), node);
+    }
+    return prospects;
+  }
+  return std::nullopt;
 }
 
 void WaitingPods::NodeChanged(std::string_view name) {
@@ -189,10 +233,8 @@ void WaitingPods::VolumeFreed() { Wake({BucketOf({kVolumeEvent})}); }
 
 void WaitingPods::StorageClassChanged() { Wake({BucketOf({kStorageClassEvent})}); }
 
-// A pod that is awake has yet to be tried, so it will see this change too.
-std::vector<WaitingPods::Group*> WaitingPods::GroupsAsleepUntil(const Buckets& events) const {
+std::vector<WaitingPods::Group*> WaitingPods::GroupsWaitingFor(const Buckets& events) const {
   std::vector<Group*> groups = by_event_.Find(events);
-  std::erase_if(groups, [](const Group* group) { return group->awake > 0; });
   std::ranges::sort(groups, {}, &Group::serial);
   return groups;
 }
@@ -203,22 +245,33 @@ void WaitingPods::WakeNext(Group& group) {
   ++group.awake;
 }
 
+// A pod that is awake has yet to be tried, so it will see this change too.
 void WaitingPods::Wake(const Buckets& events) {
-  for (Group* group : GroupsAsleepUntil(events)) WakeNext(*group);
+  for (Group* group : GroupsWaitingFor(events)) {
+    if (group->awake == 0) WakeNext(*group);
+  }
 }
 
 void WaitingPods::WakeIfNodeMightDo(std::string_view event, const NodeInfo& node) {
   if (groups_.empty()) return;
-  for (Group* group : GroupsAsleepUntil(EventsAbout(event, BucketsOfNode(node)))) {
-    if (MightDo(node, *group)) WakeNext(*group);
+  for (Group* group : GroupsWaitingFor(EventsAbout(event, BucketsOfNode(node)))) {
+    if ((group->awake > 0 && !group->prospects) || !MightDo(node, *group)) continue;
+    if (group->prospects && std::ssize(*group->prospects) == kNodesAlwaysSearched) group->prospects.reset();
+    if (group->prospects) group->prospects->insert(node.name());
+    if (group->awake == 0) WakeNext(*group);
   }
 }
 
+// A new kind of objection counts too, since the group does not yet wait for the end of it.
 bool WaitingPods::MightDo(const NodeInfo& node, const Group& group) const {
+  const auto exceeds = [&](std::string_view name) {
+    return node.allocatable.Get(name) < group.info.requests.Get(name);
+  };
+  if ((group.blockers & kRoomOnNode) != 0 && (exceeds("cpu") || exceeds("memory"))) return false;
   const IncomingPod incoming{group.demands, group.info, group.claims};
   const std::optional<Rejection> rejection =
       Filters(incoming, state_, Filters::Scope::kWithoutPodTopology).CheckNode(node);
-  return !rejection ||
+  return !rejection || (rejection->blocker & group.blockers) == 0 ||
          (rejection->resolvable && MayPreempt(group.demands.spec()) && node.HasPodBelow(group.info.priority));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -26,6 +27,16 @@ class WaitingPods {
   void Add(const Object& pod, const IncomingPod& incoming, const Decision& decision);
   void Remove(const Object& pod);
 
+  // For demands that every node has turned down, each for reasons of its own.
+  struct Prospects {
+    ClusterState::NodesByName nodes;  // Those that may have changed their mind.
+    // Of the others.
+    unsigned blockers = 0;
+    std::string message;
+  };
+  // Nothing if any node may do.
+  std::optional<Prospects> ProspectsOf(const Object& pod, const IncomingPod& incoming) const;
+
   // Each is called once the state shows the change.
   void NodeChanged(std::string_view name);
   // Which nodes are in which domain, or which pods a namespaceSelector takes in.
@@ -49,12 +60,17 @@ class WaitingPods {
     const PodInfo info;
     const std::vector<PodClaim> claims;
     uint64_t serial = 0;
+    unsigned blockers = 0;
+    std::string message;
+    int nodes_in_message = 0;
+    // The nodes that might do since one of its pods was last turned down. Nothing if they are not kept track of.
+    std::optional<std::set<std::string>> prospects;
     Buckets events;  // That it waits for.
     std::set<const Object*, OlderFirst> asleep;
     int awake = 0;
   };
 
-  std::vector<Group*> GroupsAsleepUntil(const Buckets& events) const;
+  std::vector<Group*> GroupsWaitingFor(const Buckets& events) const;
   void WakeNext(Group& group);
   void Wake(const Buckets& events);
   void WakeIfNodeMightDo(std::string_view event, const NodeInfo& node);

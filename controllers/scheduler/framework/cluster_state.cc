@@ -27,20 +27,39 @@ const NodeInfo* ClusterState::FindNode(std::string_view name) const {
   return found != nodes_.end() && found->second.exists ? &found->second : nullptr;
 }
 
+const ClusterState::NodesByName& ClusterState::NodesLabelled(std::string_view key, std::string_view value) const {
+  static const NodesByName none;
+  const auto found = nodes_by_label_.find(BucketOf({key, value}));
+  return found == nodes_by_label_.end() ? none : found->second;
+}
+
 void ClusterState::SetNode(core::v1::Node node) {
-  NodeInfo& info = nodes_[node.metadata().name()];
-  if (!std::exchange(info.exists, true)) ++node_count_;
+  const auto entry = nodes_.try_emplace(node.metadata().name()).first;
+  NodeInfo& info = entry->second;
+  if (std::exchange(info.exists, true)) Unlist(*entry);
   info.ready = api::Holds(node.status().conditions(), "Ready");
   info.allocatable = api::ResourceList(node.status().allocatable());
   node.clear_status();
   info.node = std::move(node);
+  existing_nodes_.emplace(entry->first, &info);
+  for (const auto& [key, value] : info.node.metadata().labels())
+    nodes_by_label_[BucketOf({key, value})].emplace(entry->first, &info);
 }
 
 void ClusterState::RemoveNode(std::string_view name) {
   const auto found = nodes_.find(name);
   found->second.exists = false;
-  --node_count_;
+  Unlist(*found);
   DropIfUnused(found);
+}
+
+void ClusterState::Unlist(const Nodes::value_type& node) {
+  existing_nodes_.erase(node.first);
+  for (const auto& [key, value] : node.second.node.metadata().labels()) {
+    const Bucket label = BucketOf({key, value});
+    nodes_by_label_[label].erase(node.first);
+    if (nodes_by_label_[label].empty()) nodes_by_label_.erase(label);
+  }
 }
 
 std::shared_ptr<const PodInfo> ClusterState::InfoOf(const Object& pod) {

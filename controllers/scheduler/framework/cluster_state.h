@@ -19,6 +19,7 @@ namespace skiff::controllers::scheduler {
 class ClusterState {
  public:
   using Nodes = std::map<std::string, NodeInfo, std::less<>>;
+  using NodesByName = std::map<std::string_view, const NodeInfo*>;
 
   struct PodCount {
     int all = 0;
@@ -36,7 +37,10 @@ class ClusterState {
 
   // Those that do not exist too.
   const Nodes& nodes() const { return nodes_; }
-  int node_count() const { return node_count_; }
+  const NodesByName& existing_nodes() const { return existing_nodes_; }
+  int node_count() const { return static_cast<int>(existing_nodes_.size()); }
+  // At least those that have the label.
+  const NodesByName& NodesLabelled(std::string_view key, std::string_view value) const;
   // Null unless it exists.
   const NodeInfo* FindNode(std::string_view name) const;
   void SetNode(core::v1::Node node);
@@ -60,13 +64,15 @@ class ClusterState {
  private:
   void Tally(const PlacedPod& pod, const NodeInfo& node, int sign);
   void Visit(const PodInfo& info, const Visitor& visit) const;
+  void Unlist(const Nodes::value_type& node);
   void DropIfUnused(Nodes::iterator node);
 
   const Cache& cache_;
   VolumeIndex volumes_;
   std::unordered_map<std::string, std::weak_ptr<const PodInfo>> infos_;  // By PodInfoFields.
   Nodes nodes_;
-  int node_count_ = 0;
+  NodesByName existing_nodes_;
+  std::unordered_map<Bucket, NodesByName> nodes_by_label_;
   std::unordered_map<const Object*, PlacedPod> pods_;
   std::unordered_map<const PodInfo*, PodsByNode> by_info_;
   std::unordered_map<std::string, PodsByNode> by_controller_;

@@ -47,6 +47,9 @@ class Filter {
 // Null if the plugin can have no objection to the pod.
 using FilterPlugin = std::unique_ptr<Filter>(const IncomingPod& incoming, const ClusterState& state);
 
+// As on Kubernetes, a cluster of no more nodes than this is always searched whole.
+inline constexpr int kNodesAlwaysSearched = 100;
+
 inline constexpr int64_t kMaxNodeScore = 100;
 using NodeList = std::span<const NodeInfo* const>;
 using Scores = std::vector<int64_t>;

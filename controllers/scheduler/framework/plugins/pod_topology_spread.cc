@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "controllers/scheduler/framework/plugins/registry.h"
 #include "controllers/scheduling/node_affinity.h"
@@ -138,10 +139,16 @@ Scores WorkloadSpreadScores(const IncomingPod& incoming, const ClusterState& sta
                                                           {"topology.kubernetes.io/zone", 5}};
   const ClusterState::PodsByNode& siblings = state.PodsOfController(incoming.info.controller_uid);
   if (siblings.empty()) return {};
+  // Of a workload that is spread wide, the nodes that are being scored stand for all.
+  ClusterState::PodsByNode sample;
+  const bool sampled = std::ssize(siblings) > kNodesAlwaysSearched;
+  for (const NodeInfo* node : sampled ? nodes : NodeList()) {
+    if (const auto found = siblings.find(node); found != siblings.end()) sample.insert(*found);
+  }
   std::vector<double> penalties(nodes.size());
   for (const auto& [key, max_skew] : kDefaults) {
     PodsByDomain pods;
-    for (const auto& [node, count] : siblings) {
+    for (const auto& [node, count] : sampled ? std::as_const(sample) : siblings) {
       const std::string* domain = node->exists ? node->Label(key) : nullptr;
       if (domain != nullptr && MatchesRequiredNodeAffinity(incoming.spec(), node->node)) pods[*domain] += count.staying;
     }
