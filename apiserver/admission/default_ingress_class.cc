@@ -1,18 +1,26 @@
 #include "api/default_class.h"
 #include "apiserver/admission/attributes.h"
 #include "apiserver/admission/plugins.h"
+#include "apiserver/registry/indexed_reads.h"
 #include "apiserver/registry/keys.h"
 #include "proto/networking/v1/networking.pb.h"
 
 namespace skiff::apiserver {
 namespace {
 
+std::string DefaultIngressClassIn(const std::vector<Bytes>& classes) {
+  return api::DefaultClassName(classes, {"ingressclass.kubernetes.io/is-default-class"});
+}
+
 class DefaultIngressClassPlugin final : public AdmissionPlugin {
  public:
   explicit DefaultIngressClassPlugin(Registry& registry)
       : default_(registry.store(), {KeyPrefix(api::ResourceOf<networking::v1::IngressClass>())}, [&registry] {
-          return api::DefaultClassName(registry.ReadAll(api::ResourceOf<networking::v1::IngressClass>()),
-                                       {"ingressclass.kubernetes.io/is-default-class"});
+          const auto is_default = [](std::string_view stored) {
+            return !DefaultIngressClassIn({Share(std::string(stored))}).empty();
+          };
+          return DefaultIngressClassIn(
+              ReadWhere(registry.store(), api::ResourceOf<networking::v1::IngressClass>(), "default", is_default));
         }) {}
 
   Result<> Mutate(Change& change) override {

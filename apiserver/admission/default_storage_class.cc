@@ -1,6 +1,7 @@
 #include "api/storage_class.h"
 #include "apiserver/admission/attributes.h"
 #include "apiserver/admission/plugins.h"
+#include "apiserver/registry/indexed_reads.h"
 #include "apiserver/registry/keys.h"
 #include "proto/core/v1/persistent_volume.pb.h"
 #include "proto/storage/v1/storage.pb.h"
@@ -12,7 +13,11 @@ class DefaultStorageClassPlugin final : public AdmissionPlugin {
  public:
   explicit DefaultStorageClassPlugin(Registry& registry)
       : default_(registry.store(), {KeyPrefix(api::ResourceOf<storage::v1::StorageClass>())}, [&registry] {
-          return api::DefaultStorageClassName(registry.ReadAll(api::ResourceOf<storage::v1::StorageClass>()));
+          const auto is_default = [](std::string_view stored) {
+            return !api::DefaultStorageClassName(std::vector{Share(std::string(stored))}).empty();
+          };
+          return api::DefaultStorageClassName(
+              ReadWhere(registry.store(), api::ResourceOf<storage::v1::StorageClass>(), "default", is_default));
         }) {}
 
   Result<> Mutate(Change& change) override {

@@ -7,10 +7,10 @@
 #include "api/sim/nodes.h"
 #include "api/sim/simulation.h"
 #include "api/wire.h"
+#include "apiserver/verbs/selection.h"
 #include "client/node_agent.h"
 #include "proto/core/v1/namespace.pb.h"
 #include "proto/core/v1/node.pb.h"
-#include "proto/core/v1/service.pb.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -22,9 +22,8 @@ bool IsReadyByStatus(const core::v1::PodStatus& status) {
                      });
 }
 
-bool TakesLoad(const Bytes& pod, const api::LabelSelector& selector) {
-  const api::MetaView metadata(*pod);
-  return selector.Matches(metadata) && !metadata.terminating() &&
+bool TakesLoad(const Bytes& pod) {
+  return !api::MetaView(*pod).terminating() &&
          IsReadyByStatus(api::Decode<core::v1::PodStatus>(api::wire::Dig(*pod, {core::v1::Pod::kStatusFieldNumber})));
 }
 
@@ -66,28 +65,17 @@ bool PodUsageReader::IsDown(const std::string& node) {
 int64_t PodUsageReader::LoadOn(const core::v1::Pod& pod) {
   if (pod.metadata().has_deletion_timestamp() || !IsReadyByStatus(pod.status())) return 0;
   int64_t load = 0;
-  for (const LoadShare& share : SharesIn(pod.metadata().namespace_())) {
-    if (share.selector.Matches(pod.metadata().labels())) load += share.milli_cpu;
-  }
+  const std::string& home = pod.metadata().namespace_();
+  for (const ServiceLoad* service : loads_->Selecting(home, pod.metadata().labels())) load += ShareOf(*service, home);
   return load;
 }
 
-const std::vector<PodUsageReader::LoadShare>& PodUsageReader::SharesIn(const std::string& namespace_name) {
-  const auto [slot, is_new] = shares_.try_emplace(namespace_name);
+int64_t PodUsageReader::ShareOf(const ServiceLoad& load, const std::string& namespace_name) {
+  const auto [slot, is_new] = shares_.try_emplace(&load, 0);
   if (!is_new) return slot->second;
-  std::vector<Bytes> pods;
-  for (const Bytes& stored : registry_.ReadAll(api::ResourceOf<core::v1::Service>(), namespace_name)) {
-    if (api::MetaView(*stored).bytes().find(api::kSimulationPrefix) == std::string_view::npos) continue;
-    const auto service = api::Decode<core::v1::Service>(*stored);
-    const int64_t load = api::ServiceLoad(service.metadata()).value_or(0);
-    if (load == 0 || service.spec().selector().empty()) continue;
-    if (pods.empty()) pods = registry_.ReadAll(api::ResourceOf<core::v1::Pod>(), namespace_name);
-    api::LabelSelector selector = api::LabelSelector::Equalities(service.spec().selector());
-    const int64_t sharers =
-        std::count_if(pods.begin(), pods.end(), [&](const Bytes& pod) { return TakesLoad(pod, selector); });
-    if (sharers > 0) slot->second.push_back({std::move(selector), load / sharers});
-  }
-  return slot->second;
+  const Selection pods = Selection::Of(api::ResourceOf<core::v1::Pod>(), namespace_name, load.selector, {});
+  const int64_t sharers = std::ranges::count_if(pods.Read(registry_.store()), TakesLoad);
+  return slot->second = sharers > 0 ? load.milli_cpu / sharers : 0;
 }
 
 }  // namespace skiff::apiserver

@@ -1,7 +1,7 @@
 #include "apiserver/policies/params.h"
 
 #include "api/codec.h"
-#include "api/selector/selector.h"
+#include "apiserver/verbs/selection.h"
 
 namespace skiff::apiserver {
 
@@ -28,11 +28,11 @@ Result<std::vector<api::Json>> CollectParams(const Registry& registry, const Kin
 
   const api::LabelSelector selector = SKIFF_TRY(api::LabelSelector::From(reference.selector()));
   const std::vector<Bytes> candidates = reference.has_selector()
-                                            ? registry.ReadAll(kind.resource, home)
+                                            ? Selection::Of(kind.resource, home, selector, {}).Read(registry.store())
                                             : std::vector<Bytes>{registry.Read(kind.resource, home, reference.name())};
   std::vector<api::Json> params;
   for (const Bytes& stored : candidates) {
-    if (!stored || !selector.Matches(api::MetaView(*stored))) continue;
+    if (!stored) continue;
     const Bytes served = SKIFF_TRY(kind.strategy->FromStored(stored));
     params.push_back(api::ToJson(kind.resource.type, *served));
   }

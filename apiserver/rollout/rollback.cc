@@ -10,6 +10,9 @@
 #include "api/codec.h"
 #include "api/rollout/controller_revisions.h"
 #include "api/status.h"
+#include "api/wire.h"
+#include "apiserver/registry/indexed_reads.h"
+#include "apiserver/registry/keys.h"
 #include "apiserver/validation/validation.h"
 #include "apiserver/verbs/pipeline.h"
 #include "client/event_recorder.h"
@@ -53,13 +56,22 @@ Result<Rollback> ReadRollback(Registry& registry, Call& call, const Kind& kind) 
   return rollback;
 }
 
+std::vector<std::string> OwnerUidsIn(const storage::Record& record) {
+  std::vector<std::string> uids;
+  api::wire::Reader reader(api::MetaView(record.value).bytes());
+  for (api::wire::Field field; reader.Next(field);) {
+    if (field.number == meta::v1::ObjectMeta::kOwnerReferencesFieldNumber)
+      uids.emplace_back(api::wire::Find(field.bytes, meta::v1::OwnerReference::kUidFieldNumber).bytes);
+  }
+  return uids;
+}
+
 template <typename Dependent>
 std::vector<Dependent> StoredDependentsOf(const Registry& registry, const meta::v1::ObjectMeta& owner) {
   std::vector<Dependent> dependents;
-  for (const Bytes& stored : registry.ReadAll(api::ResourceOf<Dependent>(), owner.namespace_())) {
-    // Searching spares the parsing of other workloads' history.
-    if (api::MetaView(*stored).bytes().find(owner.uid()) != std::string_view::npos)
-      api::Decode(*stored, dependents.emplace_back());
+  for (const Bytes& stored : ReadIndexed(registry.store(), KeyPrefix(api::ResourceOf<Dependent>(), owner.namespace_()),
+                                         {"owners", OwnerUidsIn, {owner.uid()}})) {
+    api::Decode(*stored, dependents.emplace_back());
   }
   return dependents;
 }

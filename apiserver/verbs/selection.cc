@@ -58,11 +58,15 @@ std::vector<storage::IndexQuery> QueriesFor(const Selection& selection, const ap
 }  // namespace
 
 Result<Selection> Selection::Of(const client::Request& request, const api::Resource& resource) {
-  Selection selection;
-  selection.labels = SKIFF_TRY(api::LabelSelector::Parse(request.list.label_selector));
-  selection.fields = SKIFF_TRY(api::FieldSelector::Parse(resource, request.list.field_selector));
-  selection.prefix = KeyPrefix(resource, request.namespace_name);
-  if (!resource.namespaced || !request.namespace_name.empty()) selection.prefix += selection.fields.ExactName();
+  api::LabelSelector labels = SKIFF_TRY(api::LabelSelector::Parse(request.list.label_selector));
+  api::FieldSelector fields = SKIFF_TRY(api::FieldSelector::Parse(resource, request.list.field_selector));
+  return Of(resource, request.namespace_name, std::move(labels), std::move(fields));
+}
+
+Selection Selection::Of(const api::Resource& resource, std::string_view namespace_name, api::LabelSelector labels,
+                        api::FieldSelector fields) {
+  Selection selection{KeyPrefix(resource, namespace_name), std::move(labels), std::move(fields)};
+  if (!resource.namespaced || !namespace_name.empty()) selection.prefix += selection.fields.ExactName();
   selection.queries = QueriesFor(selection, resource);
   return selection;
 }
@@ -73,6 +77,16 @@ bool Selection::Accepts(const Kind& kind, const Bytes& stored) const {
   // An object that cannot be converted is kept, so that the failure is reported when it is served.
   const Result<Bytes> served = kind.strategy->FromStored(stored);
   return !served.ok() || fields.Matches(**served);
+}
+
+std::vector<Bytes> Selection::Read(const storage::Store& store) const {
+  std::vector<Bytes> objects;
+  const storage::Page page = store.List({.prefix = prefix, .queries = queries}).value();
+  for (const storage::RecordPtr& record : page.records) {
+    if (labels.Matches(api::MetaView(record->value)) && fields.Matches(record->value))
+      objects.push_back(ObjectIn(record));
+  }
+  return objects;
 }
 
 Result<storage::Revision> ParseRevision(std::string_view resource_version) {

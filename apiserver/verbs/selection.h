@@ -16,9 +16,13 @@ struct Selection {
   std::vector<storage::IndexQuery> queries;  // What the store can tell of the selectors.
 
   static Result<Selection> Of(const client::Request& request, const api::Resource& resource);
+  static Selection Of(const api::Resource& resource, std::string_view namespace_name, api::LabelSelector labels,
+                      api::FieldSelector fields);
 
   bool everything() const { return labels.empty() && fields.empty(); }
   bool Accepts(const Kind& kind, const Bytes& stored) const;
+  // For a resource that is served as it is stored.
+  std::vector<Bytes> Read(const storage::Store& store) const;
 };
 
 // A resourceVersion parameter as a revision. 0 if it is empty.

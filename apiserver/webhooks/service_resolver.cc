@@ -5,10 +5,9 @@
 
 #include "api/codec.h"
 #include "api/conditions.h"
-#include "api/selector/selector.h"
 #include "api/sim/nodes.h"
-#include "api/wire.h"
 #include "apiserver/validation/addresses.h"
+#include "apiserver/verbs/selection.h"
 #include "proto/core/v1/node.pb.h"
 #include "proto/core/v1/pod.pb.h"
 #include "proto/core/v1/service.pb.h"
@@ -73,13 +72,21 @@ std::optional<ResolvedService> ResolveEndpoint(const Registry& registry, const d
   return ResolvedService{.url = {"https", address, port}};
 }
 
+template <typename T>
+std::vector<Bytes> ReadLabelled(const Registry& registry, std::string_view namespace_name,
+                                const api::StringMap& labels) {
+  return Selection::Of(api::ResourceOf<T>(), namespace_name, api::LabelSelector::Equalities(labels), {})
+      .Read(registry.store());
+}
+
 // A real endpoint comes before any simulated one.
 std::optional<ResolvedService> ResolveBySlices(const Registry& registry, const core::v1::Service& service,
                                                const core::v1::ServicePort& port) {
   using discovery::v1::EndpointSlice;
   std::optional<ResolvedService> simulated;
-  for (const Bytes& bytes : registry.ReadAll(api::ResourceOf<EndpointSlice>(), service.metadata().namespace_())) {
-    if (api::MetaView(*bytes).Label("kubernetes.io/service-name") != service.metadata().name()) continue;
+  api::StringMap labels;
+  labels["kubernetes.io/service-name"] = service.metadata().name();
+  for (const Bytes& bytes : ReadLabelled<EndpointSlice>(registry, service.metadata().namespace_(), labels)) {
     const auto slice = api::Decode<EndpointSlice>(*bytes);
     const auto named = std::ranges::find(slice.ports(), port.name(), &discovery::v1::EndpointPort::name);
     if (named == slice.ports().end()) continue;
@@ -96,10 +103,9 @@ std::optional<ResolvedService> ResolveBySlices(const Registry& registry, const c
 std::optional<ResolvedService> ResolveByPods(const Registry& registry, const core::v1::Service& service,
                                              const core::v1::ServicePort& port) {
   if (service.spec().selector().empty()) return std::nullopt;
-  const auto selector = api::LabelSelector::Equalities(service.spec().selector());
   std::optional<ResolvedService> simulated;
-  for (const Bytes& bytes : registry.ReadAll(api::ResourceOf<core::v1::Pod>(), service.metadata().namespace_())) {
-    if (!selector.Matches(api::MetaView(*bytes))) continue;
+  for (const Bytes& bytes :
+       ReadLabelled<core::v1::Pod>(registry, service.metadata().namespace_(), service.spec().selector())) {
     const auto pod = api::Decode<core::v1::Pod>(*bytes);
     const int number = TargetPortIn(pod, port.target_port());
     if (!IsServingPod(pod) || number == 0) continue;
@@ -134,10 +140,9 @@ bool IsSimulatedAddress(const Registry& registry, std::string_view host) {
   using core::v1::Pod;
   if (RunsContainers(registry)) return false;
   if (!IsAddressIn(kSimulatedPodRange, host)) return IsAddressIn(kSimulatedHostRange, host);
-  return std::ranges::any_of(registry.ReadAll(api::ResourceOf<Pod>()), [&](const Bytes& pod) {
-    return api::wire::Dig(*pod, {Pod::kStatusFieldNumber, core::v1::PodStatus::kPodIpFieldNumber}) == host &&
-           IsSimulatedPod(registry, api::Decode<Pod>(*pod));
-  });
+  const auto with_address = api::FieldSelector::Parse(api::ResourceOf<Pod>(), fmt::format("status.podIP={}", host));
+  return std::ranges::any_of(Selection::Of(api::ResourceOf<Pod>(), "", {}, with_address.value()).Read(registry.store()),
+                             [&](const Bytes& pod) { return IsSimulatedPod(registry, api::Decode<Pod>(*pod)); });
 }
 
 }  // namespace skiff::apiserver

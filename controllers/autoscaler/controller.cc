@@ -1,12 +1,11 @@
 #include "controllers/autoscaler/controller.h"
 
-#include <algorithm>
 #include <map>
 #include <memory>
 #include <string>
 #include <utility>
 
-#include "api/selector/selector.h"
+#include "api/selector/selector_map.h"
 #include "controllers/autoscaler/custom_metrics.h"
 #include "controllers/autoscaler/plan.h"
 
@@ -22,7 +21,10 @@ class Autoscaler final : public Controller {
 
   void Notice(const Delta& delta) override {
     if (!delta.object().Is<HorizontalPodAutoscaler>()) return;
-    if (delta.after == nullptr) memories_.erase(delta.before->key().path);
+    if (delta.after == nullptr) {
+      memories_.erase(delta.before->key().path);
+      names_.Erase(delta.before->namespace_name, delta.before->name);
+    }
     if (!delta.before || !delta.after || SpecBytes(*delta.before) != SpecBytes(*delta.after)) {
       context_.queue.Add(delta.object().key());
     }
@@ -55,16 +57,16 @@ class Autoscaler final : public Controller {
     api::LabelSelector selector;  // Empty until the target has been read.
   };
 
-  ScalingObservation Observe(const Key& key, const HorizontalPodAutoscaler& autoscaler, Memory& memory) const {
+  ScalingObservation Observe(const Key& key, const HorizontalPodAutoscaler& autoscaler, Memory& memory) {
     ScalingObservation seen;
     if (const Result<> read = ReadScale(autoscaler, seen); !read.ok()) {
-      memory.selector = {};
+      SetSelector(key, {}, memory);
       seen.obstacle = {"AbleToScale", "FailedGetScale",
                        "the target's scale could not be read: " + read.error().message};
       return seen;
     }
     const std::string& selector = seen.scale->status().selector();
-    memory.selector = api::LabelSelector::Parse(selector).value_or({});
+    SetSelector(key, api::LabelSelector::Parse(selector).value_or({}), memory);
     if (selector.empty()) {
       seen.obstacle = {"ScalingActive", "InvalidSelector", "the target's scale has no selector", "SelectorRequired"};
     } else if (memory.selector.empty()) {
@@ -117,20 +119,25 @@ class Autoscaler final : public Controller {
     return {};
   }
 
+  void SetSelector(const Key& key, const api::LabelSelector& selector, Memory& memory) {
+    if (std::exchange(memory.selector, selector).Text() == selector.Text() || !memories_.contains(key.path)) return;
+    names_.Erase(key.namespace_name(), key.name());
+    if (!selector.empty()) names_.Set(key.namespace_name(), key.name(), selector, std::string(key.name()));
+  }
+
   // The name of another autoscaler that is in charge of some of the same pods, or nothing.
   std::string FindRival(const Key& key, const PodSample& sample) const {
-    const std::string prefix = PathOf(key.namespace_name(), "");
-    for (auto at = memories_.lower_bound(prefix); at != memories_.end() && at->first.starts_with(prefix); ++at) {
-      const api::LabelSelector& selector = at->second->selector;
-      if (at->first == key.path || selector.empty()) continue;
-      const auto selected = [&](const core::v1::Pod& pod) { return selector.Matches(pod.metadata().labels()); };
-      if (std::any_of(sample.pods.begin(), sample.pods.end(), selected)) return at->first.substr(prefix.size());
+    for (const core::v1::Pod& pod : sample.pods) {
+      for (const std::string* name : names_.Selecting(key.namespace_name(), pod.metadata().labels())) {
+        if (*name != key.name()) return *name;
+      }
     }
     return "";
   }
 
   const Context context_;
   std::map<std::string, std::shared_ptr<Memory>> memories_;  // By path.
+  api::SelectorMap<std::string> names_;                      // Of the autoscalers, by their targets' selectors.
 };
 
 }  // namespace
