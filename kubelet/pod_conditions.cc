@@ -2,7 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
+#include <map>
+#include <set>
 #include <vector>
 
 #include "kubelet/pod_phase.h"
@@ -29,11 +30,12 @@ api::ConditionUpdate ContainersReadyCondition(const core::v1::PodSpec& spec, con
   if (IsTerminal(status))
     return {"ContainersReady", "False", status.phase() == "Failed" ? "PodFailed" : "PodCompleted"};
   std::vector<std::string_view> names;
+  std::set<std::string_view> sidecars;
+  for (const core::v1::Container& declared : spec.init_containers()) {
+    if (InitRoleOf(declared) == ContainerRole::kSidecar) sidecars.insert(declared.name());
+  }
   for (const core::v1::ContainerStatus& container : status.init_container_statuses()) {
-    const bool sidecar = std::ranges::any_of(spec.init_containers(), [&](const core::v1::Container& declared) {
-      return declared.name() == container.name() && InitRoleOf(declared) == ContainerRole::kSidecar;
-    });
-    if (sidecar && !container.ready()) names.push_back(container.name());
+    if (sidecars.contains(container.name()) && !container.ready()) names.push_back(container.name());
   }
   for (const core::v1::ContainerStatus& container : status.container_statuses()) {
     if (!container.ready()) names.push_back(container.name());
@@ -48,8 +50,11 @@ api::ConditionUpdate ReadyCondition(const core::v1::PodSpec& spec, const core::v
   api::ConditionUpdate ready = ContainersReadyCondition(spec, status);
   ready.type = "Ready";
   if (ready.status != "True") return ready;
+  if (spec.readiness_gates().empty()) return ready;
+  std::map<std::string_view, bool> holds;
+  for (const core::v1::PodCondition& each : status.conditions()) holds.emplace(each.type(), each.status() == "True");
   for (const core::v1::PodReadinessGate& gate : spec.readiness_gates()) {
-    if (api::Holds(status.conditions(), gate.condition_type())) continue;
+    if (holds[gate.condition_type()]) continue;
     return {"Ready", "False", "ReadinessGatesNotReady",
             fmt::format(R"(the {} "{}" is not True)", gate_noun, gate.condition_type())};
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <string_view>
 
@@ -16,9 +17,10 @@ inline constexpr std::string_view kResizeInProgress = "PodResizeInProgress";
 
 // Calls visit(container, its status) for each container that has one.
 void ForEachReportedContainer(auto& containers, auto& statuses, const auto& visit) {
+  std::map<std::string_view, decltype(&*statuses.begin())> by_name;
+  for (auto& status : statuses) by_name.emplace(status.name(), &status);
   for (auto& container : containers) {
-    const auto status = std::ranges::find(statuses, container.name(), &core::v1::ContainerStatus::name);
-    if (status != statuses.end()) visit(container, *status);
+    if (const auto status = by_name.find(container.name()); status != by_name.end()) visit(container, *status->second);
   }
 }
 

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "api/table/layout.h"
 #include "proto/core/v1/pod.pb.h"
 
@@ -36,11 +38,14 @@ std::string TerminationText(const core::v1::ContainerStateTerminated& end) {
 // True while an init container holds the pod up. Those that keep running count as ordinary containers.
 bool SummarizeInitContainers(const core::v1::Pod& pod, PodSummary& summary, RestartTally& sidecar_restarts) {
   const auto& declared = pod.spec().init_containers();
-  summary.total += static_cast<int>(std::ranges::count(declared, "Always", &core::v1::Container::restart_policy));
+  std::set<std::string_view> sidecars;
+  for (const core::v1::Container& container : declared) {
+    if (container.restart_policy() == "Always") sidecars.insert(container.name());
+  }
+  summary.total += static_cast<int>(sidecars.size());
   for (int i = 0; i < pod.status().init_container_statuses_size(); ++i) {
     const core::v1::ContainerStatus& container = pod.status().init_container_statuses(i);
-    const auto spec = std::ranges::find(declared, container.name(), &core::v1::Container::name);
-    const bool sidecar = spec != declared.end() && spec->restart_policy() == "Always";
+    const bool sidecar = sidecars.contains(container.name());
     summary.restarts.Add(container);
     if (sidecar) sidecar_restarts.Add(container);
     const core::v1::ContainerState& state = container.state();

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <map>
 
 #include "api/resource_list.h"
 #include "apiserver/admission/attributes.h"
@@ -26,11 +28,20 @@ void MergeTolerations(const node::v1::Scheduling& scheduling, core::v1::PodSpec&
   std::vector<core::v1::Toleration> all(spec.tolerations().begin(), spec.tolerations().end());
   all.insert(all.end(), scheduling.tolerations().begin(), scheduling.tolerations().end());
   spec.clear_tolerations();
-  for (auto each = all.begin(); each != all.end(); ++each) {
-    const auto covers = [&](const core::v1::Toleration& other) { return TolerationCovers(other, *each); };
-    const auto exceeds = [&](const core::v1::Toleration& other) { return covers(other) && !SameMessage(other, *each); };
-    if (std::ranges::none_of(spec.tolerations(), covers) && std::none_of(each + 1, all.end(), exceeds))
-      *spec.add_tolerations() = *each;
+  // Only one with the same key or none, and the same value or none, can cover another.
+  using KeyAndValue = std::pair<std::string_view, std::string_view>;
+  std::map<KeyAndValue, std::vector<size_t>> alike;
+  for (size_t i = 0; i < all.size(); ++i) alike[{all[i].key(), all[i].value()}].push_back(i);
+  std::vector<bool> kept(all.size());
+  for (size_t i = 0; i < all.size(); ++i) {
+    const auto makes_redundant = [&](size_t other) {
+      return other < i ? kept[other] && TolerationCovers(all[other], all[i])
+                       : TolerationCovers(all[other], all[i]) && !SameMessage(all[other], all[i]);
+    };
+    const std::array<KeyAndValue, 3> wider = {{{all[i].key(), all[i].value()}, {all[i].key(), ""}, {"", ""}}};
+    kept[i] = std::ranges::none_of(
+        wider, [&](const KeyAndValue& each) { return std::ranges::any_of(alike[each], makes_redundant); });
+    if (kept[i]) *spec.add_tolerations() = all[i];
   }
 }
 

@@ -26,9 +26,12 @@ std::string ScalePathIn(const api::Json& scale, std::string_view key) {
 }
 
 void WarnOfNewFinalizers(const Change& change) {
+  SeenNames known;
+  if (change.old != nullptr) {
+    for (const std::string& finalizer : api::MetadataOf(*change.old).finalizers()) known.Insert(finalizer);
+  }
   for (const std::string& finalizer : api::MetadataOf(*change.object).finalizers()) {
-    if (CheckFinalizerDomain(finalizer).empty()) continue;
-    if (change.old != nullptr && Contains(api::MetadataOf(*change.old).finalizers(), finalizer)) continue;
+    if (CheckFinalizerDomain(finalizer).empty() || known.Has(finalizer)) continue;
     change.call.Warn(fmt::format("metadata.finalizers: {}: prefer a domain-qualified finalizer name with a path (/)",
                                  Quoted(finalizer)));
   }

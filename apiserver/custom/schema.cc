@@ -35,6 +35,9 @@ void ReadConstraints(const api::Json& schema, const FieldPath& at, StructuralSch
   };
   node.required = TextsAt(schema, "required");
   node.allowed = api::ArrayAt(schema, "enum");
+  if (constexpr size_t kFewestWorthHashing = 16; node.allowed.size() >= kFewestWorthHashing) {
+    for (const api::Json& value : node.allowed) node.allowed_texts.insert(api::SortedJsonText(value));
+  }
   node.format = api::TextAt(schema, "format");
   if (!node.format.empty()) node.format_test = cel::FindFormat(node.format);
   node.length = span("minLength", "maxLength");

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "api/json.h"
@@ -91,6 +92,8 @@ struct StructuralSchema {
   // Here or anywhere below.
   bool has_defaults = false;
   bool has_rules = false;
+
+  std::unordered_set<std::string> allowed_texts;  // As SortedJsonText, if there are many.
 };
 
 // Reports patterns and rules that do not compile. Such a rule is left out.

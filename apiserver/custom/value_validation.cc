@@ -76,6 +76,8 @@ class ConstraintChecker {
   }
 
   void CheckEnum(const SchemaValue& d) {
+    const auto& texts = d.structure.allowed_texts;
+    if (!texts.empty() && texts.contains(api::SortedJsonText(d.value))) return;
     const api::JsonArray& allowed = d.structure.allowed;
     if (allowed.empty() || std::ranges::any_of(allowed, [&](const auto& one) { return api::JsonEqual(one, d.value); }))
       return;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "api/pod_resources.h"
 #include "api/quantity.h"
@@ -123,9 +124,10 @@ void ValidateListUpdates(const core::v1::PodSpec& spec, const core::v1::PodSpec&
   const auto identity = [](const core::v1::Toleration& t) {
     return std::tie(t.key(), t.operator_(), t.value(), t.effect());
   };
-  const bool all_kept = std::ranges::all_of(old.tolerations(), [&](const auto& before) {
-    return std::ranges::any_of(spec.tolerations(), [&](const auto& now) { return identity(now) == identity(before); });
-  });
+  std::set<decltype(identity(core::v1::Toleration::default_instance()))> present;
+  for (const core::v1::Toleration& now : spec.tolerations()) present.insert(identity(now));
+  const bool all_kept =
+      std::ranges::all_of(old.tolerations(), [&](const auto& before) { return present.contains(identity(before)); });
   if (!all_kept) at("tolerations").Forbidden("existing toleration can not be modified except its tolerationSeconds");
   SeenNames gates;
   for (const auto& gate : old.scheduling_gates()) gates.Insert(gate.name());

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "apiserver/kinds/service_addresses.h"
@@ -22,10 +23,12 @@ void KeepServiceAddresses(core::v1::ServiceSpec& spec, const core::v1::ServiceSp
   if (!UsesNodePorts(spec)) return;
   std::set<int32_t> named;
   for (const auto& port : spec.ports()) named.insert(port.node_port());
+  std::map<std::string_view, int32_t> held;
+  for (const auto& port : old.ports()) held.emplace(port.name(), port.node_port());
   for (auto& port : *spec.mutable_ports()) {
     if (port.node_port() != 0) continue;
-    const auto before = std::ranges::find(old.ports(), port.name(), &core::v1::ServicePort::name);
-    if (before != old.ports().end() && !named.contains(before->node_port())) port.set_node_port(before->node_port());
+    const auto before = held.find(port.name());
+    if (before != held.end() && !named.contains(before->second)) port.set_node_port(before->second);
   }
 }
 

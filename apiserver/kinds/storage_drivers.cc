@@ -1,6 +1,7 @@
 // CSI drivers, and the kinds in which they keep their books.
 
 #include <algorithm>
+#include <map>
 
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/validation/volume_source.h"
@@ -79,9 +80,11 @@ class CsiNodeStrategy final : public TypedStrategy<storage::v1::CSINode> {
   }
 
   void CheckUpdate(const Object& node, const Object& old, const FieldPath& root) const override {
+    std::map<std::string_view, const storage::v1::CSINodeDriver*> known;
+    for (const storage::v1::CSINodeDriver& driver : old.spec().drivers()) known.emplace(driver.name(), &driver);
     for (const storage::v1::CSINodeDriver& driver : node.spec().drivers()) {
-      const auto before = std::ranges::find(old.spec().drivers(), driver.name(), &storage::v1::CSINodeDriver::name);
-      if (before != old.spec().drivers().end()) root("spec.drivers").Immutable(SameMessage(driver, *before));
+      const auto before = known.find(driver.name());
+      if (before != known.end()) root("spec.drivers").Immutable(SameMessage(driver, *before->second));
     }
   }
 };

@@ -116,14 +116,20 @@ void ValidateMounts(const core::v1::Container& container, const FieldPath& paren
             });
 }
 
-void ValidateDevices(const core::v1::Container& container, const core::v1::PodSpec& pod, const FieldPath& parent,
-                     const SeenNames& volumes) {
-  if (container.volume_devices().empty()) return;
-  SeenNames claimed;
-  for (const core::v1::Volume& volume : pod.volumes()) {
-    const core::v1::VolumeSource& source = volume.volume_source();
-    if (source.has_persistent_volume_claim() || source.has_ephemeral()) claimed.Insert(volume.name());
+struct PodVolumeNames {
+  PodVolumeNames(const core::v1::PodSpec& pod, const SeenNames& valid) : all(valid) {
+    for (const core::v1::Volume& volume : pod.volumes()) {
+      const core::v1::VolumeSource& source = volume.volume_source();
+      if (source.has_persistent_volume_claim() || source.has_ephemeral()) claimed.Insert(volume.name());
+    }
   }
+
+  const SeenNames& all;
+  SeenNames claimed;
+};
+
+void ValidateDevices(const core::v1::Container& container, const FieldPath& parent, const PodVolumeNames& volumes) {
+  if (container.volume_devices().empty()) return;
   SeenNames names;
   SeenNames paths;
   for (const core::v1::VolumeMount& mount : container.volume_mounts()) {
@@ -133,9 +139,9 @@ void ValidateDevices(const core::v1::Container& container, const core::v1::PodSp
   constexpr std::string_view kTaken = "must be unique among volumeDevices and volumeMounts";
   ForEachAt(container.volume_devices(), parent, "volumeDevices", [&](const auto& device, const FieldPath& at) {
     at("name").Present(device.name());
-    if (!volumes.Has(device.name())) {
+    if (!volumes.all.Has(device.name())) {
       at("name").NotFound(device.name());
-    } else if (!claimed.Has(device.name())) {
+    } else if (!volumes.claimed.Has(device.name())) {
       at("name").Invalid(device.name(), "a block device must come from a persistentVolumeClaim or ephemeral volume");
     }
     if (!names.Insert(device.name())) at("name").Invalid(device.name(), kTaken);
@@ -222,20 +228,20 @@ void ValidateResizePolicies(const core::v1::Container& container, const core::v1
 }
 
 void ValidateContainer(const core::v1::Container& container, const core::v1::PodSpec& pod, const FieldPath& at,
-                       const SeenNames& volumes) {
+                       const PodVolumeNames& volumes) {
   at("name").PresentAnd(container.name(), api::CheckDnsLabel);
   at("image").Present(container.image());
   at("terminationMessagePolicy").OneOf(container.termination_message_policy(), {"File", "FallbackToLogsOnError"});
   ValidateContainerPorts(container, at);
   ValidateEnvironment(container, at);
-  ValidateMounts(container, at, volumes);
+  ValidateMounts(container, at, volumes.all);
   at("imagePullPolicy").OneOf(container.image_pull_policy(), {"Always", "IfNotPresent", "Never"});
-  ValidateDevices(container, pod, at, volumes);
+  ValidateDevices(container, at, volumes);
   ValidateResizePolicies(container, pod, at);
 }
 
 // `names` are those of the other containers, which alone can be targets.
-void ValidateEphemeralContainers(const core::v1::PodSpec& spec, const FieldPath& parent, const SeenNames& volumes,
+void ValidateEphemeralContainers(const core::v1::PodSpec& spec, const FieldPath& parent, const PodVolumeNames& volumes,
                                  const SeenNames& names) {
   const auto forbid = [](std::initializer_list<std::pair<std::string_view, bool>> fields, const FieldPath& at) {
     ForbidSetFields(fields, "cannot be set for an Ephemeral Container", at);
@@ -343,17 +349,18 @@ void ValidateResourceFieldRef(const core::v1::ResourceFieldSelector& selector, c
 }
 
 void ValidateContainers(const core::v1::PodSpec& spec, const FieldPath& at, const SeenNames& volumes) {
+  const PodVolumeNames volume_names(spec, volumes);
   if (spec.containers().empty()) at("containers").Required();
   const int64_t grace_period = spec.termination_grace_period_seconds();
   SeenNames names;
   ForEachAt(spec.containers(), at, "containers", [&](const core::v1::Container& container, const FieldPath& here) {
-    ValidateContainer(container, spec, here, volumes);
+    ValidateContainer(container, spec, here, volume_names);
     names.Unique(container.name(), here("name"));
     ValidateProbesAndHooks(container, grace_period, here);
   });
   ForEachAt(
       spec.init_containers(), at, "initContainers", [&](const core::v1::Container& container, const FieldPath& here) {
-        ValidateContainer(container, spec, here, volumes);
+        ValidateContainer(container, spec, here, volume_names);
         names.Unique(container.name(), here("name"));
         if (container.has_restart_policy() && here("restartPolicy").OneOf(container.restart_policy(), {"Always"})) {
           ValidateProbesAndHooks(container, grace_period, here);
@@ -361,7 +368,7 @@ void ValidateContainers(const core::v1::PodSpec& spec, const FieldPath& at, cons
           ForbidProbesAndHooks(container, here);
         }
       });
-  ValidateEphemeralContainers(spec, at, volumes, names);
+  ValidateEphemeralContainers(spec, at, volume_names, names);
   ValidateHostPorts(spec, at);
 }
 

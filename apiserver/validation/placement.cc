@@ -1,6 +1,7 @@
 // Where a pod may run: selectors, affinities, tolerations and spread.
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -74,10 +75,11 @@ void ValidateLabelKeys(const auto& term, const google::protobuf::RepeatedPtrFiel
 void ValidateMatchLabelKeys(const auto& term, const FieldPath& at) {
   ValidateLabelKeys(term, term.match_label_keys(), "matchLabelKeys", at);
   const meta::v1::LabelSelector& selector = term.label_selector();
+  if (term.match_label_keys().empty()) return;
+  std::map<std::string_view, int> mentions;
+  for (const meta::v1::LabelSelectorRequirement& each : selector.match_expressions()) ++mentions[each.key()];
   ForEachAt(term.match_label_keys(), at, "", [&](const std::string& key, const FieldPath& here) {
-    const auto mentions =
-        std::ranges::count(selector.match_expressions(), key, &meta::v1::LabelSelectorRequirement::key);
-    if (mentions > (selector.match_labels().contains(key) ? 0 : 1))
+    if (mentions[key] > (selector.match_labels().contains(key) ? 0 : 1))
       here.Invalid(key, "exists in both matchLabelKeys and labelSelector");
   });
 }
@@ -88,9 +90,10 @@ void ValidatePodTerm(const core::v1::PodAffinityTerm& term, const FieldPath& at)
   for (const std::string& name : term.namespaces()) at("namespace").Satisfies(name, api::CheckDnsLabel);
   ValidateMatchLabelKeys(term, at);
   ValidateLabelKeys(term, term.mismatch_label_keys(), "mismatchLabelKeys", at);
+  SeenNames mismatched;
+  for (const std::string& key : term.mismatch_label_keys()) mismatched.Insert(key);
   ForEachAt(term.match_label_keys(), at, "matchLabelKeys", [&](const std::string& key, const FieldPath& here) {
-    if (Contains(term.mismatch_label_keys(), key))
-      here.Invalid(key, "exists in both matchLabelKeys and mismatchLabelKeys");
+    if (mismatched.Has(key)) here.Invalid(key, "exists in both matchLabelKeys and mismatchLabelKeys");
   });
   at("topologyKey").Present(term.topology_key());
   at("topologyKey").Satisfies(term.topology_key(), api::CheckQualifiedName);

@@ -48,7 +48,13 @@ void ValidateRequestsWithinLimits(const core::v1::ResourceRequirements& resource
   }
 }
 
-void ValidateClaimsUsed(const core::v1::ResourceRequirements& resources, const core::v1::PodSpec& pod,
+SeenNames ClaimNamesOf(const core::v1::PodSpec& pod) {
+  SeenNames names;
+  for (const core::v1::PodResourceClaim& claim : pod.resource_claims()) names.Insert(claim.name());
+  return names;
+}
+
+void ValidateClaimsUsed(const core::v1::ResourceRequirements& resources, const SeenNames& pod_claims,
                         const FieldPath& parent) {
   std::set<std::pair<std::string_view, std::string_view>> seen;
   ForEachAt(resources.claims(), parent, "claims", [&](const core::v1::ResourceClaim& claim, const FieldPath& at) {
@@ -59,12 +65,11 @@ void ValidateClaimsUsed(const core::v1::ResourceRequirements& resources, const c
     const bool overlaps =
         earlier != seen.end() && earlier->first == claim.name() && (earlier->second.empty() || claim.request().empty());
     if (!seen.emplace(claim.name(), claim.request()).second || overlaps) at.Duplicate(claim.name());
-    if (std::ranges::count(pod.resource_claims(), claim.name(), &core::v1::PodResourceClaim::name) == 0)
-      at.NotFound(claim.name());
+    if (!pod_claims.Has(claim.name())) at.NotFound(claim.name());
   });
 }
 
-void ValidateRequirements(const core::v1::ResourceRequirements& resources, const core::v1::PodSpec& pod,
+void ValidateRequirements(const core::v1::ResourceRequirements& resources, const SeenNames& pod_claims,
                           void (*validate_name)(std::string_view, const FieldPath&), const FieldPath& at) {
   bool huge_pages = false;
   bool cpu_or_memory = false;
@@ -80,7 +85,7 @@ void ValidateRequirements(const core::v1::ResourceRequirements& resources, const
   validate_amounts(resources.requests(), at("requests"));
   if (huge_pages && !cpu_or_memory) at.Forbidden("HugePages require cpu or memory");
   ValidateRequestsWithinLimits(resources, at);
-  ValidateClaimsUsed(resources, pod, at);
+  ValidateClaimsUsed(resources, pod_claims, at);
 }
 
 void ValidateQualifiedContainerResource(std::string_view name, const FieldPath& at) {
@@ -110,7 +115,7 @@ void ValidatePodCoversContainers(const core::v1::PodSpec& spec, const FieldPath&
 void ValidatePodLevelResources(const core::v1::PodSpec& spec, const FieldPath& at) {
   if (spec.os().name() == "windows") return at.Forbidden("may not be set for a windows pod");
   if (!spec.resources().claims().empty()) at("claims").Forbidden("may not be set at pod level");
-  ValidateRequirements(spec.resources(), spec, ValidatePodResourceName, at);
+  ValidateRequirements(spec.resources(), ClaimNamesOf(spec), ValidatePodResourceName, at);
   ValidatePodCoversContainers(spec, at);
 }
 
@@ -158,12 +163,13 @@ void ValidateOverhead(const ResourceList& overhead, const FieldPath& at) {
   // Kubernetes checks it as if it were a container's limits, and reports it so.
   core::v1::ResourceRequirements resources;
   *resources.mutable_limits() = overhead;
-  ValidateRequirements(resources, core::v1::PodSpec::default_instance(), ValidateQualifiedContainerResource, at);
+  ValidateRequirements(resources, SeenNames(), ValidateQualifiedContainerResource, at);
 }
 
 void ValidatePodResources(const core::v1::PodSpec& spec, const FieldPath& at) {
+  const SeenNames pod_claims = ClaimNamesOf(spec);
   ForEachContainer(spec, at, [&](const core::v1::Container& container, const FieldPath& here) {
-    ValidateRequirements(container.resources(), spec, ValidateQualifiedContainerResource, here("resources"));
+    ValidateRequirements(container.resources(), pod_claims, ValidateQualifiedContainerResource, here("resources"));
   });
   if (spec.has_resources()) ValidatePodLevelResources(spec, at("resources"));
   ValidatePodResourceClaims(spec, at);

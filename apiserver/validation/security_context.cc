@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <set>
 
 #include "apiserver/validation/pod_spec.h"
 #include "base/text.h"
@@ -220,14 +221,18 @@ void ValidateSecurityContexts(const core::v1::PodSpec& spec, const FieldPath& at
 }
 
 void ValidateProfileAnnotations(const api::StringMap& annotations, const core::v1::PodSpec& spec, const FieldPath& at) {
+  std::set<std::string_view> containers;
   for (const auto& [key, value] : annotations) {
     const auto [domain, name] = Cut(key, '/');
     if (key == "seccomp.security.alpha.kubernetes.io/pod" || domain == "container.seccomp.security.alpha.kubernetes.io")
       at(key).Satisfies(value, CheckSeccompAnnotation);
     if (domain != "container.apparmor.security.beta.kubernetes.io") continue;
-    const auto named = [wanted = name](const core::v1::Container& container) { return container.name() == wanted; };
-    if (std::ranges::none_of(spec.containers(), named) && std::ranges::none_of(spec.init_containers(), named))
-      at.Key(key).Invalid(name, "container not found");
+    if (containers.empty()) {
+      for (const auto* list : {&spec.containers(), &spec.init_containers()}) {
+        for (const core::v1::Container& container : *list) containers.insert(container.name());
+      }
+    }
+    if (!containers.contains(name)) at.Key(key).Invalid(name, "container not found");
     at.Key(key).EmptyOr(value, CheckAppArmorAnnotation);
   }
 }

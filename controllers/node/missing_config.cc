@@ -1,5 +1,6 @@
 #include "controllers/node/missing_config.h"
 
+#include <map>
 #include <utility>
 
 #include "api/wire.h"
@@ -9,23 +10,32 @@
 namespace skiff::controllers {
 namespace {
 
-bool HasConfigKey(const Object& source, const kubelet::ConfigReference& reference) {
+using ConfigKeys = std::map<std::string_view, bool>;  // Whether each is in binaryData.
+
+ConfigKeys ConfigKeysOf(const Object& source) {
   using core::v1::ConfigMap;
   static_assert(int{ConfigMap::kDataFieldNumber} == int{core::v1::Secret::kDataFieldNumber});
-  const bool binary_will_do = !reference.secret && !reference.volume.empty();
+  ConfigKeys keys;
   api::wire::Reader reader(*source.bytes);
   for (api::wire::Field field; reader.Next(field);) {
-    const bool is_entry = field.number == ConfigMap::kDataFieldNumber ||
-                          (binary_will_do && field.number == ConfigMap::kBinaryDataFieldNumber);
-    if (is_entry && api::wire::Find(field.bytes, 1).bytes == reference.key) return true;
+    const bool binary = source.Is<ConfigMap>() && field.number == ConfigMap::kBinaryDataFieldNumber;
+    if (binary || field.number == ConfigMap::kDataFieldNumber)
+      keys.emplace(api::wire::Find(field.bytes, 1).bytes, binary);
   }
-  return false;
+  return keys;
 }
 
 }  // namespace
 
 std::vector<MissingConfig> FindMissingConfig(const Cache& cache, const core::v1::Pod& pod) {
   const std::string& namespace_name = pod.metadata().namespace_();
+  std::map<const Object*, ConfigKeys> keys;
+  const auto has_key = [&](const Object& source, const kubelet::ConfigReference& reference) {
+    const auto [known, is_new] = keys.try_emplace(&source);
+    if (is_new) known->second = ConfigKeysOf(source);
+    const auto found = known->second.find(reference.key);
+    return found != known->second.end() && (!found->second || !reference.volume.empty());
+  };
   std::vector<MissingConfig> missing;
   for (const kubelet::ConfigReference& reference : kubelet::RequiredConfig(pod.spec())) {
     // Nearly every pod mounts this one, which is the cluster's to publish and not the user's.
@@ -33,7 +43,7 @@ std::vector<MissingConfig> FindMissingConfig(const Cache& cache, const core::v1:
     Key key = reference.secret ? KeyFor<core::v1::Secret>(namespace_name, reference.name)
                                : KeyFor<core::v1::ConfigMap>(namespace_name, reference.name);
     const Object* source = cache.Find(key);
-    if (source != nullptr && (reference.key.empty() || HasConfigKey(*source, reference))) continue;
+    if (source != nullptr && (reference.key.empty() || has_key(*source, reference))) continue;
     const std::string named = fmt::format(R"({} "{}")", reference.secret ? "secret" : "configmap", reference.name);
     missing.push_back({std::move(key),
                        source == nullptr ? named + " not found" : fmt::format("{} has no key {}", named, reference.key),

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -24,13 +26,21 @@ using ContainerStatuses = google::protobuf::RepeatedPtrField<ContainerStatus>;
 
 constexpr int32_t kKilledExitCode = 137;
 
-ContainerStatus& StatusOfContainer(const Pod& pod, const core::v1::Container& container, ContainerStatuses& statuses) {
-  const auto found = std::find_if(statuses.begin(), statuses.end(),
-                                  [&](const ContainerStatus& status) { return status.name() == container.name(); });
-  if (found != statuses.end()) return *found;
-  ContainerStatus& added = *statuses.Add() = kubelet::InitialStatus(pod.spec(), container);
-  kubelet::ReportResources(container, added);
-  return added;
+// One for each of the containers, in their order. Those that are missing are added.
+std::vector<ContainerStatus*> StatusesOfContainers(const Pod& pod, const auto& containers,
+                                                   ContainerStatuses& statuses) {
+  std::map<std::string_view, ContainerStatus*> by_name;
+  for (ContainerStatus& status : statuses) by_name.emplace(status.name(), &status);
+  std::vector<ContainerStatus*> found;
+  for (const core::v1::Container& container : containers) {
+    ContainerStatus*& status = by_name[container.name()];
+    if (status == nullptr) {
+      status = &(*statuses.Add() = kubelet::InitialStatus(pod.spec(), container));
+      kubelet::ReportResources(container, *status);
+    }
+    found.push_back(status);
+  }
+  return found;
 }
 
 // A simulated crash loop goes on whatever the restart policy says, so only a container that rests has exited.
@@ -45,27 +55,30 @@ std::vector<kubelet::ContainerFacts> AdvanceContainers(PodMoment& moment, bool m
   const core::v1::PodSpec& spec = moment.pod.spec();
   std::vector<std::pair<const core::v1::Container*, ContainerStatus*>> containers;
   std::vector<kubelet::ContainerFacts> facts;
-  const auto add = [&](const core::v1::Container& container, kubelet::ContainerRole role, ContainerStatuses& statuses) {
-    containers.emplace_back(&container, &StatusOfContainer(moment.pod, container, statuses));
-    facts.push_back(SimulatedFacts(role, *containers.back().second));
+  const auto add = [&](const auto& declared, ContainerStatuses& statuses, bool init) {
+    auto container = declared.begin();
+    for (ContainerStatus* state : StatusesOfContainers(moment.pod, declared, statuses)) {
+      facts.push_back(SimulatedFacts(init ? kubelet::InitRoleOf(*container) : kubelet::ContainerRole::kMain, *state));
+      containers.emplace_back(&*container++, state);
+    }
   };
-  for (const core::v1::Container& container : spec.init_containers())
-    add(container, kubelet::InitRoleOf(container), *status.mutable_init_container_statuses());
-  for (const core::v1::Container& container : spec.containers())
-    add(container, kubelet::ContainerRole::kMain, *status.mutable_container_statuses());
+  add(spec.init_containers(), *status.mutable_init_container_statuses(), true);
+  add(spec.containers(), *status.mutable_container_statuses(), false);
 
   const bool initialized = kubelet::WasInitialized(facts);
+  size_t latest = 0;  // That could start. Those before it hold up nobody.
   for (size_t i = 0; mounted && i < containers.size(); ++i) {
-    if (!kubelet::MayStart(facts, i, initialized)) continue;
+    if (!kubelet::MayStart(std::span(facts).subspan(latest), i - latest, initialized)) continue;
+    latest = i;
     const auto [container, state] = containers[i];
     AdvanceContainer(*container, facts[i].role, moment, *state);
     facts[i] = SimulatedFacts(facts[i].role, *state);
   }
-  for (const core::v1::EphemeralContainer& ephemeral : spec.ephemeral_containers()) {
-    const core::v1::Container container = api::AsContainer(ephemeral);
-    ContainerStatus& state = StatusOfContainer(moment.pod, container, *status.mutable_ephemeral_container_statuses());
-    if (mounted) AdvanceEphemeralContainer(container, moment, state);
-  }
+  std::vector<core::v1::Container> ephemeral;
+  for (const core::v1::EphemeralContainer& each : spec.ephemeral_containers())
+    ephemeral.push_back(api::AsContainer(each));
+  const auto states = StatusesOfContainers(moment.pod, ephemeral, *status.mutable_ephemeral_container_statuses());
+  for (size_t i = 0; mounted && i < states.size(); ++i) AdvanceEphemeralContainer(ephemeral[i], moment, *states[i]);
   return facts;
 }
 
@@ -83,8 +96,9 @@ void SetReadiness(const Pod& pod, PodStatus& status, Time now) {
 
 // Whether they had started or not.
 void KillContainers(const Pod& pod, PodStatus& status, Time now) {
-  for (const core::v1::Container& container : pod.spec().containers()) {
-    ContainerStatus& state = StatusOfContainer(pod, container, *status.mutable_container_statuses());
+  for (ContainerStatus* each :
+       StatusesOfContainers(pod, pod.spec().containers(), *status.mutable_container_statuses())) {
+    ContainerStatus& state = *each;
     if (state.state().has_terminated()) continue;
     const bool was_running = state.state().has_running();
     kubelet::SetTerminated(state, kubelet::ContainerRole::kMain, kubelet::ExitWith(kKilledExitCode, now));
@@ -203,8 +217,9 @@ void WarnAtPodStart(const api::PodScript& script, std::span<const MissingConfig>
   for (const std::string& mistake : script.mistakes) events.push_back(WarningEvent("InvalidAnnotation", mistake));
   if (script.strict || missing.empty()) return;
   std::vector<std::string_view> messages;
+  std::set<std::string_view> seen;
   for (const MissingConfig& config : missing) {
-    if (!Contains(messages, config.message)) messages.push_back(config.message);
+    if (seen.insert(config.message).second) messages.push_back(config.message);
   }
   events.push_back(
       WarningEvent("WouldNotStart", fmt::format("a kubelet would not start this pod: {}", fmt::join(messages, "; "))));
