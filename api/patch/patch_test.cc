@@ -53,6 +53,24 @@ TEST(JsonPatch, LimitsOperationsCopiesAndNesting) {
   EXPECT_THAT(repeated(300, "{op: copy, from: '', path: /a}"), FailsSaying(Reason::kInvalid, "256 levels"));
 }
 
+TEST(JsonPatch, EditsALongListAsAVectorWould) {
+  Random random(1);
+  JsonArray model;
+  for (int i = 0; i < 3000; ++i) model.emplace_back(JsonArray{i, "x"});
+  const Json document = model;
+  JsonArray patch;
+  for (int step = 0; step < 3000; ++step) {
+    const size_t from = random.Below(model.size());
+    const size_t to = random.Below(step % 2 == 0 ? 3 : model.size());
+    const bool moves = random.Below(3) > 0;
+    const Json value = model[from];
+    if (moves) model.erase(model.begin() + from);
+    model.insert(model.begin() + to, value);
+    patch.emplace_back(Flow(fmt::format("{{op: {}, from: /{}, path: /{}}}", moves ? "move" : "copy", from, to)));
+  }
+  EXPECT_TRUE(JsonEqual(*ApplyJsonPatch(document, patch), model));
+}
+
 TEST(MergePatch, MergesObjectsAndReplacesTheRest) {
   EXPECT_EQ(
       ApplyMergePatch(Flow("{a: {b: 1, c: 2}, d: [1], e: 1}"), Flow("{a: {b: null}, d: [2], e: {f: null, g: 1}}")),
