@@ -42,6 +42,8 @@ class HttpsDriver final : public Driver {
   // For setting up and checking.
   Result<api::Json> Fetch(client::Request request);
   Result<std::unique_ptr<net::HttpReply>> OpenWatch(client::Request request);
+  // For requests that are spelt out.
+  const net::HttpClient& http() const { return http_; }
   // Calls one of skiff's test controls, such as "clock/advance".
   Result<> Control(std::string method, std::string_view control, std::string body = "");
   // Waits until the namespace has this many Deployments, each with all its replicas up to date and available.

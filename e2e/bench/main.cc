@@ -1,3 +1,6 @@
+#include <fmt/ranges.h>
+#include <fnmatch.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <csignal>
@@ -7,6 +10,7 @@
 
 #include "base/text.h"
 #include "e2e/bench/fairness.h"
+#include "e2e/bench/growth.h"
 #include "e2e/bench/works.h"
 
 namespace skiff::bench {
@@ -17,7 +21,8 @@ constexpr const char* kExamples =
 
   skiff-bench run --json skiff.json -- skiff up --data-dir {dir} --port 0 --grpc-port 0
   skiff-bench run --json other.json --kubeconfig FILE --pid 1234,1240
-  skiff-bench compare other.json skiff.json)";
+  skiff-bench compare other.json skiff.json
+  skiff-bench growth -- skiff up --data-dir {dir} --port 0 --grpc-port 0 --storage memory --clock manual)";
 
 struct Plan {
   BenchOptions options;
@@ -78,6 +83,51 @@ Result<> RunPlan(const Plan& plan, std::span<const Work> works) {
   return outcome;
 }
 
+bool IsAmong(const std::vector<std::string>& patterns, const std::string& name) {
+  return std::ranges::any_of(
+      patterns, [&](const std::string& pattern) { return fnmatch(pattern.c_str(), name.c_str(), 0) == 0; });
+}
+
+CLI::App& AddGrowthCommand(CLI::App& app, Plan& plan) {
+  CLI::App& command = *app.add_subcommand("growth", "Measure a skiff's verbs and controllers at N and at 10 N items");
+  std::vector<std::string> names;
+  for (const GrowthWork& work : GrowthWorks()) names.emplace_back(work.name);
+  const auto check = [names](const std::string& pattern) {
+    const bool known = std::ranges::any_of(names, [&](const std::string& name) { return IsAmong({pattern}, name); });
+    return known ? "" : fmt::format("no work is called {:?}", pattern);
+  };
+  command
+      .add_option("--only", plan.only,
+                  fmt::format("Which works to measure, where * stands for anything: {}", fmt::join(names, ", ")))
+      ->delimiter(',')
+      ->check(check);
+  command.add_option("--size", plan.options.size, "Scales N")->check(CLI::Range(1e-4, 100.0));
+  command.footer(kExamples);
+  return command;
+}
+
+// Prints each row when it has been measured. A work that fails or grows too fast does not stop the rest.
+Result<> RunGrowth(const Plan& plan) {
+  if (plan.options.command.empty()) return Fail(Reason::kBadRequest, "growth needs a command that launches a skiff");
+  Bench bench(plan.options);
+  std::vector<std::string_view> faulty;
+  fmt::print("{}", GrowthHeader());
+  Loop().Spawn([&] {
+    for (const GrowthWork& work : GrowthWorks()) {
+      if (!plan.only.empty() && !IsAmong(plan.only, std::string(work.name))) continue;
+      const Result<Growth> growth = MeasureGrowth(bench, work);
+      if (growth.ok()) fmt::print("{}", GrowthRow(*growth));
+      if (!growth.ok()) fmt::print(stderr, "{}: {}\n", work.name, Printable(growth.error().message));
+      if (!growth.ok() || growth->exceeds()) faulty.push_back(work.name);
+      std::fflush(stdout);
+    }
+    bench.Release();
+  });
+  if (faulty.empty()) return {};
+  return Fail(Reason::kUnknown, "these failed, or grew by more than {} times an item: {}", kAllowedGrowth,
+              fmt::join(faulty, ", "));
+}
+
 Result<Figures> LoadFigures(const std::string& file) {
   Result<Figures> figures = FiguresFromJson(SKIFF_TRY(ReadFile(file)));
   if (!figures.ok()) return Within(file, figures.error());
@@ -101,6 +151,7 @@ int Main(int argc, char** argv) {
   AddPlanFlags(scale, SkiffWorks(), plan);
   CLI::App& fairness = *app.add_subcommand("fairness", "Measure a client's latency while another floods a skiff");
   AddPlanFlags(fairness, FairnessWorks(), plan);
+  const CLI::App& growth = AddGrowthCommand(app, plan);
   std::string baseline;
   std::string candidate;
   CLI::App& compare = *app.add_subcommand("compare", "Print how many times better one saved run is than another");
@@ -112,7 +163,7 @@ int Main(int argc, char** argv) {
   CLI11_PARSE(app, static_cast<int>(separator - argv), argv);
 
   const std::span<const Work> works = run ? ComparedWorks() : fairness ? FairnessWorks() : SkiffWorks();
-  const Result<> outcome = compare ? Compare(baseline, candidate) : RunPlan(plan, works);
+  const Result<> outcome = compare ? Compare(baseline, candidate) : growth ? RunGrowth(plan) : RunPlan(plan, works);
   if (!outcome.ok()) fmt::print(stderr, "skiff-bench: {}\n", Printable(outcome.error().message));
   return outcome.ok() ? 0 : 1;
 }
