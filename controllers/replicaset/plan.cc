@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/conditions.h"
+#include "controllers/runner/options.h"
 #include "controllers/runner/pod_control.h"
 #include "controllers/runner/replica_limit.h"
 
@@ -111,11 +112,10 @@ Plan PlanReplicas(const Set& set, const ReplicaTally& pods, bool may_resize, Tim
 template Plan PlanReplicas(const apps::v1::ReplicaSet&, const ReplicaTally&, bool, Time, int64_t);
 template Plan PlanReplicas(const core::v1::ReplicationController&, const ReplicaTally&, bool, Time, int64_t);
 
-Plan PlanReplicaSet(const apps::v1::ReplicaSet& set, std::span<const Object* const> pods, bool may_resize, Time now,
-                    int64_t max_replicas) {
+Plan PlanReplicaSet(const apps::v1::ReplicaSet& set, std::span<const Object* const> pods, bool may_resize, Time now) {
   ReplicaTally tally(set.spec());
   for (const Object* pod : pods) tally.Add(*pod, now);
-  return PlanReplicas(set, tally, may_resize, now, max_replicas);
+  return PlanReplicas(set, tally, may_resize, now, kDefaultMaxReplicas);
 }
 
 }  // namespace skiff::controllers

@@ -3,7 +3,6 @@
 #include <span>
 
 #include "controllers/replicaset/tally.h"
-#include "controllers/runner/options.h"
 #include "controllers/runner/plan.h"
 #include "proto/apps/v1/deployment.pb.h"
 #include "proto/core/v1/replication_controller.pb.h"
@@ -15,8 +14,7 @@ namespace skiff::controllers {
 template <typename Set>
 Plan PlanReplicas(const Set& set, const ReplicaTally& pods, bool may_resize, Time now, int64_t max_replicas);
 
-// The same, for pods that have not been tallied.
-Plan PlanReplicaSet(const apps::v1::ReplicaSet& set, std::span<const Object* const> pods, bool may_resize, Time now,
-                    int64_t max_replicas = kDefaultMaxReplicas);
+// The same, for pods that have not been tallied, and under the default limit.
+Plan PlanReplicaSet(const apps::v1::ReplicaSet& set, std::span<const Object* const> pods, bool may_resize, Time now);
 
 }  // namespace skiff::controllers
