@@ -347,6 +347,26 @@ void MeasureQuota(Trial& trial) {
                "no pod to be charged");
 }
 
+// They are signed, and later expire.
+void MeasureSigningRequests(Trial& trial) {
+  constexpr std::string_view kRequestForAda =
+      "LS0tLS1CRUdJTiBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0KTUlISU1IQUNBUUF3RGpFTU1Bb0dBMVVFQXd3RFlXUmhNRmt3RXdZSEtvWkl6"
+      "ajBDQVFZSUtvWkl6ajBEQVFjRApRZ0FFcHlBa2hDc2hQVmE5YXB2d2NQVG1oOVFTN0wxTkh5WlR3enErTkhNaGdKQTF4dDZtOE1UL3BzY2JE"
+      "MXh3Cndqd2hmbFBNWk9MRkJuaXozekVCazFObU5hQUFNQW9HQ0NxR1NNNDlCQU1DQTBnQU1FVUNJUURHR3Z6ZFg4T3YKN2ZqL0ZqTUxrdXpZ"
+      "L3dWS0M2SDdTdnVJZUNaY3Bpb1RWd0lnUWJFc3E1UFllWkd5VzYyRFZqMnkxUWpUUCtnSApVODQvNzJoSG1yRi95QkE9Ci0tLS0tRU5EIENF"
+      "UlRJRklDQVRFIFJFUVVFU1QtLS0tLQo=";
+  const std::string path = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
+  const std::string spec = fmt::format(R"(,"spec":{{"signerName":"kubernetes.io/kube-apiserver-client",
+"usages":["client auth"],"request":"{}"}})",
+                                       kRequestForAda);
+  trial.Start();
+  trial.Each({Post(path, Named("r#", "", spec)),
+              Patch(path + "/r#/approval", R"({"status":{"conditions":[{"type":"Approved","status":"True"}]}})"),
+              Settling()});
+  trial.Advance("2h");
+  trial.ExpectItems(path, 0);
+}
+
 void MeasureApiServices(Trial& trial) {
   trial.Start();
   trial.Each({Post("/apis/apiregistration.k8s.io/v1/apiservices",
@@ -399,6 +419,7 @@ std::vector<GrowthWork> ControllerGrowthWorks() {
       {"budgets", 100, MeasureBudgets},
       {"service-accounts", 100, MeasureServiceAccounts},
       {"quota", 100, MeasureQuota},
+      {"signing-requests", 50, MeasureSigningRequests},
       {"api-services", 100, MeasureApiServices},
   };
 }
