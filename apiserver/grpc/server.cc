@@ -12,6 +12,7 @@
 #include <thread>
 #include <utility>
 
+#include "apiserver/grpc/lent_sockets.h"
 #include "apiserver/grpc/services.h"
 #include "base/cancellation.h"
 #include "base/fiber_budget.h"
@@ -26,6 +27,7 @@ namespace {
 
 constexpr int kMaxStreamsPerConnection = 4096;
 constexpr auto kFirstMessageTimeout = std::chrono::seconds(30);
+constexpr auto kGrpcShutdownGrace = std::chrono::milliseconds(500);
 
 // Can keep its call alive, so that nobody needs to wait for it.
 class CallStep : public rpc::Completion {
@@ -214,7 +216,13 @@ class GrpcRuntime {
 
   ~GrpcRuntime() {
     stopping_.Cancel();
+    Signal stopped;
+    std::thread watchdog([&] {
+      if (!stopped.Wait(After(kGrpcShutdownGrace))) sockets_.Sever();
+    });
     if (server_ != nullptr) server_->Shutdown(std::chrono::system_clock::now());
+    stopped.Notify();
+    watchdog.join();
     fibers_.Join();
   }
 
@@ -224,6 +232,7 @@ class GrpcRuntime {
       close(socket);
       return;
     }
+    sockets_.Add(socket);
     grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
     connection.fd = socket;
     acceptor_->HandleNewConnection(&connection);
@@ -257,6 +266,7 @@ class GrpcRuntime {
   const size_t max_descriptor_ = net::RaiseOpenFileLimit() * 7 / 8;
   std::atomic<size_t> calls_ = 0;
   Cancellation stopping_;
+  LentSockets sockets_;
   grpc::AsyncGenericService service_;
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::optional<rpc::CompletionThread> thread_;

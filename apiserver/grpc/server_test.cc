@@ -1,6 +1,7 @@
 #include "apiserver/grpc/server.h"
 
 #include <gtest/gtest.h>
+#include <openssl/ssl.h>
 
 #include <set>
 #include <stdexcept>
@@ -42,6 +43,31 @@ class UnreadCall final : public GrpcExchange {
   const std::string request_;
   const rpc::Metadata metadata_{{"authorization", "Bearer admin-token"}};
 };
+
+// An HTTP/2 frame of less than 256 bytes.
+std::string Http2Frame(char type, char flags, char stream, const std::string& payload) {
+  return std::string{0, 0, static_cast<char>(payload.size()), type, flags, 0, 0, 0, stream} + payload;
+}
+
+// All that a client sends to list the pods, with windows so wide that only TCP holds the reply back.
+std::string Http2ListOfPods() {
+  std::string headers;
+  for (const auto& [name, value] : rpc::Metadata{{":method", "POST"},
+                                                 {":scheme", "https"},
+                                                 {":path", "/skiff.v1.Pods/List"},
+                                                 {":authority", "skiff"},
+                                                 {"content-type", "application/grpc"},
+                                                 {"te", "trailers"},
+                                                 {"authorization", "Bearer admin-token"}}) {
+    headers.append(1, '\0').append(1, static_cast<char>(name.size())).append(name);
+    headers.append(1, static_cast<char>(value.size())).append(value);
+  }
+  const std::string window{64, 0, 0, 0};
+  const std::string settings = Http2Frame(4, 0, 0, std::string{'\0', '\4'} + window);
+  const std::string window_update = Http2Frame(8, 0, 0, window);
+  const std::string call = Http2Frame(1, 4, 1, headers) + Http2Frame(0, 1, 1, std::string(5, '\0'));
+  return "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + settings + window_update + call;
+}
 
 class GrpcServerTest : public ServedKinds {
  protected:
@@ -96,6 +122,31 @@ TEST_F(GrpcServerTest, ClientsThatDoNotReadAListShareItsBytes) {
     for (const Bytes& piece : held) bytes += piece->size();
     EXPECT_EQ(bytes / kBytes, 1U) << path;
   }
+}
+
+TEST_F(GrpcServerTest, StoppingDoesNotWaitForAClientThatHasStoppedReading) {
+  for (int i = 0; i < 80; ++i) {
+    Create("v1 pods", fmt::format("{{metadata: {{name: p{}, annotations: {{a: {}}}}}, spec: {{containers: [{}]}}}}", i,
+                                  std::string(200000, 'x'), "{name: app, image: app}"))
+        .value();
+  }
+  const std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
+  SSL_CTX_set_quiet_shutdown(context.get(), 1);  // Or else it would write to a closed socket.
+  constexpr unsigned char kHttp2[] = {2, 'h', '2'};
+  SSL_CTX_set_alpn_protos(context.get(), kHttp2, sizeof kHttp2);
+  const std::unique_ptr<BIO, void (*)(BIO*)> stalled(BIO_new_ssl_connect(context.get()), BIO_free_all);
+  std::string address = fmt::format("127.0.0.1:{}", server_->port());
+  BIO_set_conn_hostname(stalled.get(), address.data());
+  const std::string request = Http2ListOfPods();
+  ASSERT_GT(BIO_write(stalled.get(), request.data(), static_cast<int>(request.size())), 0);
+  char piece[1000];
+  for (int i = 0; i < 20; ++i) ASSERT_GT(BIO_read(stalled.get(), piece, sizeof piece), 0);
+  // By the time that another client has had the same list, the first one's socket is full.
+  EXPECT_EQ(connection_->client().Do({client::Verb::kList, {"", "v1", "pods"}}).value().items.size(), 80U);
+
+  const Deadline limit = After(std::chrono::seconds(30));
+  server_.reset();
+  EXPECT_LT(After({}), limit);
 }
 
 TEST_F(GrpcServerTest, RefusesCallsPastItsLimit) {
