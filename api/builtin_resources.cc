@@ -15,6 +15,7 @@
 #include "proto/batch/v1/batch.pb.h"
 #include "proto/certificates/v1/signing_request.pb.h"
 #include "proto/coordination/v1/lease.pb.h"
+#include "proto/core/v1/component_status.pb.h"
 #include "proto/core/v1/config.pb.h"
 #include "proto/core/v1/event.pb.h"
 #include "proto/core/v1/namespace.pb.h"
@@ -24,13 +25,18 @@
 #include "proto/core/v1/service.pb.h"
 #include "proto/discovery/v1/endpoint_slice.pb.h"
 #include "proto/events/v1/event.pb.h"
+#include "proto/flowcontrol/v1/flowcontrol.pb.h"
 #include "proto/metrics/v1beta1/metrics.pb.h"
 #include "proto/networking/v1/networking.pb.h"
+#include "proto/networking/v1/service_cidr.pb.h"
 #include "proto/node/v1/runtime_class.pb.h"
 #include "proto/policy/v1/policy.pb.h"
 #include "proto/rbac/v1/rbac.pb.h"
+#include "proto/resource/v1/claim.pb.h"
+#include "proto/resource/v1/slice.pb.h"
 #include "proto/scheduling/v1/priority_class.pb.h"
 #include "proto/storage/v1/storage.pb.h"
+#include "proto/storage/v1/volume_attributes_class.pb.h"
 
 namespace skiff::api {
 namespace {
@@ -65,6 +71,13 @@ class ResourceEntry {
   }
   ResourceEntry& Sub(std::string name, std::string_view verbs) { return Sub(std::move(name), verbs, resource_.type); }
   ResourceEntry& Status() { return Sub("status", "get,patch,update"); }
+  // Its options come in the query, so they need no message.
+  ResourceEntry& Connect(std::string name, std::string options, std::string_view verbs = "create,get") {
+    return Sub(std::move(name), verbs, NamedType<meta::v1::Unstructured>("v1", std::move(options)));
+  }
+  ResourceEntry& Proxy() {
+    return Connect("proxy", resource_.type.kind + "ProxyOptions", "create,delete,get,patch,update");
+  }
   ResourceEntry& Scale() {
     return Sub("scale", "get,patch,update", NamedType<autoscaling::v1::Scale>("autoscaling/v1", "Scale"));
   }
@@ -105,11 +118,15 @@ void AddCoreResources(std::vector<Resource>& all) {
       .Sub("binding", "create", NamedType<core::v1::Binding>("v1", "Binding"))
       .Sub("eviction", "create", NamedType<policy::v1::Eviction>("policy/v1", "Eviction"))
       .Sub("ephemeralcontainers", "get,patch,update").Sub("resize", "get,patch,update")
-      .Sub("log", "get").Sub("attach", "create,get").Sub("exec", "create,get").Sub("portforward", "create,get");
+      .Sub("log", "get").Connect("attach", "PodAttachOptions").Connect("exec", "PodExecOptions")
+      .Connect("portforward", "PodPortForwardOptions").Proxy();
   g.Add<core::v1::ReplicationController>("ReplicationController", "replicationcontrollers").Short("rc").In("all")
       .Status().Scale().Fields("status.replicas");
-  g.Add<core::v1::Service>("Service", "services").Short("svc").In("all").Status().Fields("spec.clusterIP,spec.type");
+  g.Add<core::v1::Service>("Service", "services").Short("svc").In("all").Status().Proxy()
+      .Fields("spec.clusterIP,spec.type");
   g.Add<core::v1::Binding>("Binding", "bindings").Unstored("create");
+  g.Add<core::v1::ComponentStatus>("ComponentStatus", "componentstatuses").ClusterWide().Short("cs")
+      .Unstored("get,list");
   g.Add<core::v1::ConfigMap>("ConfigMap", "configmaps").Short("cm");
   g.Add<core::v1::Endpoints>("Endpoints", "endpoints").Short("ep");
   g.Add<core::v1::Event>("Event", "events").Short("ev")
@@ -119,7 +136,7 @@ void AddCoreResources(std::vector<Resource>& all) {
   g.Add<core::v1::LimitRange>("LimitRange", "limitranges").Short("limits");
   g.Add<core::v1::Namespace>("Namespace", "namespaces").ClusterWide().Short("ns").Status().Sub("finalize", "update")
       .Verbs("create,delete,get,list,patch,update,watch").Fields("status.phase");
-  g.Add<core::v1::Node>("Node", "nodes").ClusterWide().Short("no").Status().Fields("spec.unschedulable");
+  g.Add<core::v1::Node>("Node", "nodes").ClusterWide().Short("no").Status().Proxy().Fields("spec.unschedulable");
   g.Add<core::v1::PersistentVolumeClaim>("PersistentVolumeClaim", "persistentvolumeclaims").Short("pvc").Status();
   g.Add<core::v1::PersistentVolume>("PersistentVolume", "persistentvolumes").ClusterWide().Short("pv").Status();
   g.Add<core::v1::PodTemplate>("PodTemplate", "podtemplates");
@@ -194,6 +211,8 @@ void AddInfrastructureResources(std::vector<Resource>& all) {
   g.Add<networking::v1::IngressClass>("IngressClass", "ingressclasses").ClusterWide();
   g.Add<networking::v1::Ingress>("Ingress", "ingresses").Short("ing").Status();
   g.Add<networking::v1::NetworkPolicy>("NetworkPolicy", "networkpolicies").Short("netpol");
+  g.Add<networking::v1::IPAddress>("IPAddress", "ipaddresses").ClusterWide().Short("ip");
+  g.Add<networking::v1::ServiceCIDR>("ServiceCIDR", "servicecidrs").ClusterWide().Status();
 
   g.group = "discovery.k8s.io";
   g.Add<discovery::v1::EndpointSlice>("EndpointSlice", "endpointslices");
@@ -204,12 +223,20 @@ void AddInfrastructureResources(std::vector<Resource>& all) {
   g.Add<storage::v1::CSIStorageCapacity>("CSIStorageCapacity", "csistoragecapacities");
   g.Add<storage::v1::StorageClass>("StorageClass", "storageclasses").ClusterWide().Short("sc");
   g.Add<storage::v1::VolumeAttachment>("VolumeAttachment", "volumeattachments").ClusterWide().Status();
+  g.Add<storage::v1::VolumeAttributesClass>("VolumeAttributesClass", "volumeattributesclasses").ClusterWide()
+      .Short("vac");
 
-  // The real scheduler binds nothing until it can list these.
   g.group = "resource.k8s.io";
-  g.Add<meta::v1::Unstructured>("DeviceClass", "deviceclasses").ClusterWide();
-  g.Add<meta::v1::Unstructured>("ResourceClaim", "resourceclaims").Status();
-  g.Add<meta::v1::Unstructured>("ResourceSlice", "resourceslices").ClusterWide();
+  g.Add<resource::v1::DeviceClass>("DeviceClass", "deviceclasses").ClusterWide();
+  g.Add<resource::v1::ResourceClaim>("ResourceClaim", "resourceclaims").Status();
+  g.Add<resource::v1::ResourceClaimTemplate>("ResourceClaimTemplate", "resourceclaimtemplates");
+  g.Add<resource::v1::ResourceSlice>("ResourceSlice", "resourceslices").ClusterWide()
+      .Fields("spec.driver,spec.nodeName");
+
+  g.group = "flowcontrol.apiserver.k8s.io";
+  g.Add<flowcontrol::v1::FlowSchema>("FlowSchema", "flowschemas").ClusterWide().Status();
+  g.Add<flowcontrol::v1::PriorityLevelConfiguration>("PriorityLevelConfiguration", "prioritylevelconfigurations")
+      .ClusterWide().Status();
 
   g.group = "coordination.k8s.io";
   g.Add<coordination::v1::Lease>("Lease", "leases");

@@ -4,10 +4,13 @@
 #include <optional>
 
 #include "api/codec.h"
+#include "api/conditions.h"
 #include "api/local_api_service.h"
 #include "api/object.h"
+#include "api/service_cidr.h"
 #include "api/storage_class.h"
 #include "apiserver/auth/auth.h"
+#include "apiserver/kinds/flow_control_defaults.h"
 #include "apiserver/kinds/system_priority_classes.h"
 #include "apiserver/observe/audit.h"
 #include "apiserver/registry/keys.h"
@@ -71,6 +74,16 @@ core::v1::Service ApiService(const std::string& address) {
   https.set_port(443);
   https.mutable_target_port()->set_int_val(6443);
   return service;
+}
+
+networking::v1::ServiceCIDR InitialServiceCidr(const api::IpRange& range, Time now) {
+  networking::v1::ServiceCIDR cidr;
+  cidr.mutable_metadata()->set_name(api::kDefaultServiceCidr);
+  cidr.mutable_metadata()->add_finalizers(api::kServiceCidrFinalizer);
+  cidr.mutable_spec()->add_cidrs(api::IpRange{range.First(), range.prefix}.Text());
+  api::SetCondition(*cidr.mutable_status()->mutable_conditions(), {"Ready", "True", "", api::kServiceCidrReadyMessage},
+                    now);
+  return cidr;
 }
 
 scheduling::v1::PriorityClass InitialPriorityClass(const SystemPriorityClass& system) {
@@ -155,6 +168,18 @@ std::optional<std::string> WithMissingRules(const api::Resource& resource, std::
   return frozen || role.rules_size() == before ? std::nullopt : std::optional(api::Encode(role));
 }
 
+// The default ServiceCIDR, if the server was given another range than last time.
+std::optional<std::string> WithCurrentRange(const api::Resource& resource, std::string_view stored,
+                                            std::string_view wanted) {
+  using networking::v1::ServiceCIDR;
+  if (&resource != &api::ResourceOf<ServiceCIDR>()) return std::nullopt;
+  auto cidr = api::Decode<ServiceCIDR>(stored);
+  const auto current = api::Decode<ServiceCIDR>(wanted);
+  if (Contains(cidr.spec().cidrs(), current.spec().cidrs(0))) return std::nullopt;
+  *cidr.mutable_spec() = current.spec();
+  return api::Encode(cidr);
+}
+
 }  // namespace
 
 // These go straight into the store: they are known to be valid, and start-up has no time for the whole pipeline.
@@ -166,10 +191,13 @@ Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range
   AddInitial(objects, ApiService(address));
   for (const SystemPriorityClass& system : kSystemPriorityClasses) AddInitial(objects, InitialPriorityClass(system));
   if (standard == StandardStorageClass::kCreate) AddInitial(objects, InitialStorageClass(registry));
-
+  for (const auto& level : DefaultPriorityLevels()) AddInitial(objects, level);
+  for (const auto& schema : DefaultFlowSchemas()) AddInitial(objects, schema);
   const Time now = registry.clock().Now();
   AddBuiltinApiServices(objects, now);
   AddInitial(objects, AuthenticationReaderRole());
+  if (const auto range = api::IpRange::Parse(service_cluster_ip_range))
+    AddInitial(objects, InitialServiceCidr(*range, now));
 
   const Bytes audit = AuditRecord({{"system:apiserver"}, {.verb = client::Verb::kCreate}, "skiff"}, now);
   std::vector<storage::Mutation> missing;
@@ -177,8 +205,9 @@ Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range
     const api::MetaView view(object);
     std::string key = KeyOf(*resource, view.namespace_name(), view.name());
     if (const storage::RecordPtr stored = registry.store().Get(key)) {
-      if (std::optional<std::string> role = WithMissingRules(*resource, stored->value, object))
-        missing.push_back({std::move(key), stored->revision, std::move(role), audit});
+      std::optional<std::string> updated = WithMissingRules(*resource, stored->value, object);
+      if (!updated) updated = WithCurrentRange(*resource, stored->value, object);
+      if (updated) missing.push_back({std::move(key), stored->revision, std::move(updated), audit});
       continue;
     }
     meta::v1::ObjectMeta metadata = view.Decode();

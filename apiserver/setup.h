@@ -13,6 +13,7 @@ struct SetupOptions {
   std::string signing_key;
   std::string service_cluster_ip_range;
   std::vector<std::string> disabled_admission_plugins;  // By their names in Kubernetes.
+  std::vector<std::string> controllers;                 // Those that run in this process.
 };
 
 // Gives a new registry every kind, subresource and admission plugin. The fronts authenticate with the result.

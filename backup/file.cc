@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "api/codec.h"
+#include "api/codec/former_form.h"
 #include "api/object.h"
 #include "api/resource.h"
 #include "api/wire.h"
@@ -51,7 +52,8 @@ Result<api::Type> TypeOfStored(std::string_view key, std::string_view object) {
 
 Result<storage::RecordPtr> CheckedRecord(std::string_view key, std::string_view bytes) {
   const api::Type type = SKIFF_TRY(TypeOfStored(key, bytes));
-  std::string object = SKIFF_TRY(api::FromWire(type, bytes));
+  const std::optional<std::string> converted = api::FromFormerForm(type, bytes);
+  std::string object = SKIFF_TRY(api::FromWire(type, converted ? *converted : bytes));
   const api::MetaView metadata(object);
   const std::string place = fmt::format("{}/{}{}{}", apiserver::CollectionOf(key), metadata.namespace_name(),
                                         metadata.namespace_name().empty() ? "" : "/", metadata.name());

@@ -24,6 +24,7 @@
 #include "controllers/replicaset/controller.h"
 #include "controllers/scheduler/controller.h"
 #include "controllers/serviceaccount/controller.h"
+#include "controllers/servicecidr/controller.h"
 #include "controllers/statefulset/controller.h"
 #include "controllers/volumes/controller.h"
 
@@ -45,6 +46,7 @@ std::span<const ControllerDescriptor> KnownControllers() {
       {"scheduler", "default-scheduler", MakeScheduler},
       {"volumes", "persistentvolume-controller", MakeVolumesController},
       {"endpoints", "endpoint-controller", MakeEndpointsController},
+      {"service-cidr", "service-cidr-controller", MakeServiceCidrController},
       {"disruption", "disruption-controller", MakeDisruptionController},
       {"service-account", "service-account-controller", MakeServiceAccountController},
       {"autoscaler", "horizontal-pod-autoscaler", MakeAutoscaler},
@@ -52,6 +54,7 @@ std::span<const ControllerDescriptor> KnownControllers() {
       {"validatingadmissionpolicy-status", "", MakePolicyStatusController},
       {"certificates", "certificate-controller", MakeCertificatesController},
       {"apiservice", "", MakeApiServiceController, /*housekeeping=*/true},
+      {"ip-address", "", MakeIpAddressController, /*housekeeping=*/true},
       {"event-expiry", "", MakeEventExpiry, /*housekeeping=*/true},
   };
   return known;

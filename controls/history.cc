@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "api/codec.h"
+#include "api/codec/former_form.h"
 #include "api/object.h"
 #include "api/patch/diff.h"
 #include "apiserver/registry/keys.h"
@@ -19,9 +20,14 @@ std::string OwnerUidOf(const apiserver::KindPtr& kind, std::string_view object) 
   return owner != nullptr ? owner->uid() : "";
 }
 
+std::string ShownBytesOf(const api::Type& type, const storage::Record& record) {
+  const std::optional<std::string> converted = api::FromFormerForm(type, record.value);
+  return api::WithoutManagedFields(converted ? *converted : record.value);
+}
+
 void AddFieldChanges(const api::Type& type, const storage::Event& change, bool withhold, v1::HistoryItem& item) {
   const auto shown = [&](const storage::Record& record) {
-    return api::ToJson(type, api::WithResourceVersion(api::WithoutManagedFields(record.value), 0));
+    return api::ToJson(type, api::WithResourceVersion(ShownBytesOf(type, record), 0));
   };
   for (api::FieldDiff& diff : api::DiffFields(shown(*change.before), shown(*change.after))) {
     for (std::string* value : {&diff.before, &diff.after}) {
@@ -56,9 +62,7 @@ v1::HistoryItem DescribeChange(const apiserver::Catalog& catalog, const storage:
   const bool secret = kind && kind->traits().confidential;
   if (change.before && change.after) AddFieldChanges(type, change, secret, item);
   if (with_objects && !secret) {
-    const auto text = [&](const storage::Record& record) {
-      return api::ToJsonText(type, api::WithoutManagedFields(record.value));
-    };
+    const auto text = [&](const storage::Record& record) { return api::ToJsonText(type, ShownBytesOf(type, record)); };
     if (change.after) item.mutable_object()->set_raw(text(*change.after));
     if (change.before) item.mutable_previous()->set_raw(text(*change.before));
   }

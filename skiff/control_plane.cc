@@ -127,9 +127,9 @@ class WiredControlPlane : public ControlPlane {
     registry_ = std::make_unique<apiserver::Registry>(
         *store_, clock_, *random_,
         apiserver::Registry::Options{options_.fixes, node_.get(), options_.storage == StorageKind::kEtcd});
-    authenticator_ = std::make_unique<FurtherUsers>(apiserver::SetUp(
-        *registry_,
-        {credentials_.token, credentials_.signing_key, options_.service_cluster_ip_range, disabled_plugins}));
+    authenticator_ = std::make_unique<FurtherUsers>(
+        apiserver::SetUp(*registry_, {credentials_.token, credentials_.signing_key, options_.service_cluster_ip_range,
+                                      disabled_plugins, manager_options_.controllers}));
     aggregator_ = std::make_unique<apiserver::Aggregator>(*registry_, credentials_.front_proxy_authority);
     const std::vector<std::string> groups{std::string(apiserver::kAdministrators), "system:authenticated"};
     admin_ = apiserver::LocalClient(*registry_, {"admin", groups}, "harness");

@@ -7,11 +7,13 @@
 #include <set>
 
 #include "api/codec.h"
+#include "api/codec/former_form.h"
 #include "api/object.h"
 #include "api/pod_resources.h"
 #include "base/text.h"
 #include "proto/core/v1/claim.pb.h"
 #include "proto/core/v1/service.pb.h"
+#include "proto/resource/v1/claim.pb.h"
 
 namespace skiff::api {
 namespace {
@@ -21,6 +23,7 @@ using ScopeRequirement = core::v1::ScopedResourceSelectorRequirement;
 constexpr std::string_view kObjectCountPrefix = "count/";
 constexpr std::string_view kRequestsPrefix = "requests.";
 constexpr std::string_view kStorageClassInfix = ".storageclass.storage.k8s.io/";
+constexpr std::string_view kDevicesOfClassSuffix = ".deviceclass.resource.k8s.io/devices";
 constexpr std::string_view kComputeResources[] = {"cpu", "memory", "ephemeral-storage"};
 // These are counted under their bare names too.
 constexpr std::string_view kPlainlyCounted[] = {
@@ -143,6 +146,22 @@ void AddClaimUsage(const core::v1::PersistentVolumeClaim& claim, ResourceList& u
   usage[fmt::format("{}{}persistentvolumeclaims", name, kStorageClassInfix)] = ResourceQuantity::Units(1);
 }
 
+// A request is charged for the most that it could be given of each class.
+void AddDeviceUsage(const resource::v1::DeviceClaim& claim, ResourceList& usage) {
+  constexpr int64_t kMostDevicesOfClaim = 32;
+  for (const resource::v1::DeviceRequest& request : claim.requests()) {
+    ResourceList most;
+    const auto allow_for = [&](const auto& choice) {
+      ResourceQuantity& devices = most[fmt::format("{}{}", choice.device_class_name(), kDevicesOfClassSuffix)];
+      const int64_t count = choice.allocation_mode() == "All" ? kMostDevicesOfClaim : choice.count();
+      devices = std::max(devices, ResourceQuantity::Units(count));
+    };
+    if (request.has_exactly()) allow_for(request.exactly());
+    std::ranges::for_each(request.first_available(), allow_for);
+    usage += most;
+  }
+}
+
 }  // namespace
 
 std::string_view CollectionChargedFor(std::string_view name) {
@@ -156,6 +175,7 @@ std::string_view CollectionChargedFor(std::string_view name) {
     const std::string_view measure = name.substr(infix + kStorageClassInfix.size());
     return measure == "requests.storage" || measure == "persistentvolumeclaims" ? "persistentvolumeclaims" : "";
   }
+  if (name.ends_with(kDevicesOfClassSuffix)) return "resourceclaims.resource.k8s.io";
   if (name == "requests.storage") return "persistentvolumeclaims";
   return IsChargedToPods(name) ? "pods" : "";
 }
@@ -172,6 +192,8 @@ QuotaCharge ChargeOf(const core::v1::ResourceQuotaSpec& quota, const Resource& r
     return {};
   } else if (const auto* service = dynamic_cast<const core::v1::Service*>(&object)) {
     AddServiceUsage(service->spec(), charge.usage);
+  } else if (const auto* devices = dynamic_cast<const resource::v1::ResourceClaim*>(&object)) {
+    AddDeviceUsage(devices->spec().devices(), charge.usage);
   }
   return charge;
 }
@@ -180,11 +202,13 @@ QuotaCharge ChargeOf(const core::v1::ResourceQuotaSpec& quota, const Resource& r
   const Message& prototype = *resource.type.prototype;
   // The other kinds are only counted, so an empty object does as well as the real one.
   if (&prototype != &core::v1::Pod::default_instance() && &prototype != &core::v1::Service::default_instance() &&
-      &prototype != &core::v1::PersistentVolumeClaim::default_instance()) {
+      &prototype != &core::v1::PersistentVolumeClaim::default_instance() &&
+      &prototype != &resource::v1::ResourceClaim::default_instance()) {
     return ChargeOf(quota, resource, prototype);
   }
   const std::unique_ptr<Message> decoded(prototype.New());
-  Decode(WithoutManagedFields(object), *decoded);
+  const std::optional<std::string> converted = FromFormerForm(resource.type, object);
+  Decode(WithoutManagedFields(converted ? *converted : object), *decoded);
   return ChargeOf(quota, resource, *decoded);
 }
 

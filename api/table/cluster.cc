@@ -17,6 +17,7 @@
 #include "proto/rbac/v1/rbac.pb.h"
 #include "proto/scheduling/v1/priority_class.pb.h"
 #include "proto/storage/v1/storage.pb.h"
+#include "proto/storage/v1/volume_attributes_class.pb.h"
 
 namespace skiff::api {
 namespace {
@@ -245,6 +246,8 @@ void AddClusterLayouts(std::vector<TableLayout>& layouts) {
               "Name,AttachRequired:boolean,PodInfoOnMount:boolean,StorageCapacity:boolean,TokenRequests,"
               "RequiresRepublish:boolean,Modes,Age",
               CsiDriverCells),
+          NamedAndAged<storage::v1::VolumeAttributesClass>("Name,DriverName,Age",
+                                                           [](const auto& object) { return object.driver_name(); }),
           NamedAndAged<storage::v1::CSINode>("Name,Drivers:integer,Age",
                                              [](const auto& node) { return node.spec().drivers_size(); }),
           NamedAndAged<storage::v1::VolumeAttachment>("Name,Attacher,PV,Node,Attached:boolean,Age",

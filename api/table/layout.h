@@ -35,6 +35,8 @@ void AddWorkloadLayouts(std::vector<TableLayout>& layouts);
 void AddNetworkLayouts(std::vector<TableLayout>& layouts);
 void AddClusterLayouts(std::vector<TableLayout>& layouts);
 void AddExtensionLayouts(std::vector<TableLayout>& layouts);
+void AddDeviceLayouts(std::vector<TableLayout>& layouts);
+void AddControlPlaneLayouts(std::vector<TableLayout>& layouts);
 
 // "<unknown>" for a time that is not set.
 std::string TimeSince(const meta::v1::Time& timestamp, Time now);

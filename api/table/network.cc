@@ -1,9 +1,11 @@
 #include <array>
 
 #include "api/table/layout.h"
+#include "base/text.h"
 #include "proto/core/v1/service.pb.h"
 #include "proto/discovery/v1/endpoint_slice.pb.h"
 #include "proto/networking/v1/networking.pb.h"
+#include "proto/networking/v1/service_cidr.pb.h"
 
 namespace skiff::api {
 namespace {
@@ -80,6 +82,17 @@ JsonArray IngressClassCells(const networking::v1::IngressClass& object, Time now
           object.spec().has_parameters() ? kind + '/' + parameters.name() : "<none>", AgeCell(object, now)};
 }
 
+JsonArray IpAddressCells(const networking::v1::IPAddress& address, Time /*now*/) {
+  const auto& parent = address.spec().parent_ref();
+  const std::string collection = JoinedCell(std::array{parent.resource(), parent.group()}, std::identity(), ".");
+  return {address.metadata().name(),
+          JoinedCell(std::array{Lower(collection), parent.namespace_(), parent.name()}, std::identity(), "/")};
+}
+
+JsonArray ServiceCidrCells(const networking::v1::ServiceCIDR& cidr, Time now) {
+  return {cidr.metadata().name(), JoinedCell(cidr.spec().cidrs(), std::identity()), AgeCell(cidr, now)};
+}
+
 }  // namespace
 
 void AddNetworkLayouts(std::vector<TableLayout>& layouts) {
@@ -91,6 +104,8 @@ void AddNetworkLayouts(std::vector<TableLayout>& layouts) {
           LayoutOf<discovery::v1::EndpointSlice>("Name,AddressType,Ports,Endpoints,Age", EndpointSliceCells),
           LayoutOf<networking::v1::Ingress>("Name,Class,Hosts,Address,Ports,Age", IngressCells),
           LayoutOf<networking::v1::IngressClass>("Name,Controller,Parameters,Age", IngressClassCells),
+          LayoutOf<networking::v1::IPAddress>("Name,ParentRef", IpAddressCells),
+          LayoutOf<networking::v1::ServiceCIDR>("Name,CIDRs,Age", ServiceCidrCells),
           LayoutOf<networking::v1::NetworkPolicy>("Name,Pod-Selector,Age",
                                                   [](const auto& policy, Time now) {
                                                     return JsonArray{policy.metadata().name(),

@@ -15,7 +15,8 @@ namespace {
 const TableLayout* BuiltinLayout(const Resource& resource) {
   static const std::vector<TableLayout>* const layouts = [] {
     auto* all = new std::vector<TableLayout>;
-    for (const auto add : {AddPodLayout, AddWorkloadLayouts, AddNetworkLayouts, AddClusterLayouts, AddExtensionLayouts})
+    for (const auto add : {AddPodLayout, AddWorkloadLayouts, AddNetworkLayouts, AddClusterLayouts, AddExtensionLayouts,
+                           AddDeviceLayouts, AddControlPlaneLayouts})
       add(*all);
     return all;
   }();

@@ -71,7 +71,9 @@ class PriorityPlugin final : public AdmissionPlugin {
       if (change.call.of_collection || FindSystemPriorityClass(change.call.request.name) == nullptr) return {};
       return Forbid(change, "this is a system priority class and cannot be deleted");
     }
-    if (!priority->global_default()) return {};
+    // An earlier release may have stored several.
+    const auto* old = static_cast<const scheduling::v1::PriorityClass*>(change.old);
+    if (!priority->global_default() || (old != nullptr && old->global_default())) return {};
     const std::string holder = default_.Get()->metadata().name();
     if (holder.empty() || holder == priority->metadata().name()) return {};
     return Forbid(change, fmt::format("PriorityClass {} is already the default, and there can be only one", holder));

@@ -5,6 +5,7 @@
 #include "api/resource_list.h"
 #include "apiserver/admission/attributes.h"
 #include "apiserver/admission/plugins.h"
+#include "apiserver/validation/empty_maps.h"
 #include "apiserver/validation/validation.h"
 #include "proto/core/v1/pod.pb.h"
 #include "proto/node/v1/runtime_class.pb.h"
@@ -76,7 +77,9 @@ class RuntimeClassPlugin final : public AdmissionPlugin {
     const auto* pod = CreatedAs<core::v1::Pod>(change);
     if (pod == nullptr) return {};
     const node::v1::RuntimeClass runtime = SKIFF_TRY(RuntimeClassOf(change, pod->spec()));
-    if (api::ResourceList(pod->spec().overhead()) == api::ResourceList(runtime.overhead().pod_fixed())) return {};
+    const bool unwanted = !runtime.has_overhead() && WasSentAsEmptyMap(change, "spec.overhead");
+    if (!unwanted && api::ResourceList(pod->spec().overhead()) == api::ResourceList(runtime.overhead().pod_fixed()))
+      return {};
     return Forbid(change, "pod rejected: its overhead is not one that its RuntimeClass defines");
   }
 };

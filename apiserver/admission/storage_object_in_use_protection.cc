@@ -1,6 +1,7 @@
 #include "apiserver/admission/attributes.h"
 #include "apiserver/admission/plugins.h"
 #include "proto/core/v1/persistent_volume.pb.h"
+#include "proto/storage/v1/volume_attributes_class.pb.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -10,6 +11,7 @@ class StorageProtectionPlugin final : public AdmissionPlugin {
   Result<> Mutate(Change& change) override {
     Protect(CreatedAs<core::v1::PersistentVolumeClaim>(change), "kubernetes.io/pvc-protection");
     Protect(CreatedAs<core::v1::PersistentVolume>(change), "kubernetes.io/pv-protection");
+    Protect(CreatedAs<storage::v1::VolumeAttributesClass>(change), "kubernetes.io/vac-protection");
     return {};
   }
 

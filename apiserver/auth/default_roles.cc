@@ -109,6 +109,8 @@ void AddUserRoles(DefaultRoles& roles) {
   roles.Add("system:auth-delegator", {
       {"create", "authentication.k8s.io", "tokenreviews"},
       {"create", "authorization.k8s.io", "subjectaccessreviews"}});
+  roles.AddToAggregated("view", "system:aggregate-to-view:claim-templates", {
+      {kReadVerbs, "resource.k8s.io", "resourceclaimtemplates"}});
   roles.AddAggregated("view", "edit", {
       {kReadVerbs, "", "bindings configmaps endpoints events limitranges namespaces namespaces/status "
                        "persistentvolumeclaims persistentvolumeclaims/status pods pods/log pods/status "
@@ -127,6 +129,8 @@ void AddUserRoles(DefaultRoles& roles) {
   // An upgrade leaves the users' roles as they are, so a right that is new comes in a role that is new.
   roles.AddToAggregated("edit", "system:aggregate-to-edit:set-rollback", {
       {kWriteVerbs, "apps", "daemonsets/rollback statefulsets/rollback"}});
+  roles.AddToAggregated("edit", "system:aggregate-to-edit:claim-templates", {
+      {kWriteVerbs, "resource.k8s.io", "resourceclaimtemplates"}});
   roles.AddAggregated("edit", "admin", {
       {kEveryVerb, "", "pods/attach pods/exec pods/portforward secrets"},
       {kWriteVerbs, "", "configmaps events persistentvolumeclaims pods replicationcontrollers "
@@ -235,6 +239,7 @@ void AddControllerRoles(DefaultRoles& roles) {
       {"create delete get list update watch", "", "persistentvolumes"},
       {"update", "", "persistentvolumeclaims/status persistentvolumes/status"},
       {kReadVerbs, "", "nodes pods"},
+      {"get list update watch", "storage.k8s.io", "volumeattributesclasses"},
       {kReadVerbs, "storage.k8s.io", "storageclasses"}, kRecordEvents});
   roles.AddForController("node-lifecycle", {
       {"get list update watch", "", "nodes"},
@@ -251,6 +256,12 @@ void AddControllerRoles(DefaultRoles& roles) {
   roles.AddForController("validatingadmissionpolicy-status", {
       {"get list watch", "admissionregistration.k8s.io", "validatingadmissionpolicies"},
       {"get patch update", "admissionregistration.k8s.io", "validatingadmissionpolicies/status"}, kRecordEvents});
+  roles.AddForController("service-cidr", {
+      {"get list update watch", "networking.k8s.io", "servicecidrs servicecidrs/status"},
+      {kReadVerbs, "", "services"}});
+  roles.AddForController("ip-address", {
+      {"create delete get list watch", "networking.k8s.io", "ipaddresses"},
+      {kReadVerbs, "", "services"}});
   roles.AddForController("quota", {{"list watch", "*", "*"}, {"update", "", "resourcequotas/status"}});
   roles.AddForController("apiservice", {
       {"create delete get list watch", "apiregistration.k8s.io", "apiservices"},

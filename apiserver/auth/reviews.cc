@@ -23,16 +23,55 @@ void AddReview(Registry& registry, Answer answer) {
                       });
 }
 
-Error InvalidReview(const api::Message& review, std::string field, std::string_view why) {
-  return api::Invalid("authorization.k8s.io", api::TypeOf(review).kind, "", {InvalidCause(std::move(field), "", why)});
+Result<> RefuseReviewFor(const api::Message& review, std::vector<Cause> causes) {
+  if (causes.empty()) return {};
+  return api::Invalid("authorization.k8s.io", api::TypeOf(review).kind, "", std::move(causes));
+}
+
+// An unknown operator may be a newer client's, and passes.
+void ValidateReviewedSelector(const auto& selector, api::NameCheck key_check, api::NameCheck value_check,
+                              const FieldPath& at) {
+  if (selector.raw_selector().empty() && selector.requirements().empty())
+    at("requirements").Required("unless rawSelector is specified");
+  if (!selector.raw_selector().empty() && !selector.requirements().empty())
+    at("rawSelector").Invalid(selector.raw_selector(), "may not be specified together with requirements");
+  ForEachAt(selector.requirements(), at, "requirements", [&](const auto& requirement, const FieldPath& here) {
+    const std::string& op = requirement.operator_();
+    here("key").PresentAnd(requirement.key(), key_check);
+    if ((op == "In" || op == "NotIn") && requirement.values().empty()) here("values").Required("for In and NotIn");
+    if ((op == "Exists" || op == "DoesNotExist") && !requirement.values().empty())
+      here("values").Forbidden("Exists and DoesNotExist take no values");
+    ForEachAt(requirement.values(), here, "values",
+              [&](const std::string& value, const FieldPath& place) { place.Satisfies(value, value_check); });
+  });
+}
+
+std::vector<Cause> FaultsOfAccessReview(const auto& review) {
+  std::vector<Cause> causes;
+  const FieldPath root(causes);
+  const auto& spec = review.spec();
+  if (spec.has_resource_attributes() == spec.has_non_resource_attributes()) {
+    root(spec.has_resource_attributes() ? "spec.nonResourceAttributes" : "spec.resourceAttributes")
+        .Invalid("exactly one of nonResourceAttributes or resourceAttributes must be specified");
+  }
+  meta::v1::ObjectMeta metadata = review.metadata();
+  metadata.clear_managed_fields();
+  metadata.clear_namespace_();
+  if (metadata.ByteSizeLong() > 0) root("metadata").Invalid("must be empty");
+  const authorization::v1::ResourceAttributes& on = spec.resource_attributes();
+  const api::NameCheck any = [](std::string_view /*text*/) { return std::string_view(); };
+  if (on.has_field_selector())
+    ValidateReviewedSelector(on.field_selector(), any, any, root("spec.resourceAttributes.fieldSelector"));
+  if (on.has_label_selector()) {
+    ValidateReviewedSelector(on.label_selector(), api::CheckQualifiedName, api::CheckLabelValue,
+                             root("spec.resourceAttributes.labelSelector"));
+  }
+  return causes;
 }
 
 Result<> AnswerAccessReview(RbacAuthorizer& authorizer, const client::Identity& user, auto& review) {
+  SKIFF_TRY(RefuseReviewFor(review, FaultsOfAccessReview(review)));
   const auto& spec = review.spec();
-  if (spec.has_resource_attributes() == spec.has_non_resource_attributes()) {
-    return InvalidReview(review, "spec.resourceAttributes",
-                         "exactly one of nonResourceAttributes or resourceAttributes must be specified");
-  }
   const authorization::v1::ResourceAttributes& on = spec.resource_attributes();
   const AuthorizerAttributes attributes =
       spec.has_resource_attributes()
@@ -49,7 +88,7 @@ Result<> AnswerAccessReview(RbacAuthorizer& authorizer, const client::Identity& 
 Result<> AnswerSubjectReview(RbacAuthorizer& authorizer, auto& review) {
   const authorization::v1::SubjectAccessReviewSpec& spec = review.spec();
   if (spec.user().empty() && spec.groups().empty())
-    return InvalidReview(review, "spec.user", "at least one of user or group must be specified");
+    return RefuseReviewFor(review, {InvalidCause("spec.user", "", "at least one of user or group must be specified")});
   return AnswerAccessReview(authorizer, {spec.user(), {spec.groups().begin(), spec.groups().end()}}, review);
 }
 
@@ -108,7 +147,8 @@ void InstallReviews(Registry& registry, const std::shared_ptr<RbacAuthorizer>& a
       registry, [authorizer](Call& /*call*/, auto& review) { return AnswerSubjectReview(*authorizer, review); });
   AddReview<authorization::v1::LocalSubjectAccessReview>(registry, [authorizer](Call& call, auto& review) -> Result<> {
     if (review.spec().resource_attributes().namespace_() != call.request.namespace_name) {
-      return InvalidReview(review, "spec.resourceAttributes.namespace", "must match metadata.namespace");
+      return RefuseReviewFor(review,
+                             {InvalidCause("spec.resourceAttributes.namespace", "", "must match metadata.namespace")});
     }
     review.mutable_metadata()->set_namespace_(call.request.namespace_name);
     return AnswerSubjectReview(*authorizer, review);

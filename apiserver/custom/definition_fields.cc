@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <map>
+#include <memory>
 #include <span>
 #include <utility>
 
@@ -234,8 +236,61 @@ Result<api::Json> ReadRecord(Form form, std::string_view bytes, int depth) {
   return api::Json(std::move(record));
 }
 
+// The names of Kubernetes' types, which tools know some of by heart.
+// clang-format off
+constexpr std::pair<Form, std::string_view> kTypeNames[] = {
+    {kAnyJson, "JSON"}, {kSchemaOrFlag, "JSONSchemaPropsOrBool"}, {kSchemaOrList, "JSONSchemaPropsOrArray"},
+    {kRoot, "CustomResourceDefinition"}, {kSpec, "CustomResourceDefinitionSpec"},
+    {kNames, "CustomResourceDefinitionNames"}, {kVersion, "CustomResourceDefinitionVersion"},
+    {kValidation, "CustomResourceValidation"}, {kSubresources, "CustomResourceSubresources"},
+    {kNothing, "CustomResourceSubresourceStatus"}, {kScale, "CustomResourceSubresourceScale"},
+    {kColumn, "CustomResourceColumnDefinition"}, {kSelectable, "SelectableField"},
+    {kConversion, "CustomResourceConversion"}, {kWebhook, "WebhookConversion"}, {kClient, "WebhookClientConfig"},
+    {kService, "ServiceReference"}, {kStatus, "CustomResourceDefinitionStatus"},
+    {kCondition, "CustomResourceDefinitionCondition"}, {kSchema, "JSONSchemaProps"}, {kDocs, "ExternalDocumentation"},
+    {kRule, "ValidationRule"},
+};
+// clang-format on
+
+api::SchemaPtr NodeOfKind(api::Schema::Kind kind, api::SchemaPtr element = nullptr) {
+  const bool list = kind == api::Schema::Kind::kList;
+  return std::make_shared<api::Schema>(api::Schema{.kind = kind, .atomic = list, .element = std::move(element)});
+}
+
+// By form. The records refer to each other, and so last for good.
+std::map<Form, api::SchemaPtr> SchemasOfForms() {
+  using Kind = api::Schema::Kind;
+  std::map<Form, api::SchemaPtr> schemas = {{kText, NodeOfKind(Kind::kString)},
+                                            {kFlag, NodeOfKind(Kind::kBool)},
+                                            {kInteger, NodeOfKind(Kind::kInt64)},
+                                            {kNumber, api::Schema::Scalar()},
+                                            {kBytes, NodeOfKind(Kind::kBytes)}};
+  schemas[kTime] = api::Schema::Metadata()->Find("creationTimestamp")->schema;
+  std::map<Form, std::shared_ptr<api::Schema>> named;
+  for (const auto& [form, name] : kTypeNames) {
+    schemas[form] = named[form] =
+        std::make_shared<api::Schema>(api::Schema{.kind = form < kRoot ? Kind::kAny : Kind::kObject,
+                                                  .message_name = fmt::format("skiff.apiextensions.v1.{}", name)});
+  }
+  named[kRoot]->Add("metadata", api::Schema::Metadata());
+  for (const Field& field : kFields) {
+    api::SchemaPtr schema = schemas[field.form];
+    if (field.arity == kList) schema = NodeOfKind(Kind::kList, schema);
+    if (field.arity == kMap) schema = NodeOfKind(Kind::kObject, schema);
+    const bool required = field.arity == kAlways || field.name == "spec" || field.name == "names" ||
+                          field.name == "versions" || field.name == "conversionReviewVersions";
+    named[field.owner]->Add({.name = std::string(field.name), .schema = std::move(schema), .required = required});
+  }
+  return schemas;
+}
+
 }  // namespace
 }  // namespace definition_form
+
+const api::Schema& SchemaOfDefinitions() {
+  static const auto* const schemas = new std::map(definition_form::SchemasOfForms());
+  return *schemas->at(definition_form::kRoot);
+}
 
 std::vector<Cause> NormalizeDefinition(api::Json& content, api::FieldWarnings& warnings) {
   std::vector<Cause> misfits;

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "api/codec.h"
+#include "api/managed/manager_name.h"
 #include "api/status.h"
 #include "api/text/yaml.h"
 #include "api/wire.h"
@@ -80,7 +81,6 @@ Result<> ReadDryRun(const net::Fields& query, client::Request& request) {
 }
 
 Result<> ReadWriteOptions(const net::Fields& query, client::Request& request) {
-  constexpr size_t kMaxFieldManagerBytes = 128;
   SKIFF_TRY(ReadDryRun(query, request));
   const std::string validation = TextParameter(query, "fieldValidation");
   if (validation == "Strict") {
@@ -91,9 +91,9 @@ Result<> ReadWriteOptions(const net::Fields& query, client::Request& request) {
     return UnsupportedOption("fieldValidation", validation, R"("Ignore", "Strict", "Warn")");
   }
   const std::string& manager = request.field_manager = TextParameter(query, "fieldManager");
-  if (manager.size() > kMaxFieldManagerBytes) {
+  if (manager.size() > api::kMaxManagerBytes) {
     return InvalidOption("FieldValueTooLong",
-                         fmt::format("Too long: may not be more than {} bytes", kMaxFieldManagerBytes), "fieldManager");
+                         fmt::format("Too long: may not be more than {} bytes", api::kMaxManagerBytes), "fieldManager");
   }
   if (Printable(manager) != manager) {
     return InvalidOption("FieldValueInvalid", fmt::format("Invalid value: {:?}: must be printable", manager),
@@ -195,6 +195,7 @@ std::optional<client::Request> RequestForPath(std::string_view path) {
   request.resource.name = take();
   request.name = take();
   request.subresource = take();
+  if (request.subresource == "proxy") rest = {};  // The path that is proxied to.
   if (request.resource.name.empty() || !rest.empty() || request.resource == client::kEverything) return std::nullopt;
   return request;
 }

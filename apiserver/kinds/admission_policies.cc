@@ -4,6 +4,7 @@
 
 #include "api/codec.h"
 #include "api/status.h"
+#include "api/text/json_path.h"
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/policies/compilation.h"
 #include "apiserver/policies/params.h"
@@ -186,11 +187,15 @@ class AdmissionPolicyStrategy final : public SpecStrategy<policies::ValidatingAd
 
   void CheckStatus(const Object& policy, const Object& /*old*/, const FieldPath& at) const override {
     ValidateConditions(policy.status().conditions(), at);
-    ForEachAt(policy.status().type_checking().expression_warnings(), at, "typeChecking.expressionWarnings",
-              [](const policies::ExpressionWarning& warning, const FieldPath& here) {
-                here("fieldRef").Present(Trim(warning.field_ref()));
-                here("warning").Present(warning.warning());
-              });
+    ForEachAt(
+        policy.status().type_checking().expression_warnings(), at, "typeChecking.expressionWarnings",
+        [](const policies::ExpressionWarning& warning, const FieldPath& here) {
+          const std::string_view field = Trim(warning.field_ref());
+          if (here("fieldRef").Present(field) &&
+              !api::SelectJsonPath(api::Json(), fmt::format("{}{}", field.starts_with('.') ? "" : ".", field)).ok())
+            here("fieldRef").Invalid(field, "must be a JSONPath");
+          here("warning").Present(warning.warning());
+        });
   }
 
   void Warn(const Object& policy, const Object* /*old*/, Call& call) const override {

@@ -4,6 +4,7 @@
 
 #include "api/json.h"
 #include "apiserver/kinds/strategies.h"
+#include "apiserver/validation/empty_maps.h"
 #include "proto/coordination/v1/lease.pb.h"
 
 namespace skiff::apiserver {
@@ -29,6 +30,11 @@ void ValidateFrozenData(const auto& object, const auto& old, const FieldPath& ro
 }
 
 class ConfigMapStrategy final : public TypedStrategy<core::v1::ConfigMap> {
+  Result<> PrepareObject(Object& /*map*/, const Object* old, Change& change) const override {
+    if (old == nullptr || !old->immutable() || !old->binary_data().empty()) return {};
+    return ForbidEmptyMap(change, "binaryData");
+  }
+
   void Check(const Object& map, const FieldPath& root) const override {
     const size_t bytes =
         ValidateConfigKeys(map.data(), root("data")) + ValidateConfigKeys(map.binary_data(), root("binaryData"));
@@ -57,7 +63,9 @@ void ValidateSecretOfType(const core::v1::Secret& secret, const FieldPath& root)
     root("metadata.annotations").Key(kAccount).Present(api::ValueOf(secret.metadata().annotations(), kAccount));
   } else if (type == "kubernetes.io/dockercfg" || type == "kubernetes.io/dockerconfigjson") {
     const std::string key = '.' + type.substr(type.find('/') + 1);
-    if (require(key) && !api::ParseJson(secret.data().at(key)).ok()) data.Key(key).Invalid("must be JSON");
+    if (!require(key)) return;
+    const Result<api::Json> config = api::ParseJson(secret.data().at(key));
+    if (!config.ok() || !(config->is_object() || config->is_null())) data.Key(key).Invalid("must be a JSON object");
   } else if (type == "kubernetes.io/basic-auth") {
     if (!secret.data().contains("password") && !require("username")) require("password");
   } else if (type == "kubernetes.io/ssh-auth") {
@@ -77,6 +85,11 @@ class SecretStrategy final : public TypedStrategy<core::v1::Secret> {
     FillIn(secret.mutable_type(), "Opaque");
     for (auto& [key, text] : *secret.mutable_string_data()) (*secret.mutable_data())[key] = std::move(text);
     secret.clear_string_data();
+  }
+
+  Result<> PrepareObject(Object& /*secret*/, const Object* old, Change& change) const override {
+    if (old == nullptr || !old->immutable() || !old->data().empty()) return {};
+    return ForbidEmptyMap(change, "data");
   }
 
   void Check(const Object& secret, const FieldPath& root) const override {

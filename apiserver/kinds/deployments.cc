@@ -2,6 +2,7 @@
 
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/kinds/workload.h"
+#include "base/text.h"
 #include "proto/apps/v1/deployment.pb.h"
 #include "proto/core/v1/replication_controller.pb.h"
 
@@ -70,6 +71,12 @@ class DeploymentKindStrategy final : public Scalable<RevisionedStrategy<apps::v1
       at("progressDeadlineSeconds").Invalid(spec.progress_deadline_seconds(), "must be greater than minReadySeconds");
     }
   }
+
+  void CheckStatus(const Object& deployment, const Object& old, const FieldPath& at) const override {
+    Scalable::CheckStatus(deployment, old, at);
+    at("unavailableReplicas").AtLeast(deployment.status().unavailable_replicas(), 0);
+    ValidateCollisionCount(deployment.status(), old.status(), at);
+  }
 };
 
 class ReplicaSetStrategy final : public Scalable<WorkloadStrategy<apps::v1::ReplicaSet>> {
@@ -117,7 +124,7 @@ class ReplicationControllerStrategy final : public Scalable<SpecStrategy<core::v
 
 class ControllerRevisionStrategy final : public TypedStrategy<apps::v1::ControllerRevision> {
   void Check(const Object& revision, const FieldPath& root) const override {
-    root("data").Present(revision.data().raw());
+    if (!Trim(revision.data().raw()).starts_with('{')) root("data").Required("must be a JSON object");
     root("revision").AtLeast(revision.revision(), 0);
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "api/schema.h"
 #include "apiserver/validation/ratcheting.h"
 #include "proto/core/v1/pod.pb.h"
 
@@ -20,7 +21,7 @@ bool UsesField(const api::Message& message, const FieldDescriptor* wanted) {
   reflection.ListFields(message, &fields);
   return std::ranges::any_of(fields, [&](const FieldDescriptor* field) {
     if (field == wanted) return true;
-    if (field->message_type() == nullptr || field->is_map()) return false;
+    if (field->message_type() == nullptr) return false;
     if (!field->is_repeated()) return UsesField(reflection.GetMessage(message, field), wanted);
     for (int i = 0; i < reflection.FieldSize(message, field); ++i) {
       if (UsesField(reflection.GetRepeatedMessage(message, field, i), wanted)) return true;
@@ -88,7 +89,8 @@ void DropFromVolumes(const DisabledFields& disabled, core::v1::PodSpec& spec, co
 
 bool DisabledFields::Drop(api::Message& holder, std::string_view name, std::string_view gate,
                           const FieldPath& at) const {
-  const FieldDescriptor* field = holder.GetDescriptor()->FindFieldByCamelcaseName(std::string(name));
+  const auto number = static_cast<int>(api::SchemaOf(holder).Find(name)->number);
+  const FieldDescriptor* field = holder.GetDescriptor()->FindFieldByNumber(number);
   if (FieldIsInUse(change_, field)) return false;
   holder.GetReflection()->ClearField(&holder, field);
   Warn(at(name), gate);
@@ -98,6 +100,20 @@ bool DisabledFields::Drop(api::Message& holder, std::string_view name, std::stri
 void DisabledFields::Warn(const FieldPath& field, std::string_view gate) const {
   change_.call.Warn(
       fmt::format("{} is dropped, as on Kubernetes 1.34, where the feature gate {} is off", field.Text(), gate));
+}
+
+void DisabledFields::DropFromPodStatus(core::v1::PodStatus& status, const FieldPath& at) const {
+  if (status.has_extended_resource_claim_status())
+    Drop(status, "extendedResourceClaimStatus", "DRAExtendedResource", at);
+  const auto drop_from = [&](auto& containers, std::string_view name) {
+    for (int i = 0; i < containers.size(); ++i) {
+      if (!containers[i].allocated_resources_status().empty())
+        Drop(containers[i], "allocatedResourcesStatus", "ResourceHealthStatus", at(name, i));
+    }
+  };
+  drop_from(*status.mutable_container_statuses(), "containerStatuses");
+  drop_from(*status.mutable_init_container_statuses(), "initContainerStatuses");
+  drop_from(*status.mutable_ephemeral_container_statuses(), "ephemeralContainerStatuses");
 }
 
 void DisabledFields::DropFromPod(core::v1::PodSpec& spec, const FieldPath& at) const {

@@ -6,7 +6,8 @@
 
 namespace skiff::core::v1 {
 class PodSpec;
-}
+class PodStatus;
+}  // namespace skiff::core::v1
 
 namespace skiff::apiserver {
 
@@ -19,6 +20,7 @@ class DisabledFields {
   // For a field that is set. `name` is its name in JSON, and `at` the path of `holder`. Returns whether it was dropped.
   bool Drop(api::Message& holder, std::string_view name, std::string_view gate, const FieldPath& at) const;
   void DropFromPod(core::v1::PodSpec& spec, const FieldPath& at) const;
+  void DropFromPodStatus(core::v1::PodStatus& status, const FieldPath& at) const;
   // For a field that the caller drops whatever is stored.
   void Warn(const FieldPath& field, std::string_view gate) const;
 

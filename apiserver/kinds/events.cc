@@ -59,8 +59,9 @@ std::string RenumberEvent(std::string_view event, uint32_t EventFieldPair::* fro
 
 // What an event with an eventTime must say, through either API.
 void ValidateEventReport(const auto& event, std::string_view controller, std::string_view note, const FieldPath& root) {
-  root("reportingComponent").Present(controller);
-  root("reportingComponent").Satisfies(controller, api::CheckQualifiedName);
+  const FieldPath reporter = root(requires { event.note(); } ? "reportingController" : "reportingComponent");
+  reporter.Present(controller);
+  reporter.Satisfies(controller, api::CheckQualifiedName);
   const auto brief = [](std::string_view text, const FieldPath& at) {
     if (at.Present(text) && text.size() > 128) at.Invalid("", "can have at most 128 characters");
   };
@@ -105,7 +106,9 @@ class ModernEventStrategy final : public TypedStrategy<events::v1::Event> {
 
  private:
   void Check(const Object& event, const FieldPath& root) const override {
-    if (event.has_series()) root("series.count").AtLeast(event.series().count(), 2);
+    if (!event.has_series()) return;
+    root("series.count").AtLeast(event.series().count(), 2);
+    if (!event.series().has_last_observed_time()) root("series.lastObservedTime").Required();
   }
 
   // Only a new event is held to this API's rules: an old one may have come through the other.
@@ -115,7 +118,11 @@ class ModernEventStrategy final : public TypedStrategy<events::v1::Event> {
     ValidateEventReport(event, event.reporting_controller(), event.note(), root);
     if (event.type() != "Normal" && event.type() != "Warning")
       root("type").Invalid(event.type(), "must be Normal or Warning");
-    if (event.deprecated_count() != 0) root("count").Invalid("", "needs to be unset");
+    constexpr std::string_view kUnset = "needs to be unset";
+    if (event.deprecated_count() != 0) root("count").Invalid("", kUnset);
+    if (event.has_deprecated_first_timestamp()) root("firstTimestamp").Invalid("", kUnset);
+    if (event.has_deprecated_last_timestamp()) root("lastTimestamp").Invalid("", kUnset);
+    if (event.has_deprecated_source()) root("source").Invalid("", kUnset);
   }
 
   void CheckUpdate(const Object& event, const Object& old, const FieldPath& root) const override {
@@ -125,6 +132,13 @@ class ModernEventStrategy final : public TypedStrategy<events::v1::Event> {
     root("type").Immutable(event.type() == old.type());
     root("action").Immutable(event.action() == old.action());
     root("eventTime").Immutable(SameMessage(event.event_time(), old.event_time()));
+    root("related").Immutable(event.has_related() == old.has_related() && SameMessage(event.related(), old.related()));
+    root("reportingController").Immutable(event.reporting_controller() == old.reporting_controller());
+    root("reportingInstance").Immutable(event.reporting_instance() == old.reporting_instance());
+    root("count").Immutable(event.deprecated_count() == old.deprecated_count());
+    root("source").Immutable(SameMessage(event.deprecated_source(), old.deprecated_source()));
+    root("firstTimestamp").Immutable(SameMessage(event.deprecated_first_timestamp(), old.deprecated_first_timestamp()));
+    root("lastTimestamp").Immutable(SameMessage(event.deprecated_last_timestamp(), old.deprecated_last_timestamp()));
   }
 };
 

@@ -2,6 +2,8 @@
 #include "api/batch/job.h"
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/kinds/workload.h"
+#include "apiserver/registry/decode.h"
+#include "apiserver/validation/equivalence.h"
 #include "apiserver/validation/job.h"
 
 namespace skiff::apiserver {
@@ -25,9 +27,21 @@ api::StringMap GeneratedJobLabels(const meta::v1::ObjectMeta& job) {
   return labels;
 }
 
-void GenerateJobSelector(batch::v1::Job& job) {
+// Defaulting has hidden this by now.
+bool WasSentWithLabels(const Change& change) {
+  Call unheard;
+  unheard.request = change.call.request;
+  unheard.request.field_validation = client::FieldValidation::kIgnore;
+  if (unheard.request.format == client::BodyFormat::kApply) unheard.request.format = client::BodyFormat::kYaml;
+  const Result<std::string> sent = DecodeObject(unheard, change.resource.type);
+  return sent.ok() && !api::MetaView(*sent).Decode().labels().empty();
+}
+
+// A Job that took its labels from its template gets the generated ones too.
+void GenerateJobSelector(batch::v1::Job& job, const Change& change) {
   api::StringMap& labels = *job.mutable_spec()->mutable_template_()->mutable_metadata()->mutable_labels();
-  const bool labels_follow_template = SameStrings(job.metadata().labels(), labels);
+  const bool labels_follow_template =
+      SameStrings(job.metadata().labels(), labels) && (labels.empty() || !WasSentWithLabels(change));
   const api::StringMap generated = GeneratedJobLabels(job.metadata());
   labels.insert(generated.begin(), generated.end());
   job.mutable_spec()->mutable_selector()->mutable_match_labels()->insert(
@@ -88,7 +102,7 @@ class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
   }
 
   Result<> PrepareObject(Object& job, const Object* old, Change& change) const override {
-    if (old == nullptr && !job.spec().manual_selector()) GenerateJobSelector(job);
+    if (old == nullptr && !job.spec().manual_selector()) GenerateJobSelector(job, change);
     return WorkloadStrategy::PrepareObject(job, old, change);
   }
 
@@ -127,13 +141,15 @@ class JobStrategy final : public WorkloadStrategy<batch::v1::Job> {
                    spec.backoff_limit_per_index() == old.spec().backoff_limit_per_index());
     at("successPolicy").Immutable(SameMessage(spec.success_policy(), old.spec().success_policy()));
     at("completionMode").Immutable(spec.completion_mode() == old.spec().completion_mode());
-    at("podFailurePolicy").Immutable(SameMessage(spec.pod_failure_policy(), old.spec().pod_failure_policy()));
+    at("podFailurePolicy")
+        .Immutable(spec.has_pod_failure_policy() == old.spec().has_pod_failure_policy() &&
+                   SameMessage(spec.pod_failure_policy(), old.spec().pod_failure_policy()));
     at("managedBy").Immutable(spec.managed_by() == old.spec().managed_by());
     const bool movable = old.spec().suspend() && !old.status().has_start_time();
     at("template")
-        .Immutable(movable ? SameMessage(WithoutSchedulingDirectives(spec.template_()),
-                                         WithoutSchedulingDirectives(old.spec().template_()))
-                           : SameMessage(spec.template_(), old.spec().template_()));
+        .Immutable(movable ? EquivalentMessages(WithoutSchedulingDirectives(spec.template_()),
+                                                WithoutSchedulingDirectives(old.spec().template_()))
+                           : EquivalentMessages(spec.template_(), old.spec().template_()));
   }
 
   void CheckStatus(const Object& job, const Object& old, const FieldPath& at) const override {

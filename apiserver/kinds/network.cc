@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/ip_address.h"
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/validation/addresses.h"
 #include "apiserver/validation/pod_spec.h"
@@ -11,6 +12,12 @@
 
 namespace skiff::apiserver {
 namespace {
+
+// skiff takes one, so that a Service can lead to a process on this machine.
+void WarnOfLoopbackEndpoint(const std::string& address, Call& call) {
+  if ((address.starts_with("127.") || address == "::1") && CheckIpAddress(address).empty())
+    call.Warn(fmt::format("Kubernetes would refuse the loopback address {}", address));
+}
 
 class EndpointsStrategy final : public TypedStrategy<core::v1::Endpoints> {
  public:
@@ -42,6 +49,13 @@ class EndpointsStrategy final : public TypedStrategy<core::v1::Endpoints> {
       });
     });
   }
+
+  void Warn(const Object& endpoints, const Object* /*old*/, Call& call) const override {
+    for (const core::v1::EndpointSubset& subset : endpoints.subsets()) {
+      for (const auto& address : subset.addresses()) WarnOfLoopbackEndpoint(address.ip(), call);
+      for (const auto& address : subset.not_ready_addresses()) WarnOfLoopbackEndpoint(address.ip(), call);
+    }
+  }
 };
 
 std::string_view CheckQualifiedDomain(std::string_view name) {
@@ -55,7 +69,8 @@ void ValidateSliceAddresses(const discovery::v1::Endpoint& endpoint, std::string
   ForEachAt(endpoint.addresses(), at, "addresses", [&](const std::string& address, const FieldPath& here) {
     if (type == "FQDN") here.PresentAnd(address, CheckQualifiedDomain);
     if (type != "IPv4" && type != "IPv6") return;
-    if (here.Satisfies(address, CheckEndpointAddress) && Contains(address, ':') != (type == "IPv6"))
+    if (type == "IPv6" && !here.Satisfies(address, CheckCanonicalAddress)) return;
+    if (here.Satisfies(address, CheckEndpointAddress) && api::IsIpv6(address) != (type == "IPv6"))
       at("addresses").Invalid(address, fmt::format("must be an {} address", type));
   });
 }
@@ -109,6 +124,12 @@ class EndpointSliceStrategy final : public TypedStrategy<discovery::v1::Endpoint
 
   void CheckUpdate(const Object& slice, const Object& old, const FieldPath& root) const override {
     root("addressType").Immutable(slice.address_type() == old.address_type());
+  }
+
+  void Warn(const Object& slice, const Object* /*old*/, Call& call) const override {
+    for (const discovery::v1::Endpoint& endpoint : slice.endpoints()) {
+      for (const std::string& address : endpoint.addresses()) WarnOfLoopbackEndpoint(address, call);
+    }
   }
 };
 

@@ -8,7 +8,7 @@
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/kinds/system_priority_classes.h"
 #include "apiserver/kinds/workload.h"
-#include "apiserver/validation/addresses.h"
+#include "apiserver/validation/node.h"
 #include "proto/core/v1/node.pb.h"
 #include "proto/node/v1/runtime_class.pb.h"
 #include "proto/policy/v1/policy.pb.h"
@@ -30,30 +30,23 @@ class NodeStrategy final : public TypedStrategy<core::v1::Node> {
     }
     if (!spec.pod_cidrs().empty()) spec.set_pod_cidr(spec.pod_cidrs(0));
     core::v1::NodeStatus& status = *node.mutable_status();
+    DefaultResourceList(*status.mutable_capacity());
+    DefaultResourceList(*status.mutable_allocatable());
     if (status.allocatable().empty()) *status.mutable_allocatable() = status.capacity();
   }
 
   void DropDisabled(Object& node, const DisabledFields& disabled, const FieldPath& root) const override {
     if (node.spec().has_config_source())
       disabled.Drop(*node.mutable_spec(), "configSource", "DynamicKubeletConfig", root("spec"));
+    DropDisabledStatus(node, disabled, root);
   }
 
-  void Check(const Object& node, const FieldPath& root) const override {
-    std::set<std::pair<std::string_view, std::string_view>> seen;
-    // Kubernetes reports taints under metadata.
-    ForEachAt(node.spec().taints(), root, "metadata.taints", [&](const core::v1::Taint& taint, const FieldPath& at) {
-      at("key").Satisfies(taint.key(), api::CheckQualifiedName);
-      at("value").Satisfies(taint.value(), api::CheckLabelValue);
-      if (at("effect").Present(taint.effect()))
-        at("effect").OneOf(taint.effect(), {"NoSchedule", "PreferNoSchedule", "NoExecute"});
-      if (!seen.emplace(taint.key(), taint.effect()).second) at.Duplicate(taint.key() + ':' + taint.effect());
-    });
-    ForEachAt(node.spec().pod_cidrs(), root, "spec.podCIDRs",
-              [](const std::string& cidr, const FieldPath& at) { at.Satisfies(cidr, CheckCidr); });
-    const auto& cidrs = node.spec().pod_cidrs();
-    if (cidrs.size() > 2 || (cidrs.size() == 2 && Contains(cidrs[0], ':') == Contains(cidrs[1], ':')))
-      root("spec.podCIDRs").Invalid("may specify no more than one CIDR for each IP family");
+  void DropDisabledStatus(Object& node, const DisabledFields& disabled, const FieldPath& root) const override {
+    if (node.status().has_config())
+      disabled.Drop(*node.mutable_status(), "config", "DynamicKubeletConfig", root("status"));
   }
+
+  void Check(const Object& node, const FieldPath& root) const override { ValidateNode(node, root); }
 
   void CheckUpdate(const Object& node, const Object& old, const FieldPath& root) const override {
     const auto set_once = [](const std::string& now, const std::string& before, const FieldPath& at) {
@@ -66,8 +59,11 @@ class NodeStrategy final : public TypedStrategy<core::v1::Node> {
   }
 
   void CheckStatus(const Object& node, const Object& /*old*/, const FieldPath& at) const override {
-    ValidateResourceList(node.status().capacity(), at("capacity"));
-    ValidateResourceList(node.status().allocatable(), at("allocatable"));
+    ValidateNodeStatus(node.status(), at);
+    std::set<std::pair<std::string_view, std::string_view>> seen;
+    ForEachAt(node.status().addresses(), at, "addresses", [&](const auto& address, const FieldPath& here) {
+      if (!seen.emplace(address.type(), address.address()).second) here.Duplicate(address.address());
+    });
   }
 };
 

@@ -14,14 +14,23 @@ bool IsImageName(std::string_view name) {
     return !text.empty() && alphanumeric(text.front()) && alphanumeric(text.back()) &&
            std::ranges::all_of(text, [&](char c) { return alphanumeric(c) || Contains(marks, c); });
   };
+  // Between the words of a path stands one mark, two underscores, or any number of dashes.
+  const auto separated = [](std::string_view path) {
+    for (size_t i = 1; i < path.size(); ++i) {
+      if (Contains(std::string_view("._-/"), path[i - 1]) && Contains(std::string_view("._-/"), path[i]) &&
+          path.substr(i - 1, 2) != "--" && path.substr(i - 1, 2) != "__") {
+        return false;
+      }
+    }
+    return path.find("___") == std::string_view::npos;
+  };
   // A lone word is short for library/WORD, and one of 64 hexadecimal digits is an ID.
   if (!Contains(name, '/')) {
     const bool id = name.size() == 64 && name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-    return !id && name.size() <= 247 && word(name, "._-");
+    return !id && name.size() <= 247 && word(name, "._-") && separated(name);
   }
   const auto [registry, path] = Cut(name, '/');
-  return word(Lower(registry), "._-:") && path.size() <= 255 && word(path, "._-/") &&
-         path.find("//") == std::string_view::npos;
+  return word(Lower(registry), "._-:") && path.size() <= 255 && word(path, "._-/") && separated(path);
 }
 
 // An image that may have moved is pulled every time: one tagged "latest", or with neither tag nor digest.

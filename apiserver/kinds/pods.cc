@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "api/pod_resources.h"
@@ -7,8 +8,11 @@
 #include "apiserver/kinds/pod_subresources.h"
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/registry/registry.h"
-#include "apiserver/validation/addresses.h"
+#include "apiserver/validation/equivalence.h"
 #include "apiserver/validation/pod_spec.h"
+#include "apiserver/validation/pod_status.h"
+#include "apiserver/validation/pod_update.h"
+#include "apiserver/validation/profile_annotations.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {
@@ -147,13 +151,11 @@ core::v1::PodSpec WithoutAllowedChanges(core::v1::PodSpec spec, const core::v1::
   *spec.mutable_scheduling_gates() = old.scheduling_gates();
   if (old.scheduling_gates().empty()) return spec;
   // Until it is scheduled, a gated pod may narrow its choice of nodes.
-  api::StringMap kept;
-  for (const auto& entry : spec.node_selector()) {
-    if (old.node_selector().contains(entry.first)) kept.insert(entry);
-  }
-  *spec.mutable_node_selector() = std::move(kept);
-  spec.clear_affinity();
-  if (old.has_affinity()) *spec.mutable_affinity() = old.affinity();
+  *spec.mutable_node_selector() = old.node_selector();
+  spec.mutable_affinity()->clear_node_affinity();
+  if (old.affinity().has_node_affinity())
+    *spec.mutable_affinity()->mutable_node_affinity() = old.affinity().node_affinity();
+  if (!old.has_affinity() && spec.affinity().ByteSizeLong() == 0) spec.clear_affinity();
   return spec;
 }
 
@@ -164,6 +166,33 @@ void AlignPodAddresses(core::v1::PodStatus& status) {
   } else if (status.pod_ips().empty() || status.pod_ips(0).ip() != status.pod_ip()) {
     status.clear_pod_ips();
     status.add_pod_ips()->set_ip(status.pod_ip());
+  }
+}
+
+void DefaultPodStatus(core::v1::PodStatus& status) {
+  AlignPodAddresses(status);
+  for (auto* containers : {status.mutable_container_statuses(), status.mutable_init_container_statuses(),
+                           status.mutable_ephemeral_container_statuses()}) {
+    for (core::v1::ContainerStatus& container : *containers) {
+      DefaultResourceList(*container.mutable_allocated_resources());
+      if (!container.has_resources()) continue;
+      DefaultResourceList(*container.mutable_resources()->mutable_limits());
+      DefaultResourceList(*container.mutable_resources()->mutable_requests());
+    }
+  }
+}
+
+// A client that is older than these fields must not clear them.
+void KeepObservedGenerations(core::v1::PodStatus& status, const core::v1::PodStatus& old) {
+  if (status.observed_generation() == 0) status.set_observed_generation(old.observed_generation());
+  std::map<std::string_view, int64_t> by_type;
+  for (const core::v1::PodCondition& condition : old.conditions()) {
+    if (condition.observed_generation() != 0) by_type.emplace(condition.type(), condition.observed_generation());
+  }
+  for (core::v1::PodCondition& condition : *status.mutable_conditions()) {
+    const auto before = by_type.find(condition.type());
+    if (condition.observed_generation() == 0 && before != by_type.end())
+      condition.set_observed_generation(before->second);
   }
 }
 
@@ -206,11 +235,15 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
     for (auto& container : *spec.mutable_containers()) DefaultRunningContainer(container, spec.host_network());
     for (auto& container : *spec.mutable_init_containers()) DefaultRunningContainer(container, spec.host_network());
     if (spec.has_resources()) DefaultPodLevelResources(spec);
-    if (pod.has_status()) AlignPodAddresses(*pod.mutable_status());
+    if (pod.has_status()) DefaultPodStatus(*pod.mutable_status());
   }
 
   void DropDisabled(core::v1::Pod& pod, const DisabledFields& disabled, const FieldPath& root) const override {
     disabled.DropFromPod(*pod.mutable_spec(), root("spec"));
+  }
+
+  void DropDisabledStatus(core::v1::Pod& pod, const DisabledFields& disabled, const FieldPath& root) const override {
+    disabled.DropFromPodStatus(*pod.mutable_status(), root("status"));
   }
 
   Result<> PrepareObject(core::v1::Pod& pod, const core::v1::Pod* old, Change& change) const override {
@@ -224,12 +257,14 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
     }
     RaiseGeneration(*pod.mutable_metadata());
     MergeLabelKeys(*pod.mutable_spec(), pod.metadata().labels());
+    CopyAppArmorAnnotationsToFields(pod);
     SetFirstPodStatus(pod, change.registry.clock().Now());
     return {};
   }
 
   void PrepareStatus(core::v1::Pod& pod, const core::v1::Pod& old) const override {
     FillIn(pod.mutable_status()->mutable_qos_class(), old.status().qos_class());
+    KeepObservedGenerations(*pod.mutable_status(), old.status());
   }
 
   void Check(const core::v1::Pod& pod, const FieldPath& root) const override {
@@ -246,6 +281,10 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
   }
 
   void CheckCreate(const core::v1::Pod& pod, const FieldPath& root) const override {
+    ValidateEphemeralClaimNames(pod, root("spec"));
+    ValidateProjectedTokens(pod.spec(), root("spec"));
+    ValidateSeccompAgreement(pod.metadata().annotations(), pod.spec(), root("spec"));
+    ValidateAppArmorAgreement(pod.metadata().annotations(), pod.spec(), root("spec"));
     if (!pod.spec().ephemeral_containers().empty())
       root("spec.ephemeralContainers").Forbidden("cannot be set on create");
   }
@@ -261,6 +300,8 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
   }
 
   void CheckUpdate(const core::v1::Pod& pod, const core::v1::Pod& old, const FieldPath& root) const override {
+    ValidateFixedPodAnnotations(pod.metadata().annotations(), old.metadata().annotations(),
+                                root("metadata.annotations"));
     // Every change to the spec raises the generation, but for a binding, which has rules of its own.
     if (pod.metadata().generation() == old.metadata().generation()) return;
     const FieldPath at = root("spec");
@@ -270,19 +311,17 @@ class PodStrategy final : public TypedStrategy<core::v1::Pod> {
       return at("initContainers").Forbidden(kFixedSet);
     ValidateDeadlineUpdate(pod.spec(), old.spec(), at("activeDeadlineSeconds"));
     ValidateListUpdates(pod.spec(), old.spec(), at);
-    if (SameMessage(WithoutAllowedChanges(pod.spec(), old.spec()), old.spec())) return;
+    if (!old.spec().scheduling_gates().empty()) ValidateNarrowedPlacement(pod.spec(), old.spec(), at);
+    if (EquivalentMessages(WithoutAllowedChanges(pod.spec(), old.spec()), old.spec())) return;
     at.Forbidden(
         "pod updates may not change fields other than the containers' images, `spec.activeDeadlineSeconds`, "
         "`spec.tolerations` (by adding) and `spec.schedulingGates` (by removing)");
   }
 
   void CheckStatus(const core::v1::Pod& pod, const core::v1::Pod& old, const FieldPath& at) const override {
-    at("qosClass").Immutable(pod.status().qos_class() == old.status().qos_class());
-    ForEachAt(pod.status().conditions(), at, "conditions", [](const auto& condition, const FieldPath& here) {
-      here("type").Satisfies(condition.type(), api::CheckQualifiedName);
-    });
-    ForEachAt(pod.status().pod_ips(), at, "podIPs",
-              [](const auto& address, const FieldPath& here) { here.Satisfies(address.ip(), CheckIpAddress); });
+    ValidatePodStatusUpdate(pod, old, at);
+    ValidateFixedPodAnnotations(pod.metadata().annotations(), old.metadata().annotations(),
+                                at.Root()("metadata.annotations"));
   }
 
   void Warn(const core::v1::Pod& pod, const core::v1::Pod* old, Call& call) const override {

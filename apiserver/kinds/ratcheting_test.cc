@@ -14,7 +14,9 @@ class StoredWithFaults : public ServedKinds {
     const api::Resource& resource = registry_.catalog().Find(id)->resource;
     const std::string yaml = fmt::format("{{metadata: {{name: old, namespace: '{}', uid: {}}}, {}}}",
                                          resource.namespaced ? "default" : "", resource.type.kind, fields);
-    store_->Write({.key = KeyOf(resource, "default", "old"), .value = api::FromYamlText(resource.type, yaml).value()})
+    store_
+        ->Write({.key = KeyOf(resource, resource.namespaced ? "default" : "", "old"),
+                 .value = api::FromYamlText(resource.type, yaml).value()})
         .value();
   }
 
@@ -78,6 +80,12 @@ TEST_F(StoredWithFaults, WhatIsMadeFromAStoredTemplateKeepsItsFaultsAndFields) {
   EXPECT_EQ(pod("another", kFaultyPod), "spec.dnsConfig.searches[0]=Invalid spec.volumes[0].cephfs.monitors=Required");
   EXPECT_EQ(pod("ReplicaSet", "{containers: [{name: app, image: a}], dnsConfig: {searches: [B]}}"),
             "spec.dnsConfig.searches[0]=Invalid");
+}
+
+TEST_F(StoredWithFaults, ASecondDefaultPriorityClassStaysWritable) {
+  Create("scheduling.k8s.io/v1 priorityclasses", "{metadata: {name: a}, value: 1, globalDefault: true}").value();
+  Store({"scheduling.k8s.io", "v1", "priorityclasses"}, "value: 2, globalDefault: true");
+  EXPECT_EQ(Verdict(Patch("scheduling.k8s.io/v1 priorityclasses old", kRelabel)), "ok");
 }
 
 TEST_F(StoredWithFaults, ADisabledFieldThatIsNotInUseIsDroppedWithAWarning) {

@@ -30,10 +30,7 @@ void ValidateQuotaAmounts(const ResourceList& amounts, const FieldPath& at) {
   for (const auto& [name, amount] : amounts) {
     if (!Contains(name, '/') && !IsStandardQuotaName(name))
       at.Key(name).Invalid(name, "must be a standard resource for quota");
-    if (IsWholeQuotaName(name) &&
-        api::CompareQuantities(amount.text(), std::to_string(api::WholeValue(amount.text()).value_or(0))) < 0) {
-      at.Key(name).Invalid(amount.text(), "must be an integer");
-    }
+    if (IsWholeQuotaName(name)) ValidateWholeAmount(amount.text(), at.Key(name));
   }
 }
 
@@ -80,7 +77,12 @@ class ResourceQuotaStrategy final : public TypedStrategy<core::v1::ResourceQuota
   ResourceQuotaStrategy() : TypedStrategy({.delete_returns_object = true}) {}
 
  private:
-  void SetDefaults(Object& quota) const override { DefaultResourceList(*quota.mutable_spec()->mutable_hard()); }
+  void SetDefaults(Object& quota) const override {
+    DefaultResourceList(*quota.mutable_spec()->mutable_hard());
+    if (!quota.has_status()) return;
+    DefaultResourceList(*quota.mutable_status()->mutable_hard());
+    DefaultResourceList(*quota.mutable_status()->mutable_used());
+  }
 
   void Check(const Object& quota, const FieldPath& root) const override {
     const core::v1::ResourceQuotaSpec& spec = quota.spec();

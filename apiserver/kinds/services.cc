@@ -2,7 +2,10 @@
 #include <map>
 #include <set>
 
+#include "api/status.h"
 #include "apiserver/kinds/service_addresses.h"
+#include "apiserver/kinds/service_families.h"
+#include "apiserver/kinds/service_ranges.h"
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/validation/addresses.h"
 #include "apiserver/validation/pod_spec.h"
@@ -13,6 +16,10 @@ namespace {
 
 bool ReachableFromOutside(const core::v1::ServiceSpec& spec) {
   return UsesNodePorts(spec) || (spec.type() == "ClusterIP" && !spec.external_ips().empty());
+}
+
+bool ChangesClusterIp(const core::v1::ServiceSpec& spec, const core::v1::ServiceSpec& old) {
+  return !spec.cluster_ip().empty() && !old.cluster_ip().empty() && spec.cluster_ip() != old.cluster_ip();
 }
 
 // An update that leaves out what was allocated keeps it.
@@ -51,31 +58,12 @@ void DropFieldsOfOldType(core::v1::ServiceSpec& spec, const core::v1::ServiceSpe
   if (!UsesHealthCheckPort(spec) && spec.health_check_node_port() == old.health_check_node_port())
     spec.clear_health_check_node_port();
   if (spec.type() != "LoadBalancer" && old.type() == "LoadBalancer") {
-    spec.clear_allocate_load_balancer_node_ports();
-    spec.clear_load_balancer_class();
+    if (spec.allocate_load_balancer_node_ports() == old.allocate_load_balancer_node_ports())
+      spec.clear_allocate_load_balancer_node_ports();
+    if (spec.load_balancer_class() == old.load_balancer_class()) spec.clear_load_balancer_class();
   }
   if (!ReachableFromOutside(spec) && spec.external_traffic_policy() == old.external_traffic_policy())
     spec.clear_external_traffic_policy();
-}
-
-// clusterIP and the first of clusterIPs are one fact. The cluster has one family, IPv4.
-void AlignClusterIps(core::v1::ServiceSpec& spec, const core::v1::ServiceSpec* old) {
-  const bool list_untouched = old != nullptr && std::ranges::equal(spec.cluster_ips(), old->cluster_ips());
-  if (spec.cluster_ips().empty() || list_untouched) {
-    spec.clear_cluster_ips();
-    if (!spec.cluster_ip().empty()) spec.add_cluster_ips(spec.cluster_ip());
-  }
-  if (spec.type() == "ExternalName") return;
-  // Nothing is allocated or selected for such a Service, so any family will do.
-  const bool only_a_name = spec.cluster_ip() == "None" && spec.selector().empty();
-  if (!spec.has_ip_family_policy()) {
-    const bool inherits = old != nullptr && old->has_ip_family_policy();
-    spec.set_ip_family_policy(inherits ? old->ip_family_policy() : (only_a_name ? "RequireDualStack" : "SingleStack"));
-  }
-  if (spec.ip_families().empty()) spec.add_ip_families("IPv4");
-  if (only_a_name && spec.ip_families_size() == 1 && spec.ip_family_policy() != "SingleStack") {
-    spec.add_ip_families(spec.ip_families(0) == "IPv4" ? "IPv6" : "IPv4");
-  }
 }
 
 void ValidateServicePorts(const core::v1::ServiceSpec& spec, const FieldPath& parent) {
@@ -111,25 +99,24 @@ void ValidateClusterIps(const core::v1::ServiceSpec& spec, const FieldPath& at) 
     at("externalName").PresentAnd(name, api::CheckDnsSubdomain);
     return;
   }
-  if (spec.cluster_ips().empty() || spec.cluster_ips(0) != spec.cluster_ip()) {
-    at("clusterIPs").Invalid("first value must match `clusterIP`");
-  } else if (spec.cluster_ip() != "None") {
-    at("clusterIPs", 0).Satisfies(spec.cluster_ip(), CheckIpAddress);
-  } else if (UsesNodePorts(spec)) {
+  if (spec.cluster_ip() == "None" && UsesNodePorts(spec))
     at("clusterIPs", 0).Invalid("None", fmt::format("may not be set to 'None' for {} services", spec.type()));
-  }
-  if (spec.has_ip_family_policy())
-    at("ipFamilyPolicy").OneOf(spec.ip_family_policy(), {"PreferDualStack", "RequireDualStack", "SingleStack"});
-  const bool only_a_name = spec.cluster_ip() == "None" && spec.selector().empty();
-  if (!only_a_name && (spec.ip_family_policy() == "RequireDualStack" || spec.cluster_ips_size() > 1)) {
-    at("ipFamilyPolicy").Invalid(spec.ip_family_policy(), "this cluster is not configured for dual-stack services");
-  }
-  SeenNames families;
-  ForEachAt(spec.ip_families(), at, "ipFamilies", [&](const std::string& family, const FieldPath& here) {
-    families.Unique(family, here);
-    if (here.OneOf(family, {"IPv4", "IPv6"}) && family == "IPv6" && !only_a_name)
-      here.Invalid(family, "not configured on this cluster");
-  });
+}
+
+// The older form of loadBalancerSourceRanges, which counts only without that field.
+void ValidateAnnotatedSourceRanges(const core::v1::Service& service, const FieldPath& annotations) {
+  const auto found = service.metadata().annotations().find("service.beta.kubernetes.io/load-balancer-source-ranges");
+  if (found == service.metadata().annotations().end() || !service.spec().load_balancer_source_ranges().empty()) return;
+  const FieldPath at = annotations.Key(found->first);
+  if (service.spec().type() != "LoadBalancer") at.Forbidden("may only be used when `type` is 'LoadBalancer'");
+  for (const std::string_view range : Split(Trim(found->second), ',')) at.Satisfies(Trim(range), CheckCidr);
+}
+
+void ValidateTopologyAnnotations(const api::StringMap& annotations, const FieldPath& at) {
+  const auto mode = annotations.find("service.kubernetes.io/topology-mode");
+  const auto older = annotations.find("service.kubernetes.io/topology-aware-hints");
+  if (mode != annotations.end() && older != annotations.end() && mode->second != older->second)
+    at.Key(mode->first).Invalid(mode->second, fmt::format("must match annotation {}", older->first));
 }
 
 void ValidateExternalTraffic(const core::v1::ServiceSpec& spec, const FieldPath& at) {
@@ -141,6 +128,7 @@ void ValidateExternalTraffic(const core::v1::ServiceSpec& spec, const FieldPath&
     at("externalTrafficPolicy")
         .Invalid(spec.external_traffic_policy(), "may only be set for externally-accessible services");
   }
+  if (spec.health_check_node_port() != 0) at("healthCheckNodePort").Port(spec.health_check_node_port());
   if (spec.health_check_node_port() != 0 && !UsesHealthCheckPort(spec)) {
     at("healthCheckNodePort")
         .Invalid(spec.health_check_node_port(), "needs a LoadBalancer whose `externalTrafficPolicy` is 'Local'");
@@ -201,9 +189,12 @@ class ServiceStrategy final : public TypedStrategy<core::v1::Service> {
     const std::string& policy = spec.internal_traffic_policy();
     if (spec.type() == "ExternalName" && (policy == "Cluster" || policy == "Local"))
       spec.clear_internal_traffic_policy();
-    if (spec.cluster_ip().empty() && !spec.cluster_ips().empty() && spec.type() != "ExternalName") return {};
-    AlignClusterIps(spec, old != nullptr ? &old->spec() : nullptr);
-    return AllocateServiceAddresses(service, old, ip_range_, change, taken_);
+    std::vector<Cause> causes = ResolveIpFamilies(spec, old != nullptr ? &old->spec() : nullptr);
+    if (!causes.empty()) return api::Invalid("", "Service", service.metadata().name(), std::move(causes));
+    if (old != nullptr && ChangesClusterIp(spec, old->spec())) return {};  // Validation refuses it.
+    return AllocateFromServiceCidrs(service, old, ip_range_, change, [&](Object& object, std::string_view range) {
+      return AllocateServiceAddresses(object, old, range, change, taken_);
+    });
   }
 
   void Check(const Object& service, const FieldPath& root) const override {
@@ -219,6 +210,8 @@ class ServiceStrategy final : public TypedStrategy<core::v1::Service> {
     ValidateClusterIps(spec, at);
     at("type").OneOf(spec.type(), {"ClusterIP", "ExternalName", "LoadBalancer", "NodePort"});
     ValidateExternalTraffic(spec, at);
+    ValidateAnnotatedSourceRanges(service, root("metadata.annotations"));
+    ValidateTopologyAnnotations(service.metadata().annotations(), root("metadata.annotations"));
     if (spec.has_internal_traffic_policy())
       at("internalTrafficPolicy").OneOf(spec.internal_traffic_policy(), {"Cluster", "Local"});
     if (spec.has_traffic_distribution())
@@ -226,13 +219,9 @@ class ServiceStrategy final : public TypedStrategy<core::v1::Service> {
   }
 
   void CheckUpdate(const Object& service, const Object& old, const FieldPath& root) const override {
-    const std::string& address = service.spec().cluster_ip();
-    if (!address.empty() && !old.spec().cluster_ip().empty() && address != old.spec().cluster_ip()) {
-      root("spec.clusterIPs", 0).Invalid(address, "may not change once set");
-    }
     const core::v1::ServiceSpec& spec = service.spec();
-    if (ParseIpv4(address) && !spec.ip_families().empty() && spec.ip_families(0) == "IPv6")
-      root("spec.clusterIPs", 0).Invalid(address, "must be of the first of `ipFamilies`");
+    if (ChangesClusterIp(spec, old.spec()))
+      root("spec.clusterIPs", 0).Invalid(spec.cluster_ip(), "may not change once set");
     if (spec.type() == "LoadBalancer" && old.spec().type() == "LoadBalancer" &&
         spec.load_balancer_class() != old.spec().load_balancer_class()) {
       root("spec.loadBalancerClass").Invalid(spec.load_balancer_class(), "may not change once set");

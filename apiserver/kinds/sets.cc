@@ -4,6 +4,7 @@
 
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/kinds/workload.h"
+#include "apiserver/validation/equivalence.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {
@@ -19,11 +20,6 @@ apps::v1::StatefulSetSpec FixedPartOf(apps::v1::StatefulSetSpec spec) {
   spec.clear_persistent_volume_claim_retention_policy();
   spec.clear_min_ready_seconds();
   return spec;
-}
-
-// It goes into the names of new revisions, which must not repeat.
-void ValidateCollisionCount(int32_t count, int32_t before, const FieldPath& at) {
-  if (count != before && at.AtLeast(count, 0) && count < before) at.Invalid(count, "cannot be decremented");
 }
 
 // The controller names each pod's host, and gives it a volume for each claim, in place of any of that name.
@@ -104,7 +100,7 @@ class StatefulSetStrategy final : public Scalable<RevisionedStrategy<apps::v1::S
   }
 
   void CheckUpdate(const Object& set, const Object& old, const FieldPath& root) const override {
-    if (SameMessage(FixedPartOf(set.spec()), FixedPartOf(old.spec()))) return;
+    if (EquivalentMessages(FixedPartOf(set.spec()), FixedPartOf(old.spec()))) return;
     root("spec").Forbidden(
         "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', "
         "'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden");
@@ -113,7 +109,7 @@ class StatefulSetStrategy final : public Scalable<RevisionedStrategy<apps::v1::S
   void CheckStatus(const Object& set, const Object& old, const FieldPath& at) const override {
     Scalable::CheckStatus(set, old, at);
     CheckPartOfReplicas(set.status().current_replicas(), set.status().replicas(), at("currentReplicas"));
-    ValidateCollisionCount(set.status().collision_count(), old.status().collision_count(), at("collisionCount"));
+    ValidateCollisionCount(set.status(), old.status(), at);
   }
 
   void Warn(const Object& set, const Object* old, Call& call) const override {
@@ -129,15 +125,21 @@ class DaemonSetStrategy final : public RevisionedStrategy<apps::v1::DaemonSet> {
     DefaultPodSpec(*spec.mutable_template_()->mutable_spec());
     if (!spec.has_revision_history_limit()) spec.set_revision_history_limit(10);
     FillIn(spec.mutable_update_strategy()->mutable_type(), "RollingUpdate");
-    if (spec.update_strategy().type() != "RollingUpdate") return;
+    const bool rolls = spec.update_strategy().type() == "RollingUpdate";
+    if (!rolls && !spec.update_strategy().has_rolling_update()) return;
     apps::v1::RollingUpdateDaemonSet& rolling = *spec.mutable_update_strategy()->mutable_rolling_update();
-    if (!rolling.has_max_unavailable()) rolling.mutable_max_unavailable()->set_int_val(1);
+    if (!rolling.has_max_unavailable()) rolling.mutable_max_unavailable()->set_int_val(rolls ? 1 : 0);
     rolling.mutable_max_surge();
   }
 
   // Kubernetes' controller labels its pods with this count of the templates.
   Result<> PrepareObject(Object& set, const Object* old, Change& change) const override {
     const std::string key = "deprecated.daemonset.template.generation";
+    const auto given = set.metadata().annotations().find(key);
+    if (given != set.metadata().annotations().end() && !ParseInteger(given->second) &&
+        (old == nullptr || given->second != api::ValueOf(old->metadata().annotations(), key))) {
+      return Fail(Reason::kBadRequest, "the annotation {} must be an integer, not {}", key, Quoted(given->second));
+    }
     const Object& source = old != nullptr ? *old : set;
     int64_t count = std::max(ParseInteger<int32_t>(api::ValueOf(source.metadata().annotations(), key)).value_or(1), 1);
     if (old != nullptr && !SameMessage(set.spec().template_(), old->spec().template_())) ++count;
@@ -169,7 +171,7 @@ class DaemonSetStrategy final : public RevisionedStrategy<apps::v1::DaemonSet> {
     at("numberAvailable").AtLeast(status.number_available(), 0);
     at("numberUnavailable").AtLeast(status.number_unavailable(), 0);
     at("observedGeneration").AtLeast(status.observed_generation(), 0);
-    ValidateCollisionCount(status.collision_count(), old.status().collision_count(), at("collisionCount"));
+    ValidateCollisionCount(status, old.status(), at);
   }
 };
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "apiserver/kinds/pod_defaults.h"
 #include "apiserver/kinds/strategies.h"
+#include "apiserver/validation/persistent_volume.h"
 #include "apiserver/validation/volume_source.h"
 #include "proto/storage/v1/storage.pb.h"
 
@@ -112,6 +114,21 @@ class VolumeAttachmentStrategy final : public TypedStrategy<storage::v1::VolumeA
   VolumeAttachmentStrategy() : TypedStrategy({.update_needs_version = true, .delete_returns_object = true}) {}
 
  private:
+  void SetDefaults(Object& attachment) const override {
+    if (!attachment.spec().source().has_inline_volume_spec()) return;
+    core::v1::PersistentVolumeSpec& spec = *attachment.mutable_spec()->mutable_source()->mutable_inline_volume_spec();
+    DefaultPersistentVolumeSource(*spec.mutable_persistent_volume_source());
+  }
+
+  void DropDisabledStatus(Object& attachment, const DisabledFields& disabled, const FieldPath& root) const override {
+    constexpr std::string_view kGate = "MutableCSINodeAllocatableCount";
+    storage::v1::VolumeAttachmentStatus& status = *attachment.mutable_status();
+    if (status.attach_error().has_error_code())
+      disabled.Drop(*status.mutable_attach_error(), "errorCode", kGate, root("status.attachError"));
+    if (status.detach_error().has_error_code())
+      disabled.Drop(*status.mutable_detach_error(), "errorCode", kGate, root("status.detachError"));
+  }
+
   void Check(const Object& attachment, const FieldPath& root) const override {
     const storage::v1::VolumeAttachmentSource& source = attachment.spec().source();
     ValidateCsiDriverName(attachment.spec().attacher(), root("spec.attacher"));
@@ -120,13 +137,26 @@ class VolumeAttachmentStrategy final : public TypedStrategy<storage::v1::VolumeA
       root("spec.source").Forbidden("may not have both inlineVolumeSpec and persistentVolumeName");
     } else if (source.has_persistent_volume_name()) {
       root("spec.source.persistentVolumeName").PresentAnd(source.persistent_volume_name(), api::CheckDnsSubdomain);
-    } else if (!source.has_inline_volume_spec()) {
+    } else if (source.has_inline_volume_spec()) {
+      ValidateInlineVolumeSpec(source.inline_volume_spec(), root("spec.source.inlineVolumeSpec"));
+    } else {
       root("spec.source").Required("must have one of inlineVolumeSpec and persistentVolumeName");
     }
   }
 
   void CheckUpdate(const Object& attachment, const Object& old, const FieldPath& root) const override {
     root("spec").Immutable(SameMessage(attachment.spec(), old.spec()));
+  }
+
+  void CheckStatus(const Object& attachment, const Object& /*old*/, const FieldPath& at) const override {
+    constexpr size_t kMaxMetadataBytes = 256 << 10;
+    constexpr size_t kMaxMessageBytes = 1024;
+    const storage::v1::VolumeAttachmentStatus& status = attachment.status();
+    size_t bytes = 0;
+    for (const auto& [key, value] : status.attachment_metadata()) bytes += key.size() + value.size();
+    if (bytes > kMaxMetadataBytes) at("attachmentMetadata").TooLong(kMaxMetadataBytes);
+    if (status.attach_error().message().size() > kMaxMessageBytes) at("attachError.message").TooLong(kMaxMessageBytes);
+    if (status.detach_error().message().size() > kMaxMessageBytes) at("detachError.message").TooLong(kMaxMessageBytes);
   }
 };
 

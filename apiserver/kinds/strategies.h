@@ -24,6 +24,9 @@ StrategyPtr SigningRequestStrategies(const api::Resource& resource);
 StrategyPtr WebhookStrategies(const api::Resource& resource);
 StrategyPtr AdmissionPolicyStrategies(const api::Resource& resource);
 StrategyPtr ApiServiceStrategies(const api::Resource& resource);
+StrategyPtr DeviceStrategies(const api::Resource& resource);
+StrategyPtr FlowControlStrategies(const api::Resource& resource);
+StrategyPtr ServiceCidrStrategies(const api::Resource& resource);
 StrategyPtr QuotaStrategies(const api::Resource& resource);
 
 }  // namespace skiff::apiserver

@@ -30,6 +30,11 @@ void InstallKindHandlers(Registry& registry) {
                             "certificatesigningrequests.certificates.k8s.io/approval"}) {
     registry.AddHandler(route, WholeObjectHandler(registry));
   }
+  for (const char* route : {"nodes/proxy", "pods/proxy", "services/proxy"}) {
+    registry.AddHandler(route, [route](Call& /*call*/, const Kind& /*kind*/) -> Result<client::Response> {
+      return Fail(Reason::kNotImplemented, "skiff does not implement {}", route);
+    });
+  }
 }
 
 }  // namespace skiff::apiserver

@@ -26,11 +26,11 @@ class TypedStrategy : public Strategy {
   void Default(api::Message& object) const final { SetDefaults(Typed(object)); }
 
   Result<> Prepare(Change& change) const final {
-    if (WritesStatus(change)) {
-      PrepareStatus(Typed(*change.object), *Old(change));
-      return {};
-    }
     std::vector<Cause> none;
+    if (WritesStatus(change)) {
+      DropDisabledStatus(Typed(*change.object), DisabledFields(change), FieldPath(none));
+      return PrepareStatusChange(Typed(*change.object), *Old(change), change);
+    }
     DropDisabled(Typed(*change.object), DisabledFields(change), FieldPath(none));
     return PrepareObject(Typed(*change.object), Old(change), change);
   }
@@ -50,6 +50,12 @@ class TypedStrategy : public Strategy {
   virtual void DropDisabled(T& /*object*/, const DisabledFields& /*disabled*/, const FieldPath& /*root*/) const {}
   virtual Result<> PrepareObject(T& /*object*/, const T* /*old*/, Change& /*change*/) const { return {}; }
   virtual void PrepareStatus(T& /*object*/, const T& /*old*/) const {}
+  // For a kind that needs more than the two objects.
+  virtual Result<> PrepareStatusChange(T& object, const T& old, Change& /*change*/) const {
+    PrepareStatus(object, old);
+    return {};
+  }
+  virtual void DropDisabledStatus(T& /*object*/, const DisabledFields& /*disabled*/, const FieldPath& /*root*/) const {}
   virtual void Check(const T& /*object*/, const FieldPath& /*root*/) const {}
   virtual void CheckCreate(const T& /*object*/, const FieldPath& /*root*/) const {}
   virtual void CheckUpdate(const T& /*object*/, const T& /*old*/, const FieldPath& /*root*/) const {}

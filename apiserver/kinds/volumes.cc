@@ -3,15 +3,16 @@
 #include <map>
 #include <set>
 
-#include "api/resource_list.h"
 #include "apiserver/kinds/pod_defaults.h"
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/registry/registry.h"
+#include "apiserver/validation/empty_maps.h"
+#include "apiserver/validation/persistent_volume.h"
 #include "apiserver/validation/pod_spec.h"
-#include "apiserver/validation/volume_source.h"
 #include "base/text.h"
 #include "proto/core/v1/persistent_volume.pb.h"
 #include "proto/storage/v1/storage.pb.h"
+#include "proto/storage/v1/volume_attributes_class.pb.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -45,6 +46,8 @@ class ClaimStrategy final : public TypedStrategy<core::v1::PersistentVolumeClaim
   void SetDefaults(Object& claim) const override {
     DefaultClaimSpec(*claim.mutable_spec());
     FillIn(claim.mutable_status()->mutable_phase(), "Pending");
+    DefaultResourceList(*claim.mutable_status()->mutable_capacity());
+    DefaultResourceList(*claim.mutable_status()->mutable_allocated_resources());
   }
 
   void DropDisabled(Object& claim, const DisabledFields& disabled, const FieldPath& root) const override {
@@ -70,35 +73,13 @@ class ClaimStrategy final : public TypedStrategy<core::v1::PersistentVolumeClaim
   }
 
   void CheckUpdate(const Object& claim, const Object& old, const FieldPath& root) const override {
-    core::v1::PersistentVolumeClaimSpec allowed = old.spec();
-    FillIn(allowed.mutable_volume_name(), claim.spec().volume_name());
-    if (!allowed.has_storage_class_name() && claim.spec().has_storage_class_name()) {
-      allowed.set_storage_class_name(claim.spec().storage_class_name());
-    }
-    if (claim.status().phase() == "Bound") {
-      *allowed.mutable_resources()->mutable_requests() = claim.spec().resources().requests();
-      if (claim.spec().has_volume_attributes_class_name())
-        allowed.set_volume_attributes_class_name(claim.spec().volume_attributes_class_name());
-    }
-    // A request may be lowered only to take back an expansion that has not happened.
-    const auto storage = [](const api::QuantityMap& amounts) { return api::ResourceList(amounts).Get("storage"); };
-    const api::ResourceQuantity wanted = storage(claim.spec().resources().requests());
-    if (wanted < storage(old.spec().resources().requests()) && wanted <= storage(old.status().capacity()))
-      root("spec.resources.requests.storage").Forbidden("can be lowered only to more than status.capacity");
-    if (SameMessage(allowed, claim.spec())) return;
-    root("spec").Forbidden(
-        "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims");
+    ValidateClaimUpdate(claim, old, root);
+  }
+
+  void CheckStatus(const Object& claim, const Object& /*old*/, const FieldPath& at) const override {
+    ValidateClaimStatus(claim.status(), at);
   }
 };
-
-void ValidateVolumeCapacity(const api::QuantityMap& capacity, const FieldPath& at) {
-  if (capacity.empty()) at.Required();
-  if (capacity.size() != 1 || !capacity.contains("storage"))
-    at.Add(NotSupportedCause(at.Text(), "", Quoted("storage")));
-  for (const auto& [name, amount] : api::ResourceList(capacity)) {
-    if (amount <= api::ResourceQuantity()) at.Key(name).Invalid(amount.Text(), "must be greater than zero");
-  }
-}
 
 class PersistentVolumeStrategy final : public TypedStrategy<core::v1::PersistentVolume> {
  public:
@@ -120,29 +101,22 @@ class PersistentVolumeStrategy final : public TypedStrategy<core::v1::Persistent
     return {};
   }
 
+  // The time follows the phase, unless the writer gives one.
+  Result<> PrepareStatusChange(Object& volume, const Object& old, Change& change) const override {
+    const meta::v1::Time& before = old.status().last_phase_transition_time();
+    meta::v1::Time& time = *volume.mutable_status()->mutable_last_phase_transition_time();
+    if (time.seconds() != 0 && time.seconds() != before.seconds()) return {};
+    time = volume.status().phase() == old.status().phase() ? before : api::Timestamp(change.registry.clock().Now());
+    return {};
+  }
+
   void Check(const Object& volume, const FieldPath& root) const override {
-    const core::v1::PersistentVolumeSpec& spec = volume.spec();
-    const core::v1::PersistentVolumeSource& source = spec.persistent_volume_source();
-    const FieldPath at = root("spec");
-    ValidateAccessModes(spec.access_modes(), at("accessModes"));
-    ValidateVolumeCapacity(spec.capacity(), at("capacity"));
-    const std::string& reclaim = spec.persistent_volume_reclaim_policy();
-    at("persistentVolumeReclaimPolicy").OneOf(reclaim, {"Delete", "Recycle", "Retain"});
-    if (reclaim == "Recycle" && source.host_path().path() == "/")
-      at("persistentVolumeReclaimPolicy").Forbidden("may not be 'Recycle' for a hostPath mount of '/'");
-    at("volumeMode").OneOf(spec.volume_mode(), {"Block", "Filesystem"});
-    at("storageClassName").EmptyOr(spec.storage_class_name(), api::CheckDnsSubdomain);
-    ValidateVolumeSource(source, at);
-    if (spec.node_affinity().has_required()) {
-      ValidateNodeSelector(spec.node_affinity().required(), at("nodeAffinity.required"));
-    } else if (spec.has_node_affinity()) {
-      at("nodeAffinity.required").Required();
-    } else if (source.has_local()) {
-      at("nodeAffinity").Required("Local volume requires node affinity");
+    ValidatePersistentVolumeSpec(volume.spec(), root("spec"));
+    const auto& iscsi = volume.spec().persistent_volume_source().iscsi();
+    if (iscsi.has_initiator_name() && volume.metadata().name().size() + iscsi.target_portal().size() >= 64) {
+      root("spec.iscsi.targetportal")
+          .Invalid(iscsi.target_portal(), "must be under 64 characters with the volume's name, given an initiatorName");
     }
-    if (!spec.has_volume_attributes_class_name()) return;
-    at("volumeAttributesClassName").PresentAnd(spec.volume_attributes_class_name(), api::CheckDnsSubdomain);
-    if (!source.has_csi()) at("csi").Required("when volumeAttributesClassName is specified");
   }
 
   void CheckUpdate(const Object& volume, const Object& old, const FieldPath& root) const override {
@@ -151,7 +125,11 @@ class PersistentVolumeStrategy final : public TypedStrategy<core::v1::Persistent
     root("volumeMode").Immutable(volume.spec().volume_mode() == old.spec().volume_mode());
     if (old.spec().has_node_affinity())
       root("nodeAffinity").Immutable(SameMessage(volume.spec().node_affinity(), old.spec().node_affinity()));
-    if (SameMessage(volume.spec().persistent_volume_source(), old.spec().persistent_volume_source())) return;
+    core::v1::PersistentVolumeSource source = volume.spec().persistent_volume_source();
+    // A volume that is older than expansion may be given the Secret for it.
+    if (source.has_csi() && !old.spec().persistent_volume_source().csi().has_controller_expand_secret_ref())
+      source.mutable_csi()->clear_controller_expand_secret_ref();
+    if (SameMessage(source, old.spec().persistent_volume_source())) return;
     root("spec.persistentvolumesource").Forbidden("is immutable after creation");
   }
 };
@@ -176,6 +154,16 @@ void ValidateAllowedTopologies(const storage::v1::StorageClass& object, const Fi
   });
 }
 
+void ValidateClassParameters(const api::StringMap& parameters, const FieldPath& at) {
+  constexpr size_t kMaxParameters = 512;
+  constexpr size_t kMaxBytes = 256 << 10;
+  if (parameters.size() > kMaxParameters) return at.TooLong(kMaxParameters);
+  if (parameters.contains("")) at.Invalid("", "a key may not be empty");
+  size_t bytes = 0;
+  for (const auto& [key, value] : parameters) bytes += key.size() + value.size();
+  if (bytes > kMaxBytes) at.TooLong(kMaxBytes);
+}
+
 class StorageClassStrategy final : public TypedStrategy<storage::v1::StorageClass> {
  public:
   StorageClassStrategy() : TypedStrategy({.delete_returns_object = true}) {}
@@ -186,9 +174,14 @@ class StorageClassStrategy final : public TypedStrategy<storage::v1::StorageClas
     if (!object.has_volume_binding_mode()) object.set_volume_binding_mode("Immediate");
   }
 
+  Result<> PrepareObject(Object& /*object*/, const Object* old, Change& change) const override {
+    if (old == nullptr || !old->parameters().empty()) return {};
+    return ForbidEmptyMap(change, "parameters");
+  }
+
   void Check(const Object& object, const FieldPath& root) const override {
     root("provisioner").PresentAnd(Lower(object.provisioner()), api::CheckQualifiedName);
-    if (object.parameters().contains("")) root("parameters").Invalid("", "a key may not be empty");
+    ValidateClassParameters(object.parameters(), root("parameters"));
     if (!object.reclaim_policy().empty()) root("reclaimPolicy").OneOf(object.reclaim_policy(), {"Delete", "Retain"});
     ValidateAllowedTopologies(object, root);
     root("volumeBindingMode").OneOf(object.volume_binding_mode(), {"Immediate", "WaitForFirstConsumer"});
@@ -203,10 +196,29 @@ class StorageClassStrategy final : public TypedStrategy<storage::v1::StorageClas
   }
 };
 
+class AttributesClassStrategy final : public TypedStrategy<storage::v1::VolumeAttributesClass> {
+ public:
+  AttributesClassStrategy() : TypedStrategy({.delete_returns_object = true}) {}
+
+ private:
+  void Check(const Object& object, const FieldPath& root) const override {
+    root("driverName").PresentAnd(Lower(object.driver_name()), api::CheckQualifiedName);
+    if (object.parameters().empty()) root("parameters").Required("must have at least one key");
+    ValidateClassParameters(object.parameters(), root("parameters"));
+  }
+
+  void CheckUpdate(const Object& object, const Object& old, const FieldPath& root) const override {
+    ForbidSetFields({{"driverName", object.driver_name() != old.driver_name()},
+                     {"parameters", !SameStrings(object.parameters(), old.parameters())}},
+                    "may not be updated", root);
+  }
+};
+
 }  // namespace
 
 StrategyPtr VolumeStrategies(const api::Resource& resource) {
-  return StrategyAmong<ClaimStrategy, PersistentVolumeStrategy, StorageClassStrategy>(resource);
+  return StrategyAmong<ClaimStrategy, PersistentVolumeStrategy, StorageClassStrategy, AttributesClassStrategy>(
+      resource);
 }
 
 }  // namespace skiff::apiserver

@@ -11,11 +11,15 @@ namespace {
 
 std::string_view CheckWebhookUrl(std::string_view url) {
   constexpr std::string_view kScheme = "https://";
-  if (!url.starts_with(kScheme)) return "'https' is the only allowed URL scheme";
+  if (!EqualIgnoringCase(url.substr(0, kScheme.size()), kScheme)) return "'https' is the only allowed URL scheme";
   const std::string_view host = Cut(url.substr(kScheme.size()), '/').first;
   if (host.empty()) return "host must be specified";
   if (Contains(host, '@')) return "user information is not permitted in the URL";
-  return url.find_first_of("?#") != std::string_view::npos ? "queries and fragments are not permitted in the URL" : "";
+  if (url.find_first_of("?#") != std::string_view::npos) return "queries and fragments are not permitted in the URL";
+  const size_t colon = host.ends_with(']') ? std::string_view::npos : host.rfind(':');
+  if (colon != std::string_view::npos && host.find_first_not_of("0123456789", colon + 1) != std::string_view::npos)
+    return "the port must be a number";
+  return host.find_first_of(" \t\r\n\\^`{|}") != std::string_view::npos ? "the host has an invalid character" : "";
 }
 
 std::string_view CheckWebhookName(std::string_view name) {

@@ -22,6 +22,13 @@ std::optional<int64_t> ValidateCountOrPercent(const meta::v1::IntOrString& amoun
 // The same, of a whole that it cannot exceed.
 std::optional<int64_t> ValidateShare(const meta::v1::IntOrString& amount, const FieldPath& at);
 
+// Of a status. It goes into the names of new revisions, which must not repeat.
+void ValidateCollisionCount(const auto& status, const auto& old, const FieldPath& at) {
+  at("collisionCount").AtLeast(status.collision_count(), 0);
+  if (old.has_collision_count() && (!status.has_collision_count() || status.collision_count() < old.collision_count()))
+    at("collisionCount").Invalid(status.collision_count(), "cannot be decremented");
+}
+
 // A workload with spec.template and spec.selector.
 template <typename T>
 class WorkloadStrategy : public SpecStrategy<T> {
@@ -118,6 +125,15 @@ class Scalable : public Base {
   void Warn(const typename Base::Object& object, const typename Base::Object* old, Call& call) const override {
     if (old == nullptr) WarnAboutHostname(object.metadata(), call);
     Base::Warn(object, old, call);
+  }
+
+  void DropDisabledStatus(typename Base::Object& object, const DisabledFields& disabled,
+                          const FieldPath& root) const override {
+    if constexpr (requires { object.status().terminating_replicas(); }) {
+      if (!object.status().has_terminating_replicas()) return;
+      disabled.Drop(*object.mutable_status(), "terminatingReplicas", "DeploymentReplicaSetTerminatingReplicas",
+                    root("status"));
+    }
   }
 
   static void CheckPartOfReplicas(int32_t part, int32_t replicas, const FieldPath& at) {

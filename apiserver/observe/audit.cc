@@ -1,14 +1,21 @@
 #include "apiserver/observe/audit.h"
 
+#include <algorithm>
+
+#include "api/managed/manager_name.h"
 #include "proto/control.pb.h"
 
 namespace skiff::apiserver {
 
 std::string ManagerName(const Call& call) {
-  constexpr size_t kMaxManagerLength = 128;
-  std::string_view name = call.request.field_manager;
-  if (name.empty()) name = Cut(call.agent, '/').first;
-  return name.empty() ? "unknown" : WellFormed(name.substr(0, kMaxManagerLength));
+  std::string_view given = call.request.field_manager;
+  if (given.empty()) given = Cut(call.agent, '/').first;
+  std::string name = WellFormed(given);
+  std::erase_if(name, api::IsBarredFromManagerName);
+  size_t size = std::min(name.size(), api::kMaxManagerBytes);
+  while (size < name.size() && (name[size] & 0xc0) == 0x80) --size;  // Whole characters only.
+  name.resize(size);
+  return name.empty() ? "unknown" : name;
 }
 
 Bytes AuditRecord(const Call& call, Time now) {

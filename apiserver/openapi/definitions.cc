@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "apiserver/custom/definition.h"
+#include "apiserver/custom/definition_fields.h"
 #include "apiserver/openapi/descriptions.h"
 #include "base/text.h"
 #include "proto/meta/v1/meta.pb.h"
@@ -20,13 +22,21 @@ std::string DefinitionNameOfMessage(std::string_view message) {
   if (message == "skiff.meta.v1.IntOrString") return "io.k8s.apimachinery.pkg.util.intstr.IntOrString";
   if (message == "skiff.meta.v1.RawExtension") return "io.k8s.apimachinery.pkg.runtime.RawExtension";
   const std::string_view name = Cut(message, '.').second;
+  if (name.starts_with("apiextensions.")) return fmt::format("io.k8s.apiextensions-apiserver.pkg.apis.{}", name);
   if (name.starts_with("apiregistration.")) return fmt::format("io.k8s.kube-aggregator.pkg.apis.{}", name);
   return fmt::format("{}.{}", name.starts_with("meta.") ? "io.k8s.apimachinery.pkg.apis" : "io.k8s.api", name);
 }
 
-// A kind without a message goes by its group, backwards: com.example.v1.Widget.
+// Null for a custom kind.
+const Schema* BuiltinSchemaOf(const api::Type& type) {
+  if (!type.unstructured()) return &api::SchemaOf(*type.prototype);
+  const api::Type& definition = DefinitionResource().type;
+  return type.api_version == definition.api_version && type.kind == definition.kind ? &SchemaOfDefinitions() : nullptr;
+}
+
+// A custom kind goes by its group, backwards: com.example.v1.Widget.
 std::string DefinitionNameOfType(const api::Type& type) {
-  if (!type.unstructured()) return DefinitionNameOfMessage(api::SchemaOf(*type.prototype).message_name);
+  if (const Schema* schema = BuiltinSchemaOf(type)) return DefinitionNameOfMessage(schema->message_name);
   const auto [group, version] = Cut(type.api_version, '/');
   std::vector<std::string_view> labels = Split(group, '.');
   std::ranges::reverse(labels);
@@ -67,9 +77,8 @@ JsonObject GroupVersionKind(std::string_view api_version, std::string_view kind)
 
 JsonObject OpenApiDefinitions::AddKind(const Kind& kind) {
   const api::Type& type = kind.resource.type;
-  if (!type.unstructured()) return AddType(type);
+  if (BuiltinSchemaOf(type) != nullptr) return AddType(type);
   JsonObject schema = {{"type", "object"}, {"x-kubernetes-preserve-unknown-fields", true}};
-  SetDescription(schema, OpenApiDescription(type.kind, ""));
   if (kind.openapi_schema.is_object()) schema = kind.openapi_schema.get_object();
   PropertiesOf(schema)["metadata"] = Property({"metadata", Schema::Metadata()}, OpenApiDescription("", "metadata"));
   const std::string name = DefinitionNameOfType(type);
@@ -79,8 +88,9 @@ JsonObject OpenApiDefinitions::AddKind(const Kind& kind) {
 }
 
 JsonObject OpenApiDefinitions::AddType(const api::Type& type) {
-  if (type.unstructured()) return {{"type", "object"}};
-  JsonObject reference = AddMessage(api::SchemaOf(*type.prototype));
+  const Schema* schema = BuiltinSchemaOf(type);
+  if (schema == nullptr) return {{"type", "object"}};
+  JsonObject reference = AddMessage(*schema);
   MarkAsKind(DefinitionNameOfType(type), type.api_version, type.kind);
   return reference;
 }
@@ -126,6 +136,8 @@ JsonObject OpenApiDefinitions::DefineMessage(const Schema& message) {
       schema["format"] = "int-or-string";
       return schema;
     }
+    case Schema::Kind::kAny:
+      return {};
     case Schema::Kind::kObject:
       break;
     default:
@@ -133,7 +145,7 @@ JsonObject OpenApiDefinitions::DefineMessage(const Schema& message) {
   }
   JsonObject schema = {{"type", "object"}};
   JsonArray required;
-  AddProperties(message, PropertiesOf(schema), required);
+  if (!message.members.empty()) AddProperties(message, PropertiesOf(schema), required);
   if (!required.empty()) schema["required"] = std::move(required);
   return schema;
 }
@@ -174,6 +186,8 @@ JsonObject OpenApiDefinitions::Value(const Schema& schema) {
       return {{"type", "integer"}, {"format", "int32"}};
     case Schema::Kind::kInt64:
       return {{"type", "integer"}, {"format", "int64"}};
+    case Schema::Kind::kScalar:
+      return {{"type", "number"}, {"format", "double"}};
     case Schema::Kind::kString:
       return {{"type", "string"}};
     case Schema::Kind::kBytes:

@@ -184,6 +184,23 @@ constexpr FieldDescription kFieldDescriptions[] = {
     {"APIService", "", "Says which server serves a version of an API group. Requests for it are forwarded there."},
     {"ValidatingWebhookConfiguration", "", "Servers that may refuse a write before it is stored."},
     {"CustomResourceDefinition", "", "Adds a kind to the API, with its names, versions and schema."},
+    {"CustomResourceDefinitionSpec", "", "What the kind is called, and how each of its versions is served."},
+    {"CustomResourceDefinitionSpec", "group", "The API group. The definition's name must be PLURAL.GROUP."},
+    {"CustomResourceDefinitionSpec", "names", "The kind, its plural, and the other names that clients may use."},
+    {"CustomResourceDefinitionSpec", "scope", "Namespaced or Cluster. Cannot be changed."},
+    {"CustomResourceDefinitionSpec", "versions", "Each with its schema. Exactly one is the storage version."},
+    {"CustomResourceDefinitionSpec", "conversion", "How objects pass between versions: as they are, or by a webhook."},
+    {"JSONSchemaProps", "", "An OpenAPI v3 schema, with Kubernetes' extensions."},
+    {"ComponentStatus", "", "Whether the store, the scheduler or the controllers run. Deprecated."},
+    {"FlowSchema", "", "Assigns requests to a priority level. skiff stores it, but does not act on it."},
+    {"PriorityLevelConfiguration", "", "A share of the server's concurrency. skiff stores it, but does not act on it."},
+    {"ServiceCIDR", "", "A range that cluster IPs come from."},
+    {"IPAddress", "", "An address that is taken, and the object that has it. Its name is the address."},
+    {"VolumeAttributesClass", "", "Parameters of a CSI driver that a bound claim can be changed to."},
+    {"DeviceClass", "", "A sort of device, with the selectors and configuration that every request for it gets."},
+    {"ResourceClaim", "", "A request for devices. Its status says which were allocated, and who may use them."},
+    {"ResourceClaimTemplate", "", "The ResourceClaim to make for each pod that names it."},
+    {"ResourceSlice", "", "Devices of one pool that a driver offers."},
 };
 
 }  // namespace

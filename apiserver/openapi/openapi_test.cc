@@ -81,6 +81,18 @@ TEST_F(OpenApiPages, AnswerAKnownTagWithoutABody) {
   EXPECT_EQ(openapi_.Serve(request)->status, 304);
 }
 
+TEST_F(OpenApiPages, DescribeDefinitionsUnderKubernetesNames) {
+  const api::Json document = Page("/openapi/v2");
+  const auto properties = [&](const std::string& name) {
+    return document.at("definitions")
+        .at("io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1." + name)
+        .at("properties");
+  };
+  EXPECT_EQ(api::TextAt(properties("CustomResourceDefinitionSpec"), "versions.type"), "array");
+  EXPECT_TRUE(api::TextAt(properties("JSONSchemaProps"), "not.$ref").ends_with(".JSONSchemaProps"));
+  EXPECT_EQ(api::TextAt(properties("JSONSchemaProps"), "maximum.type"), "number");
+}
+
 TEST_F(OpenApiPages, EveryDescriptionIsOfAFieldThatExists) {
   const api::Json document = Page("/openapi/v2");
   ExpectReferencesResolve(document, document);

@@ -20,6 +20,7 @@ struct Ipv4Range {
 
 // In the manner of api/names.h, for either family.
 std::string_view CheckIpAddress(std::string_view text);
+std::string_view CheckCanonicalAddress(std::string_view text);
 std::string_view CheckCidr(std::string_view text);
 // An address that traffic can be sent to: not unspecified, and not link-local.
 std::string_view CheckEndpointAddress(std::string_view text);
@@ -31,5 +32,7 @@ std::string_view CheckHostName(std::string_view text);
 
 // Whether one CIDR lies within another of its family, and is smaller.
 bool IsStrictSubnet(std::string_view inner, std::string_view outer);
+// Whether one is an IPv4 address and the other an IPv6 one.
+bool AreOfBothFamilies(std::string_view first, std::string_view second);
 
 }  // namespace skiff::apiserver

@@ -90,8 +90,9 @@ void ValidateJobStatusUpdate(const batch::v1::Job& job, const batch::v1::Job& ol
       at("conditions").Invalid(fmt::format("{} cannot be taken back", type));
   }
   if (status.failed() < before.failed()) at("failed").Invalid(status.failed(), "cannot decrease");
-  // An Indexed Job can be scaled down past indexes that have succeeded.
-  if (status.succeeded() < before.succeeded() && !api::IsIndexed(job.spec()))
+  // An elastic Indexed Job can be scaled down past indexes that have succeeded.
+  const bool elastic = api::IsIndexed(job.spec()) && job.spec().completions() == job.spec().parallelism();
+  if (status.succeeded() < before.succeeded() && !elastic)
     at("succeeded").Invalid(status.succeeded(), "cannot decrease");
   if (before.has_completion_time() && api::IsJobFinished(before))
     at("completionTime").Immutable(SameMessage(status.completion_time(), before.completion_time()));

@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "api/quantity.h"
+#include "api/quota/evaluator.h"
 #include "apiserver/validation/pod_spec.h"
+#include "base/text.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -18,7 +20,11 @@ void ValidateLimitedNames(std::string_view type, const LimitField& field, const 
   const FieldPath at = item(field.name);
   for (const auto& [name, amount] : field.amounts) {
     if (!at.Key(name).Satisfies(name, api::CheckQualifiedName)) continue;
-    if (name != "storage" || type == "Pod" || type == "Container") ValidateContainerResourceName(name, at.Key(name));
+    if (type == "Pod" || type == "Container") {
+      ValidateContainerResourceName(name, at.Key(name));
+    } else if (!Contains(name, '/') && name != "storage" && api::CollectionChargedFor(name).empty()) {
+      at.Key(name).Invalid(name, "must be a standard resource type or fully qualified");
+    }
   }
 }
 

@@ -108,6 +108,33 @@ void ValidatePodAffinity(const auto& affinity, const FieldPath& at) {
             });
 }
 
+void ValidateSpread(const core::v1::PodSpec& spec, const FieldPath& parent) {
+  // Of two that are alike, Kubernetes blames the first.
+  std::map<std::pair<std::string_view, std::string_view>, int> ahead;
+  for (const auto& spread : spec.topology_spread_constraints())
+    ++ahead[{spread.topology_key(), spread.when_unsatisfiable()}];
+  ForEachAt(spec.topology_spread_constraints(), parent, "topologySpreadConstraints",
+            [&](const auto& spread, const FieldPath& at) {
+              at("maxSkew").AtLeast(spread.max_skew(), 1);
+              at("topologyKey").Present(spread.topology_key());
+              at("whenUnsatisfiable").OneOf(spread.when_unsatisfiable(), {"DoNotSchedule", "ScheduleAnyway"});
+              if (--ahead[{spread.topology_key(), spread.when_unsatisfiable()}] > 0) {
+                at("{topologyKey, whenUnsatisfiable}").Duplicate(spread.topology_key());
+              }
+              if (spread.has_min_domains()) at("minDomains").AtLeast(spread.min_domains(), 1);
+              if (spread.has_min_domains() && spread.when_unsatisfiable() != "DoNotSchedule")
+                at("minDomains").Invalid(spread.min_domains(), "needs whenUnsatisfiable to be DoNotSchedule");
+              ValidateMatchLabelKeys(spread, at);
+              if (spread.has_node_affinity_policy())
+                at("nodeAffinityPolicy").OneOf(spread.node_affinity_policy(), {"Honor", "Ignore"});
+              if (spread.has_node_taints_policy())
+                at("nodeTaintsPolicy").OneOf(spread.node_taints_policy(), {"Honor", "Ignore"});
+              ValidateLabelSelector(spread.label_selector(), at("labelSelector"));
+            });
+}
+
+}  // namespace
+
 void ValidateToleration(const core::v1::Toleration& toleration, const FieldPath& at) {
   const std::string& op = toleration.operator_();
   at("key").EmptyOr(toleration.key(), api::CheckQualifiedName);
@@ -125,30 +152,6 @@ void ValidateToleration(const core::v1::Toleration& toleration, const FieldPath&
   if (!toleration.effect().empty())
     at("effect").OneOf(toleration.effect(), {"NoSchedule", "PreferNoSchedule", "NoExecute"});
 }
-
-void ValidateSpread(const core::v1::PodSpec& spec, const FieldPath& parent) {
-  std::set<std::pair<std::string_view, std::string_view>> seen;
-  ForEachAt(spec.topology_spread_constraints(), parent, "topologySpreadConstraints",
-            [&](const auto& spread, const FieldPath& at) {
-              at("maxSkew").AtLeast(spread.max_skew(), 1);
-              at("topologyKey").Present(spread.topology_key());
-              at("whenUnsatisfiable").OneOf(spread.when_unsatisfiable(), {"DoNotSchedule", "ScheduleAnyway"});
-              if (!seen.emplace(spread.topology_key(), spread.when_unsatisfiable()).second) {
-                at("{topologyKey, whenUnsatisfiable}").Duplicate(spread.topology_key());
-              }
-              if (spread.has_min_domains()) at("minDomains").AtLeast(spread.min_domains(), 1);
-              if (spread.has_min_domains() && spread.when_unsatisfiable() != "DoNotSchedule")
-                at("minDomains").Invalid(spread.min_domains(), "needs whenUnsatisfiable to be DoNotSchedule");
-              ValidateMatchLabelKeys(spread, at);
-              if (spread.has_node_affinity_policy())
-                at("nodeAffinityPolicy").OneOf(spread.node_affinity_policy(), {"Honor", "Ignore"});
-              if (spread.has_node_taints_policy())
-                at("nodeTaintsPolicy").OneOf(spread.node_taints_policy(), {"Honor", "Ignore"});
-              ValidateLabelSelector(spread.label_selector(), at("labelSelector"));
-            });
-}
-
-}  // namespace
 
 void ValidateNodeSelector(const core::v1::NodeSelector& selector, const FieldPath& at) {
   if (selector.node_selector_terms().empty())

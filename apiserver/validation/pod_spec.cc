@@ -3,18 +3,21 @@
 #include <set>
 
 #include "apiserver/validation/addresses.h"
+#include "apiserver/validation/annotated_list.h"
+#include "apiserver/validation/profile_annotations.h"
 #include "apiserver/validation/security_context.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {
 namespace {
 
-// The root, or a subdomain whose labels may have an underscore anywhere but at the end.
+// The root, or a subdomain whose labels may have underscores within, and one before a first letter or digit.
 std::string_view CheckSearchDomain(std::string_view text) {
   if (text == ".") return "";
   std::string plain(text.substr(0, text.size() - (text.ends_with('.') ? 1 : 0)));
   for (size_t i = 0; i + 1 < plain.size(); ++i) {
-    if (plain[i] == '_' && plain[i + 1] != '.') plain[i] = 'a';
+    const bool first = i == 0 || plain[i - 1] == '.';
+    if (plain[i] == '_' && !Contains(std::string_view(first ? "._-" : "."), plain[i + 1])) plain[i] = 'a';
   }
   return api::CheckDnsSubdomain(plain);
 }
@@ -102,6 +105,10 @@ void ValidatePodAnnotations(const api::StringMap& annotations, const core::v1::P
   for (const auto& [key, value] : annotations) {
     if (key == "kubernetes.io/config.mirror" && spec.node_name().empty())
       at.Key(key).Invalid(value, "must set spec.nodeName if mirror pod annotation is set");
+    if (key == "scheduler.alpha.kubernetes.io/tolerations") {
+      const auto annotated = ReadAnnotatedList<core::v1::PodSpec>(annotations, key, "tolerations", at);
+      ForEachAt(annotated.tolerations(), at, key, ValidateToleration);
+    }
     if (key != "controller.kubernetes.io/pod-deletion-cost") continue;
     if (!ParseInteger<int32_t>(value) || (value.starts_with('0') && value != "0"))
       at.Key(key).Invalid(value, "must be a 32bit integer");
@@ -114,6 +121,8 @@ void ValidatePodTemplate(const core::v1::PodTemplateSpec& pod, const FieldPath& 
   ValidateAnnotations(pod.metadata().annotations(), at("annotations"));
   ValidatePodAnnotations(pod.metadata().annotations(), pod.spec(), at("annotations"));
   ValidatePodSpec(pod.spec(), at("spec"));
+  ValidateSeccompAgreement(pod.metadata().annotations(), pod.spec(), at("spec"));
+  ValidateAppArmorAgreement(pod.metadata().annotations(), pod.spec(), at("spec"));
   if (!pod.spec().ephemeral_containers().empty()) {
     at("spec.ephemeralContainers").Forbidden("ephemeral containers not allowed in pod template");
   }

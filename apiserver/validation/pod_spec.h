@@ -25,8 +25,15 @@ void WarnAboutHostname(const meta::v1::ObjectMeta& metadata, Call& call);
 // The parts of ValidatePodSpec, and what other kinds borrow from them.
 // Returns the names of the valid ones, which alone may be mounted.
 SeenNames ValidateVolumes(const core::v1::PodSpec& spec, const FieldPath& at);
+// A pod's ephemeral volumes get claims that are named after the pod and the volume.
+void ValidateEphemeralClaimNames(const core::v1::Pod& pod, const FieldPath& spec);
 void ValidateContainers(const core::v1::PodSpec& spec, const FieldPath& at, const SeenNames& volumes);
 void ValidatePlacement(const core::v1::PodSpec& spec, const FieldPath& at);
+// An account's token needs an account.
+void ValidateProjectedTokens(const core::v1::PodSpec& spec, const FieldPath& at);
+// For a resource that comes in whole units.
+void ValidateWholeAmount(std::string_view amount, const FieldPath& at);
+void ValidateToleration(const core::v1::Toleration& toleration, const FieldPath& at);
 void ValidateClaimSpec(const core::v1::PersistentVolumeClaimSpec& spec, const FieldPath& at);
 void ValidateAccessModes(const google::protobuf::RepeatedPtrField<std::string>& modes, const FieldPath& at);
 void ValidateNodeSelector(const core::v1::NodeSelector& selector, const FieldPath& at);

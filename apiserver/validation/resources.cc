@@ -19,7 +19,7 @@ bool IsExtendedResource(std::string_view name) {
 
 void ValidateResourceAmount(std::string_view name, const std::string& amount, const FieldPath& at) {
   if (amount.starts_with('-')) at.Invalid(amount, "must be greater than or equal to 0");
-  if (IsExtendedResource(name) && amount.ends_with('m')) at.Invalid(amount, "must be an integer");
+  if (IsExtendedResource(name)) ValidateWholeAmount(amount, at);
   if (!name.starts_with(kHugePagesPrefix)) return;
   const int64_t page = api::WholeValue(name.substr(kHugePagesPrefix.size())).value_or(0);
   if (page <= 0 || api::WholeValue(amount).value_or(0) % page != 0)
@@ -142,6 +142,11 @@ bool MayOvercommit(std::string_view resource) {
   return !IsExtendedResource(resource) && !resource.starts_with(kHugePagesPrefix);
 }
 
+void ValidateWholeAmount(std::string_view amount, const FieldPath& at) {
+  if (std::is_lt(api::CompareQuantities(amount, std::to_string(api::WholeValue(amount).value_or(0)))))
+    at.Invalid(amount, "must be an integer");
+}
+
 void ValidateResourceList(const ResourceList& resources, const FieldPath& at) {
   for (const auto& [name, amount] : resources) {
     at.Key(name).Satisfies(name, api::CheckQualifiedName);
@@ -153,7 +158,9 @@ void ValidateContainerResourceName(std::string_view name, const FieldPath& at) {
   if (IsPodLevelResource(name) || name == "ephemeral-storage") return;
   if (!Contains(name, '/')) {
     at.Invalid(name, "must be a standard resource for containers");
-  } else if (IsExtendedResource(name) && name.starts_with("requests.")) {
+  } else if (IsExtendedResource(name) &&
+             (name.starts_with("requests.") || !api::CheckQualifiedName(fmt::format("requests.{}", name)).empty())) {
+    // A quota must be able to name it.
     at.Invalid(name, "doesn't follow extended resource name standard");
   }
 }

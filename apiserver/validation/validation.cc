@@ -6,6 +6,7 @@
 
 #include "api/codec.h"
 #include "api/json.h"
+#include "api/managed/manager_name.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {
@@ -30,7 +31,8 @@ void ValidateOwnerReferences(const meta::v1::ObjectMeta& metadata, const FieldPa
     if (owner.kind().empty()) at("kind").Invalid("", "must not be empty");
     if (owner.name().empty()) at("name").Invalid("", "must not be empty");
     if (owner.uid().empty()) at("uid").Invalid("", "must not be empty");
-    if (api_version == "v1" && owner.kind() == "Event") at.Invalid("an Event is disallowed from being an owner");
+    if ((api_version == "v1" || api_version == "/v1") && owner.kind() == "Event")
+      at.Invalid("an Event is disallowed from being an owner");
     if (!owner.controller()) continue;
     if (controller != nullptr) {
       at.Invalid(fmt::format("Only one reference can have Controller set to true: {}/{} and {}/{} both do",
@@ -45,6 +47,23 @@ void ValidateFinalizers(const meta::v1::ObjectMeta& metadata, const FieldPath& a
   if (Contains(metadata.finalizers(), "orphan") && Contains(metadata.finalizers(), "foregroundDeletion")) {
     at.Invalid("finalizer orphan and foregroundDeletion cannot be both set");
   }
+}
+
+void ValidateManagedFields(const meta::v1::ObjectMeta& metadata, const FieldPath& parent) {
+  ForEachAt(metadata.managed_fields(), parent, "managedFields", [](const auto& entry, const FieldPath& at) {
+    constexpr size_t kMaxSubresourceBytes = 256;
+    if (entry.manager().size() > api::kMaxManagerBytes) at("manager").TooLong(api::kMaxManagerBytes);
+    if (std::ranges::any_of(entry.manager(), api::IsBarredFromManagerName))
+      at("manager").Invalid(entry.manager(), "must have only printable characters");
+    if (entry.subresource().size() > kMaxSubresourceBytes) at("subresource").TooLong(kMaxSubresourceBytes);
+  });
+}
+
+std::string_view CheckConditionReason(std::string_view reason) {
+  const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  const bool valid = std::isalpha(static_cast<unsigned char>(reason.front())) != 0 && in_word(reason.back()) &&
+                     std::ranges::all_of(reason, [&](char c) { return in_word(c) || c == ',' || c == ':'; });
+  return valid ? "" : "must start with a letter, and have only letters, digits, '_', ',' and ':', as in NotReady";
 }
 
 void ValidateNewName(const meta::v1::ObjectMeta& metadata, api::NameCheck check, const FieldPath& at) {
@@ -240,6 +259,8 @@ void ValidateLabelSelector(const meta::v1::LabelSelector& selector, const FieldP
 
 void ValidateConditions(const google::protobuf::RepeatedPtrField<meta::v1::Condition>& conditions,
                         const FieldPath& status) {
+  constexpr size_t kMaxReasonBytes = 1024;
+  constexpr size_t kMaxMessageBytes = 32 << 10;
   SeenNames types;
   ForEachAt(conditions, status, "conditions", [&](const meta::v1::Condition& condition, const FieldPath& at) {
     types.Unique(condition.type(), at("type"));
@@ -247,7 +268,9 @@ void ValidateConditions(const google::protobuf::RepeatedPtrField<meta::v1::Condi
     at("status").OneOf(condition.status(), {"False", "True", "Unknown"});
     at("observedGeneration").AtLeast(condition.observed_generation(), 0);
     if (!condition.has_last_transition_time()) at("lastTransitionTime").Required();
-    at("reason").Present(condition.reason());
+    at("reason").PresentAnd(condition.reason(), CheckConditionReason);
+    if (condition.reason().size() > kMaxReasonBytes) at("reason").TooLong(kMaxReasonBytes);
+    if (condition.message().size() > kMaxMessageBytes) at("message").TooLong(kMaxMessageBytes);
   });
 }
 
@@ -262,6 +285,7 @@ void ValidateMetadata(const Change& change, api::NameCheck name_check, const Fie
   ValidateAnnotations(metadata.annotations(), at("annotations"));
   ValidateOwnerReferences(metadata, at("ownerReferences"));
   ValidateFinalizers(metadata, at("finalizers"));
+  ValidateManagedFields(metadata, at);
   static constexpr std::string_view kTakeAnyFinalizer[] = {"admissionregistration.k8s.io", "apiregistration.k8s.io",
                                                            "coordination.k8s.io", "node.k8s.io", "policy"};
   if (change.resource.type.unstructured() || Contains(kTakeAnyFinalizer, change.resource.id.group)) return;

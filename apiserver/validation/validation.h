@@ -41,6 +41,9 @@ class FieldPath {
   // A member of the map that this is: "data[key]".
   FieldPath Key(std::string_view key) const { return {this, key, kMapKey}; }
 
+  // The path of the object itself.
+  FieldPath Root() const { return FieldPath(*causes_); }
+
   std::string Text() const;
   // How many the whole object has so far.
   size_t mistakes() const { return causes_->size(); }

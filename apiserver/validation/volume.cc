@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <set>
+
 #include "api/quantity.h"
 #include "apiserver/validation/pod_spec.h"
 #include "apiserver/validation/volume_source.h"
@@ -44,7 +47,8 @@ void ValidateAccessModes(const google::protobuf::RepeatedPtrField<std::string>& 
   if (modes.empty()) at.Required("at least 1 access mode is required");
   for (const std::string& mode : modes)
     at.OneOf(mode, {"ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"});
-  if (modes.size() > 1 && Contains(modes, "ReadWriteOncePod")) at.Forbidden("ReadWriteOncePod goes with no other mode");
+  const auto exclusive = std::count(modes.begin(), modes.end(), "ReadWriteOncePod");
+  if (exclusive > 0 && exclusive < modes.size()) at.Forbidden("ReadWriteOncePod goes with no other mode");
 }
 
 void ValidateClaimSpec(const core::v1::PersistentVolumeClaimSpec& spec, const FieldPath& at) {
@@ -62,12 +66,42 @@ void ValidateClaimSpec(const core::v1::PersistentVolumeClaimSpec& spec, const Fi
   ValidateDataSources(spec, at);
 }
 
+void ValidateEphemeralClaimNames(const core::v1::Pod& pod, const FieldPath& spec) {
+  std::set<std::string> made;
+  ForEachAt(pod.spec().volumes(), spec, "volumes", [&](const core::v1::Volume& volume, const FieldPath& at) {
+    if (!volume.volume_source().has_ephemeral() || volume.name().empty()) return;
+    const std::string& name = *made.insert(pod.metadata().name() + '-' + volume.name()).first;
+    if (const std::string_view why = api::CheckDnsSubdomain(name); !why.empty())
+      at("name").Invalid(volume.name(), fmt::format("the name of its claim, {}, {}", Quoted(name), why));
+  });
+  ForEachAt(pod.spec().volumes(), spec, "volumes", [&](const core::v1::Volume& volume, const FieldPath& at) {
+    const std::string& name = volume.volume_source().persistent_volume_claim().claim_name();
+    if (made.contains(name))
+      at("persistentVolumeClaim.claimName").Invalid(name, "must not be the claim of an ephemeral volume");
+  });
+}
+
+void ValidateProjectedTokens(const core::v1::PodSpec& spec, const FieldPath& at) {
+  if (!spec.service_account_name().empty()) return;
+  ForEachAt(spec.volumes(), at, "volumes", [](const core::v1::Volume& volume, const FieldPath& parent) {
+    ForEachAt(volume.volume_source().projected().sources(), parent, "projected.sources",
+              [](const core::v1::VolumeProjection& source, const FieldPath& here) {
+                if (source.has_service_account_token())
+                  here("serviceAccountToken").Forbidden("must not be specified when serviceAccountName is not set");
+              });
+  });
+}
+
 SeenNames ValidateVolumes(const core::v1::PodSpec& spec, const FieldPath& at) {
   SeenNames valid;
   ForEachAt(spec.volumes(), at, "volumes", [&](const core::v1::Volume& volume, const FieldPath& here) {
     const size_t before = here.mistakes();
     ValidateVolumeSource(volume.volume_source(), here);
     here("name").PresentAnd(volume.name(), api::CheckDnsLabel);
+    const core::v1::ISCSIVolumeSource& iscsi = volume.volume_source().iscsi();
+    if (iscsi.has_initiator_name() && volume.name().size() + iscsi.target_portal().size() >= 64)
+      here("name").Invalid(volume.name(),
+                           "must be under 64 characters with iscsi.targetPortal, given an initiatorName");
     if (valid.Has(volume.name())) here("name").Duplicate(volume.name());
     if (here.mistakes() == before) valid.Insert(volume.name());
   });

@@ -4,6 +4,9 @@
 
 #include <concepts>
 
+#include "api/codec.h"
+#include "api/schema.h"
+#include "api/wire.h"
 #include "apiserver/validation/pod_spec.h"
 #include "base/text.h"
 
@@ -127,15 +130,7 @@ void ValidateSource(const core::v1::PersistentVolumeClaimVolumeSource& source, c
 void ValidateSource(const core::v1::EphemeralVolumeSource& source, const FieldPath& parent) {
   const FieldPath at = parent("volumeClaimTemplate");
   if (!source.has_volume_claim_template()) return at.Required();
-  const meta::v1::ObjectMeta& metadata = source.volume_claim_template().metadata();
-  ValidateLabels(metadata.labels(), at("metadata.labels"));
-  ValidateAnnotations(metadata.annotations(), at("metadata.annotations"));
-  ForbidSetFields({{"name", !metadata.name().empty()},
-                   {"generateName", !metadata.generate_name().empty()},
-                   {"namespace", !metadata.namespace_().empty()},
-                   {"ownerReferences", !metadata.owner_references().empty()},
-                   {"finalizers", !metadata.finalizers().empty()}},
-                  "cannot be set", at("metadata"));
+  ValidateClaimTemplateMetadata(source.volume_claim_template().metadata(), at("metadata"));
   ValidateClaimSpec(source.volume_claim_template().spec(), at("spec"));
 }
 
@@ -335,6 +330,17 @@ class VolumeTypeChoice {
 };
 
 }  // namespace
+
+void ValidateClaimTemplateMetadata(const meta::v1::ObjectMeta& metadata, const FieldPath& at) {
+  ValidateLabels(metadata.labels(), at("labels"));
+  ValidateAnnotations(metadata.annotations(), at("annotations"));
+  const std::string bytes = api::Encode(metadata);
+  for (const api::Schema::Member& member : api::Schema::Metadata()->members) {
+    if (member.name != "labels" && member.name != "annotations" && api::wire::Find(bytes, member.number).number != 0)
+      at(member.name == "uid" ? std::string_view("uID") : member.name)
+          .Forbidden("cannot be set");  // Kubernetes' spelling.
+  }
+}
 
 void ValidateCsiDriverName(std::string_view name, const FieldPath& at) {
   constexpr size_t kMaxBytes = 63;

@@ -59,6 +59,8 @@ std::vector<Cause> CarryOverSystemFields(const ObjectMeta& old, ObjectMeta& meta
   if (metadata.name() != old.name()) immutable("metadata.name");
   if (!metadata.uid().empty() && metadata.uid() != old.uid()) immutable("metadata.uid");
   if (metadata.has_deletion_timestamp() && !old.has_deletion_timestamp()) immutable("metadata.deletionTimestamp");
+  if (metadata.has_deletion_grace_period_seconds() && !old.has_deletion_timestamp())
+    immutable("metadata.deletionGracePeriodSeconds");
 
   ForgetSystemFields(metadata);
   metadata.set_namespace_(old.namespace_());

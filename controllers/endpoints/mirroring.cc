@@ -1,9 +1,11 @@
 #include "controllers/endpoints/mirroring.h"
 
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 
+#include "api/ip_address.h"
 #include "base/text.h"
 #include "controllers/endpoints/endpoints_plan.h"
 
@@ -12,7 +14,7 @@ namespace {
 
 discovery::v1::EndpointSlice SliceForSubset(const core::v1::EndpointSubset& subset, std::string_view ip) {
   discovery::v1::EndpointSlice slice;
-  slice.set_address_type(Contains(ip, ':') ? "IPv6" : "IPv4");
+  slice.set_address_type(api::IsIpv6(ip) ? "IPv6" : "IPv4");
   for (const core::v1::EndpointPort& source : subset.ports()) {
     discovery::v1::EndpointPort& port = *slice.add_ports();
     port.set_name(source.name());
@@ -25,7 +27,9 @@ discovery::v1::EndpointSlice SliceForSubset(const core::v1::EndpointSubset& subs
 
 discovery::v1::Endpoint MirroredEndpoint(const core::v1::EndpointAddress& address, bool ready) {
   discovery::v1::Endpoint endpoint;
-  endpoint.add_addresses(address.ip());
+  // A slice takes IPv6 only in canonical form.
+  const std::optional<api::IpAddress> ip = api::IpAddress::Parse(address.ip());
+  endpoint.add_addresses(ip ? ip->Text() : address.ip());
   endpoint.mutable_conditions()->set_ready(ready);
   if (!address.hostname().empty()) endpoint.set_hostname(address.hostname());
   if (address.has_node_name()) endpoint.set_node_name(address.node_name());

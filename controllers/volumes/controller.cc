@@ -9,6 +9,7 @@
 
 #include "api/storage_class.h"
 #include "controllers/scheduling/volume_index.h"
+#include "controllers/volumes/attributes_classes.h"
 #include "controllers/volumes/plan.h"
 #include "proto/core/v1/node.pb.h"
 
@@ -44,14 +45,15 @@ class MentionIndex {
 
 Key ClaimKey(std::string path) { return {&api::ResourceOf<Claim>(), std::move(path)}; }
 
-// Its keys are claims, volumes, pods with ephemeral volumes, and storage classes whose available volumes are to be
-// offered to the claims that wait.
+// Its keys are claims, volumes, attributes classes, pods with ephemeral volumes, and storage classes whose available
+// volumes are to be offered to the claims that wait.
 class VolumesController final : public Controller {
  public:
   explicit VolumesController(const Context& context) : cache_(context.cache), queue_(context.queue) {}
 
   void Notice(const Delta& delta) override {
     const Object& object = delta.object();
+    attributes_classes_.Notice(delta, queue_);
     if (object.Is<core::v1::Pod>()) {
       NoticePod(delta);
     } else if (object.Is<Claim>()) {
@@ -70,6 +72,7 @@ class VolumesController final : public Controller {
     }
     const Object* object = cache_.Find(key);
     if (object == nullptr) return {};
+    if (object->Is<storage::v1::VolumeAttributesClass>()) return PlanAttributesClass(*object, cache_);
     if (object->Is<Claim>()) return PlanClaim(FactsOf(*object), now);
     if (object->Is<core::v1::Pod>()) return PlanEphemeralClaims(object->Decode<core::v1::Pod>(), cache_);
     const PersistentVolume& volume = *volumes_.Find(object->name);
@@ -213,6 +216,7 @@ class VolumesController final : public Controller {
   const Cache& cache_;
   WorkQueue& queue_;
   VolumeIndex volumes_;
+  AttributesClasses attributes_classes_;
   Cache::Objects default_classes_;  // Those that are marked so.
   MentionIndex waiting_claims_;     // Those that name no volume, by class.
   MentionIndex claims_by_volume_;
