@@ -150,8 +150,10 @@ void ValidateDeviceSelector(const resource::v1::DeviceSelector& selector, const 
   const std::string& source = selector.cel().expression();
   const Result<cel::Program> program = cel::Program::Compile(source, {device, 1});
   const FieldPath expression = at("cel.expression");
-  if (!program.ok()) {
-    expression.Invalid(source, "compilation failed: " + program.error().message);
+  // Device selectors alone have this macro, which the checker takes for an unknown function.
+  const bool binds = source.find("cel.bind") != std::string::npos;
+  if (!program.ok() || (program->refusal() && !binds)) {
+    expression.Invalid(source, "compilation failed: " + (program.ok() ? *program->refusal() : program.error()).message);
   } else if (program->result() != cel::Kind::kBool && program->result() != cel::Kind::kAny) {
     expression.Invalid(source, "must evaluate to bool");
   } else if (program->estimated_cost() > cel::kCostLimit) {
