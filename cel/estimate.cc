@@ -52,7 +52,7 @@ double LongestReplacement(SizeRange text, SizeRange sought, SizeRange replacemen
 
 class Estimator {
  public:
-  explicit Estimator(ShapePtr subject) : subject_(Type(std::move(subject)).shape) {}
+  explicit Estimator(const ShapePtr& subject) : subject_(Type(subject).shape) {}
 
   Estimate Visit(const Node& node) {
     Estimate estimate = Infer(node);

@@ -15,7 +15,7 @@ namespace skiff::cel {
 // Lets a kind stand for its plain type, as in ListOf(Kind::kString).
 struct Type {
   Type(Kind kind);
-  Type(ShapePtr given) : shape(given ? std::move(given) : DynShape()) {}
+  Type(const ShapePtr& given) : shape(given ? given : DynShape()) {}
 
   ShapePtr shape;
 };
