@@ -1,7 +1,5 @@
 #include "apiserver/validation/pod_status.h"
 
-#include <algorithm>
-
 #include "apiserver/validation/addresses.h"
 
 namespace skiff::apiserver {
@@ -19,12 +17,13 @@ void ValidateAddressesOfPod(const auto& addresses, std::string_view name, const 
 // A container that has ended stays so, unless `restarts` says that it is to start again.
 void ValidateEndedContainers(const ContainerStatuses& now, const ContainerStatuses& before, std::string_view name,
                              const FieldPath& status, const auto& restarts) {
+  SeenNames not_ended;
+  for (const core::v1::ContainerStatus& container : now) {
+    if (!container.state().has_terminated()) not_ended.Insert(container.name());
+  }
   ForEachAt(before, status, name, [&](const core::v1::ContainerStatus& old, const FieldPath& at) {
-    if (!old.state().has_terminated() || restarts(old)) return;
-    const auto revived = [&](const core::v1::ContainerStatus& container) {
-      return container.name() == old.name() && !container.state().has_terminated();
-    };
-    if (std::ranges::any_of(now, revived)) at("state").Forbidden("may not be transitioned to non-terminated state");
+    if (old.state().has_terminated() && !restarts(old) && not_ended.Has(old.name()))
+      at("state").Forbidden("may not be transitioned to non-terminated state");
   });
 }
 
@@ -33,10 +32,12 @@ void ValidateContainerTransitions(const core::v1::Pod& pod, const core::v1::PodS
   const auto restarts = [&](const core::v1::ContainerStatus& ended) {
     return policy == "Always" || (policy == "OnFailure" && ended.state().terminated().exit_code() != 0);
   };
+  SeenNames sidecars;
+  for (const core::v1::Container& container : pod.spec().init_containers()) {
+    if (container.restart_policy() == "Always") sidecars.Insert(container.name());
+  }
   const auto init_restarts = [&](const core::v1::ContainerStatus& ended) {
-    return restarts(ended) || std::ranges::any_of(pod.spec().init_containers(), [&](const auto& container) {
-             return container.name() == ended.name() && container.restart_policy() == "Always";
-           });
+    return restarts(ended) || sidecars.Has(ended.name());
   };
   const core::v1::PodStatus& status = pod.status();
   ValidateEndedContainers(status.container_statuses(), old.container_statuses(), "containerStatuses", at, restarts);
