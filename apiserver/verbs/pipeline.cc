@@ -120,6 +120,7 @@ void DropStatus(const Kind& kind, api::Message& object) {
 Result<> PrepareAndValidate(Attempt& attempt) {
   Change& change = attempt.change();
   ObjectMeta& metadata = api::MutableMetadataOf(*change.object);
+  const int64_t sent_generation = metadata.generation();
   std::vector<Cause> causes;
   if (change.old == nullptr) {
     metadata.set_namespace_(WellFormed(change.call.request.namespace_name));
@@ -128,6 +129,9 @@ Result<> PrepareAndValidate(Attempt& attempt) {
     causes = CarryOverSystemFields(api::MetadataOf(*change.old), metadata);
   }
   SKIFF_TRY(attempt.kind().strategy->Prepare(change));
+  // A kind that counts no generations keeps the one that it is created with.
+  if (change.old == nullptr && sent_generation != 0 && api::MetadataOf(*change.object).generation() == 0)
+    api::MutableMetadataOf(*change.object).set_generation(sent_generation);
   for (Cause& cause : attempt.kind().strategy->Validate(change)) causes.push_back(std::move(cause));
   if (causes.empty()) return {};
   return api::Invalid(change.resource.id.group, change.resource.type.kind, api::MetadataOf(*change.object).name(),
