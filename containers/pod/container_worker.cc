@@ -374,6 +374,8 @@ void ContainerWorker::BeginRun(const std::string& id, int attempt) {
 
 void ContainerWorker::EndRun(core::v1::ContainerStateTerminated exit) {
   kubelet::SetTerminated(status_, role_, std::move(exit));
+  // The API server lets a terminated container start again only if the restart policy says so.
+  if (run_again_) kubelet::SetWaiting(status_, "ContainerCreating", "");
   state_.changed();
 }
 

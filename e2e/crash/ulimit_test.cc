@@ -45,9 +45,10 @@ TEST_P(MemoryLimitTest, WatchesAndIdleConnectionsAreServedOrRefused) {
   for (bool refused = false; !refused;) {
     Result<std::unique_ptr<client::Watch>> watch = remote->client().OpenWatch({.resource = kConfigMaps});
     ASSERT_TRUE(watch.ok() || watch.Is(Reason::kTooManyRequests)) << watch.error().message;
-    if (watch.ok()) held.push_back(*std::move(watch));
+    const bool watching = watch.ok();
+    if (watching) held.push_back(*std::move(watch));
     std::unique_ptr<net::HttpReply> reply = *http.Open({.target = "/api/v1/pods?watch=1"}, net::Eventually());
-    refused = !watch.ok() && reply->status() == 429;
+    refused = !watching && reply->status() == 429;
     if (reply->status() == 200) held.push_back(std::move(reply));
   }
   EXPECT_GT(held.size(), 100U);
