@@ -85,7 +85,7 @@ class WiredControlPlane : public ControlPlane {
     if (!fronts_) return Fail(Reason::kBadRequest, "a kubeconfig needs a cluster that serves");
     client::Kubeconfig config = fronts_->kubeconfig();
     config.token = authenticator_->Add(user);
-    const std::filesystem::path path = data_dir_->path() / fmt::format("kubeconfig-{:016x}", Fingerprint(user));
+    std::filesystem::path path = data_dir_->path() / fmt::format("kubeconfig-{:016x}", Fingerprint(user));
     SKIFF_TRY(WritePrivateFile(path, client::KubeconfigText(config), Durability::kUnsynced));
     return path;
   }
