@@ -30,6 +30,7 @@ std::string FormatDuration(Duration duration) {
   using namespace std::chrono_literals;
   if (duration < 0s) return "-" + FormatDuration(-duration);
   const auto in = [](Duration part, Duration unit) { return std::chrono::duration<double>(part) / unit; };
+  if (duration > 0s && duration < 1us) return fmt::format("{}ns", duration / 1ns);  // In ms, it may need an exponent.
   if (duration > 0s && duration < 1s) return fmt::format("{:g}ms", in(duration, 1ms));
   std::string text;
   if (duration >= 1h) text += fmt::format("{}h", duration / 1h);

@@ -21,6 +21,7 @@ TEST(Durations, AreReadAsGoWritesThem) {
 }
 
 TEST(Durations, AreWrittenWithTheirZeros) {
+  EXPECT_EQ(FormatDuration(70ns), "70ns");
   EXPECT_EQ(FormatDuration(5min), "5m0s");
   EXPECT_EQ(FormatDuration(1h), "1h0m0s");
 }
