@@ -122,6 +122,9 @@ class Replica {
   StoredClock clock_;
   std::atomic<Revision> rewritten_at_ = 0;
 
+  // Enough to read records_ and revision_, which change under both locks, this one first. A long list holds only this,
+  // so that gets and watches do not wait for it.
+  mutable std::mutex list_mutex_;
   mutable std::mutex mutex_;  // Guards all that follows, and every follower. Taken before a Signal's.
   std::atomic<Revision> revision_ = kFirstRevision;
   Records records_;

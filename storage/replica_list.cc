@@ -29,8 +29,9 @@ Page FirstOf(std::span<const RecordPtr> records, size_t most, Revision revision)
 Result<Page> Replica::List(const Range& range) const {
   constexpr size_t kGrowth = 4;
   const size_t limit = range.limit == 0 ? SIZE_MAX : range.limit;
+  const bool only_records = range.at == 0 && range.queries.empty();  // Neither the history nor an index.
   for (size_t most = limit;; most *= kGrowth) {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock(only_records ? list_mutex_ : mutex_);
     Page page = SKIFF_TRY(Collect(range, most));
     lock.unlock();
     if (!range.accept) return page;
