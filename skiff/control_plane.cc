@@ -2,10 +2,13 @@
 
 #include <future>
 
+#include "api/resource.h"
+#include "api/schema.h"
 #include "apiserver/aggregator/aggregator.h"
 #include "apiserver/local_client.h"
 #include "apiserver/setup.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "controllers/restartable_manager.h"
 #include "controllers/runner/failures.h"
 #include "net/tls/crypto.h"
@@ -25,6 +28,29 @@ Clock ClockFor(const Options& options) {
   if (!options.manual_clock) return Clock();
   if (options.seed) return Clock(std::chrono::sys_days(std::chrono::year(2030) / 1 / 1));
   return Clock(std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
+}
+
+// Schemas are built on first use. Every start needs these, so they are built while it waits for its keys.
+void PrepareCommonSchemas() {
+  static constexpr std::string_view kCommonKinds[] = {"APIService",
+                                                      "ClusterRole",
+                                                      "ClusterRoleBinding",
+                                                      "ConfigMap",
+                                                      "Deployment",
+                                                      "Endpoints",
+                                                      "EndpointSlice",
+                                                      "Event",
+                                                      "FlowSchema",
+                                                      "IPAddress",
+                                                      "Namespace",
+                                                      "Node",
+                                                      "Pod",
+                                                      "PriorityLevelConfiguration",
+                                                      "ReplicaSet",
+                                                      "Service"};
+  for (const api::Resource& resource : api::BuiltinResources()) {
+    if (Contains(kCommonKinds, resource.type.kind)) api::SchemaOf(*resource.type.prototype);
+  }
 }
 
 class WiredControlPlane : public ControlPlane {
@@ -103,10 +129,12 @@ class WiredControlPlane : public ControlPlane {
   Result<> OpenData() {
     const bool needs_folder =
         options_.serve || options_.storage != StorageKind::kMemory || options_.node == NodeKind::kContainers;
+    std::future<Result<Credentials>> loading;
     if (needs_folder) {
       data_dir_ = SKIFF_TRY(DataDir::Lock(options_.data_dir));
       std::error_code ignored;
       std::filesystem::remove(data_dir_->kubeconfig(), ignored);  // Its presence says that the cluster serves.
+      loading = std::async(std::launch::async, LoadCredentials, data_dir_->path());
     }
     store_ = SKIFF_TRY(OpenStore(options_, needs_folder ? data_dir_->path() : "", &clock_));
     // With the revision mixed in, a seeded cluster that restarts on its data does not repeat its UIDs.
@@ -116,7 +144,8 @@ class WiredControlPlane : public ControlPlane {
       credentials_ = {.token = net::SecretToken(), .signing_key = net::SecretToken()};
       return {};
     }
-    credentials_ = SKIFF_TRY(LoadCredentials(data_dir_->path()));
+    PrepareCommonSchemas();
+    credentials_ = SKIFF_TRY(loading.get());
     if (options_.storage == StorageKind::kEtcd) {
       credentials_ = SKIFF_TRY(ShareCredentials(credentials_, data_dir_->path(), *store_, clock_, *random_));
     }
