@@ -5,14 +5,14 @@
 
 #include "containers/engine/output.h"
 #include "containers/streaming/spdy.h"
-#include "net/testing/byte_by_byte.h"
+#include "net/testing/trickle_stream.h"
 
 // The two framings of a container's streams: a client's SPDY, and the engine's own.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace containers = skiff::containers;
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
 
-  skiff::net::ByteByByte stream(bytes);
+  skiff::net::TrickleStream stream(bytes);
   containers::SpdySession session(stream);
   size_t received = 0;
   for (auto event = session.Next(); event.ok(); event = session.Next()) received += event->data.size();

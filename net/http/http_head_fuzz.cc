@@ -2,7 +2,7 @@
 
 #include "net/http/url.h"
 #include "net/http/wire.h"
-#include "net/testing/byte_by_byte.h"
+#include "net/testing/trickle_stream.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using skiff::Fatal;
@@ -23,7 +23,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     }
   }
 
-  net::BufferedStream stream(std::make_unique<net::ByteByByte>(text));
+  net::BufferedStream stream(std::make_unique<net::TrickleStream>(text));
   for (net::BodyReader body(stream, {net::Framing::Kind::kChunked}); !body.finished();) {
     const auto piece = body.Next(skiff::kNever);
     if (!piece.ok()) break;

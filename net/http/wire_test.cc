@@ -2,33 +2,14 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <string>
 
 #include "base/random.h"
 #include "net/http/url.h"
+#include "net/testing/trickle_stream.h"
 
 namespace skiff::net {
 namespace {
-
-// Gives its text in pieces of random sizes.
-class TrickleStream final : public Stream {
- public:
-  TrickleStream(std::string_view text, Random& random) : text_(text), random_(random) {}
-
-  Result<size_t> Read(std::span<char> into, Deadline /*deadline*/) override {
-    const size_t count = text_.copy(into.data(), std::min<size_t>(into.size(), 1 + random_.Below(40)));
-    text_.remove_prefix(count);
-    return count;
-  }
-  Result<> Write(std::string_view /*bytes*/, Deadline /*deadline*/) override { return {}; }
-  void CloseWrite() override {}
-  void Shutdown() override {}
-
- private:
-  std::string_view text_;
-  Random& random_;
-};
 
 Result<std::string> TrickleRequestBody(std::string_view text, Random& random) {
   BufferedStream stream(std::make_unique<TrickleStream>(text, random));
