@@ -43,7 +43,7 @@ async function followUntilGap(onNews) {
 
     const news = !shown || history.items.length > 0 || !sameControls(controls);
     if (!shown) update({ cluster, connection: 'live', version: Infinity });
-    update({ controls, namespace: state.namespace || (cluster.busyNamespace() ?? 'default') });
+    update({ controls });
     if (news) onNews();
   }
 }

@@ -2,7 +2,8 @@
 
 import { call, explain } from './api.js';
 import { h } from './dom.js';
-import { state, update, visit } from './state.js';
+import { route } from './router.js';
+import { update } from './state.js';
 import { button, command, icon, phrase, prose, transcript } from './widgets.js';
 
 /** @typedef {{name: string, title: string, summary: string, minutes: number}} Listing */
@@ -27,7 +28,7 @@ let checkQueued = false;
 /** @param {Progress | null} latest */
 function show(latest) {
   if (latest?.name !== progress?.name || latest?.step !== progress?.step) hintsShown = 0;
-  if (latest && latest.name !== progress?.name && state.tab === 'lessons') visit(latest.namespace);
+  if (latest && latest.name !== progress?.name && route.view === 'lessons') update({ namespace: latest.namespace });
   progress = latest;
   update();
 }
@@ -50,7 +51,7 @@ export function checkLesson() {
   queue = queue.then(async () => {
     checkQueued = false;
     try {
-      if (!listings.length && state.tab === 'lessons') listLessons();
+      if (!listings.length && route.view === 'lessons') listLessons();
       show(await call('lesson'));
     } catch {
       // The feed reports a lost connection, and checks again once it is back.

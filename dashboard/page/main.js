@@ -4,20 +4,50 @@ import { h, mount } from './dom.js';
 import { followCluster } from './feed.js';
 import { labPage } from './lab.js';
 import { catalogue, checkLesson, lessonNamespace, lessonPanel, listLessons } from './lessons.js';
-import { stage } from './stage.js';
-import { drawWith, state, update, visit } from './state.js';
+import { address, followAddress, go, route } from './router.js';
+import { enterNamespace, stage, visit } from './stage.js';
+import { drawWith, state, update } from './state.js';
 import { scrub } from './timeline.js';
 import { badge, button, counted, icon, iconButton, menu, timeOfDay } from './widgets.js';
 
-/** @type {[typeof state.tab, string][]} */
-const TABS = [['cluster', 'Cluster'], ['lessons', 'Lessons'], ['lab', 'Lab']];
+/**
+ * @typedef {object} Tab
+ * @property {string} view The first part of its addresses.
+ * @property {string} label
+ * @property {() => import('./dom.js').View} draw
+ * @property {() => string[]} [path] Where in the view its link leads.
+ * @property {() => void} [enter] Called at each change of address within the view, the first included.
+ */
 
-/** @param {typeof state.tab} tab */
-function openTab(tab) {
+/** @type {Tab[]} */
+const TABS = [
+  { view: 'cluster', label: 'Cluster', draw: () => stage(null), path: () => [state.namespace], enter: enterNamespace },
+  { view: 'lessons', label: 'Lessons', draw: lessonsView, enter: enterLessons },
+  { view: 'lab', label: 'Lab', draw: labPage },
+];
+
+const currentTab = () => TABS.find(({ view }) => view === route.view);
+
+/** @param {Tab} tab */
+const homeOf = ({ view, path }) => [view, ...(path?.() ?? [])];
+
+function lessonsView() {
+  const lesson = lessonPanel();
+  return lesson ? stage(lesson) : catalogue();
+}
+
+function enterLessons() {
   const namespace = lessonNamespace();
-  if (tab === 'lessons' && namespace) visit(namespace);
-  if (tab === 'lessons') listLessons();
-  update({ tab });
+  if (namespace) update({ namespace, version: Infinity });
+  listLessons();
+}
+
+function arrive() {
+  const tab = currentTab();
+  if (!tab) return go(homeOf(TABS[0]), {}, { replace: true });
+  tab.enter?.();
+  document.title = [...route.path.toReversed(), tab.label, 'skiff'].join(' · ');
+  update();
 }
 
 function switchTheme() {
@@ -32,6 +62,12 @@ function connectionBadge() {
   return state.connection === 'lost' ? badge('bad', 'alert', 'Disconnected') : badge('busy', 'dots', 'Connecting');
 }
 
+/** @param {Tab} tab @param {number} place */
+function tabLink(tab, place) {
+  const title = `${tab.label} ( ${place + 1} )`;
+  return h('a', { href: address(homeOf(tab)), 'aria-current': tab === currentTab() && 'page', title }, tab.label);
+}
+
 function masthead() {
   const { controls, namespace } = state;
   const names = [...new Set([...state.cluster.namespaces(), namespace])];
@@ -39,10 +75,8 @@ function masthead() {
   const whoIsPaused = paused.length > 2 ? counted(paused.length, 'controller') : paused.join(', ');
   return h('header.masthead', {},
     h('span.brand', {}, h('img', { src: 'icon.svg', alt: '' }), 'skiff'),
-    h('nav', { 'aria-label': 'Views' }, TABS.map(([tab, label], place) => button(
-      { 'aria-current': tab === state.tab && 'page', title: `${label} ( ${place + 1} )`, onclick: () => openTab(tab) },
-      label))),
-    controls && state.tab !== 'lab' && h('label.namespace', {}, h('span', {}, 'Namespace'),
+    h('nav', { 'aria-label': 'Views' }, TABS.map(tabLink)),
+    controls && route.view === 'cluster' && h('label.namespace', {}, h('span', {}, 'Namespace'),
       menu('Namespace', names.map((name) => [name, name]), namespace, visit)),
     h('div.standing', {},
       paused.length > 0 && badge('busy', 'pause', `Paused: ${whoIsPaused}`),
@@ -60,11 +94,8 @@ function lostBanner() {
       h('small', {}, state.lostBecause)));
 }
 
-function content() {
-  if (state.tab === 'lab') return labPage();
-  if (state.tab === 'cluster') return stage(null);
-  const lesson = lessonPanel();
-  return lesson ? stage(lesson) : catalogue();
+function skipLink() {
+  return button({ class: 'skip', onclick: () => document.getElementById('main')?.focus() }, 'Skip to the content');
 }
 
 /** @type {Element[]} */
@@ -83,7 +114,7 @@ const SHORTCUTS = new Map(Object.entries({
   '[': () => scrub(-1),
   ']': () => scrub(1),
   Escape: () => update({ version: Infinity }),
-  ...Object.fromEntries(TABS.map(([tab], place) => [place + 1, () => openTab(tab)])),
+  ...Object.fromEntries(TABS.map((tab, place) => [place + 1, () => go(homeOf(tab))])),
 }));
 
 document.addEventListener('keydown', (event) => {
@@ -97,7 +128,12 @@ if (theme) document.documentElement.dataset.theme = theme;
 const render = mount(/** @type {Element} */ (document.getElementById('app')));
 drawWith(() => {
   const lost = state.connection === 'lost';
-  render(h('a.skip', { href: '#main' }, 'Skip to the content'), masthead(), lost && lostBanner(), content());
+  render(skipLink(), masthead(), lost && lostBanner(), currentTab()?.draw());
   reveal();
 });
-followCluster(checkLesson);
+followAddress(arrive);
+followCluster(() => {
+  // An address that names no namespace gets one once the cluster has answered.
+  if (!state.namespace && route.view === 'cluster') arrive();
+  checkLesson();
+});

@@ -6,13 +6,29 @@ import { podsByOwner, workloadsIn } from './cluster.js';
 import { controlsPanel } from './controls.js';
 import { h } from './dom.js';
 import { deploymentCard, podKey } from './picture.js';
+import { amend, go, route } from './router.js';
 import { sampleDeployment } from './samples.js';
 import { samplesOf } from './series.js';
-import { state, update, visit } from './state.js';
+import { state, update } from './state.js';
 import { scrubber, timeline } from './timeline.js';
 import { button, command, iconButton, transcript } from './widgets.js';
 
 /** @import {View} from './dom.js' */
+
+/** @param {string} namespace */
+export function visit(namespace) {
+  go(['cluster', namespace]);
+}
+
+/** Follows the address #/cluster/NAMESPACE. */
+export function enterNamespace() {
+  const [namespace] = route.path;
+  if (namespace) {
+    if (namespace !== state.namespace) update({ namespace, version: Infinity });
+  } else if (state.controls) {
+    go(['cluster', state.namespace || (state.cluster.busyNamespace() ?? 'default')], route.query, { replace: true });
+  }
+}
 
 /** @param {boolean} inLesson */
 function emptyView(inLesson) {
@@ -30,7 +46,7 @@ function emptyView(inLesson) {
     h('p', {}, 'Create one and watch the controllers build it. What you do in a terminal shows here at once.'),
     h('div.row', {},
       button({ class: 'primary', onclick: () => perform(actions) }, 'Create a sample'),
-      button({ onclick: () => update({ tab: 'lessons' }) }, 'Take a lesson'),
+      button({ onclick: () => go(['lessons']) }, 'Take a lesson'),
       elsewhere && button({ onclick: () => visit(elsewhere) }, `Go to “${elsewhere}”`)),
     command(commandFor(actions)));
 }
@@ -49,13 +65,14 @@ export function stage(lesson) {
   const workloads = workloadsIn(shown.things);
   const current = state.version === Infinity ? workloads : workloadsIn(present.things);
   /** @param {typeof workloads} among */
-  const selected = (among) => among.find(({ deployment }) => deployment.name === state.selected) ?? among[0];
+  const selected = (among) => among.find(({ deployment }) => deployment.name === route.query.deployment) ?? among[0];
   const pods = podsByOwner(shown.things);
   const now = Date.parse(state.controls?.clock.now ?? '');
 
   const cards = workloads.map((workload) => {
     const { uid, name } = workload.deployment;
-    if (workload !== selected(workloads)) return deploymentCard(workload, pods, () => update({ selected: name }), null);
+    const select = () => amend({ deployment: name });
+    if (workload !== selected(workloads)) return deploymentCard(workload, pods, select, null);
     const past = samplesOf(uid, present);
     const samples = past.length ? past : [{ ...workload, version: 0, time: now }];
     return deploymentCard(workload, pods, null, charts(samples, now, state.version));

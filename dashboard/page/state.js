@@ -1,4 +1,4 @@
-// All that the page knows. Views read it; whoever changes it calls update, which draws at most once a frame.
+// What the page knows. Views read it; whoever changes it calls update, which draws at most once a frame.
 
 import { Cluster } from './cluster.js';
 
@@ -15,11 +15,8 @@ export const state = {
   /** @type {'connecting' | 'live' | 'lost'} */
   connection: 'connecting',
   lostBecause: '',
-  /** @type {'cluster' | 'lessons' | 'lab'} */
-  tab: 'cluster',
+  /** The one that is drawn and acted in: the address's, or the lesson's. */
   namespace: '',
-  /** The Deployment that the controls act on. */
-  selected: '',
   /** The resourceVersion being looked at. Infinity follows the cluster. */
   version: Infinity,
   busy: false,
@@ -45,9 +42,4 @@ export function update(changes = {}) {
     requested = false;
     draw();
   });
-}
-
-/** @param {string} namespace */
-export function visit(namespace) {
-  update({ namespace, selected: '', version: Infinity });
 }

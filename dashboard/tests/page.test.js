@@ -129,6 +129,26 @@ test('the keyboard alone reaches the controls, the past and the other views', as
   await see(page, 'h3:focus', 'Every write gets a version');
 });
 
+test('every view and namespace has an address, which survives a reload and the Back button', async (t) => {
+  const { rig, url, page } = await start(t, web(2));
+  const at = (/** @type {string} */ hash) => page.waitForURL(url + hash);
+  await at('#/cluster/default');
+  await rig.shell('kubectl-lite create namespace shop; kubectl-lite create deployment till --image till:1 -n shop');
+  await page.getByRole('combobox', { name: 'Namespace' }).selectOption('shop');
+  await press(page, 'Lab');
+  await at('#/lab');
+  await page.reload();
+  await see(page, 'h1', 'lab');
+  await page.goBack();
+  await see(page, '.deployment', 'till');
+  await page.reload();
+  await see(page, '.deployment', 'till');
+  await page.goBack();
+  await running(page, 'app:1', 2);
+  await page.goto(`${url}#/no/such/%view`);
+  await at('#/cluster/default');
+});
+
 test('light and dark can be switched, and the choice is kept', async (t) => {
   const { page } = await start(t);
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);

@@ -113,6 +113,19 @@ export function launchBrowser() {
 }
 
 /**
+ * Has the browser read the page's files from this checkout, so that an edit can be tried without a build.
+ * @param {Page} page @param {string} url
+ */
+async function serveFromDisk(page, url) {
+  const headers = { 'Content-Security-Policy': (await fetch(url)).headers.get('Content-Security-Policy') ?? '' };
+  await page.route(({ pathname }) => !pathname.startsWith('/api/'), (route) => {
+    const name = new URL(route.request().url()).pathname.slice(1) || 'index.html';
+    const path = fileURLToPath(new URL(name === 'lab.json' ? `../${name}` : `../page/${name}`, import.meta.url));
+    return route.fulfill({ path, headers });
+  });
+}
+
+/**
  * Opens the page. The test fails if the page throws, breaks its content security policy, or asks another host.
  * @param {Pick<TestContext, 'after'>} test @param {Browser} browser @param {string} url
  */
@@ -128,6 +141,7 @@ export async function openPage(test, browser, url) {
     await page.close();
     if (faults.length) throw new Error(faults.join('\n'));
   });
+  if (process.env.PAGE_FROM_DISK) await serveFromDisk(page, url);
   await page.goto(url);
   await see(page, '.masthead', 'Connected');
   return page;
@@ -142,9 +156,12 @@ export function see(page, selector, text) {
   return page.locator(selector, { hasText }).first().waitFor();
 }
 
-/** Presses a button, and waits until what it started has been drawn. @param {Page} page @param {string} name */
+/**
+ * Presses a button or a link, and waits until what it started has been drawn.
+ * @param {Page} page @param {string} name
+ */
 export async function press(page, name) {
-  await page.getByRole('button', { name, exact: true }).click();
+  await page.getByRole('button', { name, exact: true }).or(page.getByRole('link', { name, exact: true })).click();
   await settled(page);
 }
 
