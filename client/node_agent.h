@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "client/client.h"
+#include "net/stream.h"
 #include "proto/core/v1/pod.pb.h"
 #include "proto/metrics/v1beta1/metrics.pb.h"
 
@@ -25,6 +26,8 @@ class NodeAgent {
   virtual Result<> Connect(const core::v1::Pod& pod, std::string_view subresource, net::Exchange& exchange) = 0;
   // With timestamp, window and containers filled in. Nothing if the pod has not been measured.
   virtual std::optional<metrics::v1beta1::PodMetrics> Usage(const core::v1::Pod& pod) = 0;
+  // Sockets that reach the pods' addresses, to which the host may have no route. Null if its own will do.
+  virtual net::SocketSource PodNetwork() { return nullptr; }
 };
 
 }  // namespace skiff::client

@@ -55,6 +55,8 @@ class EngineNode final : public Node {
     return clock != nullptr ? stats_.Usage(pod, clock->Now()) : std::nullopt;
   }
 
+  net::SocketSource PodNetwork() override { return runtime_.SocketsOf(kGateway); }
+
  private:
   const NodeOptions options_;
   const Runtime runtime_;

@@ -64,7 +64,7 @@ Result<ExtensionServer::Dialer> ExtensionServer::TakeDialer(const net::Url& url)
                        .tls = tls_,
                        .server_name = fmt::format("{}.{}.svc", spec_.service().name(), spec_.service().namespace_()),
                        .max_body_bytes = kMaxDocumentBytes,
-                       .dial = {.group = sockets}})};
+                       .dial = {SocketsToward(registry_, url.host), sockets}})};
 }
 
 Result<> ExtensionServer::Send(const client::Identity& user, net::HttpRequest request, Deadline deadline,

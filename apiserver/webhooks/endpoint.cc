@@ -53,7 +53,8 @@ bool WebhookEndpoint::IsSimulated(const Registry& registry) const {
   return resolved.ok() && resolved->simulated;
 }
 
-Result<std::shared_ptr<const net::HttpClient>> WebhookEndpoint::ClientFor(const net::Url& url) const {
+Result<std::shared_ptr<const net::HttpClient>> WebhookEndpoint::ClientFor(const Registry& registry,
+                                                                          const net::Url& url) const {
   std::string authority = net::HostAndPort(url.host, url.port);
   const std::lock_guard lock(mutex_);
   if (client_ && authority == authority_) return client_;
@@ -62,6 +63,7 @@ Result<std::shared_ptr<const net::HttpClient>> WebhookEndpoint::ClientFor(const 
   if (config_.has_service()) {
     options.server_name = fmt::format("{}.{}.svc", config_.service().name(), config_.service().namespace_());
   }
+  options.dial.source = SocketsToward(registry, url.host);
   options.headers = {{"Content-Type", "application/json"}, {"Accept", "application/json"}, {"User-Agent", "skiff"}};
   client_ = std::make_shared<const net::HttpClient>(std::move(options));
   authority_ = std::move(authority);
@@ -71,7 +73,7 @@ Result<std::shared_ptr<const net::HttpClient>> WebhookEndpoint::ClientFor(const 
 Result<api::Json> WebhookEndpoint::Post(const Registry& registry, std::string body,
                                         std::chrono::seconds timeout) const {
   const net::Url url = SKIFF_TRY(Locate(registry));
-  const std::shared_ptr<const net::HttpClient> client = SKIFF_TRY(ClientFor(url));
+  const std::shared_ptr<const net::HttpClient> client = SKIFF_TRY(ClientFor(registry, url));
   const std::string target = fmt::format("{}?timeout={}s", CleanUrlPath(url.target), timeout.count());
   const Result<net::HttpResponse> reply =
       client->Send({.method = "POST", .target = target, .body = std::move(body)}, After(timeout));

@@ -36,7 +36,7 @@ class WebhookEndpoint {
                            api::JsonObject request, std::chrono::seconds timeout) const;
 
  private:
-  Result<std::shared_ptr<const net::HttpClient>> ClientFor(const net::Url& url) const;
+  Result<std::shared_ptr<const net::HttpClient>> ClientFor(const Registry& registry, const net::Url& url) const;
   Result<api::Json> Post(const Registry& registry, std::string body, std::chrono::seconds timeout) const;
 
   const admissionregistration::v1::WebhookClientConfig config_;

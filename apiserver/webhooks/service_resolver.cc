@@ -8,6 +8,7 @@
 #include "api/sim/nodes.h"
 #include "apiserver/validation/addresses.h"
 #include "apiserver/verbs/selection.h"
+#include "client/node_agent.h"
 #include "proto/core/v1/node.pb.h"
 #include "proto/core/v1/pod.pb.h"
 #include "proto/core/v1/service.pb.h"
@@ -79,6 +80,12 @@ std::vector<Bytes> ReadLabelled(const Registry& registry, std::string_view names
       .Read(registry.store());
 }
 
+std::vector<Bytes> PodsAt(const Registry& registry, std::string_view ipv4) {
+  const api::Resource& pods = api::ResourceOf<core::v1::Pod>();
+  const auto with_address = api::FieldSelector::Parse(pods, fmt::format("status.podIP={}", ipv4));
+  return Selection::Of(pods, "", {}, with_address.value()).Read(registry.store());
+}
+
 // A real endpoint comes before any simulated one.
 std::optional<ResolvedService> ResolveBySlices(const Registry& registry, const core::v1::Service& service,
                                                const core::v1::ServicePort& port) {
@@ -137,12 +144,18 @@ Result<ResolvedService> ResolveService(const Registry& registry,
 }
 
 bool IsSimulatedAddress(const Registry& registry, std::string_view host) {
-  using core::v1::Pod;
   if (RunsContainers(registry)) return false;
   if (!IsAddressIn(kSimulatedPodRange, host)) return IsAddressIn(kSimulatedHostRange, host);
-  const auto with_address = api::FieldSelector::Parse(api::ResourceOf<Pod>(), fmt::format("status.podIP={}", host));
-  return std::ranges::any_of(Selection::Of(api::ResourceOf<Pod>(), "", {}, with_address.value()).Read(registry.store()),
-                             [&](const Bytes& pod) { return IsSimulatedPod(registry, api::Decode<Pod>(*pod)); });
+  return std::ranges::any_of(PodsAt(registry, host), [&](const Bytes& pod) {
+    return IsSimulatedPod(registry, api::Decode<core::v1::Pod>(*pod));
+  });
+}
+
+net::SocketSource SocketsToward(const Registry& registry, std::string_view host) {
+  if (!RunsContainers(registry) || !ParseIpv4(host)) return nullptr;
+  const bool in_pod_network = std::ranges::any_of(
+      PodsAt(registry, host), [](const Bytes& pod) { return !api::Decode<core::v1::Pod>(*pod).spec().host_network(); });
+  return in_pod_network ? registry.options().node_agent->PodNetwork() : nullptr;
 }
 
 }  // namespace skiff::apiserver

@@ -4,6 +4,7 @@
 
 #include "apiserver/registry/registry.h"
 #include "net/http/url.h"
+#include "net/stream.h"
 #include "proto/admissionregistration/v1/webhooks.pb.h"
 
 // From a Service to an address that may be dialled. The simulation's addresses are made up, and may be someone else's.
@@ -21,5 +22,8 @@ Result<ResolvedService> ResolveService(const Registry& registry,
 
 // Whether the host is the address of a simulated pod, node or load balancer.
 bool IsSimulatedAddress(const Registry& registry, std::string_view host);
+
+// The sockets with which to dial a host: the node's for a pod that runs in containers, and otherwise null.
+net::SocketSource SocketsToward(const Registry& registry, std::string_view host);
 
 }  // namespace skiff::apiserver
