@@ -20,6 +20,18 @@ auto MakeInto(T*& made, NodeState& node) {
   };
 }
 
+// Another release's is replaced, as it may not hand out what this one asks for.
+Result<InspectedContainer> StartGateway(const Runtime& runtime) {
+  const std::string name = runtime.network() + "_gateway";
+  api::JsonObject config = SKIFF_TRY(GatewayConfig(runtime));
+  const Result<InspectedContainer> found = runtime.Inspect(kGateway, name);
+  if (found.ok() && LabelOf(found->labels, kPauseLabel) != PauseImage()) {
+    if (!found->mac_address.empty()) config["MacAddress"] = found->mac_address;
+    SKIFF_TRY(runtime.engine().Remove(found->id));
+  }
+  return runtime.StartSandbox(kGateway, name, config);
+}
+
 }  // namespace
 
 controllers::ControllerDescriptor OnNode(std::string_view name,
@@ -75,8 +87,7 @@ Result<> NodeControllers::PrepareEngine() {
     SKIFF_TRY(runtime.engine().ImportImage(PauseImage(), PauseArchive()));
   }
   SKIFF_TRY(runtime.engine().EnsureNetwork(runtime.network(), runtime.LabelsOf()));
-  const api::JsonObject config = SKIFF_TRY(GatewayConfig(runtime));
-  const InspectedContainer gateway = SKIFF_TRY(runtime.StartSandbox(kGateway, runtime.network() + "_gateway", config));
+  const InspectedContainer gateway = SKIFF_TRY(StartGateway(runtime));
   const Time started = gateway.started.value_or(Time());
   if (std::exchange(gateway_started_, started) != started) services_->GatewayStarted();
   return {};

@@ -6,6 +6,7 @@
 #include "containers/pod/hosts.h"
 #include "containers/services/endpoints.h"
 #include "containers/services/proxy.h"
+#include "containers/services/udp_proxy.h"
 #include "containers/testing/objects.h"
 #include "controllers/endpoints/pod_slices.h"
 #include "net/http/testing/served.h"
@@ -89,6 +90,48 @@ TEST(Proxy, TakesBackendsInTurnAndPassesOverOneThatFails) {
     std::string answers;
     for (int i = 0; i < 4; ++i) answers += net::HttpClient({.port = port}).Send({}, net::Eventually())->body;
     EXPECT_EQ(answers, "abba");
+  });
+}
+
+TEST(Balancer, KeepsAClientWithItsBackendUntilEitherHasGone) {
+  using std::chrono::seconds;
+  Balancer balancer;
+  const auto choose = [&](const char* client, int second) {
+    const net::Address address = net::Resolve(client, 1000 + second, kNever)->front();
+    const Backend backend = balancer.Candidates(address, Deadline(seconds(second))).front();
+    balancer.Remember(address, backend, Deadline(seconds(second)));
+    return backend.address;
+  };
+  balancer.Update({{"a"}, {"b"}, {"c"}}, seconds(10));
+  EXPECT_EQ(choose("10.0.0.1", 0), "a");
+  EXPECT_EQ(choose("10.0.0.2", 0), "b");
+  EXPECT_EQ(choose("10.0.0.1", 9), "a");
+  EXPECT_EQ(choose("10.0.0.1", 18), "a");
+  EXPECT_EQ(choose("10.0.0.2", 18), "c");
+  balancer.Update({{"b"}}, seconds(10));
+  EXPECT_EQ(choose("10.0.0.1", 19), "b");
+}
+
+TEST(UdpProxy, AFlowKeepsItsBackendUntilThatIsWithdrawn) {
+  Loop().Spawn([] {
+    const auto a = net::UdpSocket::Bind("127.0.0.1", 0).value();
+    const auto b = net::UdpSocket::Bind("127.0.0.1", 0).value();
+    UdpProxy proxy([](const Backend&) { return nullptr; });
+    const int port =
+        proxy.Serve({"127.0.0.1", 0}, nullptr, {{"127.0.0.1", a->port()}, {"127.0.0.1", b->port()}}).value();
+    const auto expect_echo = [](net::UdpSocket& client, net::UdpSocket& server, size_t size) {
+      client.Send(std::string(size, 'x'));
+      const net::UdpSocket::Datagram request = server.Receive(net::Eventually()).value();
+      server.SendTo(request.sender, request.bytes);
+      EXPECT_EQ(client.Receive(net::Eventually())->bytes, std::string(size, 'x'));
+    };
+    const auto first = net::UdpSocket::Connect("127.0.0.1", port).value();
+    const auto second = net::UdpSocket::Connect("127.0.0.1", port).value();
+    expect_echo(*first, *a, 1);
+    expect_echo(*first, *a, 0);
+    expect_echo(*second, *b, 65000);
+    proxy.Serve({"127.0.0.1", 0}, nullptr, {{"127.0.0.1", b->port()}}).value();
+    expect_echo(*first, *b, 1);
   });
 }
 

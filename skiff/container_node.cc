@@ -43,10 +43,14 @@ Result<bool> StopHolder(const std::filesystem::path& data_dir) {
 }  // namespace
 
 Result<std::unique_ptr<containers::Node>> CreateContainerNode(const Options& options,
-                                                              const std::filesystem::path& data_dir) {
+                                                              const std::filesystem::path& data_dir,
+                                                              const std::string& api_server_ip, int api_server_port) {
   containers::NodeOptions node = SKIFF_TRY(RememberedNode(options, data_dir));
   if (node.cluster_id.empty()) node.cluster_id = net::SecretToken().substr(0, 16);
   node.remove_on_exit = options.data_dir.empty();
+  node.resolv_conf = options.resolv_conf;
+  node.api_server_ip = api_server_ip;
+  node.api_server_port = api_server_port;
   if (options.controllers)
     node.keep_endpoint_slices = !Contains(SKIFF_TRY(controllers::SelectControllers(*options.controllers)), "endpoints");
   const std::string record = fmt::format("{}\n{}\n", node.cluster_id, node.container_host);

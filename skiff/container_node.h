@@ -11,7 +11,9 @@ namespace skiff {
 
 // The node for --node containers. Records in the data folder which containers are this cluster's, and on what engine.
 Result<std::unique_ptr<containers::Node>> CreateContainerNode(const Options& options,
-                                                              const std::filesystem::path& data_dir);
+                                                              const std::filesystem::path& data_dir,
+                                                              const std::string& api_server_ip = "",
+                                                              int api_server_port = 0);
 
 // `skiff down`: stops the cluster that holds the data folder and removes its containers. Returns the line to print.
 Result<std::string> TakeDown(const Options& options);

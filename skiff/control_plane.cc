@@ -75,15 +75,18 @@ class WiredControlPlane : public ControlPlane {
     if (options_.serve)
       preparing = std::async(std::launch::async, [this] { return ServingTls::Prepare(options_, credentials_); });
     const bool fresh = store_->revision() == 1;
-    if (options_.node == NodeKind::kContainers) node_ = SKIFF_TRY(CreateContainerNode(options_, data_dir_->path()));
-    SetUpApi(disabled_plugins);
-    SKIFF_TRY(Bootstrap());
-    // The controllers publish the port, so it is chosen before they start.
+    // The controllers publish the port and the node leads pods to it, so it is chosen first.
     std::unique_ptr<net::Listener> listener;
     if (options_.serve) {
       listener = SKIFF_TRY(net::Listener::OnTcp(options_.bind, options_.port));
       SKIFF_TRY(DescribeApiServer(options_, credentials_, listener->port(), manager_options_));
     }
+    if (options_.node == NodeKind::kContainers) {
+      node_ = SKIFF_TRY(CreateContainerNode(options_, data_dir_->path(), manager_options_.api_server_ip,
+                                            manager_options_.api_server_port));
+    }
+    SetUpApi(disabled_plugins);
+    SKIFF_TRY(Bootstrap());
     if (options_.controllers) StartControllers();
     if (options_.serve) {
       const ServingTls tls = SKIFF_TRY(preparing.get());

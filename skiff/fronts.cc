@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "apiserver/http/negotiation.h"
+#include "apiserver/validation/addresses.h"
 #include "base/file.h"
 #include "controls/history_replies.h"
 #include "controls/routes.h"
@@ -33,7 +34,13 @@ Result<net::KeyPair> ServingCertificate(const Options& options, const Credential
     return supplied;
   }
   std::vector<std::string> names = options.tls_names;
-  for (const std::string& name : {AdvertisedHost(options), {"localhost"}, {"127.0.0.1"}, {"::1"}}) {
+  std::vector<std::string> own = {AdvertisedHost(options), "localhost", "127.0.0.1", "::1"};
+  // Those of the `kubernetes` Service, for clients in pods.
+  own.insert(own.end(),
+             {"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local"});
+  if (const std::optional<apiserver::Ipv4Range> range = apiserver::Ipv4Range::Parse(options.service_cluster_ip_range))
+    own.push_back(apiserver::Ipv4Text(range->first + 1));
+  for (const std::string& name : own) {
     if (!Contains(names, name)) names.push_back(name);
   }
   return net::IssueServerCertificate(credentials.authority, names);

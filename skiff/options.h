@@ -58,6 +58,8 @@ struct Options {
   size_t max_requests_inflight = 400;
   size_t max_mutating_requests_inflight = 200;
   size_t max_long_running_requests = 7000;  // Lowered to fit the limits on memory and open files.
+
+  std::string resolv_conf = "/etc/resolv.conf";  // For the names outside the cluster that containers look up.
 };
 
 }  // namespace skiff

@@ -235,6 +235,7 @@ Result<InspectedContainer> Engine::Inspect(std::string_view id) const {
   const api::Json* networks = api::Find(json, "NetworkSettings.Networks");
   if (networks != nullptr && networks->is_object() && !networks->get_object().empty()) {
     container.address = api::TextAt(networks->get_object().begin()->value(), "IPAddress");
+    container.mac_address = api::TextAt(networks->get_object().begin()->value(), "MacAddress");
   }
   return container;
 }

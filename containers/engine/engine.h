@@ -36,6 +36,8 @@ struct InspectedContainer {
   std::optional<Time> finished;
   int exit_code = 0;
   bool out_of_memory = false;
+
+  std::string mac_address;
 };
 
 struct CreatedContainer {

@@ -15,6 +15,11 @@ struct NodeOptions {
   bool remove_on_exit = false;
   // Services need them. False where the `endpoints` controller runs.
   bool keep_endpoint_slices = true;
+  // Names the resolvers and search domains for what lies outside the cluster.
+  std::string resolv_conf = "/etc/resolv.conf";
+  // Where the `kubernetes` Service leads. The port is 0 if the API server does not listen.
+  std::string api_server_ip;
+  int api_server_port = 0;
 };
 
 }  // namespace skiff::containers

@@ -34,10 +34,11 @@ std::string TarHeaderOfProgram(std::string_view name, size_t size) {
 }
 
 // By way of a descriptor, because the folder's path may be too long for a socket address.
-Result<std::unique_ptr<net::Socket>> ConnectToSandbox(const std::filesystem::path& folder, Deadline deadline) {
+Result<std::unique_ptr<net::Socket>> ConnectToSandbox(const std::filesystem::path& folder, std::string_view name,
+                                                      Deadline deadline) {
   const int opened = open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
   if (opened < 0) return net::ConnectionError("the pod's network is not there");
-  auto socket = net::ConnectUnixSocket(fmt::format("/proc/self/fd/{}/socket", opened), deadline, {});
+  auto socket = net::ConnectUnixSocket(fmt::format("/proc/self/fd/{}/{}", opened, name), deadline, {});
   close(opened);
   if (!socket.ok()) return Fail(Reason::kServiceUnavailable, "the pod's network is not there");
   return socket;
@@ -59,6 +60,13 @@ Result<int> ReceiveDescriptor(net::Socket& socket, Deadline deadline) {
   int descriptor = -1;
   std::memcpy(&descriptor, CMSG_DATA(rights), sizeof descriptor);
   return descriptor;
+}
+
+net::SocketSource SocketsHandedOutAt(std::filesystem::path folder, const char* name) {
+  return [folder = std::move(folder), name](Deadline deadline) -> Result<int> {
+    const std::unique_ptr<net::Socket> sandbox = SKIFF_TRY(ConnectToSandbox(folder, name, deadline));
+    return ReceiveDescriptor(*sandbox, deadline);
+  };
 }
 
 }  // namespace
@@ -93,10 +101,11 @@ Result<std::vector<std::string>> PauseCommand(SandboxRole role, std::string_view
 }
 
 net::SocketSource SocketsOfSandbox(std::filesystem::path folder) {
-  return [folder = std::move(folder)](Deadline deadline) -> Result<int> {
-    const std::unique_ptr<net::Socket> sandbox = SKIFF_TRY(ConnectToSandbox(folder, deadline));
-    return ReceiveDescriptor(*sandbox, deadline);
-  };
+  return SocketsHandedOutAt(std::move(folder), "socket");
+}
+
+net::SocketSource UdpSocketsOfSandbox(std::filesystem::path folder) {
+  return SocketsHandedOutAt(std::move(folder), "udp");
 }
 
 Result<> AwaitSandbox(const std::filesystem::path& folder, const net::SocketGroup& cancellation) {

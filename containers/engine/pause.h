@@ -26,8 +26,9 @@ enum class SandboxRole { kOnHostNetwork, kPod, kGateway };
 // `service_range` is such as "10.96.0.0/16".
 Result<std::vector<std::string>> PauseCommand(SandboxRole role, std::string_view service_range);
 
-// Sockets in the network namespace of the sandbox that has this folder mounted.
+// TCP sockets, or UDP ones, in the network namespace of the sandbox that has this folder mounted.
 net::SocketSource SocketsOfSandbox(std::filesystem::path folder);
+net::SocketSource UdpSocketsOfSandbox(std::filesystem::path folder);
 
 // Returns once a sandbox that has just been started hands out sockets.
 Result<> AwaitSandbox(const std::filesystem::path& folder, const net::SocketGroup& cancellation);

@@ -30,7 +30,7 @@ Runtime::Runtime(Engine engine, const NodeOptions& options, std::filesystem::pat
     : engine_(std::move(engine)),
       cluster_id_(options.cluster_id),
       name_("skiff-" + cluster_id_.substr(0, 12)),
-      service_range_(options.service_cluster_ip_range),
+      options_(options),
       folder_(std::move(folder)) {}
 
 Result<Runtime> Runtime::Open(const NodeOptions& options) {

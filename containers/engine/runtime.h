@@ -21,6 +21,7 @@ inline constexpr char kOwnerLabel[] = "skiff.owner";          // A pod's UID, or
 inline constexpr char kContainerLabel[] = "skiff.container";  // Absent from a sandbox.
 inline constexpr char kAttemptLabel[] = "skiff.attempt";
 inline constexpr char kTargetLabel[] = "skiff.target";  // The container whose processes an ephemeral one sees.
+inline constexpr char kPauseLabel[] = "skiff.pause";    // A sandbox's image. Absent from those of skiff 0.1.0.
 
 // The owner of the sandbox that answers for the Services' addresses.
 inline constexpr char kGateway[] = "gateway";
@@ -38,12 +39,14 @@ class Runtime {
   Runtime Within(std::shared_ptr<net::SocketGroup> group) const;
 
   const Engine& engine() const { return engine_; }
-  const std::string& service_range() const { return service_range_; }
+  const NodeOptions& options() const { return options_; }
+  const std::string& service_range() const { return options_.service_cluster_ip_range; }
   const std::string& network() const { return name_; }
 
   std::filesystem::path FolderOf(std::string_view owner) const { return folder_ / owner; }
   std::filesystem::path SandboxFolderOf(std::string_view owner) const { return FolderOf(owner) / "anchor"; }
   net::SocketSource SocketsOf(std::string_view owner) const { return SocketsOfSandbox(SandboxFolderOf(owner)); }
+  net::SocketSource UdpSocketsOf(std::string_view owner) const { return UdpSocketsOfSandbox(SandboxFolderOf(owner)); }
   // Of the whole cluster, if the owner is empty.
   Labels LabelsOf(std::string_view owner = "") const;
   // What the names of a pod's containers start with.
@@ -70,7 +73,7 @@ class Runtime {
   std::shared_ptr<net::SocketGroup> group_ = std::make_shared<net::SocketGroup>();
   std::string cluster_id_;
   std::string name_;
-  std::string service_range_;
+  NodeOptions options_;
   std::filesystem::path folder_;
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "containers/dns/resolv_conf.h"
 #include "containers/pod/environment.h"
 
 namespace skiff::containers {
@@ -38,19 +39,22 @@ Result<api::JsonObject> SandboxConfig(const Runtime& runtime, std::string_view o
   }
   for (const core::v1::Sysctl& sysctl : spec.security_context().sysctls()) sysctls[sysctl.name()] = sysctl.value();
   host["Sysctls"] = std::move(sysctls);
-  host["Dns"] = JsonStrings(spec.dns_config().nameservers());
-  host["DnsSearch"] = JsonStrings(spec.dns_config().searches());
-  api::JsonArray dns_options;
-  for (const core::v1::PodDNSConfigOption& option : spec.dns_config().options()) {
-    dns_options.emplace_back(option.has_value() ? option.name() + ":" + option.value() : option.name());
-  }
-  host["DnsOptions"] = std::move(dns_options);
 
   api::JsonObject config{{"Image", PauseImage()}, {"StopSignal", "SIGKILL"}};
   config["Entrypoint"] = JsonStrings(command);
-  config["Labels"] = LabelsJson(runtime.LabelsOf(owner));
+  Labels labels = runtime.LabelsOf(owner);
+  labels.emplace(kPauseLabel, PauseImage());
+  config["Labels"] = LabelsJson(labels);
   config["HostConfig"] = std::move(host);
   return config;
+}
+
+Result<std::string> KernelHostname(const core::v1::Pod& pod) {
+  constexpr size_t kMaxLength = 64;
+  std::string name = pod.spec().set_hostname_as_fqdn() ? FqdnOf(pod) : HostnameOf(pod);
+  if (name.size() <= kMaxLength) return name;
+  return Fail(Reason::kInvalid, "FQDN {} is too long ({} characters is the max, {} characters requested)", name,
+              kMaxLength, name.size());
 }
 
 // Kubernetes' rule: a command replaces the image's entry point and its arguments; args replace only the arguments.
@@ -115,14 +119,23 @@ std::string HostnameOf(const core::v1::Pod& pod) {
   return name;
 }
 
+std::string FqdnOf(const core::v1::Pod& pod) {
+  if (pod.spec().subdomain().empty()) return HostnameOf(pod);
+  return fmt::format("{}.{}.{}.svc.{}", HostnameOf(pod), pod.spec().subdomain(), pod.metadata().namespace_(),
+                     kClusterDomain);
+}
+
 Result<api::JsonObject> GatewayConfig(const Runtime& runtime) {
-  return SandboxConfig(runtime, kGateway, SandboxRole::kGateway, {});
+  api::JsonObject config = SKIFF_TRY(SandboxConfig(runtime, kGateway, SandboxRole::kGateway, {}));
+  // Pods go on sending to the one that they know for up to a minute, so it must outlast a restart.
+  config["MacAddress"] = "02:73:6b:69:66:66";
+  return config;
 }
 
 Result<api::JsonObject> PodSandboxConfig(const Runtime& runtime, const core::v1::Pod& pod) {
   const SandboxRole role = pod.spec().host_network() ? SandboxRole::kOnHostNetwork : SandboxRole::kPod;
   api::JsonObject config = SKIFF_TRY(SandboxConfig(runtime, pod.metadata().uid(), role, pod.spec()));
-  config["Hostname"] = HostnameOf(pod);
+  config["Hostname"] = SKIFF_TRY(KernelHostname(pod));
   return config;
 }
 
@@ -152,7 +165,7 @@ Result<api::JsonObject> ContainerConfig(const core::v1::Pod& pod, const core::v1
   // Kubernetes ignores an image's health check. Podman would take this for a check to run.
   if (!plan.podman) config["Healthcheck"] = api::JsonObject{{"Test", api::JsonArray{"NONE"}}};
   // Docker gives a container the name of the one whose network it joins, and refuses another. Podman does neither.
-  if (plan.podman) config["Hostname"] = HostnameOf(pod);
+  if (plan.podman) config["Hostname"] = SKIFF_TRY(KernelHostname(pod));
   if (container.lifecycle().has_stop_signal()) config["StopSignal"] = container.lifecycle().stop_signal();
   api::JsonArray variables;
   for (const auto& [name, value] : plan.variables) variables.emplace_back(name + "=" + value);

@@ -12,6 +12,8 @@
 namespace skiff::containers {
 
 std::string HostnameOf(const core::v1::Pod& pod);
+// The same, unless the pod has a subdomain.
+std::string FqdnOf(const core::v1::Pod& pod);
 
 Result<api::JsonObject> GatewayConfig(const Runtime& runtime);
 Result<api::JsonObject> PodSandboxConfig(const Runtime& runtime, const core::v1::Pod& pod);

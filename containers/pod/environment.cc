@@ -66,9 +66,8 @@ Result<KeyValues> BuildEnvironment(const core::v1::Pod& pod, const core::v1::Con
   KeyValues variables;
   const bool links = !pod.spec().has_enable_service_links() || pod.spec().enable_service_links();
   for (const auto& service : services) {
-    if (links && HasClusterIp(*service) && service->metadata().namespace_() == pod.metadata().namespace_()) {
-      AddServiceVariables(*service, variables);
-    }
+    const bool linked = links && service->metadata().namespace_() == pod.metadata().namespace_();
+    if (HasClusterIp(*service) && (linked || IsApiServerService(*service))) AddServiceVariables(*service, variables);
   }
   for (const core::v1::EnvFromSource& source : container.env_from()) {
     SKIFF_TRY(source.has_secret_ref()

@@ -9,6 +9,7 @@
 #include "containers/engine/output.h"
 #include "containers/pod/container_config.h"
 #include "containers/pod/environment.h"
+#include "containers/pod/hosts.h"
 
 namespace skiff::containers {
 namespace {
@@ -20,6 +21,21 @@ Error WaitingBecause(std::string reason, Error error) {
 
 std::filesystem::path TerminationFile(const PodState& state, const core::v1::Container& container) {
   return state.folder / (container.name() + ".termination-log");
+}
+
+// The host's network has no cluster IPs, so a pod there is told where the API server itself listens.
+ServiceList ServicesSeenBy(const core::v1::Pod& pod, const NodeState& node) {
+  const NodeOptions& options = node.runtime.options();
+  ServiceList services = node.services;
+  if (!pod.spec().host_network() || options.api_server_port == 0) return services;
+  for (auto& service : services) {
+    if (!IsApiServerService(*service)) continue;
+    const auto direct = std::make_shared<core::v1::Service>(*service);
+    direct->mutable_spec()->set_cluster_ip(options.api_server_ip);
+    for (core::v1::ServicePort& port : *direct->mutable_spec()->mutable_ports()) port.set_port(options.api_server_port);
+    service = direct;
+  }
+  return services;
 }
 
 Result<api::JsonObject> PlanContainer(const PodState& state, const core::v1::Container& container, api::Json image,
@@ -42,12 +58,12 @@ Result<api::JsonObject> PlanContainer(const PodState& state, const core::v1::Con
     plan.target_id = SKIFF_TRY(runtime.Inspect(state.uid, EngineIdOf(target->container_id()))).id;
     plan.labels.emplace(kTargetLabel, name);
   }
-  plan.variables = SKIFF_TRY(BuildEnvironment(pod, container, state.read_data, state.node.services));
+  plan.variables = SKIFF_TRY(BuildEnvironment(pod, container, state.read_data, ServicesSeenBy(pod, state.node)));
   plan.mounts = SKIFF_TRY(ResolveMounts(pod, container, state.folder, plan.variables));
 
   SKIFF_TRY(OverwriteFile(TerminationFile(state, container), "", 0666));
-  std::vector<BindMount> implied = {{TerminationFile(state, container), container.termination_message_path()}};
-  if (!pod.spec().host_network()) implied.push_back({state.folder / "hosts", "/etc/hosts"});
+  std::vector<BindMount> implied = NameFiles::Mounts(state);
+  implied.push_back({TerminationFile(state, container), container.termination_message_path()});
   for (BindMount& mount : implied) {
     const auto same = [&mount](const BindMount& other) { return other.target == mount.target; };
     if (!mount.target.empty() && std::none_of(plan.mounts.begin(), plan.mounts.end(), same)) {

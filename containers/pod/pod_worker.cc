@@ -8,7 +8,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "containers/pod/container_config.h"
-#include "containers/pod/hosts.h"
 #include "containers/pod/pod_status.h"
 #include "containers/pod/unsupported.h"
 #include "kubelet/init_order.h"
@@ -163,10 +162,11 @@ void PodWorker::UseSandbox(const InspectedContainer& sandbox) {
   state_.sandbox_id = sandbox.id;
   state_.address = state_.pod->spec().host_network() ? kNodeAddress : sandbox.address;
   sandbox_started_ = sandbox.started.value_or(Time());
+  name_files_.UseSandbox(sandbox);
 }
 
 Result<> PodWorker::SetUp() {
-  if (!state_.address.empty()) return {};
+  if (!state_.address.empty()) return name_files_.Write(state_);  // It was adopted.
   if (!node_.engine_ready) return Fail(Reason::kServiceUnavailable, "the node is not ready");
   const auto reported = [this](std::string reason, Error error) {
     if (error.reason != Reason::kServiceUnavailable)
@@ -178,11 +178,13 @@ Result<> PodWorker::SetUp() {
   if (mounted.ok()) mounted = PrepareVolumes(*pod, state_.folder, state_.read_data);
   if (!mounted.ok()) return reported("FailedMount", mounted.error());
 
-  const api::JsonObject config = SKIFF_TRY(PodSandboxConfig(node_.runtime, *pod));
-  const Result<InspectedContainer> sandbox = node_.runtime.StartSandbox(state_.uid, node_.runtime.NameOf(*pod), config);
+  const Result<api::JsonObject> config = PodSandboxConfig(node_.runtime, *pod);
+  if (!config.ok()) return reported("FailedCreatePodSandBox", config.error());
+  const Result<InspectedContainer> sandbox =
+      node_.runtime.StartSandbox(state_.uid, node_.runtime.NameOf(*pod), *config);
   if (!sandbox.ok()) return reported("FailedCreatePodSandBox", sandbox.error());
   UseSandbox(*sandbox);
-  if (const Result<> written = WriteHosts(); !written.ok()) {
+  if (const Result<> written = name_files_.Write(state_); !written.ok()) {
     state_.address.clear();
     return reported("FailedMount", written.error());
   }
@@ -292,17 +294,9 @@ void PodWorker::AllocateResources() {
 void PodWorker::RefreshFiles() {
   const std::lock_guard lock(folder_mutex_);
   const std::shared_ptr<const core::v1::Pod> pod = state_.pod;
-  Result<> refreshed = WriteHosts();
+  Result<> refreshed = name_files_.Write(state_);
   if (refreshed.ok()) refreshed = PrepareVolumes(*pod, state_.folder, state_.read_data);
   if (!refreshed.ok()) WarnOnce("FailedMount", refreshed.error().message);
-}
-
-Result<> PodWorker::WriteHosts() {
-  std::string hosts = HostsFile(*state_.pod, state_.address, node_.services, node_.slices);
-  if (hosts == hosts_) return {};
-  SKIFF_TRY(OverwriteFile(state_.folder / "hosts", hosts, 0644));
-  hosts_ = std::move(hosts);
-  return {};
 }
 
 core::v1::PodStatus PodWorker::Status() const {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "containers/pod/container_worker.h"
+#include "containers/pod/hosts.h"
 #include "containers/pod/state.h"
 
 namespace skiff::containers {
@@ -53,7 +54,6 @@ class PodWorker {
 
   void AllocateResources();
   void RefreshFiles();
-  Result<> WriteHosts();
   core::v1::PodStatus Status() const;
   void WarnOnce(std::string reason, const std::string& message);
 
@@ -75,7 +75,7 @@ class PodWorker {
   bool files_stale_ = true;
   bool removed_ = false;
 
-  std::string hosts_;
+  NameFiles name_files_;
   std::set<std::string> reported_;
   Signal wake_;
   FiberMutex folder_mutex_;  // So that no file is written after the folder has been removed.

@@ -11,9 +11,12 @@
 #include "api/ephemeral_container.h"
 #include "api/token_volume.h"
 #include "base/text.h"
+#include "containers/services/routes.h"
 
 namespace skiff::containers {
 namespace {
+
+constexpr std::string_view kOnlyTcpAndUdp = "only TCP and UDP are forwarded";
 
 class FieldAudit {
  public:
@@ -39,6 +42,15 @@ class FieldAudit {
     Flag(source.empty_dir().has_size_limit(), path, "emptyDir.sizeLimit");
     for (const core::v1::VolumeProjection& part : source.projected().sources()) {
       AllowOnly(part, path + ".projected.sources", "secret configMap downwardAPI", "its file is left out");
+    }
+  }
+
+  void CheckHostPorts(const core::v1::Container& container, const std::string& path) {
+    for (const core::v1::ContainerPort& port : container.ports()) {
+      if (port.host_port() == 0) continue;
+      const std::string at = fmt::format("{}.ports{{{}}}", path, port.container_port());
+      Flag(!IsForwarded(port.protocol()), at, "protocol", kOnlyTcpAndUdp);
+      Flag(!port.host_ip().empty() && !IsLoopback(port.host_ip()), at, "hostIP", "the address is 127.0.0.1");
     }
   }
 
@@ -91,8 +103,8 @@ std::vector<std::string> UnsupportedFields(const core::v1::Pod& pod) {
   audit.Flag(spec.security_context().seccomp_profile().has_localhost_profile(), "spec.securityContext",
              "seccompProfile.localhostProfile");
   audit.Flag(spec.has_host_users() && !spec.host_users(), "spec", "hostUsers");
-  audit.Flag(spec.set_hostname_as_fqdn(), "spec", "setHostnameAsFQDN");
-  audit.Flag(spec.dns_policy() == "ClusterFirstWithHostNet", "spec", "dnsPolicy", "the host's network has no Services");
+  audit.Flag(spec.host_network() && spec.dns_policy() == "ClusterFirstWithHostNet", "spec", "dnsPolicy",
+             "the host's network has no Services");
   const bool named_account = !spec.service_account_name().empty() && spec.service_account_name() != "default";
   audit.Flag(spec.has_automount_service_account_token() ? spec.automount_service_account_token() : named_account,
              "spec", named_account ? "serviceAccountName" : "automountServiceAccountToken", "no token is mounted");
@@ -107,9 +119,7 @@ std::vector<std::string> UnsupportedFields(const core::v1::Pod& pod) {
       audit.CheckContainer(container, path);
       audit.Flag(container.has_restart_policy() && (!init || container.restart_policy() != "Always"), path,
                  "restartPolicy");
-      const bool published = std::any_of(container.ports().begin(), container.ports().end(),
-                                         [](const core::v1::ContainerPort& port) { return port.host_port() != 0; });
-      audit.Flag(published && !spec.host_network(), path, "ports.hostPort", "use a NodePort Service");
+      if (!spec.host_network()) audit.CheckHostPorts(container, path);
     }
   }
   for (const core::v1::EphemeralContainer& ephemeral : spec.ephemeral_containers()) {
@@ -122,14 +132,12 @@ std::vector<std::string> UnsupportedFields(const core::v1::Pod& pod) {
 std::vector<std::string> UnsupportedFields(const core::v1::Service& service) {
   const core::v1::ServiceSpec& spec = service.spec();
   FieldAudit audit;
-  audit.Flag(spec.type() == "ExternalName", "spec", "externalName", "pods cannot look the Service up");
-  audit.Flag(spec.session_affinity() == "ClientIP", "spec", "sessionAffinity", "each connection may go to another pod");
   audit.Flag(!spec.external_ips().empty(), "spec", "externalIPs");
   audit.Flag(!spec.load_balancer_ip().empty(), "spec", "loadBalancerIP", "the address is 127.0.0.1");
   audit.Flag(!spec.load_balancer_source_ranges().empty(), "spec", "loadBalancerSourceRanges");
   for (const core::v1::ServicePort& port : spec.ports()) {
-    audit.Flag(port.protocol() != "TCP" && spec.cluster_ip() != "None", "spec",
-               fmt::format("ports{{{}}}.protocol", port.port()), "only TCP is forwarded");
+    audit.Flag(!IsForwarded(port.protocol()) && HasClusterIp(service), "spec",
+               fmt::format("ports{{{}}}.protocol", port.port()), kOnlyTcpAndUdp);
   }
   return std::move(audit.lines);
 }

@@ -9,6 +9,12 @@ bool HasClusterIp(const core::v1::Service& service) {
   return !service.spec().cluster_ip().empty() && service.spec().cluster_ip() != "None";
 }
 
+bool IsApiServerService(const core::v1::Service& service) {
+  return service.metadata().namespace_() == "default" && service.metadata().name() == "kubernetes";
+}
+
+bool IsLoopback(std::string_view address) { return address.starts_with("127."); }
+
 SliceList SlicesOf(const core::v1::Service& service, const SliceList& slices) {
   SliceList own;
   for (const auto& slice : slices) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "proto/core/v1/service.pb.h"
@@ -14,6 +15,9 @@ using SliceList = std::vector<std::shared_ptr<const discovery::v1::EndpointSlice
 
 // Whether the Service has an address of its own: it is neither headless nor an ExternalName.
 bool HasClusterIp(const core::v1::Service& service);
+// Whether it is `kubernetes`, in the namespace `default`.
+bool IsApiServerService(const core::v1::Service& service);
+bool IsLoopback(std::string_view address);
 
 // The IPv4 slices that name the Service, whoever wrote them.
 SliceList SlicesOf(const core::v1::Service& service, const SliceList& slices);
@@ -23,6 +27,8 @@ struct Backend {
   std::string address;
   int port = 0;
   std::string pod_uid;  // Empty if a user wrote the slice.
+
+  bool operator==(const Backend&) const = default;
 };
 
 // Where connections to a port may go: to the ready endpoints, or failing any, to those that still serve as they end.

@@ -1,9 +1,10 @@
 #include "containers/services/proxy.h"
 
+#include <sys/socket.h>
+
 #include <utility>
 
 #include "base/log.h"
-#include "net/socket.h"
 
 namespace skiff::containers {
 
@@ -13,14 +14,15 @@ Proxy::~Proxy() {
   fibers_.Join();
 }
 
-Result<int> Proxy::Serve(const Frontend& frontend, const net::SocketSource& source, std::vector<Backend> backends) {
+Result<int> Proxy::Serve(const Frontend& frontend, const net::SocketSource& source, std::vector<Backend> backends,
+                         std::chrono::seconds affinity) {
   if (!routes_.contains(frontend)) {
     auto route = std::make_shared<Route>();
     route->listener = SKIFF_TRY(net::Listener::OnTcp(frontend.address, frontend.port, source));
     routes_.emplace(frontend, route);
     fibers_.Spawn(*Loop::Current(), [this, route] { AcceptAll(route); });
   }
-  routes_[frontend]->backends = std::move(backends);
+  routes_[frontend]->balancer.Update(std::move(backends), affinity);
   routes_[frontend]->wanted = true;
   return routes_[frontend]->listener->port();
 }
@@ -48,11 +50,11 @@ void Proxy::AcceptAll(const std::shared_ptr<Route>& route) {
 }
 
 // Nothing has been sent when a backend refuses, so the next can be tried unnoticed.
-void Proxy::Forward(Route& route, net::Stream& client) {
-  const std::vector<Backend> backends = route.backends;
-  const size_t first = route.turn++;
-  for (size_t i = 0; i < backends.size(); ++i) {
-    const Backend& backend = backends[(first + i) % backends.size()];
+void Proxy::Forward(Route& route, net::Socket& client) {
+  net::Address peer{.size = sizeof(sockaddr_storage)};
+  getpeername(client.descriptor(), reinterpret_cast<sockaddr*>(&peer.storage), &peer.size);
+  for (const Backend& backend : route.balancer.Candidates(peer, After({}))) {
+    route.balancer.Remember(peer, backend, After({}));
     const auto server = net::ConnectTcp(backend.address, backend.port, After(std::chrono::seconds(10)),
                                         {sockets_(backend), connections_});
     if (server.ok()) return net::Splice(client, **server);

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "containers/services/endpoints.h"
+#include "containers/services/balancer.h"
+#include "net/socket.h"
 #include "net/socket_group.h"
 #include "net/stream.h"
 
@@ -29,20 +30,20 @@ class Proxy {
   ~Proxy();
 
   // Listens there, unless it already does, and returns the port. Open connections keep their backend.
-  Result<int> Serve(const Frontend& frontend, const net::SocketSource& source, std::vector<Backend> backends);
+  Result<int> Serve(const Frontend& frontend, const net::SocketSource& source, std::vector<Backend> backends,
+                    std::chrono::seconds affinity = {});
   // Stops listening wherever Serve has not been called since the last call of this.
   void DropOthers();
 
  private:
   struct Route {
     std::unique_ptr<net::Listener> listener;
-    std::vector<Backend> backends;
-    size_t turn = 0;
+    Balancer balancer;
     bool wanted = true;
   };
 
   void AcceptAll(const std::shared_ptr<Route>& route);
-  void Forward(Route& route, net::Stream& client);
+  void Forward(Route& route, net::Socket& client);
 
   const std::function<net::SocketSource(const Backend&)> sockets_;
   const std::shared_ptr<net::SocketGroup> connections_ = std::make_shared<net::SocketGroup>();

@@ -113,7 +113,7 @@ spec:
 }
 
 TEST_F(ContainerPods, StatusTellsHowAContainerFailed) {
-  ApplyPod("once", "exit 7", "ports: [{containerPort: 80, hostPort: 80}]", "restartPolicy: Never");
+  ApplyPod("once", "exit 7", "ports: [{containerPort: 80, hostPort: 80, protocol: SCTP}]", "restartPolicy: Never");
   ApplyPod("looping", "echo ran; exit 3");
   ApplyPod("unhealthy", kIdle, "livenessProbe: {exec: {command: ['false']}, failureThreshold: 1, timeoutSeconds: 30}");
   Apply(R"({apiVersion: v1, kind: Pod, metadata: {name: imageless},
@@ -121,7 +121,7 @@ TEST_F(ContainerPods, StatusTellsHowAContainerFailed) {
 
   ASSERT_TRUE(Soon([&] { return StatusOf("once").phase() == "Failed"; }));
   EXPECT_EQ(ContainerOf("once").state().terminated().exit_code(), 7);
-  EXPECT_TRUE(SoonAnEventSays("spec.containers{app}.ports.hostPort is not supported"));
+  EXPECT_TRUE(SoonAnEventSays("spec.containers{app}.ports{80}.protocol is not supported"));
 
   ASSERT_TRUE(Soon([&] { return ContainerOf("looping").state().waiting().reason() == "CrashLoopBackOff"; }));
   EXPECT_EQ(ContainerOf("looping").last_state().terminated().exit_code(), 3);

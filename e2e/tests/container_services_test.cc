@@ -111,7 +111,7 @@ spec:
     args:
     - |
       for name in web web.default web.default.svc.cluster.local; do
-        until grep -q web.default /etc/hosts && printf 'GET / HTTP/1.0\r\n\r\n' | nc $name 80 | grep -o ^one; do
+        until printf 'GET / HTTP/1.0\r\n\r\n' | nc $name 80 | grep -o ^one; do
           sleep 0.1
         done 2>/dev/null
       done

@@ -81,6 +81,9 @@ void AddClusterFlags(CLI::App& command, Options& options) {
             "What runs the pods");
   command.add_option("--container-host", options.container_host, "The container engine's socket")
       ->envname("DOCKER_HOST");
+  command
+      .add_option("--resolv-conf", options.resolv_conf, "Names the resolvers to which containers' queries are passed")
+      ->check(CLI::ExistingFile);
   AddChoice(command, "--clock", options.manual_clock, {{"real", false}, {"manual", true}},
             "manual stands still until it is advanced");
   command.add_option("--seed", options.seed, "Fixes names and UIDs, and where a manual clock starts");

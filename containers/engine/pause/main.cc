@@ -1,6 +1,6 @@
 // The pause program: all that runs in a sandbox, the container that holds a pod's namespaces. To whoever connects to
-// its Unix socket it hands a new TCP socket of its network namespace, so skiff reaches pods with no privilege and no
-// route. Its arguments:
+// one of its two Unix sockets it hands a new TCP or UDP socket of its network namespace, so skiff reaches pods with no
+// privilege and no route. Its arguments:
 //
 //   (none)               only that
 //   route ADDRESS MASK   also sends that range to the local link, as a pod does with the Services' range
@@ -12,6 +12,7 @@
 #include <net/if.h>
 #include <net/route.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -105,17 +106,20 @@ void ReapOrphans() {
   Call(SYS_rt_sigaction, SIGCHLD, kIgnore, 0L, sizeof(long));
 }
 
-long Listen() {
-  static const sockaddr_un kAddress = {AF_UNIX, "/run/skiff/socket"};
+void Listen(const sockaddr_un& address, pollfd& watched) {
   const long listener = Call(SYS_socket, AF_UNIX, SOCK_STREAM);
   Call(SYS_umask, 0);  // A private folder above it guards the socket.
-  Call(SYS_unlinkat, AT_FDCWD, kAddress.sun_path);
-  Require(Call(SYS_bind, listener, &kAddress, sizeof kAddress));
+  Call(SYS_unlinkat, AT_FDCWD, address.sun_path);
+  Require(Call(SYS_bind, listener, &address, sizeof address));
   Require(Call(SYS_listen, listener, SOMAXCONN));
-  return listener;
+  watched.fd = static_cast<int>(listener);
+  watched.events = POLLIN;
 }
 
-void HandOverSocket(long client) {
+void HandOverSocket(const pollfd& listener, long type) {
+  if (listener.revents == 0) return;
+  const long client = Call(SYS_accept, listener.fd);
+  Require(client);
   static struct {
     size_t length = CMSG_LEN(sizeof(int));
     int level = SOL_SOCKET;
@@ -129,9 +133,10 @@ void HandOverSocket(long client) {
   message.msg_iovlen = 1;
   message.msg_control = &rights;
   message.msg_controllen = sizeof rights;
-  rights.descriptor = static_cast<int>(Call(SYS_socket, AF_INET, SOCK_STREAM | SOCK_NONBLOCK));
+  rights.descriptor = static_cast<int>(Call(SYS_socket, AF_INET, type | SOCK_NONBLOCK));
   Call(SYS_sendmsg, client, &message, MSG_NOSIGNAL);
   Call(SYS_close, rights.descriptor);
+  Call(SYS_close, client);
 }
 
 }  // namespace
@@ -144,11 +149,14 @@ extern "C" [[noreturn]] void PauseMain(const char* const* stack) {
     (arguments[1][0] == 'r' ? RouteToLink : OwnRange)(socket, arguments[2], arguments[3]);
   }
   ReapOrphans();
-  const long listener = Listen();
+  static const sockaddr_un kUdp = {AF_UNIX, "/run/skiff/udp"};
+  static const sockaddr_un kTcp = {AF_UNIX, "/run/skiff/socket"};  // Last, since skiff waits for this one.
+  static pollfd listeners[2];
+  Listen(kUdp, listeners[0]);
+  Listen(kTcp, listeners[1]);
   while (true) {
-    const long client = Call(SYS_accept, listener);
-    Require(client);
-    HandOverSocket(client);
-    Call(SYS_close, client);
+    if (Call(SYS_ppoll, listeners, 2) <= 0) continue;
+    HandOverSocket(listeners[0], SOCK_DGRAM);
+    HandOverSocket(listeners[1], SOCK_STREAM);
   }
 }
