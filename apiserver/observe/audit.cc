@@ -26,6 +26,9 @@ Bytes AuditRecord(const Call& call, Time now) {
   audit.set_verb(std::string(client::VerbName(call.request.verb)));
   audit.set_subresource(call.request.subresource);
   audit.set_reason(WellFormed(std::string_view(call.request.reason).substr(0, kMaxReasonLength)));
+  // The verb does not tell an apply from any other patch.
+  const bool applies = call.request.verb == client::Verb::kPatch && call.request.format == client::BodyFormat::kApply;
+  if (applies && audit.reason().empty()) audit.set_reason("server-side apply");
   audit.set_manager(ManagerName(call));
   return Share(audit.SerializeAsString());
 }
