@@ -22,6 +22,7 @@ TEST(Action, IsWordedAsACommand) {
   EXPECT_EQ(Worded("{annotate: svc/web, with: {a: 1, b: null}}"),
             "kubectl-lite annotate svc/web a=1 b- --overwrite -n class");
   EXPECT_EQ(Worded("{advance: 5m}"), "kubectl-lite clock advance 5m");
+  EXPECT_EQ(Worded("{recover: node-2}"), "kubectl-lite annotate node/node-2 sim.skiff/fault- --overwrite");
 }
 
 TEST(Action, QuotesWhatAShellWouldRead) {

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "client/rollback.h"
 #include "lessons/webhook.h"
+#include "proto/core/v1/node.pb.h"
 
 namespace skiff::lessons {
 namespace {
@@ -186,6 +187,16 @@ Result<> DoGet(const Order& order, Stage& stage, Outcome& outcome) {
   return {};
 }
 
+std::string NodeFaultCommand(const Order& order, const char* annotation) {
+  return ShellLine("kubectl-lite", {"annotate", "node/" + order.subject, annotation, "--overwrite"});
+}
+
+Result<> SetNodeFault(const Order& order, const api::Json& fault, Stage& stage, Outcome& outcome) {
+  const Order on_node{order.action, order.subject, {&api::ResourceOf<core::v1::Node>(), order.subject}, ""};
+  const api::Json patch = Nested({"metadata", "annotations", "sim.skiff/fault"}, fault);
+  return SendAndReport(on_node, PatchFor(on_node, BodyFormat::kMergePatch, patch), "annotated", stage, outcome);
+}
+
 std::string WatchCommand(const Order& order) {
   const api::ResourceId& id = order.target.resource->id;
   return ShellLine("kubectl", {"get", "--raw",
@@ -261,6 +272,16 @@ const std::vector<Verb>& Verbs() {
        UndoCommand,
        DoUndo},
       {"delete", kObject, {}, DeleteCommand, DoDelete},
+      {"fail",
+       kWord,
+       {},
+       [](const Order& order) { return NodeFaultCommand(order, "sim.skiff/fault=down"); },
+       [](const Order& order, Stage& stage, Outcome& outcome) { return SetNodeFault(order, "down", stage, outcome); }},
+      {"recover",
+       kWord,
+       {},
+       [](const Order& order) { return NodeFaultCommand(order, "sim.skiff/fault-"); },
+       [](const Order& order, Stage& stage, Outcome& outcome) { return SetNodeFault(order, nullptr, stage, outcome); }},
       {"get", kObject, {{"field", Form::kText, true}}, GetCommand, DoGet},
       {"watch", kResource, {{"from", Form::kText, true}}, WatchCommand, DoWatch},
       {"pause",
