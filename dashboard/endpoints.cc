@@ -70,7 +70,7 @@ api::JsonObject ProgressJson(const lessons::Lesson& lesson, const lessons::Progr
 Result<std::string> NextWrites(client::Controls& controls, const net::Fields& query) {
   v1::HistoryRequest request;
   request.set_since(std::string(net::Parameter(query, "since").value_or("0")));
-  request.set_objects(true);
+  request.set_objects(net::Parameter(query, "objects") != "false");
   request.set_limit(kWritesPerReply);
   if (net::Parameter(query, "wait") == "true") request.set_wait(kHistoryWait);
   const v1::History history = SKIFF_TRY(controls.History(request));
@@ -136,15 +136,31 @@ Result<std::string> Endpoints::Answer(const net::HttpRequest& request) {
 // The page asks for these whenever it has lost the cluster.
 Result<std::string> Endpoints::Objects() {
   static const api::ResourceId kDrawn[] = {
-      {"", "v1", "namespaces"}, {"apps", "v1", "deployments"}, {"apps", "v1", "replicasets"},
-      {"", "v1", "pods"},       {"", "v1", "services"},        {"autoscaling", "v2", "horizontalpodautoscalers"},
+      {"", "v1", "namespaces"},
+      {"", "v1", "nodes"},
+      {"", "v1", "pods"},
+      {"", "v1", "services"},
+      {"", "v1", "persistentvolumeclaims"},
+      {"", "v1", "events"},
+      {"apps", "v1", "deployments"},
+      {"apps", "v1", "replicasets"},
+      {"apps", "v1", "statefulsets"},
+      {"apps", "v1", "daemonsets"},
+      {"apps", "v1", "controllerrevisions"},
+      {"batch", "v1", "jobs"},
+      {"batch", "v1", "cronjobs"},
+      {"autoscaling", "v2", "horizontalpodautoscalers"},
+      {"policy", "v1", "poddisruptionbudgets"},
+      {"storage.k8s.io", "v1", "storageclasses"},
   };
   FollowKubeconfig();
   const std::shared_ptr<client::Connection> cluster = cluster_;
   std::string objects;
   std::vector<int64_t> revisions;
   for (const api::ResourceId& resource : kDrawn) {
-    const client::Response list = SKIFF_TRY(cluster->client().Do({client::Verb::kList, resource}));
+    client::Request request{client::Verb::kList, resource};
+    if (resource.name == "events") request.list.field_selector = "type=Warning";
+    const client::Response list = SKIFF_TRY(cluster->client().Do(std::move(request)));
     revisions.push_back(list.revision);
     for (const Bytes& item : list.items) {
       if (!objects.empty()) objects += ',';

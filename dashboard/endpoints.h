@@ -14,7 +14,7 @@ namespace skiff::dashboard {
 // What the page may ask, each answered in JSON from the cluster's public API. Calls must all run on one loop.
 //
 //   GET  /api/objects               every object that the page draws, and the revisions between which they were read
-//   GET  /api/history?since=&wait=  the next writes, and the state of the test controls
+//   GET  /api/history?since=&wait=  the next writes, and the state of the test controls; objects=false is briefer
 //   POST /api/commands, /api/actions   {namespace, actions}: words them, or performs them
 //   GET  /api/lessons, /api/lesson     the lessons, and the one under way after checking its step
 //   POST /api/lesson/VERB              start {name}, solve, answer {choice}, next, leave

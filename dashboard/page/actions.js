@@ -9,16 +9,24 @@ const KEPT_COMMANDS = 500;
 /** @type {Map<string, string>} */
 const commands = new Map();
 
-/** @param {Action[]} actions */
-export async function perform(actions) {
-  if (state.busy) return;
+/** @type {Set<string>} The requests that have yet to be answered. */
+const pending = new Set();
+let queue = Promise.resolve();
+
+/** One request at a time, in order. The same again before it has been answered is a slip. @param {Action[]} actions */
+export function perform(actions) {
+  const request = { namespace: state.namespace, actions };
+  const key = JSON.stringify(request);
+  if (pending.has(key)) return;
+  const queued = pending.size > 0;
+  pending.add(key);
   update({ busy: true, version: Infinity });
-  try {
-    update({ outcomes: await call('actions', { namespace: state.namespace, actions }) });
-  } catch (error) {
-    update({ outcomes: [{ command: '', output: '', warnings: [], error: explain(error) }] });
-  }
-  update({ busy: false });
+  queue = queue.then(async () => {
+    const outcomes = await call('actions', request)
+      .catch((error) => [{ command: '', output: '', warnings: [], error: explain(error) }]);
+    pending.delete(key);
+    update({ outcomes: queued ? [...state.outcomes, ...outcomes] : outcomes, busy: pending.size > 0 });
+  });
 }
 
 /**

@@ -2,20 +2,34 @@
 
 import { h } from './dom.js';
 import { colourOf } from './picture.js';
+import { groupBy } from './scene.js';
 import { loadOn } from './series.js';
 import { update } from './state.js';
 import { menu, timeOfDay } from './widgets.js';
 
 /** @import {Child} from './dom.js' */
 /** @import {Sample} from './series.js' */
-/** @import {ReplicaSet} from './things.js' */
+/** @import {ReplicaSet} from './workload-facts.js' */
 
-const WIDTH = 640;
-const MARGIN = { left: 42, right: 112, top: 10, bottom: 22 };
+/** With more room than this a chart is magnified. With less it is drawn narrower, so that its labels stay legible. */
+const WIDEST = 640;
+const NARROW = 480;
+const MARGIN = { left: 42, top: 10, bottom: 22 };
 const CAPTION = { width: 34, height: 13 };
 
 /** A rollout can be over in a millisecond, so by default each change gets the same width. */
 let spacing = 'change';
+let width = WIDEST;
+
+/** Call after drawing, and when the window's size has changed. */
+export function fitCharts() {
+  const fitting = Math.min(WIDEST, document.querySelector('.charts')?.clientWidth || width);
+  if (fitting !== width) update();
+  width = fitting;
+}
+
+/** @param {string} full @param {string} brief */
+const label = (full, brief) => (width < NARROW ? brief : full);
 
 /** Maps samples and values to the drawing. Each sample holds until the next. */
 class Plot {
@@ -28,7 +42,8 @@ class Plot {
     this.top = Math.max(1, most) * 1.08;
     const times = [...samples.map((sample) => sample.time), Math.max(now, samples[samples.length - 1].time + 1000)];
     const places = spacing === 'time' ? times.map((time) => time - times[0]) : times.map((_, place) => place);
-    const span = WIDTH - MARGIN.left - MARGIN.right;
+    this.right = width - (width < NARROW ? 56 : 112);
+    const span = this.right - MARGIN.left;
     this.edges = places.map((place) => MARGIN.left + (span * place) / places[samples.length]);
   }
 
@@ -49,20 +64,21 @@ class Plot {
   }
 
   /**
-   * Names a band in the middle of its roomiest stretch, if there is room.
-   * @param {string} text @param {number[]} low @param {number[]} high
+   * Names each revision that a band has been, in the middle of its roomiest stretch, if there is room.
+   * @param {string[]} names At each sample. @param {number[]} low @param {number[]} high
    */
-  caption(text, low, high) {
+  captions(names, low, high) {
     const roomy = (/** @type {number} */ place) => this.y(low[place]) - this.y(high[place]) >= CAPTION.height;
-    let best = { width: CAPTION.width, x: 0, y: 0 };
+    /** @type {Map<string, {room: number, x: number, y: number}>} */
+    const best = new Map();
     for (let first = 0, last = 0; first < low.length; first = last = last + 1) {
       if (!roomy(first)) continue;
-      while (low[last + 1] === low[first] && roomy(last + 1)) last++;
-      const width = this.edges[last + 1] - this.edges[first];
-      if (width < best.width) continue;
-      best = { width, x: this.edges[first] + width / 2, y: this.y(low[first]) - 4 };
+      while (low[last + 1] === low[first] && names[last + 1] === names[first] && roomy(last + 1)) last++;
+      const room = this.edges[last + 1] - this.edges[first];
+      if (room < (best.get(names[first])?.room ?? CAPTION.width)) continue;
+      best.set(names[first], { room, x: this.edges[first] + room / 2, y: this.y(low[first]) - 4 });
     }
-    return best.x > 0 && h('text.caption', { x: best.x, y: best.y }, text);
+    return [...best].map(([name, { x, y }]) => h('text.caption', { x, y }, `rev ${name}`));
   }
 
   /** @param {string} style @param {(number | null)[]} values Null leaves a gap. */
@@ -83,7 +99,7 @@ class Plot {
       .sort((a, b) => a.y - b.y)
       .map(({ style, y, text }) => {
         above = Math.max(y, above + 14);
-        return h('text.end', { class: style, x: WIDTH - MARGIN.right + 8, y: above }, text);
+        return h('text.end', { class: style, x: this.right + 8, y: above }, text);
       });
   }
 
@@ -96,13 +112,13 @@ class Plot {
     const cursor = (this.edges[shown] + this.edges[shown + 1]) / 2;
     const onclick = (/** @type {any} */ event) => {
       const box = event.currentTarget.getBoundingClientRect();
-      const x = ((event.clientX - box.left) / box.width) * WIDTH;
+      const x = ((event.clientX - box.left) / box.width) * width;
       const clicked = Math.max(0, this.edges.findLastIndex((edge) => edge <= x));
       update({ version: this.samples[clicked]?.version ?? Infinity });
     };
-    return h('svg.chart', { viewBox: `0 0 ${WIDTH} ${this.height}`, role: 'img', 'aria-label': description, onclick },
+    return h('svg.chart', { viewBox: `0 0 ${width} ${this.height}`, role: 'img', 'aria-label': description, onclick },
       levels.map((level) => [
-        h('path.grid', { d: `M${MARGIN.left} ${this.y(level)}H${WIDTH - MARGIN.right}` }),
+        h('path.grid', { d: `M${MARGIN.left} ${this.y(level)}H${this.right}` }),
         h('text', { x: MARGIN.left - 8, y: this.y(level) + 4, 'text-anchor': 'end' }, `${level}${unit}`),
       ]),
       stamps.map((edge) => {
@@ -119,6 +135,18 @@ class Plot {
 const keyEntry = (style, text) => h('span', {}, h('i', { class: style }), text);
 
 /**
+ * A rollback renumbers a ReplicaSet, so each colour is given with every number that it has had in the chart.
+ * @param {{colour: string, names: string[]}[]} bands
+ */
+function revisionKey(bands) {
+  return [...groupBy(bands, ({ colour }) => colour)].map(([colour, all]) => {
+    const numbers = [...new Set(all[0].names.filter(Boolean))];
+    const text = `rev ${numbers.length > 3 ? `…${numbers.slice(-3).join(', ')}` : numbers.join(', ')}`;
+    return keyEntry(`swatch ${colour}`, all.length > 1 ? 'older' : text);
+  });
+}
+
+/**
  * Available pods lie at the bottom and the rest on top, so the solid part can be read against the floor and the
  * whole against the ceiling.
  * @param {Sample[]} samples @param {number} now @param {number} version
@@ -129,11 +157,10 @@ function replicaChart(samples, now, version) {
   /** @param {string} style @param {(set: ReplicaSet) => number} size */
   const stack = (style, size) => [...sets.values()].map((set) => {
     const low = level;
-    level = samples.map((sample, place) => {
-      const then = sample.sets.find(({ uid }) => uid === set.uid);
-      return low[place] + (then ? size(then) : 0);
-    });
-    return { style: `${style} ${colourOf(set)}`, name: `rev ${set.revision}`, low, high: level };
+    const versions = samples.map((sample) => sample.sets.find(({ uid }) => uid === set.uid));
+    level = versions.map((then, place) => low[place] + (then ? size(then) : 0));
+    const names = versions.map((then) => String(then?.revision ?? ''));
+    return { style: `${style} ${colourOf(set)}`, colour: colourOf(set), names, low, high: level };
   });
   const solid = stack('available', (set) => Math.min(set.available, set.replicas));
   const pale = stack('unavailable', (set) => Math.max(0, set.replicas - set.available));
@@ -145,7 +172,7 @@ function replicaChart(samples, now, version) {
     h('figcaption', {},
       h('h3', {}, 'Replicas by revision'),
       h('div.key', {},
-        [...sets.values()].slice(-5).map((set) => keyEntry(`swatch ${colourOf(set)}`, `rev ${set.revision}`)),
+        revisionKey(solid),
         keyEntry('swatch hatched', 'not available')),
       menu('Spacing of the charts', spacings, spacing, (chosen) => {
         spacing = chosen;
@@ -156,10 +183,13 @@ function replicaChart(samples, now, version) {
         h('path.hatch', { d: 'M3 0v6' })),
       [...solid, ...pale].map(({ style, low, high }) => plot.band(style, low, high)),
       pale.length > 0 && plot.band('hatching', pale[0].low, level),
-      solid.map(({ name, low, high }) => plot.caption(name, low, high)),
+      solid.flatMap(({ names, low, high }) => plot.captions(names, low, high)),
       plot.line('ceiling', ceilings),
       plot.line('floor', samples.map((sample) => sample.deployment.floor)),
-      plot.labels([['ceiling', ceiling, `surge limit ${ceiling}`], ['floor', floor, `min available ${floor}`]])));
+      plot.labels([
+        ['ceiling', ceiling, `${label('surge limit', 'max')} ${ceiling}`],
+        ['floor', floor, `${label('min available', 'min')} ${floor}`],
+      ])));
 }
 
 /** @param {Sample[]} samples @param {number} now @param {number} version */
@@ -181,7 +211,7 @@ function loadChart(samples, now, version) {
       h('div.key', {}, lines.map(([name]) => keyEntry(`stroke ${name}`, Reflect.get(meanings, name))))),
     plot.draw(`CPU as a share of the request: ${latest.join(', ')}`, '%', version,
       lines.map(([name, values]) => plot.line(name, values)),
-      plot.labels(ends)));
+      plot.labels(ends.map(([name, value, text]) => [name, value, label(text, `${value}%`)]))));
 }
 
 /** @param {Sample[]} samples @param {number} now @param {number} version The one being looked at. */

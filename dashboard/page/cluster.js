@@ -2,7 +2,7 @@
 
 import { toThing } from './things.js';
 
-/** @import {Thing, Deployment, ReplicaSet, Pod, Autoscaler, Service} from './things.js' */
+/** @import {Thing} from './things.js' */
 /** @typedef {{path: string, before?: string, after?: string}} Change */
 /**
  * @typedef {{user: string, verb: string, resource: string, subresource?: string, name: string, reason?: string,
@@ -10,22 +10,32 @@ import { toThing } from './things.js';
  */
 /**
  * @typedef {Deed & {version: number, time: number, namespace: string, uid: string, before: Thing | null,
- *   after: Thing | null}} Write
- */
-/**
- * @typedef {{deployment: Deployment, sets: ReplicaSet[], autoscaler: Autoscaler | undefined,
- *   service: Service | undefined}} Workload
+ *   after: Thing | null, aged: boolean}} Write An aged one is still listed, but there is no picture of its time.
  */
 /** @typedef {Map<string, Thing>} Things By UID. */
-/** @typedef {{namespace: string, things: Things, writes: Write[]}} Present */
+/** @typedef {string | null} Scope A namespace, or null for all of them. Either way with the nodes. */
+/** @typedef {{scope: Scope, things: Things, writes: Write[]}} Present */
 
 const KEPT_WRITES = 20000;
+const KEPT_AGED_WRITES = 2000;
+const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob', 'Job', 'Pod'];
+/** What pods depend on that lies in no namespace. */
+const SHARED_RESOURCES = ['nodes', 'storageclasses'];
+
+export const RESTORER = 'system:restore';
+
+/** @param {Deed} deed */
+export const isPerson = ({ user }) => Boolean(user) && !user.startsWith('system:');
+
+/** Whether somebody would look for it long after. @param {Write} write */
+export const isMemorable = (write) => (isPerson(write) || (write.user === RESTORER && write.resource !== 'pods'))
+  && write.resource !== 'events' && write.subresource !== 'status';
 
 /**
  * Every write gets the same fields, which keeps passes over thousands of them quick.
  * @param {any} item @returns {Write}
  */
-function toWrite(item) {
+export function toWrite(item) {
   const { user, manager, verb, type, resource, subresource, namespace = '', name, uid, reason, changes } = item;
   return {
     user, manager, verb, type, resource, subresource, namespace, name, uid, reason, changes,
@@ -33,6 +43,7 @@ function toWrite(item) {
     time: Date.parse(item.time),
     before: toThing(item.previous),
     after: toThing(item.object),
+    aged: false,
   };
 }
 
@@ -56,46 +67,71 @@ export class Cluster {
       this.writes.push(write);
       this.#present = null;
     }
-    this.writes.splice(0, this.writes.length - KEPT_WRITES);
+    const firstOfRecent = this.writes.findIndex((write) => !write.aged);
+    this.remember(this.writes.splice(firstOfRecent, this.writes.length - firstOfRecent - KEPT_WRITES));
+  }
+
+  /**
+   * Keeps what people did, however much the controllers have written since.
+   * @param {Write[]} older Those that are not older than the recent writes are passed over.
+   */
+  remember(older) {
+    if (!older.length) return;
+    const recent = this.writes.filter((write) => !write.aged);
+    const aged = new Map([...this.writes, ...older]
+      .filter((write) => write.version < (recent[0]?.version ?? Infinity) && isMemorable(write))
+      .map((write) => [write.version, { ...write, before: null, after: null, aged: true }]));
+    this.writes = [...[...aged.values()].sort((a, b) => a.version - b.version).slice(-KEPT_AGED_WRITES), ...recent];
+    this.#present = null;
+  }
+
+  /** Tells one cluster from another. */
+  identity() {
+    return [...this.things.values()].find(({ kind, name }) => kind === 'Namespace' && name === 'kube-system')?.uid;
   }
 
   namespaces() {
     return [...this.things.values()].flatMap((thing) => (thing.kind === 'Namespace' ? thing.name : [])).sort();
   }
 
-  /** The first namespace with a Deployment in it. */
+  /** The first namespace with a workload in it. */
   busyNamespace() {
-    const busy = [...this.things.values()].flatMap((thing) => (thing.kind === 'Deployment' ? thing.namespace : []));
+    const busy = [...this.things.values()].flatMap((thing) => (WORKLOADS.includes(thing.kind) ? thing.namespace : []));
     return busy.includes('default') ? 'default' : busy.sort()[0];
   }
 
   /**
-   * A namespace now, and all its writes since it was last created. The same object, until the next write.
-   * @param {string} namespace @returns {Present}
+   * What is in scope now, and its writes since the namespace was last created. The same object, until the next write.
+   * @param {Scope} scope @returns {Present}
    */
-  present(namespace) {
-    if (this.#present?.namespace === namespace) return this.#present;
-    const birth = this.writes.findLastIndex(
-      (write) => write.resource === 'namespaces' && write.name === namespace && write.type === 'ADDED',
-    );
+  present(scope) {
+    if (this.#present?.scope === scope) return this.#present;
+    /** @param {Write} write */
+    const isOwn = (write) => write.resource === 'namespaces' && write.name === scope;
+    /** @param {Write} write */
+    const inScope = (write) => (write.namespace
+      ? write.namespace === (scope ?? write.namespace)
+      : SHARED_RESOURCES.includes(write.resource) || isOwn(write));
+    const birth = this.writes.findLastIndex((write) => isOwn(write) && write.type === 'ADDED');
     this.#present = {
-      namespace,
-      writes: this.writes.filter((write, place) => place > birth && write.namespace === namespace),
-      things: new Map([...this.things].filter(([, thing]) => thing.namespace === namespace)),
+      scope,
+      writes: this.writes.filter((write, place) => place > birth && inScope(write)),
+      things: new Map([...this.things].filter(([, { namespace }]) => !namespace || namespace === (scope ?? namespace))),
     };
     return this.#present;
   }
 
   /**
-   * A namespace just after one write, and that write's place among them all.
-   * @param {string} namespace @param {number} version
+   * What was in scope just after one write, or null if that is too long ago, and the write's place among them all.
+   * @param {Scope} scope @param {number} version
    */
-  at(namespace, version) {
-    const { writes, things: latest } = this.present(namespace);
+  at(scope, version) {
+    const { writes, things: latest } = this.present(scope);
     const things = new Map(latest);
     let place = writes.length - 1;
     for (; place >= 0 && writes[place].version > version; place--) put(things, writes[place].uid, writes[place].before);
-    return { things, writes, place };
+    const known = version === Infinity || writes[place]?.aged === false;
+    return { things: known ? things : null, writes, place };
   }
 }
 
@@ -103,42 +139,4 @@ export class Cluster {
 export function put(things, uid, thing) {
   if (thing) things.set(uid, thing);
   else things.delete(uid);
-}
-
-/** @param {Deployment} deployment @param {Iterable<Thing>} things @returns {Workload} */
-export function workloadOf(deployment, things) {
-  /** @type {Workload} */
-  const workload = { deployment, sets: [], autoscaler: undefined, service: undefined };
-  for (const thing of things) {
-    if (thing.kind === 'ReplicaSet' && thing.owner === deployment.uid) workload.sets.push(thing);
-    if (thing.kind === 'HorizontalPodAutoscaler' && thing.target === deployment.name) workload.autoscaler = thing;
-    if (thing.kind === 'Service' && selects(thing, deployment) && !workload.service?.load) workload.service = thing;
-  }
-  workload.sets.sort((a, b) => b.revision - a.revision);
-  return workload;
-}
-
-/** @param {Service} service @param {Deployment} deployment */
-function selects({ selector }, { labels }) {
-  const terms = Object.entries(selector);
-  return terms.length > 0 && terms.every(([key, value]) => labels[key] === value);
-}
-
-/** @param {Things} things */
-export function workloadsIn(things) {
-  const others = [...things.values()].filter((thing) => thing.kind !== 'Pod');
-  return others
-    .flatMap((thing) => (thing.kind === 'Deployment' ? workloadOf(thing, others) : []))
-    .sort((a, b) => a.deployment.name.localeCompare(b.deployment.name));
-}
-
-/** @param {Things} things @returns {Map<string, Pod[]>} By the UID of their owner. */
-export function podsByOwner(things) {
-  const pods = new Map();
-  for (const thing of things.values()) {
-    if (thing.kind !== 'Pod') continue;
-    if (!pods.has(thing.owner)) pods.set(thing.owner, []);
-    pods.get(thing.owner).push(thing);
-  }
-  return pods;
 }

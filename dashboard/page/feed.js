@@ -1,12 +1,13 @@
 // Keeps the page's copy of the cluster current: lists once, then follows the history. After any failure it starts
-// over, since the cluster that answers next may be another. It holds one connection, and that only briefly.
+// over, since the cluster that answers next may be another. It holds no connection for long.
 
 import { call, explain } from './api.js';
-import { Cluster } from './cluster.js';
+import { Cluster, toWrite } from './cluster.js';
 import { state, update } from './state.js';
 
-/** How far before the page opened its timeline reaches, in resourceVersions. */
+/** How far before the page opened its pictures reach, in resourceVersions, and how far people's writes do. */
 const BACKLOG = 5000;
+const MEMORY = 100000;
 const RETRY_MS = 750;
 
 /** @param {() => void} onNews Called when the cluster or its controls have changed. */
@@ -25,7 +26,8 @@ export async function followCluster(onNews) {
 async function followUntilGap(onNews) {
   const { objects, earliest, latest } = await call('objects');
   const cluster = new Cluster(objects);
-  let since = Math.max(0, earliest - BACKLOG);
+  const start = Math.max(0, earliest - BACKLOG);
+  let since = start;
   for (;;) {
     const shown = state.cluster === cluster;
     const { history, controls } = await call(`history?since=${since}&wait=${shown}`);
@@ -42,9 +44,26 @@ async function followUntilGap(onNews) {
     if (!caughtUp) continue;
 
     const news = !shown || history.items.length > 0 || !sameControls(controls);
-    if (!shown) update({ cluster, connection: 'live', version: Infinity });
+    if (!shown) {
+      const { writes } = state.cluster;
+      if (state.cluster.identity() === cluster.identity()) cluster.remember(writes.filter((w) => w.version <= latest));
+      // A failure is the main loop's to report.
+      recall(cluster, start).catch(() => {});
+      update({ cluster, connection: 'live', version: Infinity });
+    }
     update({ controls });
     if (news) onNews();
+  }
+}
+
+/** Reads what people did before the backlog. @param {Cluster} cluster @param {number} until */
+async function recall(cluster, until) {
+  for (let since = Math.max(0, until - MEMORY); since < until;) {
+    const { history } = await call(`history?since=${since}&objects=false`);
+    if (!history.items?.length) return;
+    cluster.remember(history.items.map(toWrite));
+    since = Number(history.resourceVersion);
+    update();
   }
 }
 

@@ -1,12 +1,14 @@
 // The page's frame, its keyboard shortcuts, and its start.
 
+import { fitCharts } from './charts.js';
 import { h, mount } from './dom.js';
 import { followCluster } from './feed.js';
 import { labPage } from './lab.js';
 import { catalogue, checkLesson, lessonNamespace, lessonPanel, listLessons } from './lessons.js';
 import { address, followAddress, go, route } from './router.js';
-import { enterNamespace, stage, visit } from './stage.js';
-import { drawWith, state, update } from './state.js';
+import { stage } from './stage.js';
+import { drawWith, holdStill, scope, state, update } from './state.js';
+import { enterCluster, visit } from './target.js';
 import { scrub } from './timeline.js';
 import { badge, button, counted, icon, iconButton, menu, timeOfDay } from './widgets.js';
 
@@ -21,7 +23,7 @@ import { badge, button, counted, icon, iconButton, menu, timeOfDay } from './wid
 
 /** @type {Tab[]} */
 const TABS = [
-  { view: 'cluster', label: 'Cluster', draw: () => stage(null), path: () => [state.namespace], enter: enterNamespace },
+  { view: 'cluster', label: 'Cluster', draw: () => stage(null), path: () => [state.namespace], enter: enterCluster },
   { view: 'lessons', label: 'Lessons', draw: lessonsView, enter: enterLessons },
   { view: 'lab', label: 'Lab', draw: labPage },
 ];
@@ -75,8 +77,8 @@ function masthead() {
   const whoIsPaused = paused.length > 2 ? counted(paused.length, 'controller') : paused.join(', ');
   return h('header.masthead', {},
     h('span.brand', {}, h('img', { src: 'icon.svg', alt: '' }), 'skiff'),
-    h('nav', { 'aria-label': 'Views' }, TABS.map(tabLink)),
-    controls && route.view === 'cluster' && h('label.namespace', {}, h('span', {}, 'Namespace'),
+    h('nav.tabs', { 'aria-label': 'Views' }, TABS.map(tabLink)),
+    controls && route.view === 'cluster' && scope() !== null && h('label.namespace', {}, h('span', {}, 'Namespace'),
       menu('Namespace', names.map((name) => [name, name]), namespace, visit)),
     h('div.standing', {},
       paused.length > 0 && badge('busy', 'pause', `Paused: ${whoIsPaused}`),
@@ -101,11 +103,21 @@ function skipLink() {
 /** @type {Element[]} */
 let revealed = [];
 
-/** Scrolls to the write being looked at, and to a lesson's newest part, when they change. */
+/** Scrolls its list alone, and never the page, where the scrubber would slip away. @param {Element} row */
+function revealWrite(row) {
+  const list = /** @type {Element} */ (row.closest('.writes'));
+  const [inner, outer] = [row, list].map((element) => element.getBoundingClientRect());
+  list.scrollTop += Math.min(inner.top - outer.top, Math.max(0, inner.bottom - outer.bottom));
+}
+
+/** Scrolls to the write being looked at or to the present, and to a lesson's newest part, when they change. */
 function reveal() {
-  const newest = '.write.current, .question.due, .feedback:has(b), .then + .row .primary';
+  const newest = '.write.current, .writes .present, .question.due, .feedback:has(b), .then + .row .primary';
   const wanted = [...document.querySelectorAll(newest)];
-  for (const element of wanted) if (!revealed.includes(element)) element.scrollIntoView({ block: 'nearest' });
+  for (const element of wanted.filter((each) => !revealed.includes(each))) {
+    if (element.closest('.writes')) revealWrite(element);
+    else element.scrollIntoView({ block: 'nearest' });
+  }
   revealed = wanted;
 }
 
@@ -122,6 +134,13 @@ document.addEventListener('keydown', (event) => {
   if (!typing && !event.metaKey && event.ctrlKey === event.altKey) SHORTCUTS.get(event.key)?.();
 });
 
+// A button that moved between being pressed and let go would lose the click.
+addEventListener('pointerdown', (event) => {
+  holdStill(event.button === 0 && /** @type {Element} */ (event.target).closest('button, a') !== null);
+});
+for (const end of ['pointerup', 'pointercancel', 'contextmenu', 'blur']) addEventListener(end, () => holdStill(false));
+addEventListener('resize', fitCharts);
+
 const theme = localStorage.getItem('theme');
 if (theme) document.documentElement.dataset.theme = theme;
 
@@ -130,10 +149,10 @@ drawWith(() => {
   const lost = state.connection === 'lost';
   render(skipLink(), masthead(), lost && lostBanner(), currentTab()?.draw());
   reveal();
+  fitCharts();
 });
 followAddress(arrive);
 followCluster(() => {
-  // An address that names no namespace gets one once the cluster has answered.
-  if (!state.namespace && route.view === 'cluster') arrive();
+  if (route.view === 'cluster') enterCluster();
   checkLesson();
 });

@@ -1,15 +1,28 @@
-// A Deployment, drawn: its ReplicaSets by revision, their pods by state, and its autoscaler.
+// What the cards are drawn from: pods, revisions, figures, and sentences on what is stuck.
 
 import { h } from './dom.js';
+import { offers } from './offers.js';
+import { groupBy } from './scene.js';
+import { update } from './state.js';
 import { badge, button, counted, icon } from './widgets.js';
 
 /** @import {Child} from './dom.js' */
-/** @import {Workload} from './cluster.js' */
-/** @import {Autoscaler, Deployment, Pod, PodState, ReplicaSet} from './things.js' */
+/** @import {Pod, PodState} from './pod-facts.js' */
+/** @import {Trouble} from './stuck-pods.js' */
+/**
+ * @typedef {object} Card
+ * @property {string} key
+ * @property {string} kind
+ * @property {string} name
+ * @property {Trouble[]} troubles
+ * @property {() => {badges?: Child[], body: Child[]}} draw Not called for a card that is left out.
+ */
 
 const COLOURS = 6;
 const MOST_TILES = 48;
-const MOST_IDLE_SETS = 3;
+const MOST_TROUBLES = 4;
+const MOST_IDLE_REVISIONS = 3;
+const CARDS_IN_A_PAGE = 24;
 
 /** @type {Record<PodState, import('./widgets.js').Icon>} In the order in which they are drawn. */
 const SYMBOLS = { ready: 'check', starting: 'dots', failing: 'cross', stopping: 'down', finished: 'dash' };
@@ -23,17 +36,26 @@ const MARKS = {
   finished: 'm0 3h6',
 };
 
-/** @type {Map<string, string[]>} */
-const setsSeen = new Map();
+/** @type {Map<string, Map<string, number>>} By workload, the colour of each revision's object. */
+const palettes = new Map();
+let cardsWanted = CARDS_IN_A_PAGE;
 
 /**
- * A ReplicaSet keeps its colour when a rollback gives it a new revision.
- * @param {{uid: string, owner: string}} set
+ * Gives a workload's foremost revisions a colour each, which they keep when a rollback renumbers them. No two share
+ * one, so the rest are grey.
+ * @param {string} owner @param {{uid: string}[]} revisions The foremost first.
  */
-export function colourOf({ uid, owner }) {
-  const seen = setsSeen.get(owner) ?? [];
-  if (!seen.includes(uid)) setsSeen.set(owner, [...seen, uid]);
-  return `colour-${(seen.includes(uid) ? seen.indexOf(uid) : seen.length) % COLOURS}`;
+export function paint(owner, revisions) {
+  const foremost = [...new Set(revisions.map(({ uid }) => uid))].slice(0, COLOURS);
+  const palette = new Map([...palettes.get(owner) ?? []].filter(([uid]) => foremost.includes(uid)));
+  const free = [...Array(COLOURS).keys()].filter((colour) => ![...palette.values()].includes(colour));
+  for (const uid of foremost.reverse()) palette.set(uid, palette.get(uid) ?? free.shift() ?? 0);
+  palettes.set(owner, palette);
+}
+
+/** @param {{uid: string, owner: string} | undefined} revision */
+export function colourOf(revision) {
+  return `colour-${(revision && palettes.get(revision.owner)?.get(revision.uid)) ?? 'none'}`;
 }
 
 /** @param {PodState} state @param {string} title */
@@ -54,11 +76,10 @@ function crowd(groups, count) {
 }
 
 /** @param {Pod[]} pods */
-function podsView(pods) {
+export function podsView(pods) {
   const groups = STATES.map((state) => pods.filter((pod) => pod.state === state));
-  const tally = new Map();
-  for (const { detail } of groups.flat()) tally.set(detail, (tally.get(detail) ?? 0) + 1);
-  const words = [...tally].map(([detail, count]) => `${count.toLocaleString('en')} ${detail}`).join(' · ');
+  const words = [...groupBy(groups.flat(), (pod) => pod.detail)]
+    .map(([detail, { length }]) => `${length.toLocaleString('en')} ${detail}`).join(' · ');
   return h('div.pods', {},
     h('div.tiles', { 'aria-hidden': true }, pods.length > MOST_TILES
       ? crowd(groups, pods.length)
@@ -66,27 +87,36 @@ function podsView(pods) {
     h('span.tally', {}, words || 'No pods'));
 }
 
-/** @param {ReplicaSet} set @param {Pod[]} pods @param {boolean} current */
-function replicaSetRow(set, pods, current) {
-  const idle = !set.replicas && !pods.length;
-  return h(`li.set.${colourOf(set)}`, { key: set.uid, class: idle ? 'idle' : '' },
-    h('span.revision', {}, h('small', {}, 'rev '), set.revision || '?'),
+/** @param {number} done @param {number} wanted @param {string} word */
+export const fraction = (done, wanted, word) => (
+  h('span.count', {}, h('b', {}, done), ` / ${wanted}`, h('small', {}, ` ${word}`)));
+
+/**
+ * @typedef {{uid: string, owner: string, name: string, revision: number, images: string[], healthy: boolean,
+ *   pods: Pod[], ready: number, replicas: number, current: boolean}} RevisionRow
+ */
+
+/** @param {RevisionRow} row */
+const isIdle = ({ replicas, pods }) => !replicas && !pods.length;
+
+/** @param {RevisionRow} row */
+function revisionRow(row) {
+  return h(`li.set.${colourOf(row)}`, { key: row.uid, class: isIdle(row) ? 'idle' : '' },
+    h('span.revision', {}, h('small', {}, 'rev '), row.revision || '?'),
     h('div.about', {},
-      h('span.images', {}, set.images.join(' + ')),
-      h('span.name', {}, set.name, current && h('b', {}, ' · current'), set.healthy && ' · was\u00a0healthy')),
-    podsView(pods),
-    h('span.count', {}, h('b', {}, set.ready), ` / ${set.replicas}`, h('small', {}, ' ready')));
+      h('span.images', {}, row.images.join(' + ')),
+      h('span.name', {}, row.name, row.current && h('b', {}, ' · current'), row.healthy && ' · was\u00a0healthy')),
+    podsView(row.pods),
+    fraction(row.ready, row.replicas, 'ready'));
 }
 
-/** @param {Deployment} deployment */
-function standing(deployment) {
-  const { replicas, updated, total, available } = deployment;
-  if (deployment.paused) return badge('plain', 'pause', 'Paused');
-  if (deployment.observed < deployment.generation) return badge('busy', 'dots', 'Waiting for the controller');
-  if (deployment.trouble) return badge('bad', 'alert', deployment.trouble);
-  if (updated < total || updated < replicas) return badge('busy', 'turn', 'Rolling out');
-  if (available !== replicas || total !== replicas) return badge('busy', 'turn', 'Converging');
-  return badge('good', 'check', 'Rolled out');
+/** @param {RevisionRow[]} rows Newest first. @param {string} noun What holds a revision. */
+export function revisionRows(rows, noun) {
+  const hidden = new Set(rows.filter(isIdle).slice(MOST_IDLE_REVISIONS));
+  return [
+    h('ol.sets', { 'aria-label': `${noun}s` }, rows.filter((row) => !hidden.has(row)).map(revisionRow)),
+    hidden.size > 0 && h('p.quiet', {}, `And ${counted(hidden.size, `older ${noun}`)} with no pods.`),
+  ];
 }
 
 /** @param {string} label @param {Child} value @param {string} tone */
@@ -94,54 +124,51 @@ export function figure(label, value, tone = '') {
   return h('div', { class: tone }, h('dt', {}, label), h('dd', {}, value));
 }
 
-/** @param {Deployment} deployment */
-function figures({ generation, observed, replicas, available, floor, ceiling, strategy }) {
-  const behind = observed < generation;
-  return h('dl.figures', {},
-    figure('replicas', replicas),
-    figure('available', available),
-    figure('generation', generation),
-    figure('observedGeneration', [observed, behind && h('small', {}, ' behind')], behind ? 'behind' : ''),
-    strategy === 'Recreate' ? figure('strategy', strategy) : figure('rollout bounds', `${floor} to ${ceiling}`));
+/** @param {Trouble[]} troubles @param {string | null} group Of the buttons that mend them. Null for no buttons. */
+export function troublesView(troubles, group) {
+  /** @param {Trouble} trouble */
+  const view = ({ subject, why, remedy, quote, mild, fix }) => h('li.obstacle', { class: mild ? 'busy' : 'bad' },
+    icon(mild ? 'clock' : 'alert'),
+    h('div', {},
+      h('p', {}, subject && h('span.subject', {}, `${subject}: `), h('b', {}, why), ` ${remedy}`),
+      quote && h('p.quote', {}, quote),
+      fix && group !== null && h('div.fix', {}, ...offers(`${group} ${why}`, (offer) => [offer(fix[0], [fix[1]])]))));
+  const more = troubles.length - MOST_TROUBLES;
+  return troubles.length > 0 && h('ul.obstacles', { 'aria-label': 'What is stuck' },
+    troubles.toSorted((a, b) => Number(a.mild ?? 0) - Number(b.mild ?? 0)).slice(0, MOST_TROUBLES).map(view),
+    more > 0 && h('li.quiet', {}, `And ${more} more.`));
 }
 
-/** @param {Autoscaler} autoscaler */
-function autoscalerRow({ name, least, most, desired, goal, measured, trouble }) {
-  return h('p.autoscaler', {}, icon('gauge'),
-    h('b', {}, `Autoscaler ${name}`),
-    h('span', {}, `${least} to ${most} replicas`),
-    goal !== null && h('span', {}, `CPU ${measured === null ? 'unknown' : `${measured}%`}, target ${goal}%`),
-    trouble ? badge('bad', 'alert', trouble) : h('span', {}, `wants ${desired}`));
-}
+/** @param {Trouble[]} troubles */
+export const isStuck = (troubles) => troubles.some(({ mild }) => !mild);
+
+export const stuckBadge = () => badge('bad', 'alert', 'Stuck');
 
 /**
- * @param {Workload} workload
- * @param {Map<string, Pod[]>} pods
- * @param {(() => void) | null} select Null if it is selected.
- * @param {Child} charts
+ * Where there are more than a page of them, those that are stuck are the last to be left out.
+ * @param {Card[]} cards
+ * @param {boolean} acts Whether buttons may act on the cluster.
+ * @param {string} [chosen] The key of one that is never left out.
  */
-export function deploymentCard({ deployment, sets, autoscaler }, pods, select, charts) {
-  sets.toReversed().forEach(colourOf);
-  const idle = sets.filter((set) => !set.replicas && !pods.has(set.uid));
-  const hidden = new Set(idle.slice(MOST_IDLE_SETS));
-  const rows = sets.filter((set) => !hidden.has(set));
-  return h('article.card.deployment', { key: deployment.uid, 'aria-label': `Deployment ${deployment.name}` },
-    h('header', {},
-      h('h2', {}, h('small', {}, 'Deployment '), deployment.name),
-      standing(deployment),
-      deployment.pendingRollback && badge('busy', 'back', 'rollbackTo is pending'),
-      deployment.fixesOff && badge('plain', 'alert', 'Fixes off: as on Kubernetes'),
-      select && button({ class: 'select', onclick: select }, 'Chart and control')),
-    deployment.cause && h('p.cause', {}, deployment.cause),
-    figures(deployment),
-    autoscaler && autoscalerRow(autoscaler),
-    h('ol.sets', { 'aria-label': 'ReplicaSets' },
-      rows.map((set) => replicaSetRow(set, pods.get(set.uid) ?? [], set.revision === deployment.revision))),
-    !sets.length && h('p.quiet', {}, 'No ReplicaSet yet. Making one is the deployment controller’s job.'),
-    hidden.size > 0 && h('p.quiet', {}, `And ${counted(hidden.size, 'older ReplicaSet')} with no pods.`),
-    charts);
+export function cardsView(cards, acts, chosen) {
+  const urgency = (/** @type {Card} */ card) => (card.key === chosen ? 2 : Number(isStuck(card.troubles)));
+  const shown = new Set(cards.toSorted((a, b) => urgency(b) - urgency(a)).slice(0, cardsWanted));
+  const onclick = () => {
+    cardsWanted += CARDS_IN_A_PAGE;
+    update();
+  };
+  const views = cards.filter((card) => shown.has(card)).map(({ key, kind, name, troubles, draw }) => {
+    const { badges = [], body } = draw();
+    const style = ['Deployment', 'Node'].includes(kind) ? kind.toLowerCase() : '';
+    return h('article.card.object', { key, class: style, 'aria-label': `${kind} ${name}`.trim() },
+      h('header', {}, h('h2', {}, kind && h('small', {}, `${kind} `), name), ...badges),
+      troublesView(troubles, acts ? key : null),
+      ...body);
+  });
+  const hidden = cards.length - shown.size;
+  return [...views, hidden > 0 && h('p.more', { key: 'more' }, button({ onclick }, `Show more (${hidden})`))];
 }
 
 export function podKey() {
-  return h('p.pod-key.colour-0', {}, STATES.map((state) => h('span', {}, podTile(state, ''), state)));
+  return h('p.pod-key.colour-0', { key: 'key' }, STATES.map((state) => h('span', {}, podTile(state, ''), state)));
 }

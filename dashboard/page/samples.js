@@ -28,15 +28,15 @@ export function loadedService(name, selector, load) {
   };
 }
 
-/** @param {string} name @param {number} replicas */
-export function autoscalerFor(name, replicas) {
+/** @param {string} name @param {string} deployment @param {number} replicas */
+export function autoscalerFor(name, deployment, replicas) {
   const target = { type: 'Utilization', averageUtilization: 50 };
   return {
     apiVersion: 'autoscaling/v2',
     kind: 'HorizontalPodAutoscaler',
     metadata: { name },
     spec: {
-      scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name },
+      scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: deployment },
       minReplicas: 1,
       maxReplicas: Math.max(20, replicas),
       metrics: [{ type: 'Resource', resource: { name: 'cpu', target } }],

@@ -1,8 +1,10 @@
 // One Deployment's past, as samples to chart.
 
-import { put, workloadOf } from './cluster.js';
+import { put } from './cluster.js';
+import { Scene } from './scene.js';
 
-/** @import {Present, Workload} from './cluster.js' */
+/** @import {Present} from './cluster.js' */
+/** @import {Workload} from './scene.js' */
 /** @import {Thing} from './things.js' */
 /** @typedef {Workload & {version: number, time: number}} Sample */
 
@@ -35,7 +37,7 @@ function rewind(uid, { things: latest, writes }) {
     if (!matters(write.after) && !matters(write.before)) continue;
     const deployment = things.get(uid);
     if (deployment?.kind === 'Deployment') {
-      const workload = workloadOf(deployment, things.values());
+      const workload = new Scene(things).workloadOf(deployment);
       const look = appearance(workload);
       if (look === later) samples.pop();
       samples.push({ ...workload, version: write.version, time: write.time });

@@ -1,6 +1,7 @@
 // What the page knows. Views read it; whoever changes it calls update, which draws at most once a frame.
 
 import { Cluster } from './cluster.js';
+import { route } from './router.js';
 
 /** @typedef {{command: string, output: string, warnings: string[], error: string}} Outcome */
 /**
@@ -24,8 +25,18 @@ export const state = {
   outcomes: [],
 };
 
+/** The view by node takes in every namespace. @returns {import('./cluster.js').Scope} */
+export const scope = () => (route.query.by === 'node' ? null : state.namespace);
+
 let draw = () => {};
 let requested = false;
+let held = false;
+
+/** Nothing is drawn while `hold` is true. @param {boolean} hold */
+export function holdStill(hold) {
+  held = hold;
+  update();
+}
 
 /** @param {() => void} render */
 export function drawWith(render) {
@@ -40,6 +51,6 @@ export function update(changes = {}) {
   requested = true;
   requestAnimationFrame(() => {
     requested = false;
-    draw();
+    if (!held) draw();
   });
 }

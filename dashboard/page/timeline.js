@@ -1,7 +1,8 @@
-// Every write in the namespace: who made it, why, and what it changed. The scrubber moves the page among them.
+// Every write in scope: who made it, why, and what it changed. The scrubber moves the page among them.
 
+import { isMemorable, isPerson, RESTORER } from './cluster.js';
 import { h } from './dom.js';
-import { state, update } from './state.js';
+import { scope, state, update } from './state.js';
 import { badge, button, counted, icon, iconButton, timeOfDay } from './widgets.js';
 
 /** @import {Change, Deed, Write} from './cluster.js' */
@@ -9,14 +10,14 @@ import { badge, button, counted, icon, iconButton, timeOfDay } from './widgets.j
 const PAGE = 40;
 const CHANGES_IN_BRIEF = 2;
 const VALUE_IN_BRIEF = 32;
-const SYSTEM_USER = /^system:(?:serviceaccount:kube-system:)?([^:]+?)(?:-controller)?$/;
-
-/** @param {Deed} deed */
-const isPerson = ({ user }) => !SYSTEM_USER.test(user);
+const SYSTEM_USER = /^system:(?:serviceaccount:(?:kube-system:)?)?(.+?)(?:-controller)?$/;
+const APPLY_REASON = 'server-side apply';
+/** Controllers write these for each pod. */
+const POD_RESOURCES = ['pods', 'endpoints', 'endpointslices', 'persistentvolumeclaims'];
 
 /** @type {{name: string, shown: boolean, covers: (write: Write) => boolean}[]} */
 const filters = [
-  { name: 'Pods', shown: false, covers: (write) => write.resource === 'pods' && !isPerson(write) },
+  { name: 'Pods', shown: false, covers: (write) => POD_RESOURCES.includes(write.resource) && !isPerson(write) },
   { name: 'Status', shown: false, covers: (write) => write.subresource === 'status' },
   { name: 'Events', shown: false, covers: (write) => write.resource === 'events' },
 ];
@@ -27,6 +28,18 @@ function author({ user = 'unknown', manager }) {
   const [, part] = SYSTEM_USER.exec(user) ?? [];
   if (part) return h('span.who.controller', { title: user }, part);
   return h('span.who.person', { title: user }, manager && manager !== user ? `${user} · ${manager}` : user);
+}
+
+/** What was meant, where the API's verb does not tell. @param {Deed} deed */
+function verbOf({ user, manager, verb, reason }) {
+  if (user === RESTORER) return 'restore';
+  return reason === APPLY_REASON || manager === 'kubectl-client-side-apply' ? 'apply' : verb;
+}
+
+/** @param {Deed} deed */
+function fateOf(deed) {
+  if (deed.type === 'ADDED' && verbOf(deed) !== 'create') return ' (created)';
+  return deed.type === 'DELETED' && verbOf(deed) !== 'delete' && ' (now gone)';
 }
 
 /** @param {Change} change */
@@ -47,19 +60,20 @@ function changeRow({ path, before, after }, whole) {
 /**
  * One write, as a button.
  * @param {Deed} deed
- * @param {{key: number, stamp: string, place: 'past' | 'current' | 'future', choose: () => void}} row
+ * @param {{key: number, stamp: string, place: 'past' | 'current' | 'future', choose: () => void, where?: string}} row
  */
-export function writeRow(deed, { key, stamp, place, choose }) {
+export function writeRow(deed, { key, stamp, place, choose, where }) {
   const current = place === 'current';
   const changes = (deed.changes ?? []).toSorted((a, b) => isBookkeeping(a) - isBookkeeping(b));
   const listed = current ? changes : changes.slice(0, CHANGES_IN_BRIEF);
   const unlisted = changes.length - listed.length;
+  const why = deed.reason !== APPLY_REASON && deed.reason;
   const subject = [deed.resource, deed.name, deed.subresource].filter(Boolean).join('/');
   return h('li', { key },
     button({ class: `write ${place}`, 'aria-current': current, onclick: choose },
       h('span.head', {}, author(deed), h('span.stamp', {}, stamp)),
-      h('span.what', {}, h('b', {}, deed.verb), ` ${subject}`),
-      deed.reason && h('span.why', {}, deed.reason.replaceAll(' → ', '\u00a0→\u00a0')),
+      h('span.what', {}, h('b', {}, verbOf(deed)), ` ${subject}`, fateOf(deed), where && ` in ${where}`),
+      why && h('span.why', {}, why.replaceAll(' → ', '\u00a0→\u00a0')),
       listed.map((change) => changeRow(change, current)),
       unlisted > 0 && h('span.change', {}, `and ${unlisted} more`)));
 }
@@ -72,6 +86,15 @@ export function timeline(writes, place) {
   const listed = writes.filter((write) => write === now || !hiding.some((filter) => filter.covers(write)));
   const end = now ? Math.min(listed.length, listed.indexOf(now) + 1 + PAGE / 2) : listed.length;
   const start = Math.max(0, end - rowsWanted);
+  /** @param {Write} write */
+  const row = (write) => writeRow(write, {
+    key: write.version,
+    stamp: `${timeOfDay(write.time)} · ${write.version}`,
+    place: write === now ? 'current' : write.version > state.version ? 'future' : 'past',
+    choose: () => update({ version: write === now ? Infinity : write.version }),
+    where: scope() === null ? write.namespace : '',
+  });
+  const byPeople = listed.slice(0, start).filter(isMemorable).slice(-PAGE);
   return h('aside.timeline', { 'aria-label': 'Timeline' },
     h('header', {},
       h('h2', {}, 'Timeline'),
@@ -84,14 +107,13 @@ export function timeline(writes, place) {
         };
         return button({ 'aria-pressed': filter.shown, onclick }, icon(filter.shown ? 'check' : 'dash'), filter.name);
       }))),
-    h('ol.writes', {}, listed.slice(start, end).reverse().map((write) => writeRow(write, {
-      key: write.version,
-      stamp: `${timeOfDay(write.time)} · ${write.version}`,
-      place: write === now ? 'current' : write.version > state.version ? 'future' : 'past',
-      choose: () => update({ version: write === now ? Infinity : write.version }),
-    })),
-    start > 0 && h('li.more', { key: 'more' }, button({ onclick: showMore }, `Show earlier writes (${start})`)),
-    !writes.length && h('li.more.quiet', { key: 'none' }, 'Each write will appear here, with who made it and why.')));
+    h('ol.writes', {},
+      !past && h('li.present', { key: `present of ${scope()}`, 'aria-hidden': true }),
+      listed.slice(start, end).reverse().map(row),
+      start > 0 && h('li.more', { key: 'more' }, button({ onclick: showMore }, `Show earlier writes (${start})`),
+        byPeople.length > 0 && h('p.quiet', {}, 'Of those, people made these:')),
+      byPeople.reverse().map(row),
+      !writes.length && h('li.more.quiet', { key: 'none' }, 'Each write will appear here, with who made it and why.')));
 }
 
 function showMore() {
@@ -101,7 +123,7 @@ function showMore() {
 
 /** @param {number} by Writes to move: back if negative. Moving past the last returns to the present. */
 export function scrub(by) {
-  const { writes, place } = state.cluster.at(state.namespace, state.version);
+  const { writes, place } = state.cluster.at(scope(), state.version);
   update({ version: writes[Math.max(0, place + by)]?.version ?? Infinity });
 }
 
@@ -116,8 +138,8 @@ export function scrubber(writes, place) {
   };
   const described = { 'aria-label': 'Scrub', 'aria-valuetext': where };
   return h('div.scrubber', { class: past ? 'past' : '' },
-    iconButton('back', 'Previous write ( [ )', { onclick: () => scrub(-1), unavailable: place <= 0 }),
-    iconButton('forward', 'Next write ( ] )', { onclick: () => scrub(1), unavailable: !past }),
+    iconButton('back', 'Previous write ( [ )', { onclick: () => scrub(-1), repeats: true, unavailable: place <= 0 }),
+    iconButton('forward', 'Next write ( ] )', { onclick: () => scrub(1), repeats: true, unavailable: !past }),
     h('input', { type: 'range', min: 0, max: last, value: place, oninput, ...described }),
     past ? badge('busy', 'clock', where) : h('span.quiet', {}, 'Drag to see the past'),
     button({ class: past ? 'primary' : '', onclick: () => update({ version: Infinity }), unavailable: !past }, 'Now'));

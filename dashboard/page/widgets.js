@@ -22,6 +22,8 @@ const ICONS = {
   clock: 'M8 2a6 6 0 100 12A6 6 0 008 2m0 3v3l2 1.5',
   gauge: 'M2.8 12a6 6 0 1110.4 0M8 9.5L10.5 6',
   copy: 'M6 6h7v7H6zM3.5 10H3V3h7v.5',
+  shield: 'M8 2l5 2v4c0 3-2 5-5 6-3-1-5-3-5-6V4z',
+  disk: 'M3 4.5c0-2.6 10-2.6 10 0s-10 2.6-10 0v7c0 2.6 10 2.6 10 0v-7',
   moon: 'M13.5 9.5A5.8 5.8 0 016.5 2.5a5.8 5.8 0 107 7z',
 };
 
@@ -39,12 +41,21 @@ export function badge(tone, symbol, text, props = {}) {
 }
 
 /**
- * One that is unavailable can still be focused, so the keyboard never loses its place.
- * @param {Props & {onclick: () => void, unavailable?: boolean}} props
+ * One that is unavailable can still be focused, so the keyboard never loses its place. A double click or a held key
+ * acts once, even if another button has taken the place of the first, unless the button `repeats`.
+ * @param {Props & {onclick: () => void, unavailable?: boolean, repeats?: boolean}} props
  * @param {Child[]} label
  */
-export function button({ unavailable = false, onclick, ...props }, ...label) {
-  const behaviour = unavailable ? { 'aria-disabled': true } : { onclick };
+export function button({ unavailable = false, repeats = false, onclick, ...props }, ...label) {
+  const once = {
+    onclick: (/** @type {MouseEvent} */ { detail }) => {
+      if (!detail || detail % 2 === 1) onclick();
+    },
+    onkeydown: (/** @type {KeyboardEvent} */ event) => {
+      if (event.repeat && event.key === 'Enter') event.preventDefault();
+    },
+  };
+  const behaviour = unavailable ? { 'aria-disabled': true } : repeats ? { onclick } : once;
   return h('button', { type: 'button', ...props, ...behaviour }, ...label);
 }
 
@@ -96,6 +107,11 @@ export function phrase(text) {
 
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+
+/** @param {string[]} names */
+export function firstFew(names) {
+  return names.slice(0, 3).join(', ') + (names.length > 3 ? ` and ${names.length - 3} more` : '');
+}
 
 /** The cluster's time, in UTC as its objects give it. @param {number} milliseconds */
 export const timeOfDay = (milliseconds) => new Date(milliseconds || 0).toISOString().slice(11, 19);

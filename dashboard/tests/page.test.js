@@ -132,7 +132,7 @@ test('the keyboard alone reaches the controls, the past and the other views', as
 test('every view and namespace has an address, which survives a reload and the Back button', async (t) => {
   const { rig, url, page } = await start(t, web(2));
   const at = (/** @type {string} */ hash) => page.waitForURL(url + hash);
-  await at('#/cluster/default');
+  await at('#/cluster/default/deployment/web');
   await rig.shell('kubectl-lite create namespace shop; kubectl-lite create deployment till --image till:1 -n shop');
   await page.getByRole('combobox', { name: 'Namespace' }).selectOption('shop');
   await press(page, 'Lab');
@@ -145,8 +145,11 @@ test('every view and namespace has an address, which survives a reload and the B
   await see(page, '.deployment', 'till');
   await page.goBack();
   await running(page, 'app:1', 2);
-  await page.goto(`${url}#/no/such/%view`);
-  await at('#/cluster/default');
+  await page.goto(`${url}#/cluster/%nowhere`);
+  await see(page, '.empty', 'There is no namespace “%nowhere”');
+  await page.goBack();
+  await page.goto(`${url}#/no/such/view`);
+  await at('#/cluster/default/deployment/web');
 });
 
 test('light and dark can be switched, and the choice is kept', async (t) => {

@@ -15,7 +15,7 @@ import { chromium } from 'playwright-core';
 
 const PROGRAMS = process.env.SKIFF_BIN ?? fileURLToPath(new URL('../../build/bin', import.meta.url));
 /** Only a failing test waits this long. */
-const PATIENCE_MS = 90000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90000);
 
 /** @param {ChildProcess} child */
 export async function stop(child) {
