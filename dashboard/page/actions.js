@@ -46,7 +46,7 @@ export function commandFor(actions) {
     };
     call('commands', request).then(
       (lines) => learn(lines.join('\n')),
-      (error) => (error.status === 400 ? learn(`# ${error.message}`) : commands.delete(key)),
+      (error) => (error.status === 400 ? learn(error.message.replace(/^/gm, '# ')) : commands.delete(key)),
     );
   }
   return commands.get(key) ?? '';

@@ -130,7 +130,7 @@ export class Cluster {
     const things = new Map(latest);
     let place = writes.length - 1;
     for (; place >= 0 && writes[place].version > version; place--) put(things, writes[place].uid, writes[place].before);
-    const known = version === Infinity || writes[place]?.aged === false;
+    const known = version >= (this.writes.find((write) => !write.aged)?.version ?? Infinity);
     return { things: known ? things : null, writes, place };
   }
 }

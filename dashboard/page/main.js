@@ -10,7 +10,7 @@ import { stage } from './stage.js';
 import { drawWith, holdStill, scope, state, update } from './state.js';
 import { enterCluster, visit } from './target.js';
 import { scrub } from './timeline.js';
-import { badge, button, counted, icon, iconButton, menu, timeOfDay } from './widgets.js';
+import { badge, counted, icon, iconButton, jumpButton, menu, timeOfDay } from './widgets.js';
 
 /**
  * @typedef {object} Tab
@@ -96,10 +96,6 @@ function lostBanner() {
       h('small', {}, state.lostBecause)));
 }
 
-function skipLink() {
-  return button({ class: 'skip', onclick: () => document.getElementById('main')?.focus() }, 'Skip to the content');
-}
-
 /** @type {Element[]} */
 let revealed = [];
 
@@ -147,7 +143,8 @@ if (theme) document.documentElement.dataset.theme = theme;
 const render = mount(/** @type {Element} */ (document.getElementById('app')));
 drawWith(() => {
   const lost = state.connection === 'lost';
-  render(skipLink(), masthead(), lost && lostBanner(), currentTab()?.draw());
+  const skip = jumpButton('main', { class: 'skip' }, 'Skip to the content');
+  render(skip, masthead(), lost && lostBanner(), currentTab()?.draw());
   reveal();
   fitCharts();
 });

@@ -64,9 +64,9 @@ function nodeCard(node, pods, scene, acts) {
       cordoned && badge('busy', 'pause', drained ? 'Drained' : 'Cordoned'),
     ],
     body: [
+      acts && nodeControls(node, pods),
       h('p.quiet', {}, [counted(pods.length, 'pod'), zone, ...taints].filter(Boolean).join(' · ')),
       tenantsView(pods, scene),
-      acts && nodeControls(node, pods),
     ],
   });
   return { key: uid, kind, name, troubles: nodeTroubles(node, pods, scene), draw };

@@ -4,7 +4,7 @@ import { h } from './dom.js';
 import { offers } from './offers.js';
 import { groupBy } from './scene.js';
 import { update } from './state.js';
-import { badge, button, counted, icon } from './widgets.js';
+import { badge, button, counted, icon, jumpButton } from './widgets.js';
 
 /** @import {Child} from './dom.js' */
 /** @import {Pod, PodState} from './pod-facts.js' */
@@ -20,7 +20,8 @@ import { badge, button, counted, icon } from './widgets.js';
 
 const COLOURS = 6;
 const MOST_TILES = 48;
-const MOST_TROUBLES = 4;
+const MOST_TROUBLES = 6;
+const MOST_SHORTCUTS = 4;
 const MOST_IDLE_REVISIONS = 3;
 const CARDS_IN_A_PAGE = 24;
 
@@ -159,14 +160,25 @@ export function cardsView(cards, acts, chosen) {
   };
   const views = cards.filter((card) => shown.has(card)).map(({ key, kind, name, troubles, draw }) => {
     const { badges = [], body } = draw();
+    const label = `${kind} ${name}`.trim();
     const style = ['Deployment', 'Node'].includes(kind) ? kind.toLowerCase() : '';
-    return h('article.card.object', { key, class: style, 'aria-label': `${kind} ${name}`.trim() },
+    return h('article.card.object', { key, id: key, class: style, tabindex: -1, 'aria-label': label },
       h('header', {}, h('h2', {}, kind && h('small', {}, `${kind} `), name), ...badges),
       troublesView(troubles, acts ? key : null),
       ...body);
   });
   const hidden = cards.length - shown.size;
   return [...views, hidden > 0 && h('p.more', { key: 'more' }, button({ onclick }, `Show more (${hidden})`))];
+}
+
+/** Leads to the cards that are stuck, which may lie far down. @param {Card[]} cards */
+export function stuckShortcuts(cards) {
+  const stuck = cards.length > 1 ? cards.filter(({ troubles }) => isStuck(troubles)) : [];
+  const more = stuck.length - MOST_SHORTCUTS;
+  return h('div.shortcuts', {}, stuck.slice(0, MOST_SHORTCUTS).map(({ key, name }) => {
+    const label = `Go to ${name}, which is stuck`;
+    return jumpButton(key, { key, class: 'badge bad', 'aria-label': label, title: label }, icon('alert'), name);
+  }), more > 0 && h('span.quiet', {}, `and ${more} more`));
 }
 
 export function podKey() {

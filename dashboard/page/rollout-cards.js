@@ -117,39 +117,29 @@ function controllerRevisionRows(set, scene) {
   }), 'revision');
 }
 
-/** By ordinal. They outlast their pods, and so are known by name. @param {StatefulSet} set @param {Scene} scene */
-export function claimsOfSet({ name, namespace, claimTemplates }, scene) {
-  const owned = claimTemplates.flatMap((template) => scene.all('PersistentVolumeClaim').flatMap((claim) => {
-    const [, stem, ordinal] = /^(.*)-(\d+)$/.exec(claim.name) ?? [];
-    return claim.namespace === namespace && stem === `${template}-${name}` ? { claim, ordinal } : [];
-  }));
-  return new Map([...groupBy(owned, ({ ordinal }) => ordinal)]
-    .map(([ordinal, all]) => [Number(ordinal), all.map(({ claim }) => claim)]));
-}
-
-/** @param {StatefulSet} set @param {Map<number, Claim[]>} claims @param {Scene} scene */
+/** @param {StatefulSet} set @param {Map<string, Claim[]>} claims @param {Scene} scene */
 function ordinalsView(set, claims, scene) {
   const { name, first, replicas } = set;
   const end = first + replicas;
   const pods = new Map(scene.ownedBy(set, 'Pod').map((pod) => [Number(pod.name.slice(name.length + 1)), pod]));
-  const surplus = [...new Set([...pods.keys(), ...claims.keys()])].filter((each) => each < first || each >= end);
+  const surplus = [...new Set([...pods.keys(), ...claims.keys()].map(Number))]
+    .filter((each) => each < first || each >= end);
   // Of many, those around the one that the set waits for.
   const awaited = firstUnready(set, scene);
   const start = awaited === end ? first : Math.max(first, Math.min(awaited - MOST_SLOTS / 2, end - MOST_SLOTS));
   const wanted = Array.from({ length: Math.min(MOST_SLOTS, replicas) }, (_, place) => start + place);
   const shown = [...wanted, ...surplus.sort((a, b) => a - b).slice(0, MOST_SLOTS / 2)].sort((a, b) => a - b);
   const slots = shown.map((ordinal) => slot(`${name}-${ordinal}`, pods.get(ordinal), scene,
-    claims.get(ordinal)?.map(claimLine),
+    claims.get(String(ordinal))?.map(claimLine),
     !wanted.includes(ordinal) && h('span.name', {}, pods.has(ordinal) ? 'To be removed' : 'Kept for its return')));
   return slotsView('Ordinals', slots, replicas + surplus.length);
 }
 
 /** @param {StatefulSet} set @param {Scene} scene @param {Choice} choice */
 export function statefulSetCard(set, scene, choice) {
-  const claims = claimsOfSet(set, scene);
+  const claims = scene.claimsByOrdinal(set);
   const pods = scene.ownedBy(set, 'Pod');
-  const inUse = new Set(pods.flatMap((pod) => pod.claims));
-  const idle = [...claims.values()].flat().filter((claim) => !inUse.has(claim.name));
+  const idle = [...claims.values()].flat().filter((claim) => !scene.usersOf(claim).length);
   const troubles = [...statefulSetTroubles(set, scene), ...claimTroubles(idle, scene)];
   return rolloutCard(set, scene, choice, troubles, () => ({
     pod: pods[0],

@@ -3,7 +3,7 @@
 import { covers } from './pod-facts.js';
 
 /** @import {Things} from './cluster.js' */
-/** @import {Pod} from './pod-facts.js' */
+/** @import {Claim, Pod} from './pod-facts.js' */
 /** @import {Controls} from './state.js' */
 /** @import {Thing} from './things.js' */
 /**
@@ -21,15 +21,17 @@ const { compare } = new Intl.Collator('en', { numeric: true });
 export const byName = (a, b) => compare(a.name, b.name);
 
 /**
- * Map.groupBy, which is newer than the browsers that the page asks for.
- * @template T @param {Iterable<T>} items @param {(item: T) => string} keyOf
+ * As Map.groupBy, but an item may have several keys.
+ * @template T @param {Iterable<T>} items @param {(item: T) => string | string[]} keysOf
  */
-export function groupBy(items, keyOf) {
+export function groupBy(items, keysOf) {
   /** @type {Map<string, T[]>} */
   const groups = new Map();
   for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+    const keys = keysOf(item);
+    for (const key of typeof keys === 'string' ? [keys] : keys) {
+      if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+    }
   }
   return groups;
 }
@@ -37,41 +39,47 @@ export function groupBy(items, keyOf) {
 export class Scene {
   /** @type {Map<string, Map<string, any[]>>} Each is made when it is first needed. */
   #indexes = new Map();
+  /** @type {Map<string, any[]>} */
+  #kinds;
 
   /** @param {Things} things @param {Controls | null} controls Known only for the present. */
   constructor(things, controls = null) {
     this.things = things;
     this.controls = controls;
+    this.#kinds = groupBy(things.values(), (thing) => thing.kind);
   }
 
-  /** @param {string} name @param {(thing: Thing) => string} keyOf */
-  #index(name, keyOf) {
-    const index = this.#indexes.get(name) ?? groupBy(this.things.values(), keyOf);
-    this.#indexes.set(name, index);
-    return index;
+  /**
+   * The things of a kind that are filed under a key.
+   * @template {Thing['kind']} K
+   * @param {K} kind @param {string} by @param {(thing: Of<K>) => string[]} keysOf @param {string} key
+   * @returns {Of<K>[]}
+   */
+  #lookUp(kind, by, keysOf, key) {
+    const index = this.#indexes.get(`${kind} ${by}`) ?? groupBy(this.all(kind), keysOf);
+    this.#indexes.set(`${kind} ${by}`, index);
+    return index.get(key) ?? [];
   }
 
   /** @template {Thing['kind']} K @param {K} kind @returns {Of<K>[]} */
   all(kind) {
-    return this.#index('kind', (thing) => thing.kind).get(kind) ?? [];
+    return this.#kinds.get(kind) ?? [];
   }
 
   /** @template {Thing['kind']} K @param {K} kind @param {string} name @returns {Of<K> | undefined} */
   named(kind, name, namespace = '') {
-    const index = this.#index('name', (thing) => `${thing.kind}/${thing.namespace}/${thing.name}`);
-    return index.get(`${kind}/${namespace}/${name}`)?.[0];
+    return this.#lookUp(kind, 'name', (thing) => [`${thing.namespace}/${thing.name}`], `${namespace}/${name}`)[0];
   }
 
-  /** @template {Thing['kind']} K @param {Thing} owner @param {K} kind @returns {Of<K>[]} */
+  /** @template {Thing['kind']} K @param {Thing} owner @param {K} kind */
   ownedBy(owner, kind) {
-    return this.#index('owner', (thing) => `${thing.kind}/${thing.owner}`).get(`${kind}/${owner.uid}`) ?? [];
+    return this.#lookUp(kind, 'owner', (thing) => [thing.owner], owner.uid);
   }
 
   /** The latest warning about a thing, for one of these reasons. @param {Thing} thing @param {string[]} reasons */
   warning(thing, ...reasons) {
-    /** @type {Of<'Event'>[]} */
-    const events = this.#index('about', (each) => (each.kind === 'Event' ? each.about : '')).get(thing.uid) ?? [];
-    return events.filter(({ reason }) => reasons.includes(reason)).sort((a, b) => a.time - b.time).at(-1);
+    return this.#lookUp('Event', 'subject', (event) => [event.about], thing.uid)
+      .filter(({ reason }) => reasons.includes(reason)).sort((a, b) => a.time - b.time).at(-1);
   }
 
   /** @param {string} controller */
@@ -102,6 +110,20 @@ export class Scene {
     return claims.flatMap((name) => this.named('PersistentVolumeClaim', name, namespace) ?? []);
   }
 
+  /** @param {Claim} claim */
+  usersOf({ namespace, name }) {
+    const claimsOf = (/** @type {Pod} */ pod) => pod.claims.map((claim) => `${pod.namespace}/${claim}`);
+    return this.#lookUp('Pod', 'claim', claimsOf, `${namespace}/${name}`);
+  }
+
+  /** They outlast their pods, and are known only by their names: TEMPLATE-SET-ORDINAL. @param {StatefulSet} set */
+  claimsByOrdinal({ namespace, name, claimTemplates }) {
+    const stemOf = (/** @type {Claim} */ claim) => [`${claim.namespace}/${/^(.*)-\d+$/.exec(claim.name)?.[1]}`];
+    const claims = claimTemplates
+      .flatMap((template) => this.#lookUp('PersistentVolumeClaim', 'stem', stemOf, `${namespace}/${template}-${name}`));
+    return groupBy(claims, (claim) => claim.name.slice(claim.name.lastIndexOf('-') + 1));
+  }
+
   /** @param {Pod} pod */
   budgetsOf(pod) {
     return this.all('PodDisruptionBudget').filter((budget) => covers(budget, pod));
@@ -109,7 +131,8 @@ export class Scene {
 
   /** @param {Thing} thing */
   autoscalerOf({ kind, name }) {
-    return this.all('HorizontalPodAutoscaler').find(({ targetKind, target }) => targetKind === kind && target === name);
+    const targetOf = (/** @type {Autoscaler} */ { targetKind, target }) => [`${targetKind}/${target}`];
+    return this.#lookUp('HorizontalPodAutoscaler', 'target', targetOf, `${kind}/${name}`).at(0);
   }
 
   /** @param {Deployment} deployment @returns {Workload} */

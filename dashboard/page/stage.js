@@ -5,7 +5,7 @@ import { charts } from './charts.js';
 import { controlsPanel } from './controls.js';
 import { h } from './dom.js';
 import { nodeCards } from './node-cards.js';
-import { cardsView, paint, podKey, troublesView } from './picture.js';
+import { cardsView, paint, podKey, stuckShortcuts, troublesView } from './picture.js';
 import { address, go, route } from './router.js';
 import { sampleDeployment } from './samples.js';
 import { Scene } from './scene.js';
@@ -14,7 +14,7 @@ import { scope, state, update } from './state.js';
 import { namespaceTroubles, reference } from './stuck-workloads.js';
 import { candidatesIn, choose, target, visit } from './target.js';
 import { scrubber, timeline } from './timeline.js';
-import { button, command, iconButton, transcript } from './widgets.js';
+import { button, command, icon, iconButton, jumpButton, transcript } from './widgets.js';
 import { workloadCards } from './workload-cards.js';
 
 /** @import {Child, View} from './dom.js' */
@@ -97,6 +97,9 @@ function picture(scene, present, inLesson) {
     : byWorkload(scene, present, inLesson);
   const namespace = byNode ? undefined : scene.named('Namespace', state.namespace);
   return [
+    h('header', {}, arrangements(),
+      !inLesson && jumpButton('sidebar', { class: 'to-controls' }, 'Controls', icon('down')),
+      stuckShortcuts(cards)),
     namespace && troublesView(namespaceTroubles(namespace, scene), acts ? namespace.uid : null),
     cards.length
       ? h('div.deck', { class: byNode ? 'nodes' : '' }, cardsView(cards, acts, chosen))
@@ -110,11 +113,12 @@ export function stage(lesson) {
   const present = new Scene(state.cluster.present(scope()).things, state.controls);
   const { things, writes, place } = state.cluster.at(scope(), state.version);
   const scene = state.version === Infinity ? present : things && new Scene(things);
+  const label = lesson ? 'Lesson' : 'Controls';
   return h('div.stage', { class: lesson ? 'teaching' : '' },
-    h('aside.sidebar', { 'aria-label': lesson ? 'Lesson' : 'Controls', 'aria-busy': state.busy },
+    h('aside.sidebar', { id: 'sidebar', tabindex: -1, 'aria-label': label, 'aria-busy': state.busy },
       lesson ?? controlsPanel(scope() === null ? null : present)),
     h('main', { id: 'main', tabindex: -1 },
-      h('div.cards', { key: `cards of ${scope()}` }, arrangements(), scene
+      h('div.cards', { key: `cards of ${scope()}` }, scene
         ? picture(scene, present, lesson !== null)
         : notice('No picture reaches back this far', h('p', {}, 'Of that time, only people’s writes are kept.'))),
       !lesson && consoleView(),

@@ -17,6 +17,8 @@ import { counted, firstFew } from './widgets.js';
  * @property {[label: string, action: Action]} [fix]
  */
 
+const ROLLED_KINDS = ['ReplicaSet', 'StatefulSet', 'DaemonSet'];
+
 /** @type {[RegExp, string, string][]} Each of the scheduler's reasons, why that is, and the remedy. */
 const OBJECTIONS = [
   [/^Insufficient (.*)/, 'too little $1 is free', 'lower its request for $1, or add a node that has more'],
@@ -38,7 +40,7 @@ const OBJECTIONS = [
   [/volume node affinity/, 'its volume is out of reach', 'make room on a node that can reach the volume'],
   [/available persistent volumes/, 'no volume suits its claim', 'create a volume, or use a class that makes them'],
   [/volume is gone|has lost its volume/, 'its claim’s volume is gone', 'restore the volume, or make the claim afresh'],
-  [/unbound immediate/, 'its claim is not bound', 'see to the claim'],
+  [/unbound immediate/, 'its claim is not bound', 'get the claim bound'],
   [/claim "(.*)" not found/, 'its claim “$1” does not exist', 'create the claim “$1”'],
   [/claim "(.*)" is being deleted/, 'its claim “$1” is being deleted', 'create the claim again once it has gone'],
   [/claim "(.*)" has not been made/, 'its claim “$1” has yet to be made', 'see whether a quota refuses the claim'],
@@ -85,6 +87,7 @@ const MISSING_CONFIG = [
 /** @param {Obstacle} obstacle @param {Pod} pod @returns {Trouble} */
 function obstacleTrouble({ reason, message, container, image, exitCode }, pod) {
   const ended = pod.phase === 'Failed';
+  const mend = ROLLED_KINDS.includes(pod.ownerKind) ? 'ship a fix or roll back' : 'create it afresh, mended';
   switch (reason) {
     case 'Unschedulable':
       return unschedulable(message);
@@ -96,7 +99,7 @@ function obstacleTrouble({ reason, message, container, image, exitCode }, pod) {
         remedy: 'Run the controller that sets that condition, or remove the gate.' };
     case 'ErrImagePull': case 'ImagePullBackOff': case 'InvalidImageName': case 'ErrImageNeverPull':
       return { why: `The image “${image}” cannot be pulled.`,
-        remedy: 'Check its name, its tag and the pull secret, then ship one that exists or roll back.' };
+        remedy: `Check its name, its tag and the pull secret, then ${mend}.` };
     case 'CreateContainerConfigError':
       return interpret(MISSING_CONFIG, message);
     case 'OOMKilled':
@@ -104,7 +107,7 @@ function obstacleTrouble({ reason, message, container, image, exitCode }, pod) {
     case 'CrashLoopBackOff': case 'Error':
       return {
         why: `The container “${container}” ${ended ? 'failed' : 'keeps crashing'}, with exit code ${exitCode}.`,
-        remedy: `Read its log with kubectl logs, then ${ended ? 'make the pod afresh' : 'ship a fix or roll back'}.`,
+        remedy: `Read its log with kubectl logs, then ${mend}.`,
       };
     case 'DeadlineExceeded':
       return { why: 'It ran for longer than activeDeadlineSeconds.', remedy: 'Make it afresh, with more time.' };
@@ -125,7 +128,7 @@ export function pausedController(scene, controller) {
 export function heldByFinalizer({ deleting, finalizers }) {
   if (!deleting || !finalizers.length) return null;
   if (finalizers.every((name) => name === 'foregroundDeletion')) {
-    return { why: 'Its deletion waits until all that it owns has gone.', remedy: 'See to what is left.', mild: true };
+    return { why: 'Its deletion waits until all that it owns has gone.', remedy: 'Find what keeps that.', mild: true };
   }
   return { why: `Deletion waits for the finalizer ${finalizers.join(' and ')}.`,
     remedy: 'Run the controller that removes it. If there is none, take it out of metadata.finalizers yourself.' };
@@ -143,7 +146,7 @@ function lostNode(pod, scene) {
   }
   if (node.ready === 'True' && !node.down) return null;
   if (pod.deleting) {
-    return { why: `Only the node ${node.name} can confirm the end, and it does not answer.`, fix: recovery(node),
+    return { why: `Stuck in Terminating, because the node ${node.name} does not answer.`, fix: recovery(node),
       remedy: 'Bring it back. If it is gone for good, delete the Node or taint it node.kubernetes.io/out-of-service.' };
   }
   return { why: `The node ${node.name} is ${node.ready === 'True' ? 'down, as yet unnoticed' : 'lost'}.`,
@@ -189,7 +192,7 @@ function podTrouble(pod, scene) {
 /** @param {Claim} claim @param {Scene} scene @returns {Trouble | null} */
 function claimTrouble(claim, scene) {
   if (claim.deleting) {
-    const users = scene.all('Pod').filter((pod) => pod.node && scene.claimsOf(pod).includes(claim));
+    const users = scene.usersOf(claim).filter((pod) => pod.node);
     if (!users.length) return heldByFinalizer(claim);
     return { why: `Deletion waits while ${firstFew(users.map(({ name }) => name))} uses it.`,
       remedy: 'Delete the pod.' };

@@ -50,7 +50,10 @@ function refusal(quote, what = 'pod') {
 }
 
 /** An event outlasts its cause, so ask only while a pod is missing. @param {Thing} owner @param {Scene} scene */
-const lastRefusal = (owner, scene) => refusal(scene.warning(owner, 'FailedCreate')?.message);
+function lastRefusal(owner, scene) {
+  const event = scene.warning(owner, 'FailedCreate');
+  return event && scene.ownedBy(owner, 'Pod').every((pod) => pod.created <= event.time) ? refusal(event.message) : null;
+}
 
 /** @param {Thing} thing @param {string} field @param {string} why @returns {Trouble} */
 function heldOnPurpose(thing, field, why) {
@@ -63,14 +66,16 @@ export function isRolledOut({ generation, observed, replicas, updated, available
   return observed >= generation && [updated, available, total].every((count) => count === replicas);
 }
 
-/** @param {Rolled} workload @param {{healthy: boolean}[]} revisions Newest first. @param {Scene} scene */
-function rolloutTroubles(workload, revisions, scene) {
-  const { kind, trouble, complaint } = workload;
+/** @param {Rolled} workload @param {Pod[]} pods @param {Scene} scene */
+function rolloutTroubles(workload, pods, scene) {
+  const { kind, trouble, complaint, minReady, available } = workload;
   const autoscaler = scene.autoscalerOf(workload);
-  const mendable = revisions.slice(1).some(({ healthy }) => healthy);
+  const ready = pods.filter(({ state }) => state === 'ready').length;
+  const mendable = scene.revisionsOf(workload).slice(1).some(({ healthy }) => healthy);
   return found(
     heldByFinalizer(workload),
     !isRolledOut(workload) && pausedController(scene, kind.toLowerCase()),
+    minReady > 0 && ready > available && stoppedClock(scene, `A Ready pod is available only after ${minReady}s`),
     trouble === 'ReplicaSetCreateError' && refusal(complaint, 'ReplicaSet'),
     trouble === 'ProgressDeadlineExceeded' && {
       why: 'The rollout has made no progress within its deadline.',
@@ -103,10 +108,11 @@ export function replicaSetTroubles(set, scene) {
 /** @param {Deployment} deployment @param {Scene} scene */
 export function deploymentTroubles(deployment, scene) {
   const sets = scene.revisionsOf(deployment);
+  const pods = living(sets.flatMap((set) => scene.ownedBy(set, 'Pod')));
   return found(
-    ...podTroubles(living(sets.flatMap((set) => scene.ownedBy(set, 'Pod'))), scene),
+    ...podTroubles(pods, scene),
     sets.flatMap((set) => ownSetTroubles(set, scene))[0],
-    ...rolloutTroubles(deployment, sets, scene),
+    ...rolloutTroubles(deployment, pods, scene),
     deployment.paused && heldOnPurpose(deployment, 'paused', 'The rollout is paused, so a new template has to wait.'));
 }
 
@@ -136,25 +142,28 @@ function awaitedOrdinal(set, scene) {
   if (pod?.owner !== set.uid) return lastRefusal(set, scene);
   if (pod.deleting) {
     return { why: `Ordinal ${ordinal} gets no new pod until the old ${pod.name} has gone.`, mild: true,
-      remedy: 'Wait, or see to what holds it.' };
+      remedy: 'If that lasts, find what keeps it.' };
   }
   const outdated = scene.revisionOf(pod)?.name !== set.updateRevision && ordinal >= first + partition && !onDelete;
   if (ordered && outdated) {
     return { why: `It will not replace ${pod.name}, whose template is out of date, until that pod is Ready.`,
       remedy: 'Delete the pod, and it returns with the new template.', fix: ['Delete it', { delete: reference(pod) }] };
   }
-  const next = ordered && total !== replicas ? (total < replicas ? 'creates the next' : 'removes any') : 'updates more';
-  return ((ordered && total !== replicas) || (updated < total && !onDelete)) && { mild: true,
-    why: `It waits for ordinal ${ordinal}, ${pod.name}, to be Ready before it ${next}.`, remedy: 'See to that pod.' };
+  const resizing = ordered && total !== replicas && (total < replicas ? 'creates the next' : 'removes any');
+  const next = resizing || (updated < total && !onDelete && 'updates another');
+  return next !== false && { mild: true,
+    why: `It waits for ordinal ${ordinal}, ${pod.name}, to be Ready before it ${next}.`,
+    remedy: 'If that lasts, mend what holds the pod up.' };
 }
 
 /** @param {StatefulSet} set @param {Scene} scene */
 export function statefulSetTroubles(set, scene) {
+  const pods = scene.ownedBy(set, 'Pod');
   return found(
-    ...podTroubles(scene.ownedBy(set, 'Pod'), scene),
+    ...podTroubles(pods, scene),
     awaitedOrdinal(set, scene),
     heldByOnDelete(set),
-    ...rolloutTroubles(set, scene.revisionsOf(set), scene));
+    ...rolloutTroubles(set, pods, scene));
 }
 
 /** @param {DaemonSet} set @param {Scene} scene */
@@ -166,7 +175,7 @@ export function daemonSetTroubles(set, scene) {
     !set.replicas && set.observed >= set.generation && { why: 'No node matches its template, so it has no pods.',
       remedy: 'Check its nodeSelector and tolerations against the nodes’ labels and taints.', mild: true },
     heldByOnDelete(set),
-    ...rolloutTroubles(set, scene.revisionsOf(set), scene));
+    ...rolloutTroubles(set, pods, scene));
 }
 
 /** @param {Job} job @param {Pod[]} pods @param {Scene} scene @returns {Trouble | null | false} */
@@ -218,5 +227,5 @@ export function namespaceTroubles(namespace, scene) {
   if (!namespace.deleting) return [];
   return [pausedController(scene, 'namespace') ?? heldByFinalizer(namespace) ?? { quote: namespace.remains,
     why: 'The namespace is being deleted, and waits until all that is in it has gone.',
-    remedy: 'See to the finalizers of what is left.' }];
+    remedy: 'Run the controllers that remove the finalizers of what is left, or remove those yourself.' }];
 }

@@ -10,7 +10,7 @@ import * as workloads from './workload-facts.js';
  */
 /**
  * @typedef {{uid: string, namespace: string, name: string, owner: string, ownerKind: string, ownerName: string,
- *   deleting: boolean, finalizers: string[]}} Identity The owner is its controller.
+ *   deleting: boolean, finalizers: string[], created: number}} Identity The owner is its controller.
  */
 /** @typedef {Identity & {kind: 'Namespace', remains: string}} Namespace */
 /**
@@ -55,6 +55,7 @@ export function toThing(object) {
     owner: owner?.uid ?? '',
     ownerKind: owner?.kind ?? '',
     ownerName: owner?.name ?? '',
+    created: Date.parse(object.metadata.creationTimestamp),
     deleting: Boolean(deletionTimestamp),
     ...facts,
   });

@@ -65,6 +65,18 @@ export function iconButton(symbol, label, props) {
 }
 
 /**
+ * Leads to a part of the page, as a link cannot, since the fragment holds the address.
+ * @param {string} id @param {Props} props @param {Child[]} label
+ */
+export function jumpButton(id, props, ...label) {
+  const onclick = () => {
+    document.getElementById(id)?.focus({ preventScroll: true });
+    document.getElementById(id)?.scrollIntoView();
+  };
+  return button({ ...props, onclick }, ...label);
+}
+
+/**
  * @param {string} label
  * @param {[value: string, text: string][]} choices
  * @param {string} chosen

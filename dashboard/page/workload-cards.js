@@ -2,7 +2,7 @@
 
 import { h } from './dom.js';
 import { figure, fraction, isStuck, podsView, stuckBadge } from './picture.js';
-import { claimsOfSet, daemonSetCard, deploymentCard, statefulSetCard } from './rollout-cards.js';
+import { daemonSetCard, deploymentCard, statefulSetCard } from './rollout-cards.js';
 import { byName, groupBy } from './scene.js';
 import { claimLine, MOST_SLOTS, podSlots, slotsView } from './slots.js';
 import { claimTroubles, podTroubles } from './stuck-pods.js';
@@ -89,11 +89,12 @@ function podsCard(pods, scene) {
   return { key: `pods of ${owner}`, kind: ownerKind, name: ownerName || 'Bare pods', troubles, draw };
 }
 
-/** @param {Claim[]} claims @param {Set<string>} mounted @param {Scene} scene @returns {Card} */
-function claimsCard(claims, mounted, scene) {
-  const troubles = claimTroubles(claims.filter(({ name }) => !mounted.has(name)), scene);
+/** @param {Claim[]} claims @param {Scene} scene @returns {Card} */
+function claimsCard(claims, scene) {
+  const isIdle = (/** @type {Claim} */ claim) => !scene.usersOf(claim).length;
+  const troubles = claimTroubles(claims.filter(isIdle), scene);
   const slots = claims.slice(0, MOST_CLAIMS).map((claim) => h('li.slot.colour-none', {}, h('div.about', {},
-    claimLine(claim), !mounted.has(claim.name) && h('span.name', {}, 'No pod uses it'))));
+    claimLine(claim), isIdle(claim) && h('span.name', {}, 'No pod uses it'))));
   const draw = () => ({ body: [slotsView('Claims', slots, claims.length)] });
   return { key: 'claims', kind: '', name: 'Claims', troubles, draw };
 }
@@ -104,7 +105,7 @@ export function workloadCards(scene, choice) {
   const loose = (kind, ...owners) => scene.all(kind)
     .filter(({ owner }) => !owners.some((each) => scene.things.get(owner)?.kind === each)).sort(byName);
   const pods = groupBy(loose('Pod', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'Job'), ({ owner }) => owner);
-  const ofSets = new Set(scene.all('StatefulSet').flatMap((set) => [...claimsOfSet(set, scene).values()].flat()));
+  const ofSets = new Set(scene.all('StatefulSet').flatMap((set) => [...scene.claimsByOrdinal(set).values()].flat()));
   const claims = loose('PersistentVolumeClaim').filter((claim) => !ofSets.has(claim));
   return [
     ...loose('Deployment').map((deployment) => deploymentCard(deployment, scene, choice)),
@@ -114,6 +115,6 @@ export function workloadCards(scene, choice) {
     ...loose('Job', 'CronJob').map((job) => jobCard(job, scene)),
     ...loose('ReplicaSet', 'Deployment').map((set) => replicaSetCard(set, scene)),
     ...[...pods.values()].map((group) => podsCard(group, scene)),
-    ...claims.length ? [claimsCard(claims, new Set(scene.all('Pod').flatMap((pod) => pod.claims)), scene)] : [],
+    ...claims.length ? [claimsCard(claims, scene)] : [],
   ];
 }

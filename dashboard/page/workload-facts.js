@@ -5,7 +5,7 @@ import { condition } from './pod-facts.js';
 /** @import {Identity} from './things.js' */
 /**
  * @typedef {{generation: number, observed: number, containers: {name: string, image: string}[], fixesOff: boolean,
- *   cause: string, trouble: string, complaint: string}} Rollout The last two are from a false condition Progressing.
+ *   minReady: number, cause: string, trouble: string, complaint: string}} Rollout The last two say why it stalled.
  */
 /** @typedef {Identity & {kind: 'Service', selector: Record<string, string>, load: number | null}} Service */
 /**
@@ -30,7 +30,7 @@ import { condition } from './pod-facts.js';
 /**
  * @typedef {Identity & {kind: 'Job', images: string[], completions: number, active: number, succeeded: number,
  *   failed: number, suspended: boolean, complete: boolean, failure: string, complaint: string, manager: string,
- *   parallelism: number, created: number}} Job
+ *   parallelism: number}} Job
  */
 /**
  * @typedef {Identity & {kind: 'CronJob', schedule: string, zone: string, suspended: boolean, concurrency: string,
@@ -71,13 +71,14 @@ const containersOf = (object) => object.spec.template?.spec?.containers ?? [];
 
 /** @param {any} object @returns {Rollout} */
 function rolloutFacts(object) {
-  const { metadata, status } = object;
+  const { metadata, spec, status } = object;
   const progress = condition(object, 'Progressing');
   const stalled = progress?.status === 'False';
   return {
     generation: metadata.generation ?? 0,
     observed: status?.observedGeneration ?? 0,
     containers: containersOf(object).map(({ name, image }) => ({ name, image })),
+    minReady: spec.minReadySeconds ?? 0,
     fixesOff: metadata.annotations?.['rollout.skiff/fixes'] === 'off',
     cause: metadata.annotations?.['kubernetes.io/change-cause'] ?? '',
     trouble: stalled ? progress.reason : '',
@@ -183,7 +184,7 @@ export function revisionFacts({ metadata, revision = 0, data }) {
 
 /** @param {any} object */
 export function jobFacts(object) {
-  const { metadata, spec, status = {} } = object;
+  const { spec, status = {} } = object;
   const failure = ['Failed', 'FailureTarget'].map((type) => condition(object, type)).find((c) => c?.status === 'True');
   return {
     images: containersOf(object).map(({ image }) => image),
@@ -197,7 +198,6 @@ export function jobFacts(object) {
     failure: failure ? failure.reason ?? 'Failed' : '',
     complaint: failure?.message ?? '',
     manager: spec.managedBy === 'kubernetes.io/job-controller' ? '' : spec.managedBy ?? '',
-    created: Date.parse(metadata.creationTimestamp),
   };
 }
 
