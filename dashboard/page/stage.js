@@ -33,7 +33,9 @@ function emptyView(scene, inLesson) {
   }
   const elsewhere = state.cluster.busyNamespace();
   const onward = elsewhere && button({ onclick: () => visit(elsewhere) }, `Go to “${elsewhere}”`);
-  if (!scene.named('Namespace', state.namespace)) return notice(`There is no namespace “${state.namespace}”`, onward);
+  const namespace = scene.named('Namespace', state.namespace);
+  if (!namespace) return notice(`There is no namespace “${state.namespace}”`, onward);
+  if (namespace.deleting) return notice(`No workload is left in “${state.namespace}”`, onward);
   const actions = [{ apply: sampleDeployment('web') }];
   return notice(`No workload in “${state.namespace}” yet`,
     h('img', { src: 'icon.svg', alt: '' }),

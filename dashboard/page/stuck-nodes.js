@@ -69,8 +69,9 @@ function healthTrouble({ ready, down, complaint }, scene) {
   }
   const alone = !scene.all('Node').some((node) => node.ready === 'True');
   const fate = alone ? 'No node is Ready, so no pod is evicted' : 'Its pods are evicted after five minutes, by default';
-  return { why: `It ${ready === 'False' ? 'reports that it is not Ready' : 'has stopped reporting'}. ${fate}.`,
-    remedy: 'Bring it back. Until then, evicted pods stay Terminating.', quote: down ? '' : complaint };
+  return { why: `It ${ready === 'False' ? 'reports that it is not Ready' : 'does not report'}. ${fate}.`,
+    remedy: `${down ? 'Bring it back' : 'Mend its kubelet'}. Until then, evicted pods stay Terminating.`,
+    quote: down ? '' : complaint };
 }
 
 /** @param {Node} node @param {Pod[]} pods @param {Scene} scene */

@@ -194,8 +194,8 @@ function claimTrouble(claim, scene) {
   if (claim.deleting) {
     const users = scene.usersOf(claim).filter((pod) => pod.node);
     if (!users.length) return heldByFinalizer(claim);
-    return { why: `Deletion waits while ${firstFew(users.map(({ name }) => name))} uses it.`,
-      remedy: 'Delete the pod.' };
+    return { why: `Deletion waits while it is used by ${firstFew(users.map(({ name }) => name))}.`,
+      remedy: 'Delete each pod that uses it.' };
   }
   if (claim.phase === 'Lost') return { why: 'Its volume is gone.', remedy: 'Restore that, or make the claim afresh.' };
   if (claim.phase === 'Bound') return null;

@@ -24,6 +24,7 @@ const REFUSALS = [
   [/(usage|ratio) per (Container|Pod)/, 'a LimitRange forbids its resources', 'Bring them within the range.'],
   [/is not this StatefulSet's/, 'another pod has its name', 'Delete that pod.'],
   [/claim (\S+) is being deleted/, 'the claim $1 is being deleted', 'See what holds the claim.'],
+  [/--max-replicas/, 'more are wanted than skiff allows one workload', 'Scale down, or raise --max-replicas.'],
   [/^/, 'the API server refuses it', 'Change the template, or the rule that it breaks.'],
 ];
 
@@ -123,10 +124,11 @@ function heldByOnDelete({ onDelete, updated, total }) {
 }
 
 /** The lowest ordinal without a Ready pod, or else the end. @param {StatefulSet} set @param {Scene} scene */
-export function firstUnready({ name, namespace, first, replicas }, scene) {
-  let ready = 0;
-  while (ready < replicas && scene.named('Pod', `${name}-${first + ready}`, namespace)?.state === 'ready') ready++;
-  return first + ready;
+export function firstUnready(set, scene) {
+  const ready = new Set(scene.ownedBy(set, 'Pod').flatMap(({ name, state }) => (state === 'ready' ? name : [])));
+  let ordinal = set.first;
+  while (ordinal < set.first + set.replicas && ready.has(`${set.name}-${ordinal}`)) ordinal++;
+  return ordinal;
 }
 
 /** @param {StatefulSet} set @param {Scene} scene @returns {Trouble | null | false} */

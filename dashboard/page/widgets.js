@@ -92,7 +92,7 @@ export function menu(label, choices, chosen, choose) {
 export function command(text) {
   return h('div.command', {},
     h('pre', { tabindex: text.split('\n').length > 6 ? 0 : undefined }, text),
-    iconButton('copy', 'Copy the command', { onclick: () => navigator.clipboard.writeText(text) }));
+    iconButton('copy', 'Copy the command', { onclick: () => navigator.clipboard.writeText(text), unavailable: !text }));
 }
 
 /** @param {import('./state.js').Outcome[]} outcomes */
