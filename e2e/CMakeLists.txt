@@ -1,7 +1,7 @@
 add_subdirectory(harness)
 
 if(SKIFF_TESTS)
-  foreach(folder lab bench tests crash)
+  foreach(folder lab bench tests crash containers)
     add_subdirectory(${folder})
   endforeach()
 endif()

@@ -9,21 +9,20 @@
 #include <string>
 #include <string_view>
 
-#include "base/random.h"
 #include "containers/engine/engine.h"
+#include "e2e/containers/testing/private_engine.h"
 #include "e2e/harness/cluster.h"
-#include "e2e/tests/testing/private_podman.h"
 #include "net/stream.h"
 #include "proto/core/v1/event.pb.h"
 
 namespace skiff::e2e {
 
 // A cluster whose node runs real containers, in an engine of its own.
-class ContainerCluster : public ::testing::Test {
+class ContainerCluster : public ::testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    if (podman_.unavailable()) GTEST_SKIP() << "needs root, podman, runc and busybox-static";
-    ASSERT_TRUE(podman_.serving()) << podman_.log();
+    if (engine_.unavailable()) GTEST_SKIP() << "needs root, and what `scripts/setup test` fetches";
+    ASSERT_TRUE(engine_.serving()) << engine_.log();
     StartCluster(NodeKind::kContainers);
   }
 
@@ -34,11 +33,19 @@ class ContainerCluster : public ::testing::Test {
     options.serve = false;
     options.node = node;
     options.controllers = controllers;
-    options.container_host = podman_.host();
+    options.container_host = engine_.host();
     cluster_.emplace(options);
   }
 
   void Apply(std::string_view manifest) { cluster_->Apply(manifest).value(); }
+
+  // A pod of one container, with further fields for it and for the spec.
+  void ApplyPod(std::string_view name, std::string_view script, std::string_view container = "",
+                std::string_view spec = "") {
+    Apply(fmt::format(R"({{apiVersion: v1, kind: Pod, metadata: {{name: {}}}, spec: {{
+        containers: [{{name: app, image: "localhost/busybox:1", command: [sh, -c, '{}'], {}}}], {}}}}})",
+                      name, script, container, spec));
+  }
 
   // Real processes keep real time, so there is nothing for it but to ask again.
   ::testing::AssertionResult Soon(const std::function<bool()>& holds) {
@@ -76,19 +83,17 @@ class ContainerCluster : public ::testing::Test {
     return text;
   }
 
-  containers::Engine engine() const { return containers::Engine::Connect(podman_.host()).value(); }
+  containers::Engine engine() const { return containers::Engine::Connect(engine_.host()).value(); }
 
-  // A node port has to lie in a fixed range, where port 0 cannot pick it.
-  static int FreeNodePort() {
-    for (Random random;;) {
-      const int port = 30000 + static_cast<int>(random.Below(2768));
-      if (net::Listener::OnTcp("127.0.0.1", port).ok()) return port;
-    }
-  }
+  static constexpr std::string_view kIdle = "trap exit TERM; sleep 9999 & wait";
 
   const TemporaryFolder data_ = TemporaryFolder::Create().value();
-  PrivatePodman podman_;
+  PrivateEngine engine_{GetParam()};
   std::optional<harness::Cluster> cluster_;
 };
+
+// Has each TEST_P of a suite run once on each engine, as On/SUITE.NAME/podman and On/SUITE.NAME/docker.
+#define SKIFF_ON_EACH_ENGINE(suite) \
+  INSTANTIATE_TEST_SUITE_P(On, suite, ::testing::Values("podman", "docker"), [](const auto& run) { return run.param; })
 
 }  // namespace skiff::e2e

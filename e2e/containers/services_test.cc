@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "base/text.h"
-#include "e2e/tests/testing/container_cluster.h"
+#include "e2e/containers/testing/container_cluster.h"
 #include "net/http/client.h"
 #include "proto/apps/v1/deployment.pb.h"
 
@@ -64,10 +64,10 @@ spec: {{type: NodePort, selector: {{app: web}}, ports: [{{port: 80, targetPort: 
     return reply->status == 200 ? reply->body : fmt::format("failed: status {}", reply->status);
   }
 
-  const int port_ = FreeNodePort();
+  const int port_ = 30080;
 };
 
-TEST_F(ContainerServices, NoRequestFailsThroughAGoodRolloutABrokenOneAndARollback) {
+TEST_P(ContainerServices, NoRequestFailsThroughAGoodRolloutABrokenOneAndARollback) {
   ApplyWebServer("one", 3);
   ASSERT_TRUE(Soon([&] { return RolledOut() && Fetch().starts_with("one"); }));
 
@@ -95,7 +95,7 @@ TEST_F(ContainerServices, NoRequestFailsThroughAGoodRolloutABrokenOneAndARollbac
   EXPECT_THAT(answers, ::testing::ElementsAre(::testing::Key("one"), ::testing::Pair("two", ::testing::SizeIs(3))));
 }
 
-TEST_F(ContainerServices, APodReachesAServiceByEachOfItsNamesWithoutTheEndpointsController) {
+TEST_P(ContainerServices, APodReachesAServiceByEachOfItsNamesWithoutTheEndpointsController) {
   StartCluster(NodeKind::kContainers, "deployment,replicaset,scheduler");
   // The pod is there first, so its names have to follow.
   Apply(R"(
@@ -121,6 +121,8 @@ spec:
   ASSERT_TRUE(Soon([&] { return StatusOf("visitor").phase() == "Succeeded"; }));
   EXPECT_EQ(LogOf("visitor", {}), "one\none\none\n");
 }
+
+SKIFF_ON_EACH_ENGINE(ContainerServices);
 
 }  // namespace
 }  // namespace skiff::e2e

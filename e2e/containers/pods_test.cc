@@ -8,7 +8,7 @@
 #include "api/quantity.h"
 #include "containers/engine/runtime.h"
 #include "containers/node.h"
-#include "e2e/tests/testing/container_cluster.h"
+#include "e2e/containers/testing/container_cluster.h"
 #include "proto/core/v1/node.pb.h"
 #include "proto/metrics/v1beta1/metrics.pb.h"
 
@@ -17,23 +17,13 @@ namespace {
 
 class ContainerPods : public ContainerCluster {
  protected:
-  // A pod of one container, with further fields for it and for the spec.
-  void ApplyPod(std::string_view name, std::string_view script, std::string_view container = "",
-                std::string_view spec = "") {
-    Apply(fmt::format(R"({{apiVersion: v1, kind: Pod, metadata: {{name: {}}}, spec: {{
-        containers: [{{name: app, image: "localhost/busybox:1", command: [sh, -c, '{}'], {}}}], {}}}}})",
-                      name, script, container, spec));
-  }
-
   bool NodeIs(std::string_view ready) {
     const auto node = cluster_->Objects<core::v1::Node>().Get("node-1");
     return node.ok() && !node->status().conditions().empty() && node->status().conditions(0).status() == ready;
   }
-
-  static constexpr std::string_view kIdle = "trap exit TERM; sleep 9999 & wait";
 };
 
-TEST_F(ContainerPods, AnEphemeralContainerSeesItsTargetsProcessesAndItsNewLimit) {
+TEST_P(ContainerPods, AnEphemeralContainerSeesItsTargetsProcessesAndItsNewLimit) {
   ApplyPod("web", kIdle, "resources: {limits: {cpu: 500m, memory: 32Mi}}");
   ASSERT_TRUE(Soon([&] { return ContainerOf("web").ready(); }));
   const auto patch = [&](std::string subresource, std::string body) {
@@ -54,7 +44,7 @@ TEST_F(ContainerPods, AnEphemeralContainerSeesItsTargetsProcessesAndItsNewLimit)
   EXPECT_TRUE(Soon([&] { return !cluster_->pods().Get("web").ok(); }));
 }
 
-TEST_F(ContainerPods, ContainersShareVolumesAndANetworkAfterTheirInitContainers) {
+TEST_P(ContainerPods, ContainersShareVolumesAndANetworkAfterTheirInitContainers) {
   Apply("{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: hunter2}}");
   Apply(fmt::format(R"(
 apiVersion: v1
@@ -112,7 +102,7 @@ spec:
   EXPECT_EQ(ReadFile(data_.path() / "host/file").value_or(""), "kept");
 }
 
-TEST_F(ContainerPods, StatusTellsHowAContainerFailed) {
+TEST_P(ContainerPods, StatusTellsHowAContainerFailed) {
   ApplyPod("once", "exit 7", "ports: [{containerPort: 80, hostPort: 80, protocol: SCTP}]", "restartPolicy: Never");
   ApplyPod("looping", "echo ran; exit 3");
   ApplyPod("unhealthy", kIdle, "livenessProbe: {exec: {command: ['false']}, failureThreshold: 1, timeoutSeconds: 30}");
@@ -133,7 +123,7 @@ TEST_F(ContainerPods, StatusTellsHowAContainerFailed) {
   EXPECT_EQ(StatusOf("imageless").phase(), "Pending");
 }
 
-TEST_F(ContainerPods, DeletionRunsPreStopThenSignalsAndLeavesNothing) {
+TEST_P(ContainerPods, DeletionRunsPreStopThenSignalsAndLeavesNothing) {
   ApplyPod("polite", R"(trap "echo signalled >>/host/steps; exit" TERM; echo up; sleep 9999 & wait)",
            "lifecycle: {preStop: {exec: {command: [sh, -c, echo warned >>/host/steps]}}},"
            "volumeMounts: [{name: host, mountPath: /host}]",
@@ -147,7 +137,7 @@ TEST_F(ContainerPods, DeletionRunsPreStopThenSignalsAndLeavesNothing) {
   EXPECT_EQ(engine().List({})->size(), 1u) << "only the gateway";
 }
 
-TEST_F(ContainerPods, MetricsFollowRealLoad) {
+TEST_P(ContainerPods, MetricsFollowRealLoad) {
   ApplyPod("busy", "while true; do :; done", "resources: {limits: {cpu: 100m, memory: 64Mi}}");
   ApplyPod("idle", kIdle);
   const auto used = [&](const std::string& pod, const std::string& resource) -> int64_t {
@@ -159,7 +149,7 @@ TEST_F(ContainerPods, MetricsFollowRealLoad) {
   EXPECT_GT(used("idle", "memory"), 0);
 }
 
-TEST_F(ContainerPods, ARestartAdoptsItsContainersAndRemovesOnlyItsStrays) {
+TEST_P(ContainerPods, ARestartAdoptsItsContainersAndRemovesOnlyItsStrays) {
   ApplyPod("kept", kIdle);
   ApplyPod("stray", kIdle);
   ASSERT_TRUE(Soon([&] { return ContainerOf("kept").ready() && ContainerOf("stray").ready(); }));
@@ -187,28 +177,28 @@ TEST_F(ContainerPods, ARestartAdoptsItsContainersAndRemovesOnlyItsStrays) {
 
   cluster_.reset();
   const containers::Labels labels = engine().Inspect(containers::EngineIdOf(kept))->labels;
-  const containers::NodeOptions options{podman_.host(), labels.at(containers::kClusterLabel), data_.path()};
+  const containers::NodeOptions options{engine_.host(), labels.at(containers::kClusterLabel), data_.path()};
   EXPECT_EQ(containers::RemoveContainers(options).value(), 4);
   EXPECT_THAT(engine().List({}).value(),
               ::testing::ElementsAre(::testing::Field(&containers::ListedContainer::id, foreign)));
 }
 
-TEST_F(ContainerPods, TheNodeIsNotReadyWhileTheEngineIsAway) {
+TEST_P(ContainerPods, TheNodeIsNotReadyWhileTheEngineIsAway) {
   ApplyPod("before", kIdle);
   ASSERT_TRUE(Soon([&] { return ContainerOf("before").ready(); }));
-  podman_.Order("stop");
+  engine_.Run("stop").value();
   ASSERT_TRUE(Soon([&] { return NodeIs("False"); }));
   ApplyPod("during", kIdle);
   // It is not missed for its heartbeats, and as the only node it loses no pods.
   cluster_->controls().Advance(std::chrono::minutes(10)).value();
   EXPECT_EQ(EventLines().find("NodeNotReady"), std::string::npos);
   EXPECT_FALSE(cluster_->pods().Get("before")->metadata().has_deletion_timestamp());
-  podman_.Order("start");
+  engine_.Run("start").value();
   EXPECT_TRUE(Soon([&] { return NodeIs("True") && ContainerOf("during").ready(); }));
   EXPECT_EQ(ContainerOf("before").restart_count(), 0);
 }
 
-TEST_F(ContainerPods, APodThatLosesItsNetworkIsStartedAgain) {
+TEST_P(ContainerPods, APodThatLosesItsNetworkIsStartedAgain) {
   ApplyPod("cut-off", kIdle, "", R"(initContainers: [{name: init, image: "localhost/busybox:1", command: ["true"]}])");
   ASSERT_TRUE(Soon([&] { return ContainerOf("cut-off").ready(); }));
   std::vector<containers::ListedContainer> sandboxes = engine().List({}).value();
@@ -226,6 +216,8 @@ TEST_F(ContainerPods, APodThatLosesItsNetworkIsStartedAgain) {
   EXPECT_EQ(StatusOf("cut-off").init_container_statuses(0).restart_count(), 1);
   kills->Shutdown();
 }
+
+SKIFF_ON_EACH_ENGINE(ContainerPods);
 
 }  // namespace
 }  // namespace skiff::e2e
