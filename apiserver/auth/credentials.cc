@@ -16,6 +16,8 @@ namespace skiff::apiserver {
 namespace {
 
 constexpr std::string_view kTokenIssuer = "https://kubernetes.default.svc";  // And the API's own audience.
+constexpr int64_t kInjectedTokenSeconds = 3607;
+constexpr int64_t kExtendedTokenSeconds = int64_t{365} * 86400;
 
 // An object that a token dies with, and the claim that names it.
 struct BindableKind {
@@ -144,12 +146,17 @@ Result<client::Response> Credentials::Issue(Call& call) const {
 
   const meta::v1::Time now = api::Timestamp(registry_.clock().Now());
   const int64_t expiry = now.seconds() + spec.expiration_seconds();
+  // As on Kubernetes, the token that admission gives a pod outlives what its holder is told, since many programs read
+  // it only once. It still ends with the pod.
+  const bool extended = spec.expiration_seconds() == kInjectedTokenSeconds && bound.contains("pod") &&
+                        spec.audiences_size() == 1 && spec.audiences(0) == kTokenIssuer;
+  if (extended) bound["warnafter"] = expiry;
   const api::JsonObject claims = {{"iss", kTokenIssuer},
                                   {"sub", ServiceAccountName{account.namespace_(), account.name()}.User()},
                                   {"aud", api::JsonArray(spec.audiences().begin(), spec.audiences().end())},
                                   {"iat", now.seconds()},
                                   {"nbf", now.seconds()},
-                                  {"exp", expiry},
+                                  {"exp", extended ? now.seconds() + kExtendedTokenSeconds : expiry},
                                   {"jti", registry_.random().Uid()},
                                   {"kubernetes.io", std::move(bound)}};
   request.mutable_metadata()->set_name(account.name());
