@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "containers/engine/folders.h"
 #include "containers/engine/stats_provider.h"
 #include "containers/node_controllers.h"
 #include "containers/streaming/logs.h"
@@ -38,6 +39,8 @@ class EngineNode final : public Node {
       log::Warning("containers labelled {}={} are left: {}", kClusterLabel, options_.cluster_id,
                    removed.error().message);
     }
+    if (const Result<> removed = RemoveFolder(runtime_, runtime_.volumes_folder()); !removed.ok())
+      log::Warning("{}", removed.error().message);
   }
 
   Result<std::unique_ptr<client::LogStream>> OpenLog(const core::v1::Pod& pod,
@@ -76,6 +79,11 @@ Result<std::unique_ptr<Node>> Node::Create(NodeOptions options, Timer& timer) {
 
 Result<int> RemoveContainers(const NodeOptions& options) {
   return SKIFF_TRY(Runtime::Open(options)).RemoveEverything();
+}
+
+Result<> RemoveProvisionedVolumes(const NodeOptions& options) {
+  const Runtime runtime = SKIFF_TRY(Runtime::Open(options));
+  return RemoveFolder(runtime, runtime.volumes_folder());
 }
 
 }  // namespace skiff::containers

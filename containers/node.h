@@ -23,7 +23,9 @@ class Node : public client::NodeAgent {
   virtual void Stop() = 0;
 };
 
-// Removes the cluster's containers, network and volumes, and returns how many containers there were.
+// Removes the cluster's containers, network and pods' folders, and returns how many containers there were.
 Result<int> RemoveContainers(const NodeOptions& options);
+// Removes the data of the volumes that skiff provisioned, whichever user wrote it. For after RemoveContainers.
+Result<> RemoveProvisionedVolumes(const NodeOptions& options);
 
 }  // namespace skiff::containers

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "containers/pod/container_config.h"
+#include "containers/volume_controller.h"
 #include "controllers/endpoints/controller.h"
 
 namespace skiff::containers {
@@ -50,6 +51,9 @@ NodeControllers::NodeControllers(const Runtime& runtime, client::Client& client,
   std::vector<controllers::ControllerDescriptor> descriptors = {OnNode("pod", MakeInto(pods_, node_)),
                                                                 OnNode("service", MakeInto(services_, node_)),
                                                                 OnNode("node-status", MakeInto(status_, node_))};
+  descriptors.push_back(OnNode("volume", [this](const controllers::Context& context) {
+    return std::make_unique<VolumeController>(context, node_);
+  }));
   if (keep_endpoint_slices) descriptors.push_back(controllers::EndpointSliceDescriptor());
   manager_ = controllers::Manager::StartOnThisLoop(client, retry_clock_, std::move(descriptors));
   watcher_.Spawn(*Loop::Current(), [this] { WatchEngine(); });
@@ -83,9 +87,7 @@ void NodeControllers::WatchEngine() {
 
 Result<> NodeControllers::PrepareEngine() {
   const Runtime& runtime = node_.runtime;
-  if (runtime.engine().InspectImage(PauseImage()).Is(Reason::kNotFound)) {
-    SKIFF_TRY(runtime.engine().ImportImage(PauseImage(), PauseArchive()));
-  }
+  SKIFF_TRY(runtime.EnsurePauseImage());
   SKIFF_TRY(runtime.engine().EnsureNetwork(runtime.network(), runtime.LabelsOf()));
   const InspectedContainer gateway = SKIFF_TRY(StartGateway(runtime));
   const Time started = gateway.started.value_or(Time());

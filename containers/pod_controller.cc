@@ -7,6 +7,7 @@
 #include "kubelet/pod_phase.h"
 #include "proto/core/v1/config.pb.h"
 #include "proto/core/v1/node.pb.h"
+#include "proto/core/v1/persistent_volume.pb.h"
 
 namespace skiff::containers {
 namespace {
@@ -34,7 +35,8 @@ void PodController::Notice(const controllers::Delta& delta) {
     context_.queue.Add(object.key());
     for (const controllers::Key& key : std::exchange(resizing_, {})) context_.queue.Add(key);
   } else if (object.Is<core::v1::Service>() || object.Is<discovery::v1::EndpointSlice>() ||
-             object.Is<core::v1::ConfigMap>() || object.Is<core::v1::Secret>()) {
+             object.Is<core::v1::ConfigMap>() || object.Is<core::v1::Secret>() ||
+             object.Is<core::v1::ServiceAccount>() || object.Is<core::v1::PersistentVolumeClaim>()) {
     context_.queue.Add(references_key_);
   }
 }
@@ -110,6 +112,7 @@ void PodController::WakeWorkers() {
 Result<> PodController::RemoveOrphans() {
   const std::vector<std::string> owners = SKIFF_TRY(node_.runtime.Owners());
   for (const std::string& owner : owners) {
+    if (owner.starts_with(kFolderOwnerPrefix)) continue;  // It may be at work. If not, its next run replaces it.
     if (owner == kGateway || assignments_.contains(owner) || BoundPod(context_.cache.FindUid(owner))) continue;
     SKIFF_TRY(node_.runtime.Remove(owner));
   }

@@ -171,11 +171,20 @@ Result<api::Json> Engine::InspectImage(std::string_view image) const {
   return Call("GET", fmt::format("/images/{}/json", image));
 }
 
-Result<> Engine::PullImage(std::string_view image) const {
+Result<> Engine::PullImage(std::string_view image) const { return PullImage(image, {}); }
+
+Result<> Engine::PullImage(std::string_view image, const RegistryLogin& login) const {
   // Without a tag, Docker would pull them all.
   const bool tagged = image.substr(image.rfind('/') + 1).find(':') != std::string_view::npos;
   const std::string name = fmt::format("{}{}", image, tagged ? "" : ":latest");
-  return AwaitProgress({.method = "POST", .target = net::Target("/images/create", {{"fromImage", name}})});
+  net::HttpRequest request{.method = "POST", .target = net::Target("/images/create", {{"fromImage", name}})};
+  if (!login.username.empty() || !login.password.empty()) {
+    std::string encoded =
+        EncodeBase64Url(api::JsonText(api::JsonObject{{"username", login.username}, {"password", login.password}}));
+    encoded.resize((encoded.size() + 3) / 4 * 4, '=');
+    request.headers.emplace_back("X-Registry-Auth", std::move(encoded));
+  }
+  return AwaitProgress(std::move(request));
 }
 
 Result<> Engine::ImportImage(std::string_view image, std::string archive) const {
@@ -254,17 +263,21 @@ Result<> Engine::Start(std::string_view id) const {
   return {};
 }
 
-// A container is created with as much swap as memory, and its memory cannot outgrow the sum. Podman 4 updates one
-// only through an API of its own, whose reply is not JSON.
+// Podman 4 updates a container only through an API of its own, whose reply is not JSON.
 Result<> Engine::UpdateResources(std::string_view id, api::JsonObject resources) const {
-  if (const int64_t bytes = api::IntegerAt(resources, "Memory"))
-    resources["MemorySwap"] = 2 * std::min(bytes, INT64_MAX / 2);
   const std::string path = ContainerPath(id, "/update");
   if (podman()) resources = AsLinuxResources(resources);
   const net::HttpRequest request{
       .method = "POST", .target = podman() ? "/libpod" + path : path, .body = api::JsonText(resources)};
   SKIFF_TRY(Open(request, After(kEngineTimeout)));
   return {};
+}
+
+Result<int> Engine::Wait(std::string_view id) const {
+  const auto reply = SKIFF_TRY(Open({.method = "POST", .target = ContainerPath(id, "/wait")}, kNever));
+  const Result<std::string> text = reply->ReadAll(kNever);
+  if (!text.ok()) return EngineSilence(text.error());
+  return static_cast<int>(api::IntegerAt(SKIFF_TRY(api::ParseJson(*text)), "StatusCode"));
 }
 
 Result<> Engine::Kill(std::string_view id, std::string_view signal) const {

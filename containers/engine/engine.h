@@ -50,6 +50,11 @@ struct ContainerCounters {
   int64_t memory_bytes = 0;  // The working set.
 };
 
+struct RegistryLogin {
+  std::string username;
+  std::string password;
+};
+
 struct ExecOptions {
   std::vector<std::string> command;
   bool input = false;
@@ -79,6 +84,8 @@ class Engine {
   // The image's description. kNotFound if the engine does not have it.
   Result<api::Json> InspectImage(std::string_view image) const;
   Result<> PullImage(std::string_view image) const;
+  // Anonymously, if the login is empty.
+  Result<> PullImage(std::string_view image, const RegistryLogin& login) const;
   Result<> ImportImage(std::string_view image, std::string archive) const;
 
   Result<> EnsureNetwork(std::string_view name, const Labels& labels) const;
@@ -89,8 +96,10 @@ class Engine {
   Result<InspectedContainer> Inspect(std::string_view id) const;
   Result<CreatedContainer> Create(std::string_view name, const api::JsonObject& config) const;
   Result<> Start(std::string_view id) const;
-  // Changes a running container's "Memory", "NanoCpus" and "CpuShares", which are as in its HostConfig.
+  // Changes a running container's "Memory", "MemorySwap", "NanoCpus" and "CpuShares", which are as in its HostConfig.
   Result<> UpdateResources(std::string_view id, api::JsonObject resources) const;
+  // The exit code, once it has stopped.
+  Result<int> Wait(std::string_view id) const;
   Result<> Kill(std::string_view id, std::string_view signal) const;
   // Kills it if need be. Succeeds if it is already gone.
   Result<> Remove(std::string_view id) const;

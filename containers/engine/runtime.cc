@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "containers/engine/folders.h"
 #include "net/http/url.h"
 
 namespace skiff::containers {
@@ -63,6 +64,11 @@ std::string Runtime::NameOf(const core::v1::Pod& pod) const {
   return fmt::format("{}_{}_{}_{}", name_, metadata.namespace_(), metadata.name(), metadata.uid().substr(0, 8));
 }
 
+Result<> Runtime::EnsurePauseImage() const {
+  if (!engine_.InspectImage(PauseImage()).Is(Reason::kNotFound)) return {};
+  return engine_.ImportImage(PauseImage(), PauseArchive());
+}
+
 Result<InspectedContainer> Runtime::Inspect(std::string_view owner, std::string_view id) const {
   if (!id.empty()) {
     InspectedContainer container = SKIFF_TRY(engine_.Inspect(id));
@@ -116,9 +122,9 @@ Result<int> Runtime::Remove(std::string_view owner) const {
     return std::pair(container.labels.contains(kTargetLabel), container.labels.contains(kContainerLabel));
   });
   for (const ListedContainer& container : containers) SKIFF_TRY(engine_.Remove(container.id));
-  std::error_code failure;
-  std::filesystem::remove_all(FolderOf(owner), failure);
-  if (failure) log::Warning("cannot remove {}: {}", FolderOf(owner).string(), failure.message());
+  const Result<> removed = RemoveFolder(*this, FolderOf(owner));
+  if (removed.Is(Reason::kServiceUnavailable)) return removed.error();
+  if (!removed.ok()) log::Warning("{}", removed.error().message);
   return static_cast<int>(containers.size());
 }
 

@@ -25,6 +25,8 @@ inline constexpr char kPauseLabel[] = "skiff.pause";    // A sandbox's image. Ab
 
 // The owner of the sandbox that answers for the Services' addresses.
 inline constexpr char kGateway[] = "gateway";
+// What the owner starts with, of a container that changes a folder for skiff.
+inline constexpr char kFolderOwnerPrefix[] = "folder-";
 
 std::string_view LabelOf(const Labels& labels, std::string_view key);
 // The engine's ID in a status's "docker://ID".
@@ -43,6 +45,8 @@ class Runtime {
   const std::string& service_range() const { return options_.service_cluster_ip_range; }
   const std::string& network() const { return name_; }
 
+  // Of the volumes that skiff provisions. It outlasts RemoveEverything.
+  std::filesystem::path volumes_folder() const { return folder_.parent_path() / "volumes"; }
   std::filesystem::path FolderOf(std::string_view owner) const { return folder_ / owner; }
   std::filesystem::path SandboxFolderOf(std::string_view owner) const { return FolderOf(owner) / "anchor"; }
   net::SocketSource SocketsOf(std::string_view owner) const { return SocketsOfSandbox(SandboxFolderOf(owner)); }
@@ -51,6 +55,8 @@ class Runtime {
   Labels LabelsOf(std::string_view owner = "") const;
   // What the names of a pod's containers start with.
   std::string NameOf(const core::v1::Pod& pod) const;
+
+  Result<> EnsurePauseImage() const;
 
   // kNotFound unless the container is this owner's.
   Result<InspectedContainer> Inspect(std::string_view owner, std::string_view id) const;

@@ -103,12 +103,22 @@ void AddSecurity(const core::v1::PodSecurityContext& pod, const core::v1::Securi
   host["GroupAdd"] = std::move(groups);
 }
 
+// A kubelet keeps five files of 10 MiB. Podman has only one, which it empties when it is full.
+api::JsonObject RotatedLog(bool podman) {
+  api::JsonObject options{{"max-size", podman ? "50m" : "10m"}};
+  if (!podman) options["max-file"] = "5";
+  return {{"Type", "json-file"}, {"Config", std::move(options)}};
+}
+
 }  // namespace
 
 void AddResources(const core::v1::ResourceRequirements& resources, api::JsonObject& host) {
   // Engines refuse more processors than there are, and the kernel less than a hundredth of one.
   const auto possible = [](int64_t milli_cpu) { return std::clamp<int64_t>(milli_cpu, 10, MachineCapacity("cpu")); };
-  if (const int64_t bytes = AmountOf(resources.limits(), "memory")) host["Memory"] = bytes;
+  if (const int64_t bytes = AmountOf(resources.limits(), "memory")) {
+    host["Memory"] = bytes;
+    host["MemorySwap"] = bytes;  // Memory and swap together, so no swap.
+  }
   if (const int64_t milli = AmountOf(resources.limits(), "cpu")) host["NanoCpus"] = possible(milli) * 1'000'000;
   if (const int64_t milli = AmountOf(resources.requests(), "cpu")) host["CpuShares"] = possible(milli) * 1024 / 1000;
 }
@@ -149,6 +159,7 @@ Result<api::JsonObject> ContainerConfig(const core::v1::Pod& pod, const core::v1
   host["Mounts"] = JsonMounts(plan.mounts);
   AddSecurity(spec.security_context(), container.security_context(), host);
   AddResources(container.resources(), host);
+  host["LogConfig"] = RotatedLog(plan.podman);
 
   const api::JsonArray line = CommandLine(container, plan);
   if (line.empty()) return Fail(Reason::kInvalid, "no command specified, by the container or by its image");

@@ -6,10 +6,13 @@
 #include <vector>
 
 #include "base/text.h"
+#include "client/typed.h"
 #include "containers/engine/output.h"
 #include "containers/pod/container_config.h"
 #include "containers/pod/environment.h"
 #include "containers/pod/hosts.h"
+#include "containers/pod/keyring.h"
+#include "containers/pod/probe_runner.h"
 
 namespace skiff::containers {
 namespace {
@@ -38,6 +41,47 @@ ServiceList ServicesSeenBy(const core::v1::Pod& pod, const NodeState& node) {
   return services;
 }
 
+bool HasExecProbe(const core::v1::Container& container) {
+  return container.startup_probe().handler().has_exec() || container.readiness_probe().handler().has_exec() ||
+         container.liveness_probe().handler().has_exec();
+}
+
+Keyring KeyringOf(const NodeState& node, const core::v1::Pod& pod) {
+  const client::Typed<core::v1::Secret> secrets(node.client, pod.metadata().namespace_());
+  Keyring keyring;
+  std::vector<std::string> missing;
+  for (const core::v1::LocalObjectReference& reference : pod.spec().image_pull_secrets()) {
+    if (reference.name().empty()) continue;
+    const Result<core::v1::Secret> secret = secrets.Get(reference.name());
+    if (!secret.ok()) {
+      missing.push_back(reference.name());
+    } else if (const Result<> added = keyring.Add(*secret); !added.ok()) {
+      node.Record(pod, controllers::WarningEvent("InvalidImagePullSecret", added.error().message));
+    }
+  }
+  if (!missing.empty()) {
+    node.Record(pod,
+                controllers::WarningEvent("FailedToRetrieveImagePullSecret",
+                                          fmt::format("Unable to retrieve some image pull secrets ({}); attempting "
+                                                      "to pull the image may not succeed.",
+                                                      fmt::join(missing, ", "))));
+  }
+  return keyring;
+}
+
+// Tries each login that the pod has for the image.
+Result<> PullForPod(const PodState& state, const Engine& engine, const std::string& image) {
+  const std::shared_ptr<const core::v1::Pod> pod = state.pod;
+  std::vector<RegistryLogin> logins = KeyringOf(state.node, *pod).LoginsFor(image);
+  if (logins.empty()) logins.emplace_back();
+  Result<> pulled;
+  for (const RegistryLogin& login : logins) {
+    pulled = engine.PullImage(image, login);
+    if (pulled.ok() || pulled.Is(Reason::kServiceUnavailable)) break;
+  }
+  return pulled;
+}
+
 Result<api::JsonObject> PlanContainer(const PodState& state, const core::v1::Container& container, api::Json image,
                                       int attempt) {
   core::v1::Pod pod = *state.pod;
@@ -64,12 +108,14 @@ Result<api::JsonObject> PlanContainer(const PodState& state, const core::v1::Con
   SKIFF_TRY(OverwriteFile(TerminationFile(state, container), "", 0666));
   std::vector<BindMount> implied = NameFiles::Mounts(state);
   implied.push_back({TerminationFile(state, container), container.termination_message_path()});
+  if (HasExecProbe(container)) implied.push_back(SKIFF_TRY(ProbeRunner::Mount(state.folder)));
   for (BindMount& mount : implied) {
     const auto same = [&mount](const BindMount& other) { return other.target == mount.target; };
     if (!mount.target.empty() && std::none_of(plan.mounts.begin(), plan.mounts.end(), same)) {
       plan.mounts.push_back(std::move(mount));
     }
   }
+  SKIFF_TRY(MakeNestedMountPoints(plan.mounts, state.folder));
   return ContainerConfig(pod, container, plan);
 }
 
@@ -105,7 +151,7 @@ Result<api::Json> ObtainImage(const PodState& state, const core::v1::Container& 
         Fail(Reason::kNotFound, "Container image \"{}\" is not present with pull policy of Never", name));
   }
   record("Pulling", fmt::format("Pulling image \"{}\"", name));
-  Result<> pulled = engine.Within(group).PullImage(name);
+  Result<> pulled = PullForPod(state, engine.Within(group), name);
   if (pulled.Is(Reason::kServiceUnavailable)) return pulled.error();
   if (!pulled.ok()) {
     const std::string_view hint = local.ok() ? " (the engine has it: set imagePullPolicy to IfNotPresent)" : "";

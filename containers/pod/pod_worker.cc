@@ -7,6 +7,7 @@
 #include "api/object.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "containers/pod/claims.h"
 #include "containers/pod/container_config.h"
 #include "containers/pod/pod_status.h"
 #include "containers/pod/unsupported.h"
@@ -175,7 +176,8 @@ Result<> PodWorker::SetUp() {
   };
   const std::shared_ptr<const core::v1::Pod> pod = state_.pod;
   Result<> mounted = MakeFolder(state_.folder, 0755);
-  if (mounted.ok()) mounted = PrepareVolumes(*pod, state_.folder, state_.read_data);
+  if (mounted.ok()) mounted = LinkClaims(state_);
+  if (mounted.ok()) mounted = WriteVolumes(*pod);
   if (!mounted.ok()) return reported("FailedMount", mounted.error());
 
   const Result<api::JsonObject> config = PodSandboxConfig(node_.runtime, *pod);
@@ -266,10 +268,13 @@ void PodWorker::RemoveAll() {
 controllers::Plan PodWorker::Reconcile() {
   if (!adopted_ || vanished_) return {};
   for (const std::string& line : UnsupportedFields(*state_.pod)) WarnOnce("UnsupportedField", line);
+  if (TimeToTokenRefresh().value_or(Duration::max()) <= Duration()) files_stale_ = true;
   if (!state_.address.empty() && std::exchange(files_stale_, false)) RefreshFiles();
   AllocateResources();
 
   controllers::Plan plan;
+  if (const std::optional<Duration> delay = TimeToTokenRefresh())
+    plan.again_at = std::chrono::system_clock::now() + (*delay > Duration() ? *delay : kubelet::kInitialBackOff);
   core::v1::Pod pod = *state_.pod;
   *pod.mutable_status() = Status();
   if (api::Encode(pod.status()) != api::Encode(state_.pod->status()))
@@ -295,8 +300,20 @@ void PodWorker::RefreshFiles() {
   const std::lock_guard lock(folder_mutex_);
   const std::shared_ptr<const core::v1::Pod> pod = state_.pod;
   Result<> refreshed = name_files_.Write(state_);
-  if (refreshed.ok()) refreshed = PrepareVolumes(*pod, state_.folder, state_.read_data);
+  if (refreshed.ok()) refreshed = WriteVolumes(*pod);
   if (!refreshed.ok()) WarnOnce("FailedMount", refreshed.error().message);
+}
+
+Result<> PodWorker::WriteVolumes(const core::v1::Pod& pod) {
+  return PrepareVolumes(
+      pod, state_.folder, state_.read_data,
+      [&](const core::v1::ServiceAccountTokenProjection& wanted) { return tokens_.Get(pod, wanted); });
+}
+
+std::optional<Duration> PodWorker::TimeToTokenRefresh() const {
+  const std::optional<Time> next = tokens_.NextRefresh();
+  if (!next || state_.address.empty()) return std::nullopt;
+  return *next - node_.clock.Now();
 }
 
 core::v1::PodStatus PodWorker::Status() const {

@@ -11,6 +11,7 @@
 #include "containers/pod/container_worker.h"
 #include "containers/pod/hosts.h"
 #include "containers/pod/state.h"
+#include "containers/pod/tokens.h"
 
 namespace skiff::containers {
 
@@ -54,6 +55,8 @@ class PodWorker {
 
   void AllocateResources();
   void RefreshFiles();
+  Result<> WriteVolumes(const core::v1::Pod& pod);
+  std::optional<Duration> TimeToTokenRefresh() const;
   core::v1::PodStatus Status() const;
   void WarnOnce(std::string reason, const std::string& message);
 
@@ -61,6 +64,7 @@ class PodWorker {
   NodeState& node_;
   Timer& timer_;
   const std::function<void()> changed_;
+  PodTokens tokens_{node_.client, node_.clock};
   std::deque<ContainerWorker> containers_;  // In the order in which they start.
 
   Time sandbox_started_;

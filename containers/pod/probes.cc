@@ -5,7 +5,9 @@
 
 #include "base/text.h"
 #include "containers/engine/output.h"
+#include "containers/pod/grpc_probe.h"
 #include "containers/pod/references.h"
+#include "net/address.h"
 #include "net/http/url.h"
 #include "net/tls/context.h"
 
@@ -15,6 +17,11 @@ namespace {
 template <typename... Args>
 Error ActionFailed(fmt::format_string<Args...> format, Args&&... args) {
   return Fail(Reason::kUnknown, format, std::forward<Args>(args)...);
+}
+
+Result<> VerdictOf(const CommandOutcome& outcome) {
+  if (outcome.exit_code == 0) return {};
+  return ActionFailed("the command exited with {}: {}", outcome.exit_code, WellFormed(Trim(outcome.output)));
 }
 
 Result<> RunExecAction(const ActionTarget& target, const core::v1::ExecAction& action, Deadline deadline,
@@ -27,9 +34,7 @@ Result<> RunExecAction(const ActionTarget& target, const core::v1::ExecAction& a
   const ProcessConnection process = SKIFF_TRY(engine.Exec(target.id, options, After(std::chrono::minutes(1))));
   const Result<std::string> output = CollectOutput(process.reply->upgraded(), 1024, After(timeout + kEngineAllowance));
   if (output.Is(Reason::kTimeout)) return ActionFailed("the command timed out");
-  const int code = SKIFF_TRY(engine.ExitCode(process));
-  if (code != 0) return ActionFailed("the command exited with {}: {}", code, Trim(output.value_or("")));
-  return {};
+  return VerdictOf({SKIFF_TRY(engine.ExitCode(process)), output.value_or("")});
 }
 
 Result<int> ActionPort(const ActionTarget& target, const meta::v1::IntOrString& port) {
@@ -70,12 +75,19 @@ Result<> OpenAndClose(const ActionTarget& target, const std::string& host, int p
   return {};
 }
 
+Result<> RunGrpcAction(const ActionTarget& target, const core::v1::GRPCAction& action, Deadline deadline,
+                       const std::shared_ptr<net::SocketGroup>& group) {
+  const auto socket = net::ConnectTcpSocket(target.address, action.port(), deadline, {target.sockets, group});
+  if (!socket.ok()) return ActionFailed("{}", socket.error().message);
+  return CheckGrpcHealth(**socket, net::HostAndPort(target.address, action.port()), action.service(), deadline);
+}
+
 }  // namespace
 
 Result<> RunProbe(const ActionTarget& target, const core::v1::ProbeHandler& handler, Deadline deadline,
                   const std::shared_ptr<net::SocketGroup>& group) {
   if (handler.has_exec()) return RunExecAction(target, handler.exec(), deadline, group);
-  if (handler.has_grpc()) return OpenAndClose(target, "", handler.grpc().port(), deadline, group);
+  if (handler.has_grpc()) return RunGrpcAction(target, handler.grpc(), deadline, group);
   if (handler.has_tcp_socket()) {
     const int port = SKIFF_TRY(ActionPort(target, handler.tcp_socket().port()));
     return OpenAndClose(target, handler.tcp_socket().host(), port, deadline, group);
@@ -105,13 +117,23 @@ Prober::~Prober() {
   fiber_.Join();
 }
 
+Result<> Prober::ProbeOnce(Duration timeout) {
+  if (probe_.handler().has_exec()) {
+    const auto& command = probe_.handler().exec().command();
+    const Result<CommandOutcome> outcome = runner_.Run({command.begin(), command.end()}, timeout);
+    if (outcome.ok()) return VerdictOf(*outcome);
+    if (!outcome.Is(Reason::kNotImplemented)) return outcome.error();
+  }
+  return RunProbe(target_, probe_.handler(), After(timeout), group_);
+}
+
 void Prober::Run(Deadline first) {
   const auto seconds = [](int32_t count) { return std::chrono::seconds(std::max(count, 1)); };
   bool passed = false;
   int64_t streak = 0;
   for (Deadline next = first; !timer_.Wait(stopped_, next);) {
     next = timer_.After(seconds(probe_.period_seconds()));
-    const Result<> result = RunProbe(target_, probe_.handler(), After(seconds(probe_.timeout_seconds())), group_);
+    const Result<> result = ProbeOnce(seconds(probe_.timeout_seconds()));
     if (group_->shut_down() || result.Is(Reason::kServiceUnavailable)) continue;
     streak = std::exchange(passed, result.ok()) == result.ok() ? streak + 1 : 1;
     report_(result, streak >= (passed ? probe_.success_threshold() : probe_.failure_threshold()));

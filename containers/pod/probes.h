@@ -6,6 +6,7 @@
 
 #include "base/fiber.h"
 #include "containers/engine/runtime.h"
+#include "containers/pod/probe_runner.h"
 #include "containers/pod/timer.h"
 
 namespace skiff::containers {
@@ -39,12 +40,14 @@ class Prober {
 
  private:
   void Run(Deadline first);
+  Result<> ProbeOnce(Duration timeout);
 
   const ActionTarget target_;
   const core::v1::Probe probe_;
   const Report report_;
   Timer& timer_;
   const std::shared_ptr<net::SocketGroup> group_ = std::make_shared<net::SocketGroup>();
+  ProbeRunner runner_{target_.engine.Within(group_), target_.id};
   Signal stopped_;
   TaskGroup fiber_;
 };

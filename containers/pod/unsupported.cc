@@ -9,7 +9,6 @@
 #include <string_view>
 
 #include "api/ephemeral_container.h"
-#include "api/token_volume.h"
 #include "base/text.h"
 #include "containers/services/routes.h"
 
@@ -36,12 +35,13 @@ class FieldAudit {
   }
 
   void CheckVolume(const core::v1::VolumeSource& source, const std::string& path) {
-    AllowOnly(source, path, "hostPath emptyDir secret configMap downwardAPI projected",
+    AllowOnly(source, path, "hostPath emptyDir secret configMap downwardAPI projected persistentVolumeClaim ephemeral",
               "an empty folder that lasts as long as the pod stands in");
     Flag(!source.empty_dir().medium().empty(), path, "emptyDir.medium", "the folder is on the data folder's disk");
     Flag(source.empty_dir().has_size_limit(), path, "emptyDir.sizeLimit");
     for (const core::v1::VolumeProjection& part : source.projected().sources()) {
-      AllowOnly(part, path + ".projected.sources", "secret configMap downwardAPI", "its file is left out");
+      AllowOnly(part, path + ".projected.sources", "secret configMap downwardAPI serviceAccountToken",
+                "its file is left out");
     }
   }
 
@@ -77,10 +77,6 @@ class FieldAudit {
       Flag(mount.has_mount_propagation() && mount.mount_propagation() != "None", at, "mountPropagation");
       Flag(mount.recursive_read_only() == "Enabled", at, "recursiveReadOnly");
     }
-    constexpr std::string_view kOnlyConnects = "the probe only opens a TCP connection";
-    Flag(container.startup_probe().handler().has_grpc(), path, "startupProbe.grpc", kOnlyConnects);
-    Flag(container.readiness_probe().handler().has_grpc(), path, "readinessProbe.grpc", kOnlyConnects);
-    Flag(container.liveness_probe().handler().has_grpc(), path, "livenessProbe.grpc", kOnlyConnects);
   }
 };
 
@@ -93,7 +89,7 @@ std::vector<std::string> UnsupportedFields(const core::v1::Pod& pod) {
                   "volumes containers initContainers restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds "
                   "dnsPolicy dnsConfig hostNetwork hostPID hostIPC shareProcessNamespace securityContext hostname "
                   "subdomain hostAliases readinessGates enableServiceLinks os hostUsers setHostnameAsFQDN "
-                  "automountServiceAccountToken serviceAccountName serviceAccount ephemeralContainers "
+                  "automountServiceAccountToken serviceAccountName serviceAccount imagePullSecrets ephemeralContainers "
                   // These are for the scheduler.
                   "nodeName nodeSelector affinity schedulerName tolerations priorityClassName priority "
                   "preemptionPolicy topologySpreadConstraints schedulingGates overhead");
@@ -105,12 +101,8 @@ std::vector<std::string> UnsupportedFields(const core::v1::Pod& pod) {
   audit.Flag(spec.has_host_users() && !spec.host_users(), "spec", "hostUsers");
   audit.Flag(spec.host_network() && spec.dns_policy() == "ClusterFirstWithHostNet", "spec", "dnsPolicy",
              "the host's network has no Services");
-  const bool named_account = !spec.service_account_name().empty() && spec.service_account_name() != "default";
-  audit.Flag(spec.has_automount_service_account_token() ? spec.automount_service_account_token() : named_account,
-             "spec", named_account ? "serviceAccountName" : "automountServiceAccountToken", "no token is mounted");
 
   for (const core::v1::Volume& volume : spec.volumes()) {
-    if (api::IsTokenVolume(volume)) continue;  // Admission adds it unasked. A pod that wants a token is told above.
     audit.CheckVolume(volume.volume_source(), fmt::format("spec.volumes{{{}}}", volume.name()));
   }
   for (const bool init : {true, false}) {

@@ -186,7 +186,8 @@ class FakeEngine {
   // The ID of a process is its exit code.
   net::HttpResponse Exec(const api::Json& config) {
     const std::string command = api::ArrayAt(config, "Cmd").at(0).as_string().c_str();
-    Log("exec", command);
+    // The program for probes ends at once here, so each probe is an exec of its own.
+    if (!command.starts_with("/dev/")) Log("exec", command);
     return Json(api::JsonObject{{"Id", std::to_string(exit_codes_[command])}});
   }
 

@@ -26,6 +26,12 @@ class ContainerPods : public ContainerCluster {
 TEST_P(ContainerPods, AnEphemeralContainerSeesItsTargetsProcessesAndItsNewLimit) {
   ApplyPod("web", kIdle, "resources: {limits: {cpu: 500m, memory: 32Mi}}");
   ASSERT_TRUE(Soon([&] { return ContainerOf("web").ready(); }));
+  const auto swap = [&] {
+    return RunIn("web",
+                 "cd /sys/fs/cgroup; cat memory.swap.max 2>/dev/null || "
+                 "echo $((`cat memory/memory.memsw.limit_in_bytes` - `cat memory/memory.limit_in_bytes`))");
+  };
+  EXPECT_EQ(swap(), "0\n");
   const auto patch = [&](std::string subresource, std::string body) {
     client::Request request = cluster_->pods().About(client::Verb::kPatch, "web", std::move(subresource));
     request.format = client::BodyFormat::kStrategicPatch;
@@ -39,6 +45,15 @@ TEST_P(ContainerPods, AnEphemeralContainerSeesItsTargetsProcessesAndItsNewLimit)
       "targetContainerName": "app", "command": ["sh", "-c",
       "cd /proc/1/root/sys/fs/cgroup; cat memory.max memory/memory.limit_in_bytes"]}]}})");
   EXPECT_TRUE(Soon([&] { return LogOf("web", {.container = "debug"}).find("134217728") != std::string::npos; }));
+  EXPECT_EQ(swap(), "0\n");
+  patch("resize", R"({"spec": {"containers": [{"name": "app", "resources":
+      {"limits": {"cpu": "250m", "memory": "64Mi"}, "requests": {"cpu": "250m", "memory": "64Mi"}}}]}})");
+  EXPECT_TRUE(Soon([&] {
+    return RunIn("web",
+                 "cd /sys/fs/cgroup; cat memory.max memory/memory.limit_in_bytes cpu.max cpu/cpu.cfs_quota_us 2>&-")
+        .starts_with("67108864\n25000");
+  }));
+  EXPECT_EQ(swap(), "0\n");
   EXPECT_EQ(ContainerOf("web").restart_count(), 0);
   cluster_->pods().Delete("web").value();
   EXPECT_TRUE(Soon([&] { return !cluster_->pods().Get("web").ok(); }));
@@ -135,6 +150,14 @@ TEST_P(ContainerPods, DeletionRunsPreStopThenSignalsAndLeavesNothing) {
   ASSERT_TRUE(Soon([&] { return cluster_->pods().List()->empty(); }));
   EXPECT_EQ(ReadFile(data_.path() / "host/steps").value_or(""), "warned\nsignalled\n");
   EXPECT_EQ(engine().List({})->size(), 1u) << "only the gateway";
+}
+
+TEST_P(ContainerPods, ALogIsRotated) {
+  ApplyPod("chatty", "yes `printf %04000d 0` | head -n 16000; echo last", "", "restartPolicy: Never");
+  ASSERT_TRUE(Soon([&] { return StatusOf("chatty").phase() == "Succeeded"; }));
+  const std::string log = LogOf("chatty", {});
+  EXPECT_LT(log.size(), 50u << 20) << "of 61 MiB";
+  EXPECT_TRUE(log.ends_with("0\nlast\n"));
 }
 
 TEST_P(ContainerPods, MetricsFollowRealLoad) {

@@ -6,6 +6,12 @@
 //   route ADDRESS MASK   also sends that range to the local link, as a pod does with the Services' range
 //   own ADDRESS MASK     also answers for that range, as the gateway does
 //
+// It also has tasks outside a sandbox, after which it ends with 0 or an errno:
+//
+//   probes               runs the commands of an exec probe
+//   empty                removes all that is in a folder
+//   share GROUP          gives a folder to a group
+//
 // Addresses are decimal numbers. It has no C library, so that its image is a few kilobytes inside skiff.
 
 #include <fcntl.h>
@@ -16,67 +22,25 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 
-#if defined(__x86_64__)
-asm(R"(
-  .text
-  .globl _start
-_start:
-  mov %rsp, %rdi
-  call PauseMain
-RawSystemCall:
-  mov %rdi, %rax
-  mov %rsi, %rdi
-  mov %rdx, %rsi
-  mov %rcx, %rdx
-  mov %r8, %r10
-  syscall
-  ret
-)");
-#elif defined(__aarch64__)
-asm(R"(
-  .text
-  .globl _start
-_start:
-  mov x0, sp
-  bl PauseMain
-RawSystemCall:
-  mov x8, x0
-  mov x0, x1
-  mov x1, x2
-  mov x2, x3
-  mov x3, x4
-  svc 0
-  ret
-)");
-#else
-#error "The pause program needs an entry point and a system call for this processor."
-#endif
-
-// A negative result is an error.
-extern "C" long RawSystemCall(long number, long a, long b, long c, long d);
+#include "containers/engine/pause/folders.h"
+#include "containers/engine/pause/probes.h"
 
 namespace {
 
 // Structures are static throughout: clearing one on the stack would call memset.
 
-long Word(long number) { return number; }
-long Word(const void* pointer) { return reinterpret_cast<long>(pointer); }
+using namespace skiff::containers::pause_program;
 
-template <typename A, typename B = long, typename C = long, typename D = long>
-long Call(long number, A a, B b = 0, C c = 0, D d = 0) {
-  return RawSystemCall(number, Word(a), Word(b), Word(c), Word(d));
-}
-
-void Require(long outcome) {
-  if (outcome < 0) Call(SYS_exit, -outcome);
+unsigned NumberIn(const char* decimal) {
+  unsigned value = 0;
+  for (; *decimal != '\0'; ++decimal) value = value * 10 + (*decimal - '0');
+  return value;
 }
 
 void SetAddress(sockaddr& into, const char* decimal) {
-  unsigned value = 0;
-  for (; *decimal != '\0'; ++decimal) value = value * 10 + (*decimal - '0');
+  const unsigned value = NumberIn(decimal);
   into.sa_family = AF_INET;
   for (int i = 0; i < 4; ++i) into.sa_data[2 + i] = static_cast<char>(value >> (24 - 8 * i));
 }
@@ -144,6 +108,12 @@ void HandOverSocket(const pollfd& listener, long type) {
 // The stack holds the count of arguments, and then the arguments.
 extern "C" [[noreturn]] void PauseMain(const char* const* stack) {
   const char* const* arguments = stack + 1;
+  if (const long count = Word(stack[0]); count == 2 || count == 3) {
+    if (arguments[1][0] == kRunProbes[0]) RunProbes(arguments + count + 1);
+    if (arguments[1][0] == kEmptyFolder[0]) EmptyFolder();
+    if (arguments[1][0] == kShareFolder[0]) ShareFolder(NumberIn(arguments[2]));
+    Call(SYS_exit, 0);
+  }
   if (Word(stack[0]) == 4) {
     const long socket = Call(SYS_socket, AF_INET, SOCK_DGRAM);
     (arguments[1][0] == 'r' ? RouteToLink : OwnRange)(socket, arguments[2], arguments[3]);

@@ -9,7 +9,8 @@
 #include <string>
 #include <string_view>
 
-#include "containers/engine/engine.h"
+#include "containers/engine/output.h"
+#include "containers/engine/runtime.h"
 #include "e2e/containers/testing/private_engine.h"
 #include "e2e/harness/cluster.h"
 #include "net/stream.h"
@@ -81,6 +82,24 @@ class ContainerCluster : public ::testing::TestWithParam<std::string> {
     std::string text;
     for (std::string more; !(more = (*stream)->Read().value()).empty();) text += more;
     return text;
+  }
+
+  // The output of a script in a running pod's first container.
+  std::string RunIn(const std::string& pod, std::string_view script) {
+    const std::string id(containers::EngineIdOf(ContainerOf(pod).container_id()));
+    const auto process = engine().Exec(id, {.command = {"sh", "-c", std::string(script)}}, kNever);
+    if (!process.ok()) return process.error().message;
+    return containers::CollectOutput(process->reply->upgraded(), 1 << 20, kNever).value();
+  }
+
+  ::testing::AssertionResult SoonReady(const std::string& pod) {
+    return Soon([&] { return cluster_->pods().Get(pod).ok() && ContainerOf(pod).ready(); });
+  }
+
+  ::testing::AssertionResult SoonDeleted(const std::string& pod) {
+    const std::string uid = cluster_->pods().Get(pod)->metadata().uid();
+    cluster_->pods().Delete(pod).value();
+    return Soon([&] { return cluster_->pods().Get(pod).value_or({}).metadata().uid() != uid; });
   }
 
   containers::Engine engine() const { return containers::Engine::Connect(engine_.host()).value(); }
