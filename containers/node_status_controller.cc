@@ -7,10 +7,11 @@
 
 #include "api/object.h"
 #include "api/quantity.h"
+#include "base/kubernetes_version.h"
 #include "base/log.h"
 #include "containers/engine/runtime.h"
 #include "containers/pod/references.h"
-#include "kubelet/version.h"
+#include "kubelet/container_node.h"
 
 namespace skiff::containers {
 namespace {
@@ -37,7 +38,8 @@ core::v1::NodeStatus DescribeMachine(std::string_view runtime_version) {
   info.set_operating_system("linux");
   info.set_architecture(std::string_view(system.machine) == "x86_64" ? "amd64" : "arm64");
   info.set_container_runtime_version(std::string(runtime_version));
-  info.set_kubelet_version(kubelet::kContainerNodeVersion);
+  info.set_os_image(kubelet::kContainerNodeImage);
+  info.set_kubelet_version(KubernetesVersion());
   return status;
 }
 
@@ -61,7 +63,7 @@ controllers::Plan PlanNodeStatus(const core::v1::Node* node, std::string_view ru
                                                           {"kubernetes.io/arch", status.node_info().architecture()}});
     return controllers::PlanOf(controllers::Create(created, "the node registers itself"));
   }
-  const bool described = node->status().node_info().container_runtime_version() == runtime_version;
+  const bool described = node->status().node_info().SerializeAsString() == status.node_info().SerializeAsString();
   for (const core::v1::NodeCondition& condition : node->status().conditions()) {
     if (condition.type() != "Ready") {
       *status.add_conditions() = condition;

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "api/json.h"
+#include "base/kubernetes_version.h"
 #include "base/text.h"
-#include "base/version.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -16,13 +16,12 @@ net::HttpResponse VersionResponse() {
 #else
   constexpr std::string_view kPlatform = "linux/amd64";
 #endif
-  // Build metadata, not a pre-release, so that charts' constraints such as ">=1.30.0" hold.
   const api::JsonObject version{
       {"major", "1"},
       {"minor", "34"},
       {"emulationMajor", "1"},
       {"emulationMinor", "34"},
-      {"gitVersion", fmt::format("v1.34.3+skiff.{}", kVersion)},
+      {"gitVersion", KubernetesVersion()},
       {"gitCommit", ""},
       {"gitTreeState", ""},
       {"buildDate", ""},

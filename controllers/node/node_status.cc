@@ -5,8 +5,9 @@
 
 #include "api/conditions.h"
 #include "api/sim/nodes.h"
+#include "base/kubernetes_version.h"
 #include "base/text.h"
-#include "kubelet/version.h"
+#include "kubelet/container_node.h"
 
 namespace skiff::controllers {
 namespace {
@@ -41,8 +42,10 @@ void FillInNodeInfo(core::v1::Node& node) {
   info.set_architecture(label_or("kubernetes.io/arch", "amd64"));
   info.set_os_image("skiff's simulated node");
   info.set_container_runtime_version("sim://1");
-  info.set_kubelet_version("v1.34.0+skiff");
   info.MergeFrom(node.status().node_info());
+  // A version that someone has set stays. One that an earlier skiff reported does not.
+  if (info.kubelet_version().empty() || info.kubelet_version().find("+skiff") != std::string::npos)
+    info.set_kubelet_version(KubernetesVersion());
   *node.mutable_status()->mutable_node_info() = std::move(info);
 }
 
@@ -62,7 +65,7 @@ void ReportNodeConditions(core::v1::NodeStatus& status, Time now) {
 void FillInNodeStatus(core::v1::Node& node, const std::string& address, Time now) {
   core::v1::NodeStatus& status = *node.mutable_status();
   // The data folder last ran real containers, and this describes their machine.
-  if (status.node_info().kubelet_version() == kubelet::kContainerNodeVersion) status.Clear();
+  if (kubelet::IsContainerNode(status.node_info())) status.Clear();
   FillInNodeResources(status);
   if (NodeAddressOf(node).empty()) {
     SetNodeAddress(status, "InternalIP", address);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "api/conditions.h"
+#include "base/kubernetes_version.h"
 #include "controllers/node/address_pool.h"
 #include "controllers/testing/objects.h"
 
@@ -50,6 +51,17 @@ TEST(SimulatedNodeTest, DoesNotInheritTheRoomOfTheContainerNode) {
       "status: {allocatable: {pods: '250'}, nodeInfo: {kubeletVersion: v1.34.0-skiff}}}");
   const auto node = Written<core::v1::Node>(PlanSimulatedNode(&stored, {1, "198.18.0.1"}, kNoon));
   EXPECT_EQ(node.status().allocatable().at("pods").text(), "1M");
+}
+
+TEST(SimulatedNodeTest, ReportsTheServersVersionUnlessSomeoneHasSetAnother) {
+  const auto reported = [](const std::string& stored_version) {
+    auto stored = FromYaml<core::v1::Node>("{metadata: {name: node-1, annotations: {sim.skiff/node: 'true'}}}");
+    stored.mutable_status()->mutable_node_info()->set_kubelet_version(stored_version);
+    const auto node = Written<core::v1::Node>(PlanSimulatedNode(&stored, {1, "198.18.0.1"}, kNoon));
+    return node.status().node_info().kubelet_version();
+  };
+  for (const char* earlier : {"", "v1.34.0+skiff", "v1.34.0-skiff"}) EXPECT_EQ(reported(earlier), KubernetesVersion());
+  EXPECT_EQ(reported("v1.31.2"), "v1.31.2");
 }
 
 TEST(AddressPoolTest, PassesOverWhatIsTakenAndSharesOnlyWhenAllIs) {

@@ -12,7 +12,7 @@
 #include "controllers/nodelifecycle/node_plan.h"
 #include "controllers/nodelifecycle/pod_plan.h"
 #include "controllers/runner/pods_by_node.h"
-#include "kubelet/version.h"
+#include "kubelet/container_node.h"
 #include "proto/coordination/v1/lease.pb.h"
 
 namespace skiff::controllers {
@@ -34,7 +34,7 @@ NodeRecord RecordOf(const core::v1::Node& node, bool nodes_are_simulated) {
   NodeRecord record;
   record.alive = nodes_are_simulated && api::IsSimulatedNode(node.metadata())
                      ? !api::IsNodeDown(node.metadata())
-                     : node.status().node_info().kubelet_version() == kubelet::kContainerNodeVersion;
+                     : kubelet::IsContainerNode(node.status().node_info());
   if (const core::v1::NodeCondition* ready = api::FindCondition(node.status().conditions(), "Ready")) {
     record.ready = ready->status() == "True";
     record.ready_condition = ready->SerializeAsString();
