@@ -7,16 +7,10 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/file_descriptor.h"
+
 namespace skiff {
 namespace {
-
-struct OpenFile {
-  const int descriptor;
-
-  ~OpenFile() {
-    if (descriptor >= 0) close(descriptor);
-  }
-};
 
 bool WriteWhole(int descriptor, std::string_view content) {
   while (!content.empty()) {
@@ -36,11 +30,11 @@ Result<std::string> ReadFile(const std::filesystem::path& path) {
     if (missing) error.reason = Reason::kNotFound;
     return error;
   };
-  const OpenFile file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-  if (file.descriptor < 0) return failure();
+  const FileDescriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  if (!file.is_open()) return failure();
   std::string content;
   char buffer[16384];
-  while (const ssize_t count = read(file.descriptor, buffer, sizeof buffer)) {
+  while (const ssize_t count = read(file.number(), buffer, sizeof buffer)) {
     if (count < 0 && errno != EINTR) return failure();
     if (count > 0) content.append(buffer, count);
   }
@@ -49,14 +43,14 @@ Result<std::string> ReadFile(const std::filesystem::path& path) {
 
 Result<> WritePrivateFile(const std::filesystem::path& path, std::string_view content, Durability durability) {
   std::string draft = path.string() + ".XXXXXX";
-  const OpenFile file{mkostemp(draft.data(), O_CLOEXEC)};
-  if (file.descriptor >= 0 && WriteWhole(file.descriptor, content) &&
-      (durability == Durability::kUnsynced || fsync(file.descriptor) == 0) &&
+  const FileDescriptor file{mkostemp(draft.data(), O_CLOEXEC)};
+  if (file.is_open() && WriteWhole(file.number(), content) &&
+      (durability == Durability::kUnsynced || fsync(file.number()) == 0) &&
       std::rename(draft.c_str(), path.c_str()) == 0) {
     return {};
   }
   Error error = SystemError("cannot write " + path.string());
-  if (file.descriptor >= 0) unlink(draft.c_str());
+  if (file.is_open()) unlink(draft.c_str());
   return error;
 }
 

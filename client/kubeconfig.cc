@@ -1,16 +1,14 @@
 #include "client/kubeconfig.h"
 
-#include <pwd.h>
-#include <unistd.h>
-
-#include <cstdlib>
 #include <optional>
 #include <string_view>
 
 #include "api/json.h"
 #include "api/text/yaml.h"
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "client/data_dir_state.h"
 #include "client/loopback.h"
 
 namespace skiff::client {
@@ -46,11 +44,6 @@ struct KubeconfigEntry {
   }
 };
 
-std::string_view EnvironmentText(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 Result<KubeconfigFile> ReadKubeconfigFile(const std::filesystem::path& path) {
   const std::string text = SKIFF_TRY(ReadFile(path));
   Result<api::Json> content = api::ParseYaml(text);
@@ -60,7 +53,7 @@ Result<KubeconfigFile> ReadKubeconfigFile(const std::filesystem::path& path) {
 
 Result<std::vector<KubeconfigFile>> ReadKubeconfigFiles(const std::string& path) {
   const std::string_view listed = EnvironmentText("KUBECONFIG");
-  const std::string fallback = DefaultDataDir() / "kubeconfig";
+  const std::string fallback = DefaultDataDir() / kKubeconfigFileName;
   std::vector<std::string_view> paths = {path};
   if (path.empty()) paths = listed.empty() ? std::vector<std::string_view>{fallback} : Split(listed, ':');
 
@@ -101,8 +94,9 @@ Result<> ReadKubeconfigCluster(const KubeconfigEntry& cluster, Kubeconfig& confi
                 cluster.file->path.string());
   }
   for (const api::Json& extension : api::ArrayAt(*cluster.fields, "extensions")) {
-    if (api::TextAt(extension, "name") == "skiff")
-      config.grpc_address = api::TextAt(extension, "extension.grpcAddress");
+    if (api::TextAt(extension, "name") != "skiff") continue;
+    config.grpc_address = api::TextAt(extension, "extension.grpcAddress");
+    config.data_dir = api::TextAt(extension, "extension.dataDir");
   }
   return {};
 }
@@ -166,6 +160,10 @@ Result<Kubeconfig> LoadKubeconfig(const std::string& path, const std::string& co
   Kubeconfig config;
   config.namespace_name = chosen.Text("namespace");
   const KubeconfigEntry cluster = SKIFF_TRY(FindKubeconfigEntry(files, "cluster", chosen.Text("cluster")));
+  if (const auto folder = DataDirOfKubeconfig(cluster.file->path); folder && !IsDataDirHeld(*folder)) {
+    return Fail(Reason::kNotFound, "the cluster is not running, and {} is left from its last run: start it again",
+                cluster.file->path.string());
+  }
   SKIFF_TRY(ReadKubeconfigCluster(cluster, config));
   if (chosen.Text("user").empty()) return config;
   const KubeconfigEntry user = SKIFF_TRY(FindKubeconfigEntry(files, "user", chosen.Text("user")));
@@ -174,7 +172,8 @@ Result<Kubeconfig> LoadKubeconfig(const std::string& path, const std::string& co
 }
 
 std::string KubeconfigText(const Kubeconfig& config) {
-  std::string out = "apiVersion: v1\nkind: Config\ncurrent-context: skiff\nclusters:\n- name: skiff\n  cluster:\n";
+  std::string out = fmt::format(
+      "apiVersion: v1\nkind: Config\ncurrent-context: {0}\nclusters:\n- name: {0}\n  cluster:\n", config.name);
   AppendKubeconfigField(out, "server", config.server);
   AppendKubeconfigField(out, "certificate-authority-data", EncodeBase64(config.ca_pem));
   AppendKubeconfigField(out, "tls-server-name", config.tls_server_name);
@@ -185,10 +184,11 @@ std::string KubeconfigText(const Kubeconfig& config) {
   if (!config.grpc_address.empty()) {
     out += "    extensions:\n    - name: skiff\n      extension:\n    ";
     AppendKubeconfigField(out, "grpcAddress", config.grpc_address);
+    if (!config.data_dir.empty()) AppendKubeconfigField(out += "    ", "dataDir", config.data_dir);
   }
-  out += "contexts:\n- name: skiff\n  context:\n    cluster: skiff\n    user: skiff\n";
+  out += fmt::format("contexts:\n- name: {0}\n  context:\n    cluster: {0}\n    user: {0}\n", config.name);
   AppendKubeconfigField(out, "namespace", config.namespace_name);
-  out += "users:\n- name: skiff\n  user:\n";
+  out += fmt::format("users:\n- name: {}\n  user:\n", config.name);
   AppendKubeconfigField(out, "token", config.token);
   AppendKubeconfigField(out, "client-certificate-data", EncodeBase64(config.client_certificate_pem));
   AppendKubeconfigField(out, "client-key-data", EncodeBase64(config.client_key_pem));
@@ -209,9 +209,7 @@ std::filesystem::path DefaultDataDir() {
   // The XDG specification has relative paths ignored.
   if (const std::filesystem::path state = EnvironmentText("XDG_STATE_HOME"); state.is_absolute())
     return state / "skiff";
-  std::filesystem::path home = EnvironmentText("HOME");
-  if (const passwd* account = home.empty() ? getpwuid(getuid()) : nullptr) home = account->pw_dir;
-  return home / ".local" / "state" / "skiff";
+  return HomeFolder() / ".local" / "state" / "skiff";
 }
 
 }  // namespace skiff::client

@@ -25,10 +25,13 @@ struct Kubeconfig {
   std::string proxy_url;  // Of an HTTP proxy, if any.
   std::string as_uid;
   std::vector<std::pair<std::string, std::string>> as_extra;
+  std::string data_dir;        // The cluster's data folder, on its own machine. Empty unless it is a skiff.
+  std::string name = "skiff";  // What KubeconfigText calls all three entries: a word that YAML needs no quotes for.
 };
 
 // Reads `path`; if that is empty, the files that KUBECONFIG lists, merged as kubectl merges them; without that,
-// the default data folder's. Never ~/.kube/config. An empty `context` means the current one.
+// the default data folder's. Never ~/.kube/config. An empty `context` means the current one. Refuses the file that a
+// killed cluster has left in its data folder.
 Result<Kubeconfig> LoadKubeconfig(const std::string& path, const std::string& context = "");
 
 // One cluster, one user and one context, with the credentials inline.

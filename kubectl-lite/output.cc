@@ -42,26 +42,6 @@ void AppendPrettyJson(std::string& out, const api::Json& value, size_t depth) {
 
 }  // namespace
 
-void Grid::Add(std::vector<std::string> cells) {
-  widths_.resize(std::max(widths_.size(), cells.size()));
-  for (size_t i = 0; i < cells.size(); ++i) {
-    cells[i] = Printable(cells[i]);
-    widths_[i] = std::max(widths_[i], TextWidth(cells[i]));
-  }
-  rows_.push_back(std::move(cells));
-}
-
-std::string Grid::Take() {
-  constexpr size_t kGap = 3;
-  std::string text;
-  for (const std::vector<std::string>& row : std::exchange(rows_, {})) {
-    std::string line = indent_;
-    for (size_t i = 0; i < row.size(); ++i) line += row[i] + std::string(widths_[i] - TextWidth(row[i]) + kGap, ' ');
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
-  }
-  return text;
-}
-
 size_t TextWidth(std::string_view text) {
   return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xc0) != 0x80; });
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/json.h"
+#include "base/grid.h"
 #include "kubectl-lite/targets.h"
 
 namespace skiff::lite {
@@ -12,21 +13,6 @@ namespace skiff::lite {
 inline constexpr Flag kOutputFlag{"output", 'o', "yaml|json|name|jsonpath=", "Print the result as"};
 inline constexpr Flag kDryRunFlag{"dry-run", 0, "none|client|server", "Change nothing", "server"};
 inline constexpr Flag kNoHeadersFlag{"no-headers", 0, "", "Leave out the table's headings"};
-
-// Text in columns, three spaces apart. Control characters in cells are escaped.
-class Grid {
- public:
-  explicit Grid(std::string indent = "") : indent_(std::move(indent)) {}
-
-  void Add(std::vector<std::string> cells);
-  // The rows added since the last call. Columns never narrow, so a stream of rows stays aligned.
-  std::string Take();
-
- private:
-  std::string indent_;
-  std::vector<std::vector<std::string>> rows_;
-  std::vector<size_t> widths_;
-};
 
 // In characters.
 size_t TextWidth(std::string_view text);

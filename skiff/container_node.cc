@@ -1,19 +1,13 @@
 #include "skiff/container_node.h"
 
-#include <cerrno>
-#include <csignal>
-
-#include "base/fiber.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "controllers/known_controllers.h"
 #include "net/tls/crypto.h"
-#include "skiff/data_dir.h"
+#include "skiff/stopped_cluster.h"
 
 namespace skiff {
 namespace {
-
-// Two lines: the id that marks this cluster's containers, and the engine's socket.
-constexpr char kContainersFileName[] = "containers";
 
 // The cluster_id is empty if the folder has never had containers.
 Result<containers::NodeOptions> RememberedNode(const Options& options, const std::filesystem::path& data_dir) {
@@ -25,19 +19,6 @@ Result<containers::NodeOptions> RememberedNode(const Options& options, const std
   node.cluster_id = id;
   if (node.container_host.empty()) node.container_host = Trim(host);
   return node;
-}
-
-// Whether a server was running.
-Result<bool> StopHolder(const std::filesystem::path& data_dir) {
-  const std::optional<pid_t> holder = DataDir::Holder(data_dir);
-  if (!holder) return false;
-  if (kill(*holder, SIGTERM) != 0 && errno != ESRCH) return SystemError(fmt::format("cannot stop process {}", *holder));
-  const Deadline give_up = After(std::chrono::minutes(1));
-  while (DataDir::Holder(data_dir)) {
-    if (After({}) > give_up) return Fail(Reason::kTimeout, "process {} has not stopped after a minute", *holder);
-    SleepUntil(After(std::chrono::milliseconds(10)));
-  }
-  return true;
 }
 
 }  // namespace
@@ -65,8 +46,10 @@ Result<std::string> TakeDown(const Options& options) {
   if (!std::filesystem::is_directory(data_dir, failure)) {
     return Fail(Reason::kNotFound, "there is no data folder {}", options.data_dir);
   }
-  const bool stopped = SKIFF_TRY(StopHolder(data_dir));
-  std::string report = stopped ? "Stopped the cluster" : "The cluster was not running";
+  const StoppedCluster stopped = SKIFF_TRY(StoppedCluster::Stop(data_dir));
+  const std::string cluster = options.name.empty() ? "cluster" : "cluster " + options.name;
+  std::string report =
+      stopped.was_running() ? "Stopped the " + cluster : fmt::format("The {} was not running", cluster);
   const containers::NodeOptions node = SKIFF_TRY(RememberedNode(options, data_dir));
   if (node.cluster_id.empty()) return report;
   const int removed = SKIFF_TRY(containers::RemoveContainers(node));

@@ -9,6 +9,9 @@
 
 namespace skiff {
 
+// Two lines: the id that marks this cluster's containers, and the engine's socket.
+inline constexpr char kContainersFileName[] = "containers";
+
 // The node for --node containers. Records in the data folder which containers are this cluster's, and on what engine.
 Result<std::unique_ptr<containers::Node>> CreateContainerNode(const Options& options,
                                                               const std::filesystem::path& data_dir,

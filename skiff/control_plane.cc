@@ -98,7 +98,9 @@ class WiredControlPlane : public ControlPlane {
     // So that the first client finds the node there. A cluster with data is served without waiting.
     if (fresh && manager_) SKIFF_TRY(manager_->Settle(After(client::kDefaultSettleTimeout)));
     if (!fronts_) return {};
-    return WritePrivateFile(kubeconfig(), client::KubeconfigText(fronts_->kubeconfig()), Durability::kUnsynced);
+    client::Kubeconfig config = fronts_->kubeconfig();
+    config.data_dir = data_dir_->path();
+    return WritePrivateFile(kubeconfig(), client::KubeconfigText(config), Durability::kUnsynced);
   }
 
   client::Client& client() override { return *admin_; }
@@ -135,8 +137,6 @@ class WiredControlPlane : public ControlPlane {
     std::future<Result<Credentials>> loading;
     if (needs_folder) {
       data_dir_ = SKIFF_TRY(DataDir::Lock(options_.data_dir));
-      std::error_code ignored;
-      std::filesystem::remove(data_dir_->kubeconfig(), ignored);  // Its presence says that the cluster serves.
       loading = std::async(std::launch::async, LoadCredentials, data_dir_->path());
     }
     store_ = SKIFF_TRY(OpenStore(options_, needs_folder ? data_dir_->path() : "", &clock_));

@@ -4,41 +4,47 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/fiber.h"
+#include "client/data_dir_state.h"
 
 namespace skiff {
 namespace {
 
-// Locked by the holder, and holds its process id.
-constexpr char kLockFileName[] = "lock";
+// Whoever asks if the folder is held shares its lock for a moment, and so does `skiff down` while it cleans up.
+constexpr auto kPatienceForSharers = std::chrono::seconds(30);
+
+// The descriptor of the lock.
+Result<int> CreateAndLockDataDir(const std::filesystem::path& path) {
+  const std::string name = path.string();
+  for (const Deadline give_up = After(kPatienceForSharers);; SleepUntil(After(std::chrono::milliseconds(2)))) {
+    std::error_code failure;
+    if (std::filesystem::create_directories(path, failure)) {
+      std::filesystem::permissions(path, std::filesystem::perms::owner_all, failure);
+    }
+    if (failure) return Fail(Reason::kInternalError, "cannot create the data folder {}: {}", name, failure.message());
+    const int lock = open((path / client::kLockFileName).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (lock < 0) return SystemError("cannot write to the data folder " + name);
+    if (flock(lock, LOCK_EX | LOCK_NB) == 0) return lock;
+    close(lock);
+    if (!client::IsDataDirHeld(path) && After({}) < give_up) continue;
+    const std::optional<pid_t> holder = DataDir::Holder(path);
+    return Fail(Reason::kConflict, "the data folder {} is in use by another skiff{}", name,
+                holder ? fmt::format(" (process {})", *holder) : "");
+  }
+}
 
 }  // namespace
 
 Result<std::unique_ptr<DataDir>> DataDir::Lock(const std::string& path) {
   std::unique_ptr<DataDir> folder(new DataDir);
-  std::error_code failure;
-  if (path.empty()) {
-    folder->temporary_.emplace(SKIFF_TRY(TemporaryFolder::Create()));
-    folder->path_ = folder->temporary_->path();
-  } else {
-    folder->path_ = std::filesystem::absolute(path, failure);
-    if (std::filesystem::create_directories(folder->path_, failure)) {
-      std::filesystem::permissions(folder->path_, std::filesystem::perms::owner_all, failure);
-    }
-  }
-  const std::string name = folder->path_.string();
-  if (failure) return Fail(Reason::kInternalError, "cannot create the data folder {}: {}", name, failure.message());
-
-  folder->lock_ = open((folder->path_ / kLockFileName).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  if (folder->lock_ < 0) return SystemError("cannot write to the data folder " + name);
-  if (flock(folder->lock_, LOCK_EX | LOCK_NB) != 0) {
-    const std::optional<pid_t> holder = Holder(folder->path_);
-    return Fail(Reason::kConflict, "the data folder {} is in use by another skiff{}", name,
-                holder ? fmt::format(" (process {})", *holder) : "");
-  }
-  // Padded, so that it overwrites any earlier id and needs no new space on a full disk.
-  const std::string id = fmt::format("{:<10}\n", getpid());
-  if (write(folder->lock_, id.data(), id.size()) < 0) return SystemError("cannot write to the data folder " + name);
+  std::error_code ignored;
+  if (path.empty()) folder->temporary_.emplace(SKIFF_TRY(TemporaryFolder::Create()));
+  folder->path_ = std::filesystem::absolute(path.empty() ? folder->temporary_->path().string() : path, ignored);
+  folder->lock_ = SKIFF_TRY(CreateAndLockDataDir(folder->path_));
+  std::filesystem::remove(folder->kubeconfig(), ignored);  // Its presence says that the holder serves.
+  const std::string id = client::LockFileText(getpid());
+  if (write(folder->lock_, id.data(), id.size()) < 0)
+    return SystemError("cannot write to the data folder " + folder->path_.string());
   return folder;
 }
 
@@ -47,12 +53,7 @@ DataDir::~DataDir() {
 }
 
 std::optional<pid_t> DataDir::Holder(const std::filesystem::path& path) {
-  const int lock = open((path / kLockFileName).c_str(), O_RDONLY | O_CLOEXEC);
-  if (lock < 0) return std::nullopt;
-  const bool held = flock(lock, LOCK_SH | LOCK_NB) != 0;
-  close(lock);
-  const std::optional<pid_t> id = ParseInteger<pid_t>(Trim(ReadFile(path / kLockFileName).value_or("")));
-  return held && id > 0 ? id : std::nullopt;
+  return client::IsDataDirHeld(path) ? client::LastHolderOf(path) : std::nullopt;
 }
 
 }  // namespace skiff

@@ -15,7 +15,7 @@ namespace skiff {
 // A cluster's data folder, locked against other processes for as long as this lives.
 class DataDir {
  public:
-  // Creates it if it is missing. An empty path gives a temporary folder.
+  // Creates it if it is missing, and removes a kubeconfig that was left in it. An empty path gives a temporary folder.
   static Result<std::unique_ptr<DataDir>> Lock(const std::string& path);
   ~DataDir();
 

@@ -13,6 +13,7 @@
 #include "net/http/url.h"
 #include "net/tls/context.h"
 #include "skiff/api_options.h"
+#include "skiff/context_name.h"
 
 namespace skiff {
 namespace {
@@ -126,6 +127,7 @@ Result<std::unique_ptr<Fronts>> Fronts::Start(const Options& options, const Cred
   config.grpc_address = net::HostAndPort(AdvertisedHost(options), fronts->grpc_->port());
   config.ca_pem = options.tls_cert_file.empty() ? credentials.authority.certificate : tls.serving.certificate;
   config.token = credentials.token;
+  config.name = ContextName(options.name);
   return fronts;
 }
 

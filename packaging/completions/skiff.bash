@@ -9,8 +9,10 @@ _skiff() {
     help=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null)
     if [[ $current == -* ]]; then
       words=$(sed -n 's/^  \(-.,\)\{0,1\}\(--[a-z-]*\).*/\2/p' <<<"$help")
-    elif [[ $flag =~ ^--[a-z-]+$ ]]; then
-      words=$(sed -n "s/^  $flag \([a-z]*|[a-z|-]*\).*/\1/p" <<<"$help" | tr '|' ' ')
+    elif [[ $flag == --name ]]; then
+      words=$("$1" list -o name 2>/dev/null)
+    elif [[ $flag =~ ^--?[a-z-]+$ ]]; then
+      words=$(sed -n "s/^  \(-.,\)\{0,1\}$flag\(,[a-z-]*\)\{0,1\} \([a-z]*|[a-z|-]*\).*/\3/p" <<<"$help" | tr '|' ' ')
     fi
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

@@ -9,9 +9,11 @@ function __skiff_complete
     set -l help ($words[1] $words[2] --help 2>/dev/null)
     if string match -q -- '-*' "$current"
         string replace -rf -- '^  (?:-.,)?(--[a-z-]+).*' '$1' $help
+    else if test "$words[-1]" = --name
+        $words[1] list -o name 2>/dev/null
     else
         set -l flag (string escape --style=regex -- $words[-1])
-        string replace -rf -- "^  $flag ([a-z]+\|[a-z|-]+).*" '$1' $help | string split '|'
+        string replace -rf -- "^  (?:-.,)?$flag(?:,[a-z-]+)? ([a-z]+\|[a-z|-]+).*" '$1' $help | string split '|'
         or __fish_complete_path "$current"
     end
 end

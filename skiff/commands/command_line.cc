@@ -8,11 +8,15 @@
 #include "base/version.h"
 #include "skiff/commands/backup.h"
 #include "skiff/commands/controller_manager.h"
+#include "skiff/commands/delete.h"
 #include "skiff/commands/down.h"
 #include "skiff/commands/envtest.h"
 #include "skiff/commands/explore.h"
 #include "skiff/commands/flags.h"
+#include "skiff/commands/kubeconfig.h"
+#include "skiff/commands/logs.h"
 #include "skiff/commands/run.h"
+#include "skiff/commands/status.h"
 #include "skiff/commands/ui.h"
 #include "skiff/commands/up.h"
 
@@ -42,6 +46,11 @@ int RunCommandLine(int argc, char** argv) {
   const auto run = [&](CLI::App& flags) { return RunCommand(flags, program); };
   add("up", UpCommand, "Run the API server, the controllers and a node");
   add("down", DownCommand, "Stop a cluster and remove its containers; its data stays");
+  add("delete", DeleteCommand, "Stop a cluster and remove all of it: data, containers and merged context");
+  add("list", ListCommand, "List the clusters");
+  add("status", StatusCommand, "Show one cluster; exits with 1 unless it is running");
+  add("kubeconfig", KubeconfigCommand, "Print a cluster's kubeconfig, or merge it into yours");
+  add("logs", LogsCommand, "Print a cluster's log");
   add("run", run, "Run a command with a throwaway cluster: skiff run [FLAGS] -- COMMAND");
   add("explore", ExploreCommand, "Find the crash and staleness bugs in a controller");
   add("apiserver", ApiServerCommand, "Run the API server alone");

@@ -1,5 +1,6 @@
 #include "skiff/commands/flags.h"
 
+#include "api/names.h"
 #include "api/quantity.h"
 #include "client/kubeconfig.h"
 
@@ -29,9 +30,11 @@ void AddStorageFlags(CLI::App& command, Options& options) {
       ->take_all()
       ->type_name("URL,...");
   command.add_option("--etcd-prefix", options.etcd_prefix, "Where in etcd this cluster's keys lie");
-  command.add_option("--etcd-cafile", options.etcd_ca_file, "The authority that signed etcd's certificate");
-  command.add_option("--etcd-certfile", options.etcd_cert_file, "A client certificate for etcd");
-  command.add_option("--etcd-keyfile", options.etcd_key_file, "That certificate's key");
+  command.add_option("--etcd-cafile", options.etcd_ca_file, "The authority that signed etcd's certificate")
+      ->transform(AbsolutePath);
+  command.add_option("--etcd-certfile", options.etcd_cert_file, "A client certificate for etcd")
+      ->transform(AbsolutePath);
+  command.add_option("--etcd-keyfile", options.etcd_key_file, "That certificate's key")->transform(AbsolutePath);
   AddParsed(command, "--history-size", "Bytes of watch history",
             [&](const std::string& text) -> Result<> {
               const int64_t bytes = SKIFF_TRY(api::WholeValue(text));
@@ -51,6 +54,12 @@ CLI::Option* AddParsed(CLI::App& command, const std::string& flag, const std::st
     if (const Result<> parsed = parse(text); !parsed.ok()) throw CLI::ValidationError(flag, parsed.error().message);
   };
   return command.add_option_function<std::string>(flag, read, help);
+}
+
+std::string AbsolutePath(const std::string& text) {
+  if (text.empty() || text.find("://") != std::string::npos) return text;
+  std::error_code ignored;
+  return std::filesystem::absolute(text, ignored);
 }
 
 Options LastingOptions() { return {.data_dir = client::DefaultDataDir(), .port = 6443, .grpc_port = 6444}; }
@@ -80,9 +89,11 @@ void AddClusterFlags(CLI::App& command, Options& options) {
             {{"sim", NodeKind::kSimulated}, {"containers", NodeKind::kContainers}, {"none", NodeKind::kNone}},
             "What runs the pods");
   command.add_option("--container-host", options.container_host, "The container engine's socket")
+      ->transform(AbsolutePath)
       ->envname("DOCKER_HOST");
   command
       .add_option("--resolv-conf", options.resolv_conf, "Names the resolvers to which containers' queries are passed")
+      ->transform(AbsolutePath)
       ->check(CLI::ExistingFile);
   AddChoice(command, "--clock", options.manual_clock, {{"real", false}, {"manual", true}},
             "manual stands still until it is advanced");
@@ -99,7 +110,8 @@ void AddServerFlags(CLI::App& command, Options& options) {
       ->delimiter(',')
       ->take_all()
       ->type_name("NAME,...");
-  command.add_option("--client-ca-file", options.client_ca_file, "A further authority for client certificates");
+  command.add_option("--client-ca-file", options.client_ca_file, "A further authority for client certificates")
+      ->transform(AbsolutePath);
   command.add_option("--service-cluster-ip-range", options.service_cluster_ip_range,
                      "Where Services' addresses come from");
   command
@@ -111,6 +123,28 @@ void AddServerFlags(CLI::App& command, Options& options) {
   AddInflightFlags(command, options);
   AddStorageFlags(command, options);
   AddFixesFlag(command, options);
+}
+
+void AddNameFlag(CLI::App& command, std::string& name, const std::string& help) {
+  AddParsed(command, "--name", help,
+            [&name](const std::string& text) -> Result<> {
+              if (const std::string_view wrong = api::CheckDnsLabel(text); !wrong.empty())
+                return Fail(Reason::kBadRequest, "{:?} is no DNS label: {}", text, wrong);
+              name = text;
+              return {};
+            })
+      ->type_name("NAME")
+      ->excludes("--data-dir");
+}
+
+ClusterFinder AddClusterChoiceFlags(CLI::App& command) {
+  const auto name = std::make_shared<std::string>();
+  const auto data_dir = std::make_shared<std::string>();
+  command.add_option("--data-dir", *data_dir, "The cluster's data folder")->check([](const std::string& text) {
+    return text.empty() ? "must not be empty" : "";
+  });
+  AddNameFlag(command, *name, "By default the cluster that $KUBECONFIG leads to, or else the one called default");
+  return [=] { return clusters::FindCluster(*name, *data_dir); };
 }
 
 void AddKubeconfigFlag(CLI::App& command, std::string& kubeconfig) {

@@ -10,6 +10,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/result.h"
+#include "skiff/clusters/cluster.h"
 #include "skiff/options.h"
 
 // The flags that several commands share. What a flag sets must outlive the command.
@@ -41,6 +42,9 @@ void AddChoice(CLI::App& command, const std::string& flag, T& target,
       ->default_str(current);
 }
 
+// For a flag that must mean the same from any folder. Leaves a URL as it is.
+std::string AbsolutePath(const std::string& text);
+
 // The defaults of a cluster that outlasts the command: the usual data folder and ports.
 Options LastingOptions();
 
@@ -50,5 +54,11 @@ void AddControllerFlags(CLI::App& command, Options& options);
 void AddClusterFlags(CLI::App& command, Options& options);
 void AddFixesFlag(CLI::App& command, Options& options);
 void AddKubeconfigFlag(CLI::App& command, std::string& kubeconfig);
+// The command must have --data-dir already.
+void AddNameFlag(CLI::App& command, std::string& name, const std::string& help);
+
+// --name and --data-dir, for a command that acts on a cluster that exists.
+using ClusterFinder = std::function<Result<clusters::Cluster>()>;
+ClusterFinder AddClusterChoiceFlags(CLI::App& command);
 
 }  // namespace skiff

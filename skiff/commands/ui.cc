@@ -28,7 +28,9 @@ int RunUi(const std::string& kubeconfig, const UiOptions& ui) { return ExitStatu
 
 void AddUiFlags(CLI::App& command, const std::string& port_flag, UiOptions& ui) {
   command.add_option(port_flag, ui.port, "For the dashboard")->check(CLI::Range(0, 65535).description(""));
-  command.add_option("--lessons", ui.lessons_dir, "A folder of further lessons")->check(CLI::ExistingDirectory);
+  command.add_option("--lessons", ui.lessons_dir, "A folder of further lessons")
+      ->transform(AbsolutePath)
+      ->check(CLI::ExistingDirectory);
 }
 
 Result<std::unique_ptr<dashboard::Server>> StartUi(const std::string& kubeconfig, const UiOptions& ui) {
