@@ -4,6 +4,8 @@
 #include <string_view>
 #include <utility>
 
+#include "base/exposition.h"
+
 namespace skiff::apiserver {
 namespace {
 
@@ -87,19 +89,16 @@ Result<InflightLimiter::Seat> InflightLimiter::Admit(RequestKind kind, Flow flow
 }
 
 std::string InflightLimiter::Exposition() const {
-  std::string current =
-      "# HELP apiserver_current_inflight_requests Requests in flight.\n"
-      "# TYPE apiserver_current_inflight_requests gauge\n";
-  std::string rejected =
-      "# HELP apiserver_flowcontrol_rejected_requests_total Requests that were answered with 429.\n"
-      "# TYPE apiserver_flowcontrol_rejected_requests_total counter\n";
+  MetricFamily current("apiserver_current_inflight_requests", "gauge", "Requests in flight.");
+  MetricFamily rejected("apiserver_flowcontrol_rejected_requests_total", "counter",
+                        "Requests that were answered with 429.");
   const std::lock_guard lock(mutex_);
   for (size_t i = 0; i < levels_.size(); ++i) {
-    const std::string label = fmt::format("{{request_kind=\"{}\"}}", kRequestKindLabels[i]);
-    current += fmt::format("apiserver_current_inflight_requests{} {}\n", label, levels_[i].by_user.total);
-    rejected += fmt::format("apiserver_flowcontrol_rejected_requests_total{} {}\n", label, levels_[i].rejected);
+    const std::string label = fmt::format("request_kind=\"{}\"", kRequestKindLabels[i]);
+    current.Add(label, levels_[i].by_user.total);
+    rejected.Add(label, levels_[i].rejected);
   }
-  return current + rejected;
+  return current.text() + rejected.text();
 }
 
 InflightLimiter::Seat::Seat(Seat&& other) noexcept

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/exposition.h"
 #include "base/file.h"
 
 namespace skiff::apiserver {
@@ -25,7 +26,7 @@ double CpuSeconds() {
 net::HttpResponse ServeMetrics(const Registry& registry) {
   std::string text = registry.counts().Exposition();
   const auto add = [&text](std::string_view name, std::string_view type, std::string_view help, auto value) {
-    text += fmt::format("# HELP {0} {2}\n# TYPE {0} {1}\n{0} {3}\n", name, type, help, value);
+    text += MetricFamily(name, type, help).Add("", value).text();
   };
   const storage::Store& store = registry.store();
   add("skiff_store_revision", "gauge", "The latest revision.", store.revision());

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <utility>
 
+#include "base/exposition.h"
 #include "base/log.h"
 
 namespace skiff::controllers {
@@ -15,18 +16,16 @@ void FailureMetrics::Add(std::string_view controller, int64_t failures, int64_t 
 }
 
 std::string FailureMetrics::Exposition() const {
-  std::string failures =
-      "# HELP skiff_controller_write_failures_total Writes of controllers that failed, but for conflicts that a retry "
-      "mended.\n# TYPE skiff_controller_write_failures_total counter\n";
-  std::string failing =
-      "# HELP skiff_controller_failing_keys Objects on which a controller keeps failing.\n"
-      "# TYPE skiff_controller_failing_keys gauge\n";
+  MetricFamily failures("skiff_controller_write_failures_total", "counter",
+                        "Writes of controllers that failed, but for conflicts that a retry mended.");
+  MetricFamily failing("skiff_controller_failing_keys", "gauge", "Objects on which a controller keeps failing.");
   const std::lock_guard lock(mutex_);
   for (const auto& [name, counts] : by_controller_) {
-    failures += fmt::format("skiff_controller_write_failures_total{{controller=\"{}\"}} {}\n", name, counts.failures);
-    failing += fmt::format("skiff_controller_failing_keys{{controller=\"{}\"}} {}\n", name, counts.failing_keys);
+    const std::string label = fmt::format("controller=\"{}\"", name);
+    failures.Add(label, counts.failures);
+    failing.Add(label, counts.failing_keys);
   }
-  return failures + failing;
+  return failures.text() + failing.text();
 }
 
 FailureTracker::FailureTracker(std::string_view controller, std::shared_ptr<FailureMetrics> metrics)
