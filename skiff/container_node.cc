@@ -56,4 +56,9 @@ Result<std::string> TakeDown(const Options& options) {
   return fmt::format("{}; containers removed: {}", report, removed);
 }
 
+Result<> RemoveClaimsData(const Options& options) {
+  const containers::NodeOptions node = SKIFF_TRY(RememberedNode(options, options.data_dir));
+  return node.cluster_id.empty() ? Result<>() : containers::RemoveProvisionedVolumes(node);
+}
+
 }  // namespace skiff

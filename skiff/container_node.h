@@ -20,5 +20,7 @@ Result<std::unique_ptr<containers::Node>> CreateContainerNode(const Options& opt
 
 // `skiff down`: stops the cluster that holds the data folder and removes its containers. Returns the line to print.
 Result<std::string> TakeDown(const Options& options);
+// For after that. The engine removes what containers wrote as other users.
+Result<> RemoveClaimsData(const Options& options);
 
 }  // namespace skiff

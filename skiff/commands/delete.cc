@@ -23,8 +23,10 @@ Result<std::string> DeleteCluster(const ClusterFinder& find, const std::string& 
   SKIFF_TRY(clusters::MustBeSkiffs(cluster));
   const std::string title = Printable(cluster.Title());
   const StoppedCluster stopped = SKIFF_TRY(StoppedCluster::Stop(cluster.folder));
-  SKIFF_TRY(unless_forced(TakeDown({.data_dir = cluster.folder, .container_host = engine})));
+  const Options options{.data_dir = cluster.folder, .container_host = engine};
+  SKIFF_TRY(unless_forced(TakeDown(options)));
   SKIFF_TRY(unless_forced(clusters::UnmergeKubeconfigs(cluster)));
+  SKIFF_TRY(unless_forced(RemoveClaimsData(options)));
   SKIFF_TRY(clusters::RemoveData(cluster));
   std::error_code ignored;
   const bool stays = std::filesystem::exists(cluster.folder, ignored);
