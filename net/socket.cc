@@ -141,6 +141,10 @@ ptrdiff_t Socket::TryWrite(std::string_view bytes) const {
   return send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
 }
 
+ptrdiff_t Socket::TryWritePart(std::string_view bytes) const {
+  return send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_MORE);
+}
+
 Result<> Socket::Wait(Direction direction, Deadline deadline) {
   Loop* loop = Loop::Current();
   if (direction == Direction::kRead) drained_ = false;
@@ -167,6 +171,9 @@ void Socket::Pin() { pinned_ = std::make_unique<Registration>(*Loop::Current(), 
 
 void Socket::InterruptReads(bool interrupt) { pinned_->Interrupt(interrupt); }
 
-void Socket::WhenReadable(std::function<void()> then) { pinned_->WhenReadable(std::move(then)); }
+void Socket::WhenReadable(std::function<void()> then) {
+  drained_ = false;
+  pinned_->WhenReadable(std::move(then));
+}
 
 }  // namespace skiff::net

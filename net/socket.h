@@ -29,6 +29,8 @@ class Socket final : public Stream {
   // Like recv() and send(): -1 and errno on failure, EAGAIN included. No SIGPIPE is raised.
   ptrdiff_t TryRead(std::span<char> into);
   ptrdiff_t TryWrite(std::string_view bytes) const;
+  // The same, where the caller is about to write more: the system may hold the bytes back to send them with those.
+  ptrdiff_t TryWritePart(std::string_view bytes) const;
   // Until another try is worthwhile. Unless the socket is pinned, cancelling the caller's work shuts it down.
   Result<> Wait(Direction direction, Deadline deadline);
 

@@ -29,6 +29,6 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS "libc6 (>= ${glibc})")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_RECOMMENDS tzdata)
 string(JOIN ", " CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "skiff (= ${PROJECT_VERSION})" libabsl-dev libboost-container1.81-dev
        libboost-context1.81-dev libboost-json1.81-dev libbz2-dev libc-ares-dev libfmt-dev libgflags-dev libgrpc++-dev
-       liblz4-dev libprotobuf-dev libre2-dev librocksdb-dev libsnappy-dev libssl-dev libyaml-dev libzstd-dev zlib1g-dev)
+       liblz4-dev libnghttp2-dev libprotobuf-dev libre2-dev librocksdb-dev libsnappy-dev libssl-dev libyaml-dev libzstd-dev zlib1g-dev)
 
 include(CPack)

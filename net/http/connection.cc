@@ -1,20 +1,17 @@
 #include "net/http/connection.h"
 
 #include <chrono>
-#include <ctime>
 #include <tuple>
 #include <utility>
 
 #include "base/recover.h"
 #include "base/text.h"
+#include "net/http/http2_connection.h"
+#include "net/http/refusals.h"
 
 namespace skiff::net {
 namespace {
 
-// A body up to this size is copied next to its header, to leave in one write.
-constexpr size_t kMaxCopiedBodyBytes = 64 << 10;
-// The write timeout applies to each slice, so a slow client may take a large reply as long as it makes progress.
-constexpr size_t kWriteSlice = 256 << 10;
 constexpr auto kMaxLinger = std::chrono::seconds(5);
 
 // A request's share of a budget, returned when it has been read.
@@ -34,18 +31,6 @@ class BudgetShare {
   size_t taken_ = 0;
 };
 
-// Formatted once a second on each thread.
-std::string_view HttpDateNow() {
-  thread_local std::time_t formatted = 0;
-  thread_local char text[32] = "";
-  const std::time_t now = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
-  if (std::exchange(formatted, now) != now) {
-    std::tm parts{};
-    std::strftime(text, sizeof text, "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&now, &parts));
-  }
-  return text;
-}
-
 }  // namespace
 
 HttpConnection::HttpConnection(HttpServerState& server, std::unique_ptr<Socket> socket)
@@ -56,6 +41,7 @@ HttpConnection::HttpConnection(HttpServerState& server, std::unique_ptr<Socket> 
   }
   auto tls = std::make_unique<TlsStream>(*options_.tls, std::move(socket));
   tls_ = tls.get();
+  tls_->OfferProtocols("\2h2\10http/1.1");
   stream_.emplace(std::move(tls));
 }
 
@@ -67,9 +53,15 @@ void HttpConnection::Serve() {
   });
 }
 
+void HttpConnection::StopReading() const {
+  control_.stop = true;
+  control_.wake.Notify();
+  if (!http2_) socket_.CloseRead();  // Over HTTP/2 the replies that are under way need the client's window updates.
+}
+
 bool HttpConnection::EvictIfIdleSince(Deadline time) {
-  Deadline since = idle_since_;
-  if (since > time || !idle_since_.compare_exchange_strong(since, kNever)) return false;
+  Deadline since = control_.idle_since;
+  if (since > time || !control_.idle_since.compare_exchange_strong(since, kNever)) return false;
   StopReading();
   return true;
 }
@@ -77,9 +69,10 @@ bool HttpConnection::EvictIfIdleSince(Deadline time) {
 void HttpConnection::ServeRequests() {
   socket_.Pin();
   if (tls_ != nullptr && !Handshake()) return;
+  if (tls_ != nullptr && tls_->protocol() == "h2") return ServeStreams();
   while (AwaitRequest()) {
     if (const Result<> read = ReadRequest(); !read.ok()) return Refuse(read.error());
-    idle_since_ = kNever;
+    control_.idle_since = kNever;
     const int refused_before = refusals_;
     Handle();
     if (refusals_ == refused_before) refusals_ = 0;
@@ -88,11 +81,17 @@ void HttpConnection::ServeRequests() {
   if (!broken_) stream_->CloseWrite();
 }
 
+void HttpConnection::ServeStreams() {
+  http2_ = true;
+  const Http2Ending ending = ServeHttp2(server_, control_, socket_, *tls_);
+  if (ending != Http2Ending::kBroken) stream_->CloseWrite();
+  if (ending == Http2Ending::kBusy) DiscardInput();
+}
+
 // A client that was told to come back later gives up its place to a new one, and gains nothing by coming back at once.
 void HttpConnection::Rest() {
-  constexpr std::chrono::milliseconds kPause(100);
-  idle_since_ = refusals_ > 0 ? Deadline() : After({});
-  if (refusals_ > 1 && keep_alive_) SleepUntil(After(kPause));
+  control_.idle_since = refusals_ > 0 ? Deadline() : After({});
+  if (refusals_ > 1 && keep_alive_) SleepUntil(After(kPauseAfterRefusals));
 }
 
 bool HttpConnection::Handshake() {
@@ -126,12 +125,8 @@ Result<> HttpConnection::ReadRequest() {
   return ReadBody(deadline);
 }
 
-Error HttpConnection::BodyTooLarge() const {
-  return Fail(Reason::kRequestEntityTooLarge, "Request entity too large: limit is {}", options_.max_body_bytes);
-}
-
 Result<> HttpConnection::ReadBody(Deadline deadline) {
-  if (head_.framing.length > options_.max_body_bytes) return BodyTooLarge();
+  if (head_.framing.length > options_.max_body_bytes) return BodyTooLarge(options_.max_body_bytes);
   if (!head_.version_1_0 && HeaderHasToken(head_.request.headers, "Expect", "100-continue")) {
     SendAsIs("HTTP/1.1 100 Continue\r\n\r\n");
   }
@@ -149,11 +144,7 @@ Result<> HttpConnection::ReadLargeBody(BodyReader& reader, Deadline deadline) {
   while (!reader.finished()) {
     const size_t before = body.size();
     SKIFF_TRY(ReadPiece(reader, deadline));
-    if (share.Take(body.size() - before) > options_.max_unfinished_body_bytes) {
-      Error busy = Fail(Reason::kTooManyRequests, "too many large requests are arriving at once");
-      busy.details.retry_after_seconds = 1;
-      return busy;
-    }
+    if (share.Take(body.size() - before) > options_.max_unfinished_body_bytes) return TooMuchArriving();
     Yield();
   }
   return {};
@@ -161,7 +152,7 @@ Result<> HttpConnection::ReadLargeBody(BodyReader& reader, Deadline deadline) {
 
 Result<> HttpConnection::ReadPiece(BodyReader& reader, Deadline deadline) {
   const std::string_view piece = SKIFF_TRY(reader.Next(deadline));
-  if (head_.request.body.size() + piece.size() > options_.max_body_bytes) return BodyTooLarge();
+  if (head_.request.body.size() + piece.size() > options_.max_body_bytes) return BodyTooLarge(options_.max_body_bytes);
   head_.request.body += piece;
   return {};
 }
@@ -173,8 +164,8 @@ void HttpConnection::Handle() {
   });
   StopWatchingForHangUp();
   if (!handled.ok() && answer_ != Answer::kNone) return Abort();
-  if (!handled.ok()) return RespondWithError(handled.error());
-  if (answer_ == Answer::kNone) Respond({.status = 500, .body = "the request was not answered\n"});
+  if (!handled.ok()) return Respond(RefusalFor(options_, handled.error()));
+  if (answer_ == Answer::kNone) Respond(NotAnswered());
   if (answer_ == Answer::kStreaming && sends_body_ && !head_.version_1_0) SendAsIs("0\r\n\r\n");
   // What the client sent last must not make the system reset the connection, and drop what it has yet to read.
   if (answer_ == Answer::kUpgraded) {
@@ -186,21 +177,13 @@ void HttpConnection::Handle() {
 void HttpConnection::Refuse(Error error) {
   if (error.reason == Reason::kServiceUnavailable) return;  // There is nobody to tell.
   const bool late = error.reason == Reason::kTimeout;
-  if (late) {
-    error.code = 408;
-    error.message = "the request did not arrive in time";
-  }
+  if (late) error = RequestTooLate();
   keep_alive_ = false;
   std::exchange(head_.request.body, {});
-  RespondWithError(error);
+  Respond(RefusalFor(options_, error));
   if (broken_) return;
   stream_->CloseWrite();
   if (!late) server_.large_bodies.Run([this] { DiscardInput(); });
-}
-
-void HttpConnection::RespondWithError(const Error& error) {
-  Respond(options_.refuse ? options_.refuse(error)
-                          : HttpResponse{error.HttpStatus(), {{"Content-Type", "text/plain"}}, error.message + "\n"});
 }
 
 // Closing with input unread resets the connection, and a client that is still sending never sees the reply.
@@ -212,7 +195,7 @@ void HttpConnection::DiscardInput() {
 }
 
 void HttpConnection::Respond(const HttpResponse& response) {
-  if (response.status == 429 && !Header(response.headers, "Retry-After").empty()) ++refusals_;
+  if (AsksToComeBackLater(response.status, response.headers)) ++refusals_;
   std::string head = StartHead(Answer::kComplete, response.status, response.headers, response.body.size());
   if (StatusHasBody(response.status)) AppendHeader(head, "Content-Length", std::to_string(response.body.size()));
   head += "\r\n";

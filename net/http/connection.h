@@ -17,6 +17,11 @@
 
 namespace skiff::net {
 
+// A body up to this size is copied: next to its header, to leave in one write, or to let its handler go.
+inline constexpr size_t kMaxCopiedBodyBytes = 64 << 10;
+// The write timeout applies to each slice, so a slow client may take a large reply as long as it makes progress.
+inline constexpr size_t kWriteSlice = 256 << 10;
+
 // What the connections of one server have in common.
 struct HttpServerState {
   HttpServerOptions options;
@@ -26,19 +31,26 @@ struct HttpServerState {
   BackgroundLoop large_bodies;  // Decrypting one takes as long as a hundred ordinary requests.
 };
 
-// The server's side of one connection, and of each request on it in turn.
+// What passes between a connection and its server, on whichever threads.
+struct ConnectionControl {
+  std::atomic<Deadline> idle_since = After({});
+  std::atomic<bool> stop = false;
+  Signal wake;  // Of an HTTP/2 connection's own fiber.
+};
+
+// The server's side of one connection, and over HTTP/1.1 of each request on it in turn.
 class HttpConnection final : public Exchange {
  public:
   HttpConnection(HttpServerState& server, std::unique_ptr<Socket> socket);
 
   // Runs until the connection ends. Call it on the fiber that will destroy this.
   void Serve();
-  // Makes Serve return once the running handler has. Thread-safe.
-  void StopReading() const { socket_.CloseRead(); }
+  // Makes Serve return once the running handlers have. Thread-safe.
+  void StopReading() const;
   // The same, and fails the handler's writes too.
   void Sever() { socket_.Shutdown(); }
   // Since when it has had no whole request to answer; kNever while it has one. Thread-safe, as is the next.
-  Deadline idle_since() const { return idle_since_; }
+  Deadline idle_since() const { return control_.idle_since; }
   // Whether it had been idle for so long, and is now closing.
   bool EvictIfIdleSince(Deadline time);
 
@@ -54,6 +66,7 @@ class HttpConnection final : public Exchange {
   enum class Answer { kNone, kComplete, kStreaming, kUpgraded };
 
   void ServeRequests();
+  void ServeStreams();
   void Rest();
   bool Handshake();
   bool AwaitRequest();
@@ -61,10 +74,8 @@ class HttpConnection final : public Exchange {
   Result<> ReadBody(Deadline deadline);
   Result<> ReadLargeBody(BodyReader& reader, Deadline deadline);
   Result<> ReadPiece(BodyReader& reader, Deadline deadline);
-  Error BodyTooLarge() const;
   void Handle();
   void Refuse(Error error);
-  void RespondWithError(const Error& error);
   void DiscardInput();
 
   void WatchForHangUp();
@@ -82,7 +93,8 @@ class HttpConnection final : public Exchange {
   std::optional<PeerIdentity> peer_;
   bool broken_ = false;
   int refusals_ = 0;  // Replies in a row that were 429 with Retry-After.
-  std::atomic<Deadline> idle_since_ = After({});
+  std::atomic<bool> http2_ = false;
+  mutable ConnectionControl control_;
 
   // Of the current request.
   RequestHead head_;

@@ -35,7 +35,7 @@ class Exchange {
   // returns. It must not wait.
   virtual void OnHangUp(std::function<void()> notify) = 0;
 
-  // Answers 101 and lends the connection to the handler.
+  // Answers 101 and lends the connection to the handler. No request over HTTP/2 can ask for that.
   virtual Stream& Upgrade(const Fields& headers) = 0;
 };
 
@@ -51,18 +51,22 @@ struct HttpServerOptions {
   std::chrono::milliseconds request_timeout = std::chrono::seconds(30);  // For a handshake, a head or a body.
   std::chrono::milliseconds write_timeout = std::chrono::seconds(30);    // For a client that takes no bytes.
   std::chrono::milliseconds idle_timeout = std::chrono::minutes(5);      // Between requests.
-  // Runs on the connection's fiber, and may wait. What it throws fails only its request.
+  // Runs on a fiber of the connection's loop, and may wait. What it throws fails only its request.
   std::function<void(Exchange&)> handle;
   // The reply to a request that is malformed or past a limit. Plain text if unset.
   std::function<HttpResponse(const Error&)> refuse;
   // A full server makes room for a new connection by closing one that has had no request to answer for this long.
   std::chrono::milliseconds evictable_after = std::chrono::seconds(1);
+  // Of one HTTP/2 connection: the requests that are open at once, and the memory of those that are still arriving and
+  // of short replies that wait to be read.
+  size_t max_streams = 1000;
+  size_t max_bytes_held_by_connection = 64 << 20;
 };
 
 // So many, or as many as this process's limits on open files and on memory leave room for.
 size_t ConnectionsThatFit(size_t wanted);
 
-// HTTP/1.1, with a fiber for each connection.
+// HTTP/1.1, with a fiber for each connection; and over TLS also HTTP/2, with one more for each request.
 class HttpServer {
  public:
   // Spreads connections over the loops, which must outlive the server. The error names a port that is in use.

@@ -3,9 +3,12 @@
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/error.hpp>
 #include <boost/beast/http/status.hpp>
+#include <chrono>
+#include <ctime>
 #include <utility>
 
 #include "base/text.h"
+#include "net/http/refusals.h"
 #include "net/http/url.h"
 
 namespace skiff::net {
@@ -15,7 +18,6 @@ namespace http = boost::beast::http;
 using BeastError = boost::beast::error_code;
 using BeastText = boost::beast::string_view;
 
-constexpr size_t kMaxHeaders = 1000;
 constexpr size_t kMaxTrailers = 63;
 constexpr size_t kMaxChunkHeaderBytes = 4 << 10;  // The last one's includes the trailers.
 
@@ -24,13 +26,6 @@ Error WireRefusal(int status, std::string message) {
 }
 
 Error MalformedHttp(std::string_view what) { return Fail(Reason::kBadRequest, "malformed HTTP: {}", what); }
-
-// Looks at every character, without stopping early, so that it compiles to vector instructions.
-bool HasControlCharacter(std::string_view text) {
-  unsigned char found = 0;
-  for (const unsigned char c : text) found |= ((c < ' ') & (c != '\t')) | (c == 0x7f);
-  return found != 0;
-}
 
 // Keeps what Beast's parser reports. Limits on bytes are the caller's to enforce.
 template <bool kIsRequest>
@@ -104,7 +99,7 @@ class MessageParser : public http::basic_parser<kIsRequest> {
     } else if (field == http::field::content_length && !ParseInteger<uint64_t>(value)) {
       refusal = MalformedHttp("Content-Length is not a number");
     } else if (headers.size() == kMaxHeaders) {
-      refusal = WireRefusal(431, fmt::format("more than {} headers", kMaxHeaders));
+      refusal = TooManyHeaders(kMaxHeaders);
     }
     if (refusal) error = http::error::bad_field;
     headers.emplace_back(name, value);
@@ -149,7 +144,7 @@ Result<std::string_view> ReadHead(BufferedStream& stream, size_t max_bytes, Dead
   while (true) {
     const std::string_view text = stream.buffered().substr(0, max_bytes);
     if (const size_t end = FindEndOfHead(text, searched); end > 0) return stream.Take(end);
-    if (text.size() == max_bytes) return WireRefusal(431, fmt::format("the headers exceed {} bytes", max_bytes));
+    if (text.size() == max_bytes) return HeadersTooLarge(max_bytes);
     searched = text.size();
     SKIFF_TRY(stream.FillOrFail(deadline));
   }
@@ -164,11 +159,15 @@ Result<RequestHead> ParseRequestHead(std::string_view head) {
   request.target = std::move(parser.target);
   if (!request.target.starts_with('/')) request.target = SKIFF_TRY(ParseUrl(request.target)).target;
   if (request.target.empty()) request.target = "/";
+  DecodeTarget(request);
+  request.headers = std::move(parser.headers);
+  return parsed;
+}
+
+void DecodeTarget(HttpRequest& request) {
   const auto [path, query] = Cut(request.target, '?');
   request.path = Unescape(path);
   request.query = ParseQuery(query);
-  request.headers = std::move(parser.headers);
-  return parsed;
 }
 
 Result<ResponseHead> ParseResponseHead(std::string_view head, std::string_view request_method) {
@@ -227,6 +226,25 @@ Result<std::string_view> BodyReader::Next(Deadline deadline) {
 }
 
 bool StatusHasBody(int status) { return status >= 200 && status != 204 && status != 304; }
+
+// Looks at every character, without stopping early, so that it compiles to vector instructions.
+bool HasControlCharacter(std::string_view text) {
+  unsigned char found = 0;
+  for (const unsigned char c : text) found |= ((c < ' ') & (c != '\t')) | (c == 0x7f);
+  return found != 0;
+}
+
+// Formatted once a second on each thread.
+std::string_view HttpDateNow() {
+  thread_local std::time_t formatted = 0;
+  thread_local char text[32] = "";
+  const std::time_t now = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
+  if (std::exchange(formatted, now) != now) {
+    std::tm parts{};
+    std::strftime(text, sizeof text, "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&now, &parts));
+  }
+  return text;
+}
 
 void AppendStatusLine(std::string& out, int status) {
   out.append("HTTP/1.1 ").append(std::to_string(status)).append(" ").append(StatusPhrase(status)).append("\r\n");

@@ -15,6 +15,8 @@
 // answer with.
 namespace skiff::net {
 
+inline constexpr size_t kMaxHeaders = 1000;
+
 // How the end of a body is known.
 struct Framing {
   enum class Kind { kLength, kChunked, kUntilClosed };
@@ -38,6 +40,8 @@ struct ResponseHead {
 // Everything up to the first empty line, valid until the stream is read again.
 Result<std::string_view> ReadHead(BufferedStream& stream, size_t max_bytes, Deadline deadline);
 Result<RequestHead> ParseRequestHead(std::string_view head);
+// Fills in the path and the query.
+void DecodeTarget(HttpRequest& request);
 Result<ResponseHead> ParseResponseHead(std::string_view head, std::string_view request_method);
 
 // Undoes a body's framing.
@@ -57,6 +61,10 @@ class BodyReader {
 };
 
 bool StatusHasBody(int status);
+// Other than a tab.
+bool HasControlCharacter(std::string_view text);
+// For a Date header. Valid until the caller next waits.
+std::string_view HttpDateNow();
 void AppendStatusLine(std::string& out, int status);
 // Escapes control characters, so that no text can start a header of its own.
 void AppendHeader(std::string& out, std::string_view name, std::string_view value);

@@ -2,6 +2,7 @@
 
 #include <openssl/ssl.h>
 
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -57,6 +58,17 @@ int RecordClientVerification(X509_STORE_CTX* verification, void* /*unused*/) {
   return 1;
 }
 
+// Among those of TlsStream::OfferProtocols. A client that knows none of them gets no answer, and may try its luck.
+int ChooseAlpnProtocol(SSL* session, const unsigned char** chosen, unsigned char* size, const unsigned char* theirs,
+                       unsigned their_size, void* /*unused*/) {
+  const auto* ours = static_cast<const char*>(SSL_get_app_data(session));
+  if (ours == nullptr) return SSL_TLSEXT_ERR_NOACK;
+  const int outcome =
+      SSL_select_next_proto(const_cast<unsigned char**>(chosen), size, reinterpret_cast<const unsigned char*>(ours),
+                            std::strlen(ours), theirs, their_size);
+  return outcome == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
+}
+
 }  // namespace
 
 TlsContext::~TlsContext() { SSL_CTX_free(native_); }
@@ -65,6 +77,7 @@ Result<SharedTlsContext> TlsContext::ForServer(std::string_view certificate, std
                                                std::string_view client_ca) {
   if (certificate.empty()) return Fail(Reason::kBadRequest, "a TLS server needs a certificate");
   SharedTlsContext context = SKIFF_TRY(NewTlsContext(TLS_server_method(), certificate, key));
+  SSL_CTX_set_alpn_select_cb(context->native(), ChooseAlpnProtocol, nullptr);
   if (client_ca.empty()) return context;
   SKIFF_TRY(TrustAuthorities(context->native(), client_ca));
   SSL_CTX_set_verify(context->native(), SSL_VERIFY_PEER, nullptr);

@@ -5,6 +5,7 @@
 #include <openssl/x509v3.h>
 
 #include <cerrno>
+#include <cstring>
 #include <utility>
 
 #include "net/address.h"
@@ -12,11 +13,11 @@
 namespace skiff::net {
 namespace {
 
-Socket& SocketOfBio(BIO* bio) { return *static_cast<Socket*>(BIO_get_data(bio)); }
+TlsStream::Transport& TransportOf(BIO* bio) { return *static_cast<TlsStream::Transport*>(BIO_get_data(bio)); }
 
 int ReadForOpenSsl(BIO* bio, char* into, int size) {
   BIO_clear_retry_flags(bio);
-  const ptrdiff_t count = SocketOfBio(bio).TryRead({into, static_cast<size_t>(size)});
+  const ptrdiff_t count = TransportOf(bio).socket->TryRead({into, static_cast<size_t>(size)});
   if (count < 0 && errno == EAGAIN) BIO_set_retry_read(bio);
   if (count == 0) BIO_set_flags(bio, BIO_FLAGS_IN_EOF);
   return static_cast<int>(count);
@@ -24,7 +25,16 @@ int ReadForOpenSsl(BIO* bio, char* into, int size) {
 
 int WriteForOpenSsl(BIO* bio, const char* bytes, int size) {
   BIO_clear_retry_flags(bio);
-  const ptrdiff_t count = SocketOfBio(bio).TryWrite({bytes, static_cast<size_t>(size)});
+  TlsStream::Transport& transport = TransportOf(bio);
+  if (transport.records != nullptr) {
+    transport.records->append(bytes, size);
+    return size;
+  }
+  // Each packet costs a pass through the network stack, and wakes the peer.
+  const std::string_view record(bytes, size);
+  const bool last = transport.records_to_follow == 0;
+  const ptrdiff_t count = last ? transport.socket->TryWrite(record) : transport.socket->TryWritePart(record);
+  if (!last && count > 0) --transport.records_to_follow;
   if (count < 0 && errno == EAGAIN) BIO_set_retry_write(bio);
   return static_cast<int>(count);
 }
@@ -62,7 +72,7 @@ TlsStream::TlsStream(const TlsContext& context, std::unique_ptr<Socket> socket)
     : socket_(std::move(socket)), session_(SSL_new(context.native())) {
   BIO* bio = BIO_new(SocketBioMethod());
   if (session_ == nullptr || bio == nullptr) Fatal("out of memory for a TLS session");
-  BIO_set_data(bio, socket_.get());
+  BIO_set_data(bio, &transport_);
   BIO_set_init(bio, 1);
   SSL_set_bio(session_.get(), bio, bio);
 }
@@ -87,6 +97,18 @@ Result<bool> TlsStream::Drive(Deadline deadline, Call call) {
 Result<> TlsStream::ShakeHands(int (*role)(SSL*), Deadline deadline) {
   if (SKIFF_TRY(Drive(deadline, role))) return {};
   return Fail(Reason::kServiceUnavailable, "the connection was closed during the TLS handshake");
+}
+
+void TlsStream::OfferProtocols(const char* protocols) {
+  SSL_set_app_data(session_.get(), const_cast<char*>(protocols));  // For a server's context to choose from.
+  SSL_set_alpn_protos(session_.get(), reinterpret_cast<const unsigned char*>(protocols), std::strlen(protocols));
+}
+
+std::string_view TlsStream::protocol() const {
+  const unsigned char* name = nullptr;
+  unsigned size = 0;
+  SSL_get0_alpn_selected(session_.get(), &name, &size);
+  return {reinterpret_cast<const char*>(name), size};
 }
 
 Result<> TlsStream::Accept(Deadline deadline) { return ShakeHands(SSL_accept, deadline); }
@@ -117,9 +139,39 @@ Result<size_t> TlsStream::Read(std::span<char> into, Deadline deadline) {
 
 Result<> TlsStream::Write(std::string_view bytes, Deadline deadline) {
   size_t count = 0;
-  const auto write = [&](SSL* session) { return SSL_write_ex(session, bytes.data(), bytes.size(), &count); };
+  size_t to_follow = (bytes.size() - 1) / SSL3_RT_MAX_PLAIN_LENGTH;
+  const auto write = [&](SSL* session) {
+    transport_.records_to_follow = to_follow;
+    const int outcome = SSL_write_ex(session, bytes.data(), bytes.size(), &count);
+    to_follow = std::exchange(transport_.records_to_follow, 0);
+    return outcome;
+  };
   if (bytes.empty() || SKIFF_TRY(Drive(deadline, write))) return {};
   return Fail(Reason::kServiceUnavailable, "the connection was closed");
+}
+
+TlsStream::Arrived TlsStream::ReadArrived(std::span<char> into) {
+  const std::lock_guard lock(mutex_);
+  if (ERR_peek_error() != 0) ERR_clear_error();
+  Arrived arrived;
+  for (size_t count = 0; arrived.count < into.size(); arrived.count += count) {
+    if (SSL_read_ex(session_.get(), &into[arrived.count], into.size() - arrived.count, &count) == 1) continue;
+    arrived.ended = SSL_get_error(session_.get(), 0) != SSL_ERROR_WANT_READ;
+    break;
+  }
+  return arrived;
+}
+
+Result<> TlsStream::Encrypt(std::string_view bytes, std::string& records) {
+  // No exception may pass through OpenSSL, so the room is made here. This is more than any cipher adds.
+  records.reserve(records.size() + bytes.size() + bytes.size() / 4 + 256);
+  const std::lock_guard lock(mutex_);
+  size_t count = 0;
+  transport_.records = &records;
+  const int outcome = SSL_write_ex(session_.get(), bytes.data(), bytes.size(), &count);
+  transport_.records = nullptr;
+  if (outcome != 1) return OpenSslError(Reason::kServiceUnavailable, "TLS");
+  return {};
 }
 
 void TlsStream::CloseWrite() {
