@@ -274,12 +274,14 @@ void NegotiatedSerializer::AppendFrame(std::string& out, std::string_view type, 
     out.append(R"({"type":")").append(type).append(R"(","object":)").append(object).append("}\n");
     return;
   }
-  meta::v1::WatchEvent frame;
-  frame.set_type(std::string(type));
-  frame.mutable_object()->set_raw(object.data(), object.size());
-  const size_t length = frame.ByteSizeLong();
+  // A WatchEvent, written in place since each watcher does it for each event.
+  const size_t length = DelimitedSize(type.size()) + DelimitedSize(DelimitedSize(object.size()));
   for (int shift = 24; shift >= 0; shift -= 8) out += static_cast<char>(length >> shift);
-  frame.AppendToString(&out);
+  api::wire::AppendDelimited(out, 1, type);
+  api::wire::AppendDelimited(out, 2, "");
+  out.pop_back();  // The length of the object's field.
+  api::wire::AppendVarint(out, DelimitedSize(object.size()));
+  api::wire::AppendDelimited(out, 1, object);
 }
 
 net::HttpResponse ErrorResponse(const Error& error, const NegotiatedSerializer& serializer) {

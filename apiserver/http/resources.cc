@@ -12,26 +12,6 @@
 namespace skiff::apiserver {
 namespace {
 
-// A write to a socket costs as much as a dozen events, so a watcher that has just been written to waits for more to
-// gather. The pause grows with the number of watchers on its loop: none to speak of for a few, and 20 ms for a crowd.
-// An event that follows a quiet spell is never held back.
-class WatchPacer {
- public:
-  WatchPacer() { ++watchers_; }
-  WatchPacer(const WatchPacer&) = delete;
-  ~WatchPacer() { --watchers_; }
-
-  void Pause() const {
-    constexpr std::chrono::microseconds kPerWatcher(200);
-    constexpr int kFew = 8;
-    constexpr int kCrowd = 100;
-    if (watchers_ > kFew) SleepUntil(After(kPerWatcher * std::min(watchers_, kCrowd)));
-  }
-
- private:
-  static inline thread_local int watchers_ = 0;
-};
-
 class ResourceExchange {
  public:
   ResourceExchange(Registry& registry, Call& call, net::Exchange& exchange, FlowControl* flow_control)
@@ -107,7 +87,6 @@ class ResourceExchange {
     }));
     exchange_.OnHangUp([watch] { watch->Cancel(); });
     exchange_.BeginStream(200, Headers(serializer_.ContentType(true)));
-    const WatchPacer pacer;
     std::string frames;
     do {
       const Result<std::vector<client::WatchEvent>> events = watch->Next(end);
@@ -117,12 +96,7 @@ class ResourceExchange {
         break;
       }
       if (!ticket_.Send(*events, [&] { return SendEvents(*events, frames); }).ok()) break;
-      constexpr size_t kBacklog = 64;  // A batch this large suggests that more is waiting already.
-      if (events->size() < kBacklog) {
-        pacer.Pause();
-      } else {
-        Yield();
-      }
+      Yield();  // What queues up meanwhile leaves in one write. No event waits for more to come.
     } while (end == kNever || After({}) < end);
     return {};
   }
