@@ -50,19 +50,25 @@ Result<double> Bench::Restart(const std::function<Result<>()>& then) {
 
 Result<> Bench::Connect(const std::string& kubeconfig) {
   const client::Kubeconfig config = SKIFF_TRY(client::LoadKubeconfig(kubeconfig));
-  if (options_.grpc) grpc_ = SKIFF_TRY(ConnectGrpc(config));
+  if (options_.grpc || options_.protobuf) driver_ = SKIFF_TRY(NewDriver(config));
   https_ = SKIFF_TRY(HttpsDriver::Connect(config));
+  if (options_.stand_in_node) node_ = SKIFF_TRY(StandInNode::Start(config));
   return {};
 }
 
-Result<std::unique_ptr<Driver>> Bench::ConnectAnother() const {
-  const client::Kubeconfig config = SKIFF_TRY(client::LoadKubeconfig(launch_->kubeconfig()));
+Result<std::unique_ptr<Driver>> Bench::NewDriver(const client::Kubeconfig& config) const {
   if (options_.grpc) return ConnectGrpc(config);
+  if (options_.protobuf) return SKIFF_TRY(ProtobufDriver::Connect(config));
   return SKIFF_TRY(HttpsDriver::Connect(config));
 }
 
+Result<std::unique_ptr<Driver>> Bench::ConnectAnother() const {
+  return NewDriver(SKIFF_TRY(client::LoadKubeconfig(launch_->kubeconfig())));
+}
+
 void Bench::Disconnect() {
-  grpc_.reset();
+  node_.reset();
+  driver_.reset();
   https_.reset();
 }
 
@@ -70,6 +76,11 @@ void Bench::Release() {
   for (const std::string& name : std::exchange(namespaces_, {})) {
     const Result<> deleted = launch_ ? Result<>() : https_->Send({client::Verb::kDelete, kNamespaces, "", name});
     if (!deleted.ok()) log::Warning("cannot delete the namespace {}: {}", name, deleted.error().message);
+  }
+  // Kubernetes then removes the pods that were bound to it.
+  if (node_ && !launch_) {
+    const Result<> deleted = https_->Send({client::Verb::kDelete, kNodes, "", std::string(StandInNode::kName)});
+    if (!deleted.ok()) log::Warning("cannot delete the stand-in node: {}", deleted.error().message);
   }
   Disconnect();
   launch_.reset();
@@ -86,7 +97,7 @@ Result<std::vector<double>> Bench::MakePods(const std::string& namespace_name, s
   pods_namespace_ = namespace_name;
   pods_ = count;
   return SendMany(count, options_.connections, [&](size_t index) {
-    return Creation(kPods, namespace_name, UnscheduledPod(fmt::format("pod-{}", index)));
+    return Creation(kPods, namespace_name, UnscheduledPod(fmt::format("pod-{}", index), index % kShards));
   });
 }
 
@@ -161,6 +172,13 @@ void Bench::ReportCost(const Cost& cost, size_t count, std::string_view each) {
   if (cost.resident_mib == 0) return;
   Report(fmt::format("CPU per {}", each), cost.cpu_seconds * 1e6 / static_cast<double>(count), "us");
   Report("memory", cost.resident_mib, "MiB");
+}
+
+void Bench::SetTarget(std::string_view measure, Targets targets) {
+  for (Figure& figure : figures_) {
+    if (options_.grpc || figure.work != work_ || figure.measure != measure) continue;
+    figure.target = options_.protobuf ? targets.protobuf : targets.json;
+  }
 }
 
 void Bench::ReportLatencies(const std::vector<double>& seconds) {

@@ -10,6 +10,7 @@
 #include "e2e/bench/driver.h"
 #include "e2e/bench/figures.h"
 #include "e2e/bench/launch.h"
+#include "e2e/bench/stand_in_node.h"
 #include "e2e/bench/usage.h"
 
 namespace skiff::bench {
@@ -19,16 +20,26 @@ struct BenchOptions {
   std::string kubeconfig;
   ServerProcesses processes;  // Beyond those that the command starts.
   bool grpc = false;
+  bool protobuf = false;  // Over HTTP/2. With neither, it is JSON over HTTP/1.1.
+  bool stand_in_node = false;
   double size = 1;  // Scales every count of objects and requests.
   size_t connections = 32;
   size_t launches = 5;
 };
+
+inline constexpr size_t kShards = 100;
 
 // What a stretch of work took.
 struct Cost {
   double wall_seconds = 0;
   double cpu_seconds = 0;
   double resident_mib = 0;  // At its end.
+};
+
+// How many times better than Kubernetes skiff should be, by protocol. 0 for no target.
+struct Targets {
+  double json = 0;
+  double protobuf = 0;
 };
 
 // The cluster under test, and the figures so far. All calls are made on one loop.
@@ -47,13 +58,13 @@ class Bench {
   // Stops a cluster that was launched, or else deletes the namespaces made in it.
   void Release();
 
-  Driver& driver() { return grpc_ ? *grpc_ : *https_; }
+  Driver& driver() { return driver_ ? *driver_ : *https_; }
   HttpsDriver& https() { return *https_; }
   // Like driver(), with connections of its own. Needs a command.
   Result<std::unique_ptr<Driver>> ConnectAnother() const;
   Result<std::string> NewNamespace();
-  // One with this many pods that never run, named "pod-0" and so on. It is made once, if `MakePods` has not been
-  // called.
+  // One with this many pods that never run, named "pod-0" and so on, and in kShards shards. It is made once, if
+  // `MakePods` has not been called.
   Result<std::string> NamespaceWithPods(size_t count);
   Result<std::vector<double>> MakePods(const std::string& namespace_name, size_t count);
 
@@ -72,17 +83,21 @@ class Bench {
   // Wall time, rate, CPU for each of `count` things and memory; the last two only if the processes are known.
   void ReportCost(const Cost& cost, size_t count, std::string_view each);
   void ReportLatencies(const std::vector<double>& seconds);
+  // For a measure of this work that has been reported.
+  void SetTarget(std::string_view measure, Targets targets);
   const Figures& figures() const { return figures_; }
 
  private:
   Result<> Connect(const std::string& kubeconfig);
+  Result<std::unique_ptr<Driver>> NewDriver(const client::Kubeconfig& config) const;
   void Disconnect();
   void AwaitQuiet() const;
 
   const BenchOptions options_;
   std::unique_ptr<Launch> launch_;
   std::unique_ptr<HttpsDriver> https_;
-  std::unique_ptr<Driver> grpc_;
+  std::unique_ptr<Driver> driver_;  // If the load does not go through https_.
+  std::unique_ptr<StandInNode> node_;
   std::vector<std::string> namespaces_;
   std::string pods_namespace_;
   size_t pods_ = 0;

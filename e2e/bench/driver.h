@@ -3,6 +3,7 @@
 #include <chrono>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "api/json.h"
 #include "client/kubeconfig.h"
@@ -13,6 +14,12 @@ namespace skiff::bench {
 
 // How long any one reply or event may take.
 inline constexpr std::chrono::minutes kPatience(5);
+
+inline constexpr std::string_view kProtobufMediaType = "application/vnd.kubernetes.protobuf";
+
+net::HttpRequest AsHttp(client::Request request);
+// Turns an object of a built-in kind from JSON into protobuf, bare or in its envelope. Other bodies stay as they are.
+Result<> EncodeBodyAs(client::BodyFormat format, client::Request& request);
 
 class EventCounter {
  public:

@@ -19,6 +19,12 @@ std::string WithUnit(const Figure& figure) {
   return Printable(fmt::format("{} {}", Rounded(figure.value), figure.unit));
 }
 
+std::string Verdict(double ratio, double target) {
+  if (target == 0) return "";
+  if (!(ratio < target)) return fmt::format("{}", target);
+  return fmt::format("{}, missed by {:.0f}%", target, std::ceil(100 * (1 - ratio / target)));
+}
+
 std::string AlignedTable(std::vector<std::vector<std::string>> rows) {
   std::vector<size_t> widths(rows.front().size());
   for (const auto& row : rows) {
@@ -47,8 +53,11 @@ double Percentile(std::vector<double> samples, double share) {
 std::string FiguresToJson(const Figures& figures) {
   std::vector<std::string> lines;
   for (const Figure& figure : figures) {
-    lines.push_back(api::JsonText(api::JsonObject{
-        {"work", figure.work}, {"measure", figure.measure}, {"value", figure.value}, {"unit", figure.unit}}));
+    lines.push_back(api::JsonText(api::JsonObject{{"work", figure.work},
+                                                  {"measure", figure.measure},
+                                                  {"value", figure.value},
+                                                  {"unit", figure.unit},
+                                                  {"target", figure.target}}));
   }
   return fmt::format("{{\"figures\": [\n  {}\n]}}\n", fmt::join(lines, ",\n  "));
 }
@@ -62,6 +71,8 @@ Result<Figures> FiguresFromJson(std::string_view text) {
       return Fail(Reason::kBadRequest, "figure {} has no value", figures.size() + 1);
     figures.push_back({std::string(api::TextAt(entry, "work")), std::string(api::TextAt(entry, "measure")),
                        value->to_number<double>(), std::string(api::TextAt(entry, "unit"))});
+    const api::Json* target = api::Find(entry, "target");
+    if (target != nullptr && target->is_number()) figures.back().target = target->to_number<double>();
   }
   if (figures.empty()) return Fail(Reason::kBadRequest, "there are no figures; expected what --json wrote");
   return figures;
@@ -74,7 +85,7 @@ std::string FiguresTable(const Figures& figures) {
 }
 
 std::string RatioTable(const Figures& baseline, const Figures& candidate) {
-  std::vector<std::vector<std::string>> rows = {{"Work", "Measure", "Baseline", "Candidate", "Times better"}};
+  std::vector<std::vector<std::string>> rows = {{"Work", "Measure", "Baseline", "Candidate", "Times better", "Target"}};
   for (const Figure& theirs : baseline) {
     const auto ours = std::find_if(candidate.begin(), candidate.end(), [&](const Figure& figure) {
       return figure.work == theirs.work && figure.measure == theirs.measure && figure.unit == theirs.unit;
@@ -82,7 +93,7 @@ std::string RatioTable(const Figures& baseline, const Figures& candidate) {
     if (ours == candidate.end()) continue;
     const double ratio = theirs.unit == "/s" ? ours->value / theirs.value : theirs.value / ours->value;
     rows.push_back({Printable(theirs.work), Printable(theirs.measure), WithUnit(theirs), WithUnit(*ours),
-                    std::isfinite(ratio) ? Rounded(ratio) : "-"});
+                    std::isfinite(ratio) ? Rounded(ratio) : "-", Verdict(ratio, ours->target)});
   }
   return AlignedTable(rows);
 }

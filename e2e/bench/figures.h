@@ -13,7 +13,8 @@ struct Figure {
   std::string work;
   std::string measure;
   double value = 0;
-  std::string unit;  // "ms", "MiB", "/s" and so on.
+  std::string unit;   // "ms", "MiB", "/s" and so on.
+  double target = 0;  // How many times better than Kubernetes' it should be, if that is set.
 
   bool operator==(const Figure&) const = default;
 };
@@ -27,7 +28,7 @@ Result<Figures> FiguresFromJson(std::string_view text);
 
 // These tables are Markdown.
 std::string FiguresTable(const Figures& figures);
-// For each figure that both have, how many times better the candidate's is.
+// For each figure that both have, how many times better the candidate's is, and whether that meets its target.
 std::string RatioTable(const Figures& baseline, const Figures& candidate);
 
 }  // namespace skiff::bench

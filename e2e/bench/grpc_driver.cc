@@ -2,7 +2,6 @@
 #include <utility>
 #include <vector>
 
-#include "api/codec.h"
 #include "client/grpc/connection.h"
 #include "e2e/bench/driver.h"
 
@@ -29,11 +28,7 @@ class GrpcDriver final : public Driver {
   explicit GrpcDriver(std::unique_ptr<client::Connection> connection) : connection_(std::move(connection)) {}
 
   Result<> Send(client::Request request) override {
-    for (const api::Resource& resource : api::BuiltinResources()) {
-      if (request.format != client::BodyFormat::kJson || resource.id != request.resource) continue;
-      request.body = SKIFF_TRY(api::FromJsonText(resource.type, request.body));
-      request.format = client::BodyFormat::kWire;
-    }
+    SKIFF_TRY(EncodeBodyAs(client::BodyFormat::kWire, request));
     SKIFF_TRY(connection_->client().Do(std::move(request)));
     return {};
   }

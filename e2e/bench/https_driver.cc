@@ -6,50 +6,9 @@
 #include "client/https.h"
 #include "e2e/bench/driver.h"
 #include "e2e/bench/manifests.h"
-#include "net/http/url.h"
 
 namespace skiff::bench {
 namespace {
-
-std::string MethodFor(client::Verb verb) {
-  switch (verb) {
-    case client::Verb::kCreate:
-      return "POST";
-    case client::Verb::kUpdate:
-      return "PUT";
-    case client::Verb::kPatch:
-      return "PATCH";
-    case client::Verb::kDelete:
-    case client::Verb::kDeleteCollection:
-      return "DELETE";
-    default:
-      return "GET";
-  }
-}
-
-std::string ContentTypeFor(client::BodyFormat format) {
-  if (format == client::BodyFormat::kApply) return "application/apply-patch+yaml";
-  if (format == client::BodyFormat::kJsonPatch) return "application/json-patch+json";
-  return format == client::BodyFormat::kStrategicPatch ? "application/strategic-merge-patch+json" : "application/json";
-}
-
-net::HttpRequest AsHttp(client::Request request) {
-  std::string path = (request.resource.group.empty() ? "/api/" : "/apis/") + request.resource.ApiVersion();
-  if (!request.namespace_name.empty()) path += "/namespaces/" + request.namespace_name;
-  path += '/' + request.resource.name;
-  if (!request.name.empty()) path += '/' + request.name;
-  if (!request.subresource.empty()) path += '/' + request.subresource;
-
-  net::Fields query;
-  if (request.verb == client::Verb::kWatch) query.emplace_back("watch", "true");
-  if (!request.list.resource_version.empty()) query.emplace_back("resourceVersion", request.list.resource_version);
-  if (request.list.limit > 0) query.emplace_back("limit", std::to_string(request.list.limit));
-  if (!request.field_manager.empty()) query.emplace_back("fieldManager", request.field_manager);
-  return {.method = MethodFor(request.verb),
-          .target = net::Target(path, query),
-          .headers = {{"Content-Type", ContentTypeFor(request.format)}},
-          .body = std::move(request.body)};
-}
 
 class LineCounter final : public EventCounter {
  public:

@@ -42,7 +42,9 @@ void AddPlanFlags(CLI::App& command, std::span<const Work> works, Plan& plan) {
   command.add_option("--connections", options.connections, "Requests in flight at once")->check(CLI::Range(1, 64));
   command.add_option("--launches", options.launches, "How many starts a median is taken of")
       ->check(CLI::Range(1, 1000));
-  command.add_flag("--grpc", options.grpc, "Send the load to a skiff over gRPC");
+  CLI::Option* grpc = command.add_flag("--grpc", options.grpc, "Send the load to a skiff over gRPC");
+  command.add_flag("--protobuf", options.protobuf, "Send the load as client-go does: protobuf over HTTP/2")
+      ->excludes(grpc);
   command.add_option("--pid", options.processes.roots, "Processes to count as the server, with their children")
       ->delimiter(',');
   command.add_option("--ignore", options.processes.ignored, "Leave out processes whose names start so")->delimiter(',');
@@ -147,6 +149,7 @@ int Main(int argc, char** argv) {
   CLI::App& run = *app.add_subcommand("run", "Measure any cluster: start-up, requests, watches and a rollout");
   AddPlanFlags(run, ComparedWorks(), plan);
   run.add_option("--kubeconfig", plan.options.kubeconfig, "A running cluster; by default $KUBECONFIG");
+  run.add_flag("--stand-in-node", plan.options.stand_in_node, "Be the kubelet of a cluster that has none");
   CLI::App& scale = *app.add_subcommand("scale", "Measure skiff alone: size, restarts, churn and the test controls");
   AddPlanFlags(scale, SkiffWorks(), plan);
   CLI::App& fairness = *app.add_subcommand("fairness", "Measure a client's latency while another floods a skiff");

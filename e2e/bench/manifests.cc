@@ -13,6 +13,8 @@ constexpr std::string_view kBenchContainers = R"("containers":[{"name":"web","im
 "resources":{"requests":{"cpu":"100m","memory":"64Mi"},"limits":{"memory":"128Mi"}},
 "readinessProbe":{"httpGet":{"path":"/ready","port":"http"}}}])";
 
+}  // namespace
+
 client::Request PatchRequest(const api::ResourceId& resource, std::string namespace_name, std::string name,
                              std::string body) {
   return {.verb = client::Verb::kPatch,
@@ -22,8 +24,6 @@ client::Request PatchRequest(const api::ResourceId& resource, std::string namesp
           .format = client::BodyFormat::kStrategicPatch,
           .body = std::move(body)};
 }
-
-}  // namespace
 
 client::Request Creation(const api::ResourceId& resource, std::string namespace_name, std::string body) {
   return {.verb = client::Verb::kCreate,
@@ -38,10 +38,10 @@ client::Request NamespaceCreation(std::string_view name) {
                   fmt::format(R"({{"apiVersion":"v1","kind":"Namespace","metadata":{{"name":"{}"}}}})", name));
 }
 
-std::string UnscheduledPod(std::string_view name) {
-  return fmt::format(R"({{"apiVersion":"v1","kind":"Pod","metadata":{{"name":"{}","labels":{{"app":"loose"}}}},
-"spec":{{"schedulerName":"none",{}}}}})",
-                     name, kBenchContainers);
+std::string UnscheduledPod(std::string_view name, size_t shard) {
+  return fmt::format(R"({{"apiVersion":"v1","kind":"Pod","metadata":{{"name":"{}",
+"labels":{{"app":"loose","shard":"{}"}}}},"spec":{{"schedulerName":"none",{}}}}})",
+                     name, shard, kBenchContainers);
 }
 
 std::string DeploymentManifest(std::string_view name, size_t replicas, std::string_view round) {
