@@ -30,7 +30,7 @@ std::vector<Event> Replica::Publish(std::vector<Commit> commits) {
     changes.push_back({commit.revision, nullptr, std::move(after), std::move(commit.audit)});
   }
 
-  const std::lock_guard no_lists(list_mutex_);
+  const std::unique_lock no_lists = LockLists();
   const std::lock_guard lock(mutex_);
   for (size_t i = 0; i < changes.size(); ++i) {
     Event& change = changes[i];

@@ -106,14 +106,21 @@ class Replica {
   using Topics = std::map<std::string, Topic, std::less<>>;
 
   Result<> CheckRevisions(const Mutation& mutation) const;
+  Result<Page> Collect(const Range& range, size_t most) const;
+  std::unique_lock<std::mutex> LockLists() const;
 
   // These need the lock.
   Topics::iterator TopicFor(std::string prefix);
   void Announce(const Event& change);
   static void AnnounceIn(Topic& topic, const Event& change);
-  Result<Page> Collect(const Range& range, size_t most) const;
-  Page CollectPresent(const Range& range, size_t most) const;
-  const std::vector<RecordPtr>& RecordsAt(const std::string& prefix, Revision revision) const;
+
+  // These need the lock of lists. Those that are given it let writes and other lists in from time to time.
+  Result<Page> CollectPresent(const Range& range, size_t most, std::unique_lock<std::mutex>* lock) const;
+  Result<Page> CollectPast(const Range& range, size_t most, std::unique_lock<std::mutex>& lock) const;
+  Result<std::vector<RecordPtr>> RecordsAt(const Range& range, Revision at, size_t most,
+                                           std::unique_lock<std::mutex>* lock) const;
+  Records::const_iterator FirstAfter(const std::string& prefix, std::string_view key) const;
+  size_t CountIn(const Range& range) const;
   std::optional<Page> CollectIndexed(const Range& range, size_t most) const;
   void UpdateIndexes(const Event& change);
   Error Expired(Revision revision) const;
@@ -122,14 +129,16 @@ class Replica {
   StoredClock clock_;
   std::atomic<Revision> rewritten_at_ = 0;
 
-  // Enough to read records_ and revision_, which change under both locks, this one first. A long list holds only this,
-  // so that gets and watches do not wait for it.
+  // A list holds only list_mutex_, and a get or a watch only mutex_, so neither waits for the other. What both read
+  // changes under both, list_mutex_ first.
+  mutable std::mutex list_turnstile_;
   mutable std::mutex list_mutex_;
-  mutable std::mutex mutex_;  // Guards all that follows, and every follower. Taken before a Signal's.
+  mutable std::mutex mutex_;  // Alone, it guards the topics and every follower. Taken before a Signal's.
   std::atomic<Revision> revision_ = kFirstRevision;
   Records records_;
   History history_;
   Topics topics_;
+  // Guarded by list_mutex_.
   mutable std::deque<PastList> past_lists_;
   // By prefix, and then by name. Each is made for the first list that it can help.
   mutable std::map<std::string, std::map<std::string, RecordIndex>, std::less<>> indexes_;

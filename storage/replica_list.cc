@@ -24,16 +24,19 @@ Page FirstOf(std::span<const RecordPtr> records, size_t most, Revision revision)
 
 }  // namespace
 
+// Whoever waits holds the turnstile, so a list that lets go of the lock cannot take it again ahead of them.
+std::unique_lock<std::mutex> Replica::LockLists() const {
+  const std::lock_guard in_turn(list_turnstile_);
+  return std::unique_lock(list_mutex_);
+}
+
 // The filter may be slow, or read the store, so it runs without the lock. If it leaves the page short, all starts again
 // with several times as many records, which needs no revision to stay in the history meanwhile.
 Result<Page> Replica::List(const Range& range) const {
   constexpr size_t kGrowth = 4;
   const size_t limit = range.limit == 0 ? SIZE_MAX : range.limit;
-  const bool only_records = range.at == 0 && range.queries.empty();  // Neither the history nor an index.
   for (size_t most = limit;; most *= kGrowth) {
-    std::unique_lock lock(only_records ? list_mutex_ : mutex_);
     Page page = SKIFF_TRY(Collect(range, most));
-    lock.unlock();
     if (!range.accept) return page;
 
     std::vector<RecordPtr> candidates = std::exchange(page.records, {});
@@ -48,69 +51,91 @@ Result<Page> Replica::List(const Range& range) const {
 }
 
 Result<Page> Replica::Collect(const Range& range, size_t most) const {
-  if (range.at == 0 || range.at == revision()) {
-    std::optional<Page> indexed = CollectIndexed(range, most);
-    return indexed ? *std::move(indexed) : CollectPresent(range, most);
-  }
-  if (range.at < history_.floor()) return Expired(range.at);
+  std::unique_lock lock = LockLists();
   if (range.at > revision()) {
     return Fail(Reason::kTimeout, "Too large resource version: {}, current: {}", range.at, revision());
   }
-  const std::vector<RecordPtr>& past = RecordsAt(range.prefix, range.at);
-  return FirstOf({std::ranges::upper_bound(past, range.after_key, {}, &Record::key), past.end()}, most, range.at);
+  if (range.at != 0 && range.at < revision()) return CollectPast(range, most, lock);
+  if (std::optional<Page> indexed = CollectIndexed(range, most)) return *std::move(indexed);
+  Result<Page> page = CollectPresent(range, most, &lock);
+  // The writes that it let in may have outrun the history.
+  return page.ok() ? std::move(page) : CollectPresent(range, most, nullptr);
 }
 
-Page Replica::CollectPresent(const Range& range, size_t most) const {
-  Page page{.revision = revision()};
-  auto next =
-      range.after_key < range.prefix ? records_.lower_bound(range.prefix) : records_.upper_bound(range.after_key);
-  for (; next != records_.end() && next->key.starts_with(range.prefix); ++next) {
-    if (page.records.size() == most) {
-      const std::string end = PastPrefix(range.prefix);
-      page.remaining = (end.empty() ? records_.size() : records_.lower_bound_rank(end)) - records_.rank(next);
-      break;
-    }
-    page.records.push_back(next->record);
+Result<Page> Replica::CollectPresent(const Range& range, size_t most, std::unique_lock<std::mutex>* lock) const {
+  const Revision present = revision();
+  const size_t count = CountIn(range);
+  std::vector<RecordPtr> records = SKIFF_TRY(RecordsAt(range, present, most, lock));
+  const size_t remaining = count - records.size();
+  return Page{std::move(records), present, remaining};
+}
+
+Result<Page> Replica::CollectPast(const Range& range, size_t most, std::unique_lock<std::mutex>& lock) const {
+  constexpr size_t kMaxPastLists = 16;
+  if (range.at < history_.floor()) return Expired(range.at);
+  auto past = std::ranges::find_if(
+      past_lists_, [&](const PastList& list) { return list.revision == range.at && list.prefix == range.prefix; });
+  if (past == past_lists_.end()) {
+    std::vector<RecordPtr> records = SKIFF_TRY(RecordsAt({range.prefix}, range.at, SIZE_MAX, &lock));
+    if (past_lists_.size() == kMaxPastLists) past_lists_.pop_front();
+    past = past_lists_.insert(past_lists_.end(), {range.prefix, range.at, std::move(records)});
   }
-  return page;
+  const std::vector<RecordPtr>& all = past->records;
+  return FirstOf({std::ranges::upper_bound(all, range.after_key, {}, &Record::key), all.end()}, most, range.at);
+}
+
+Replica::Records::const_iterator Replica::FirstAfter(const std::string& prefix, std::string_view key) const {
+  return key < prefix ? records_.lower_bound(prefix) : records_.upper_bound(key);
+}
+
+size_t Replica::CountIn(const Range& range) const {
+  const std::string past = PastPrefix(range.prefix);
+  const size_t end = past.empty() ? records_.size() : records_.lower_bound_rank(past);
+  return end - std::min(end, records_.rank(FirstAfter(range.prefix, range.after_key)));
 }
 
 // The past is the present with every later change undone.
-const std::vector<RecordPtr>& Replica::RecordsAt(const std::string& prefix, Revision revision) const {
-  for (const PastList& list : past_lists_) {
-    if (list.revision == revision && list.prefix == prefix) return list.records;
+Result<std::vector<RecordPtr>> Replica::RecordsAt(const Range& range, Revision at, size_t most,
+                                                  std::unique_lock<std::mutex>* lock) const {
+  constexpr size_t kRecordsInOneTurn = 256;
+  std::vector<RecordPtr> records;
+  std::map<std::string, RecordPtr, std::less<>> undone;  // Of the keys that are still to come.
+  for (Revision seen = at;;) {
+    if (seen < history_.floor()) return Expired(at);
+    const std::string_view last = records.empty() ? range.after_key : records.back()->key;
+    for (const Event& change : history_.After(std::exchange(seen, revision()))) {
+      if (change.key().starts_with(range.prefix) && change.key() > last) undone.emplace(change.key(), change.before);
+    }
+    const size_t goal = lock == nullptr ? most : std::min(most, records.size() + kRecordsInOneTurn);
+    for (auto now = FirstAfter(range.prefix, last); records.size() < goal;) {
+      const bool is_present = now != records_.end() && now->key.starts_with(range.prefix);
+      if (is_present && (undone.empty() || now->key < undone.begin()->first)) {
+        records.push_back((now++)->record);
+        continue;
+      }
+      if (undone.empty()) return records;
+      const auto past = undone.extract(undone.begin());
+      if (is_present && now->key == past.key()) ++now;
+      if (past.mapped()) records.push_back(past.mapped());
+    }
+    if (lock == nullptr || records.size() == most) return records;
+    lock->unlock();
+    *lock = LockLists();
   }
-  constexpr size_t kMaxPastLists = 16;
-  if (past_lists_.size() == kMaxPastLists) past_lists_.pop_front();
-  std::vector<RecordPtr>& records = past_lists_.emplace_back(PastList{prefix, revision}).records;
-
-  std::map<std::string_view, RecordPtr> undone;
-  for (const Event& change : history_.After(revision)) {
-    if (change.key().starts_with(prefix)) undone.try_emplace(change.key(), change.before);
-  }
-  const auto add = [&](const RecordPtr& record) {
-    if (record) records.push_back(record);
-  };
-  auto past = undone.begin();
-  for (auto now = records_.lower_bound(prefix); now != records_.end() && now->key.starts_with(prefix); ++now) {
-    for (; past != undone.end() && past->first < now->key; ++past) add(past->second);
-    add(past != undone.end() && past->first == now->key ? (past++)->second : now->record);
-  }
-  for (; past != undone.end(); ++past) add(past->second);
-  return records;
 }
 
 // Only prefixes that end in a slash are indexed, so that a record is in few indexes, which its key leads to.
 std::optional<Page> Replica::CollectIndexed(const Range& range, size_t most) const {
   constexpr size_t kFewestWorthIndexing = 64;
   if (range.queries.empty() || !range.prefix.ends_with('/')) return std::nullopt;
-  if (CollectPresent({range.prefix}, 0).remaining < kFewestWorthIndexing) return std::nullopt;
+  if (CountIn({range.prefix}) < kFewestWorthIndexing) return std::nullopt;
 
   std::vector<std::pair<const RecordIndex*, const IndexQuery*>> choices;
   for (const IndexQuery& query : range.queries) {
     const auto [index, is_new] = indexes_[range.prefix].try_emplace(query.index, query.terms_of);
     if (is_new) {
-      for (const RecordPtr& record : CollectPresent({range.prefix}, SIZE_MAX).records) index->second.Add(record);
+      const std::vector<RecordPtr> all = RecordsAt({range.prefix}, revision(), SIZE_MAX, nullptr).value();
+      for (const RecordPtr& record : all) index->second.Add(record);
     }
     choices.emplace_back(&index->second, &query);
   }

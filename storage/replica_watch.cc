@@ -201,7 +201,7 @@ void Replica::Reset(std::vector<RecordPtr> records, Revision revision) {
   Records contents;
   for (RecordPtr& record : records) contents.insert(contents.end(), Slot{record->key, std::move(record)});
 
-  const std::lock_guard no_lists(list_mutex_);
+  const std::unique_lock no_lists = LockLists();
   const std::lock_guard lock(mutex_);
   records_.swap(contents);
   history_.Restart(revision);
