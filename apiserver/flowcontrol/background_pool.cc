@@ -7,7 +7,7 @@
 namespace skiff::apiserver {
 
 BackgroundPool::BackgroundPool(size_t loops_for_each_owner)
-    : loops_for_each_owner_(loops_for_each_owner), workers_(4 * loops_for_each_owner + kLoopsForOthers) {}
+    : loops_for_each_owner_(loops_for_each_owner), workers_(5 * loops_for_each_owner + kLoopsForOthers) {}
 
 BackgroundPool::Worker& BackgroundPool::Choose(uint64_t owner) {
   const std::lock_guard lock(mutex_);
@@ -39,7 +39,8 @@ void BackgroundPool::Run(uint64_t owner, const std::function<void()>& work) {
   RunOnWorker(owner, [&](Worker& /*worker*/) { work(); });
 }
 
-void BackgroundPool::RunInTurn(uint64_t owner, const std::function<void()>& work) {
+void BackgroundPool::RunInTurn(uint64_t owner, const std::function<Deadline()>& earliest,
+                               const std::function<void()>& work) {
   constexpr size_t kBegunAtOnce = 4;
   // Those that have begun may be waiting for a webhook, which may in turn be waiting for this one.
   constexpr std::chrono::milliseconds kPatience(100);
@@ -50,6 +51,7 @@ void BackgroundPool::RunInTurn(uint64_t owner, const std::function<void()>& work
       const std::lock_guard in_order(worker.entrance);
       const Deadline deadline = After(kPatience);
       while (worker.begun >= kBegunAtOnce && worker.left.Wait(deadline)) continue;
+      if (const Deadline turn = earliest(); turn > After({})) SleepUntil(turn);
       ++worker.begun;
     }
     const absl::Cleanup leave = [&worker] {

@@ -18,8 +18,9 @@ class BackgroundPool {
 
   // Both as BackgroundLoop::Run.
   void Run(uint64_t owner, const std::function<void()>& work);
-  // For work that holds much memory once it has begun, so that only a few begin at once.
-  void RunInTurn(uint64_t owner, const std::function<void()>& work);
+  // For work that holds much memory once it has begun, so that only a few begin at once. When it is next in line,
+  // `earliest` is asked how much longer it must wait.
+  void RunInTurn(uint64_t owner, const std::function<Deadline()>& earliest, const std::function<void()>& work);
 
  private:
   struct Worker {
@@ -35,7 +36,7 @@ class BackgroundPool {
     BackgroundLoop loop;
   };
 
-  // However busy four owners are, so many loops are left.
+  // However busy five owners are, so many loops are left.
   static constexpr size_t kLoopsForOthers = 4;
 
   Worker& Choose(uint64_t owner);

@@ -1,5 +1,7 @@
 #include "apiserver/flowcontrol/flow_control.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <bit>
 #include <optional>
@@ -30,7 +32,7 @@ uint64_t HashOfParts(uint64_t hash, const Parts&... parts) {
 }
 
 // Nothing preempts a fiber, so work shares a loop only with work of the same user that keeps it about as long.
-enum class Lane { kLargeWrites, kReplies, kBrief, kSlow };
+enum class Lane { kLargeWrites, kPacedWrites, kReplies, kBrief, kSlow };
 
 uint64_t OwnerOf(uint64_t user, Lane lane) { return HashOfParts(user, static_cast<uint64_t>(lane)); }
 
@@ -89,10 +91,13 @@ Result<Ticket> FlowControl::Admit(const Call& call, bool long_running) {
     sort = HashOfParts(sort, request.namespace_name, list.label_selector.empty(), list.field_selector.empty(),
                        list.limit == 0);
   }
-  const bool large = kind == RequestKind::kMutating && request.body.size() + StoredBytes(request) > kLargeWriteBytes;
+  const size_t stored = kind == RequestKind::kMutating ? StoredBytes(request) : 0;
+  const bool large = kind == RequestKind::kMutating && request.body.size() + stored > kLargeWriteBytes;
   const bool exempt = IsFromController(call) || (!large && IsAdministratorsLease(call));
   Ticket ticket = SKIFF_TRY(Issue(kind, {user, HashOfParts(like, call.agent)}, sort, exempt));
   ticket.large_ = large;
+  if (large && request.verb != client::Verb::kDelete && !request.dry_run && !exempt)
+    ticket.written_bytes_ = std::max(request.body.size(), stored);
   if (large) SKIFF_TRY(ticket.Hold(request.body.size()));
   return ticket;
 }
@@ -113,19 +118,34 @@ size_t FlowControl::StoredBytes(const client::Request& request) const {
 Result<client::Response> Ticket::Serve(Registry& registry, Call& call) {
   if (call.request.verb == client::Verb::kGet) return registry.Serve(call);  // A look-up costs less than measuring it.
   std::optional<client::Response> response;
-  SKIFF_TRY(Run([&]() -> Result<> {
+  const Step serve = [&]() -> Result<> {
     Result<client::Response> served = registry.Serve(call);
     if (large_) std::exchange(call.request.body, {});  // Freeing it is a part of the cost.
     response = SKIFF_TRY(std::move(served));
     return {};
-  }));
+  };
+  const bool paced = written_bytes_ >= WritePacer::kPacedBytes;
+  if (kind_ == RequestKind::kMutating && !paced) control_->pacer_.NoteSmall(After({}));
+  SKIFF_TRY(paced ? RunPaced(serve) : Run(serve));
   return *std::move(response);
+}
+
+Result<> Ticket::RunPaced(const Step& step) {
+  WritePacer& pacer = control_->pacer_;
+  Result<> outcome;
+  const auto book = [&] { return pacer.Book(user_, written_bytes_, After({})); };
+  control_->pool_.RunInTurn(OwnerOf(user_, Lane::kPacedWrites), book, [&] {
+    pacer.BeginLarge();
+    const absl::Cleanup end = [&] { pacer.EndLarge(); };
+    outcome = step();
+  });
+  return outcome;
 }
 
 Result<> Ticket::Run(const Step& step) {
   if (!large_) return RunMeasured(sort_, step);
   Result<> outcome;
-  control_->pool_.RunInTurn(OwnerOf(user_, Lane::kLargeWrites), [&] { outcome = step(); });
+  control_->pool_.RunInTurn(OwnerOf(user_, Lane::kLargeWrites), [] { return Deadline(); }, [&] { outcome = step(); });
   return outcome;
 }
 

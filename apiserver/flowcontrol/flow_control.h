@@ -10,6 +10,7 @@
 #include "apiserver/flowcontrol/background_pool.h"
 #include "apiserver/flowcontrol/inflight.h"
 #include "apiserver/flowcontrol/recent_costs.h"
+#include "apiserver/flowcontrol/write_pacer.h"
 #include "apiserver/request/call.h"
 
 // Keeps one client's requests from costing the others: too many are refused, and heavy ones run apart from the loops
@@ -41,13 +42,15 @@ class Ticket {
   friend class FlowControl;
 
   Result<> RunMeasured(uint64_t sort, const Step& step);
+  Result<> RunPaced(const Step& step);
 
   FlowControl* control_ = nullptr;
   InflightLimiter::Seat seat_;
   RequestKind kind_ = RequestKind::kReadOnly;
   uint64_t user_ = 0;
-  uint64_t sort_ = 0;   // As RecentCosts knows it.
-  bool large_ = false;  // By its body, or by the object that it changes.
+  uint64_t sort_ = 0;         // As RecentCosts knows it.
+  bool large_ = false;        // By its body, or by the object that it changes.
+  size_t written_bytes_ = 0;  // About as many as it will store.
 };
 
 // One for both fronts. Thread-safe.
@@ -71,6 +74,7 @@ class FlowControl {
   Registry& registry_;
   InflightLimiter limiter_;
   RecentCosts costs_;
+  WritePacer pacer_;
   BackgroundPool pool_;
 };
 

@@ -77,6 +77,23 @@ TEST(RecentCostsTest, OverlooksOneBriefOverrunAndTellsBriefFromSlow) {
   EXPECT_EQ(after(10, 0), RecentCosts::Weight::kLight);
 }
 
+TEST(WritePacerTest, SpacesOneUsersLargeWritesOnlyWhileTheyMeetSmallOnes) {
+  using std::chrono::milliseconds;
+  const Deadline start(std::chrono::hours(1));
+  WritePacer pacer;
+  const auto delay = [&](uint64_t user, milliseconds at) { return pacer.Book(user, 1 << 20, start + at) - start - at; };
+  pacer.NoteSmall(start);
+  EXPECT_EQ(delay(1, milliseconds(0)), milliseconds(0));
+  EXPECT_EQ(delay(1, milliseconds(0)), milliseconds(0));
+  pacer.BeginLarge();
+  pacer.NoteSmall(start);
+  pacer.EndLarge();
+  EXPECT_EQ(delay(1, milliseconds(100)), milliseconds(400));
+  EXPECT_EQ(delay(2, milliseconds(100)), milliseconds(0));
+  EXPECT_EQ(delay(1, milliseconds(700)), milliseconds(300));
+  EXPECT_EQ(delay(1, milliseconds(1000)), milliseconds(0));
+}
+
 TEST(SharedEncodingTest, IsMadeOnceWhileItIsHeld) {
   const Bytes source = Share("source");
   int made = 0;
@@ -119,6 +136,31 @@ TEST_F(FlowControlTest, AWriteRunsApartIfItsBodyOrItsObjectIsLarge) {
   EXPECT_FALSE(RunsApart(Writing("ann", "small")));
   EXPECT_TRUE(RunsApart(Writing("ann", "small", 50000)));
   EXPECT_TRUE(RunsApart(Writing("ann", "large")));
+}
+
+TEST_F(FlowControlTest, ALargeWriteWaitsItsTurnIfTheLastOneMetASmallOne) {
+  struct Meanwhile : AdmissionPlugin {
+    Result<> Validate(const Change& /*change*/) override {
+      std::exchange(once, [] {})();
+      return {};
+    }
+    std::function<void()> once;
+  };
+  const auto create = [&](std::string user, size_t bytes) {
+    Call call = Writing(std::move(user), "");
+    call.user.groups = {"system:masters"};
+    call.request.verb = client::Verb::kCreate;
+    call.request.format = client::BodyFormat::kJson;
+    call.request.body = R"({"metadata": {"generateName": "a-"}})" + std::string(bytes, ' ');
+    control_.Admit(call)->Serve(registry_, call).value();
+  };
+  const auto meanwhile = std::make_shared<Meanwhile>();
+  meanwhile->once = [&] { create("bob", 0); };
+  registry_.AddAdmission(meanwhile);
+  const Deadline earliest = After(std::chrono::milliseconds(125));
+  create("ann", WritePacer::kPacedBytes);
+  create("ann", WritePacer::kPacedBytes);
+  EXPECT_GE(After({}), earliest);
 }
 
 TEST_F(FlowControlTest, ARequestRunsApartIfTheLastOneLikeItWasCostly) {
