@@ -1,22 +1,15 @@
 #include "api/json.h"
 
 #include <algorithm>
-#include <array>
 #include <boost/container/small_vector.hpp>
 #include <charconv>
 #include <cmath>
 
+#include "api/json_escapes.h"
 #include "base/text.h"
 
 namespace skiff::api {
 namespace {
-
-constexpr std::array<bool, 256> kEscapedInJson = [] {
-  std::array<bool, 256> escaped{};
-  std::fill_n(escaped.begin(), ' ', true);
-  escaped['"'] = escaped['\\'] = true;
-  return escaped;
-}();
 
 void AppendJsonEscape(std::string& out, char character) {
   const size_t which = std::string_view("\"\\\n\r\t").find(character);
@@ -106,14 +99,11 @@ std::string SortedJsonText(const Json& value) {
 
 void AppendJsonString(std::string& out, std::string_view text) {
   out += '"';
-  size_t copied = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (!kEscapedInJson[static_cast<unsigned char>(text[at])]) continue;
-    out.append(text.data() + copied, at - copied);
+  for (size_t at = 0; (at = FindJsonEscape(text)) < text.size(); text.remove_prefix(at + 1)) {
+    out += text.substr(0, at);
     AppendJsonEscape(out, text[at]);
-    copied = at + 1;
   }
-  out += text.substr(copied);
+  out += text;
   out += '"';
 }
 

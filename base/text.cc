@@ -75,7 +75,8 @@ bool IsUtf8(std::string_view bytes) {
     std::memcpy(&word, bytes.data(), sizeof word);
     if ((word & 0x8080808080808080) != 0) break;
   }
-  return utf8::is_valid(bytes);
+  while (!bytes.empty() && static_cast<unsigned char>(bytes.front()) < 0x80) bytes.remove_prefix(1);
+  return bytes.empty() || utf8::is_valid(bytes);
 }
 
 // Go replaces each bad byte, and utf8::replace_invalid each bad sequence.

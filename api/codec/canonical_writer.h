@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
+#include "api/codec/byte_buffer.h"
 #include "api/schema.h"
 #include "api/wire.h"
 #include "base/rfc3339.h"
@@ -33,40 +35,45 @@ class CanonicalWriter {
     size_t body;
   };
 
-  explicit CanonicalWriter(size_t expected_size) { out_.reserve(expected_size); }
+  explicit CanonicalWriter(size_t expected_size) : out_(expected_size) {}
 
-  std::string Finish() { return std::move(out_); }
+  std::string Finish() { return out_.Finish(); }
 
   // Fields that are canonical as they stand.
   void Copy(std::string_view fields) { out_ += fields; }
 
   void Integer(uint32_t number, int64_t value, Zero zero) {
     if (value == 0 && zero == Zero::kDropped) return;
-    wire::AppendVarint(out_, uint64_t{number} << 3);
-    wire::AppendVarint(out_, static_cast<uint64_t>(value));
+    Varint(uint64_t{number} << 3);
+    Varint(static_cast<uint64_t>(value));
   }
 
   void Text(uint32_t number, std::string_view text, Zero zero) {
-    if (!text.empty() || zero == Zero::kKept) wire::AppendDelimited(out_, number, text);
+    if (text.empty() && zero == Zero::kDropped) return;
+    Delimit(number, text.size());
+    out_ += text;
   }
 
   // Starts a nested message, guessing that one byte will hold its size.
   Opened Open(uint32_t number) {
     const size_t tag = out_.size();
-    wire::AppendDelimited(out_, number, {});
+    Delimit(number, 0);
     return {tag, out_.size()};
   }
 
   void Close(Opened opened, Zero zero) {
     const size_t size = out_.size() - opened.body;
     if (size == 0 && zero == Zero::kDropped) {
-      out_.resize(opened.tag);
+      out_.Truncate(opened.tag);
     } else if (size < 0x80) {
       out_[opened.body - 1] = static_cast<char>(size);
     } else {
       std::string prefix;
       wire::AppendVarint(prefix, size);
-      out_.replace(opened.body - 1, 1, prefix);
+      out_.Extend(prefix.size() - 1);
+      char* const start = &out_[opened.body - 1];
+      std::memmove(start + prefix.size(), start + 1, size);
+      prefix.copy(start, prefix.size());
     }
   }
 
@@ -94,7 +101,17 @@ class CanonicalWriter {
   }
 
  private:
-  std::string out_;
+  void Varint(uint64_t value) {
+    for (; value >= 0x80; value >>= 7) out_ += static_cast<char>(value | 0x80);
+    out_ += static_cast<char>(value);
+  }
+
+  void Delimit(uint32_t number, size_t size) {
+    Varint(uint64_t{number} << 3 | static_cast<uint64_t>(wire::Encoding::kDelimited));
+    Varint(size);
+  }
+
+  ByteBuffer out_;
 };
 
 }  // namespace skiff::api

@@ -1,6 +1,10 @@
+#include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "api/codec.h"
+#include "api/codec/byte_buffer.h"
+#include "api/json_escapes.h"
 #include "api/schema.h"
 #include "api/wire_cursor.h"
 #include "base/rfc3339.h"
@@ -12,9 +16,9 @@ namespace {
 // Walks canonical bytes beside their schema. Every value is followed by a comma, which Close overwrites.
 class WireJsonWriter {
  public:
-  explicit WireJsonWriter(std::string& out) : out_(out) {}
+  WireJsonWriter(size_t expected_size, std::string start) : out_(expected_size, std::move(start)) {}
 
-  void Object(const Type& type, std::string_view object, TypeFields fields) {
+  std::string Object(const Type& type, std::string_view object, TypeFields fields) {
     out_ += '{';
     if (type.unstructured()) {
       Unstructured(object);
@@ -23,6 +27,7 @@ class WireJsonWriter {
       Members(SchemaOf(*type.prototype), object);
     }
     Close('}');
+    return out_.Finish();
   }
 
  private:
@@ -38,18 +43,31 @@ class WireJsonWriter {
   }
 
   void Name(std::string_view name) {
-    out_ += '"';
-    out_ += name;
-    out_ += '"';
-    out_ += ':';
+    char* at = out_.Extend(name.size() + 3);
+    *at++ = '"';
+    at = std::ranges::copy(name, at).out;
+    *at++ = '"';
+    *at = ':';
+  }
+
+  void String(std::string_view text) {
+    if (FindJsonEscape(text) == text.size()) {
+      char* const at = out_.Extend(text.size() + 2);
+      *at = '"';
+      *std::ranges::copy(text, at + 1).out = '"';
+      return;
+    }
+    scratch_.clear();
+    AppendJsonString(scratch_, text);
+    out_ += scratch_;
   }
 
   void TypeMembers(std::string_view api_version, std::string_view kind) {
     Name("kind");
-    AppendJsonString(out_, kind);
+    String(kind);
     out_ += ',';
     Name("apiVersion");
-    AppendJsonString(out_, api_version);
+    String(api_version);
     out_ += ',';
   }
 
@@ -91,7 +109,7 @@ class WireJsonWriter {
       wire::Field value = cursor.Take(number);
       if (!list) {
         wire::Cursor entry(value.bytes);
-        AppendJsonString(out_, entry.Take(1).bytes);
+        String(entry.Take(1).bytes);
         out_ += ':';
         value = entry.Take(2);
       }
@@ -104,7 +122,7 @@ class WireJsonWriter {
   void Value(const Schema& schema, const wire::Field& field) {
     switch (schema.kind) {
       case Kind::kString:
-        return AppendJsonString(out_, field.bytes);
+        return String(field.bytes);
       case Kind::kInt32:
       case Kind::kInt64:
         return Integer(field);
@@ -112,15 +130,15 @@ class WireJsonWriter {
         out_ += field.integer != 0 ? "true" : "false";
         return;
       case Kind::kBytes:
-        return AppendJsonString(out_, EncodeBase64(field.bytes));
+        return String(EncodeBase64(field.bytes));
       case Kind::kTime:
       case Kind::kMicroTime:
         return Timestamp(field.bytes, schema.kind == Kind::kMicroTime);
       case Kind::kQuantity:
-        return AppendJsonString(out_, FirstFieldOr(field.bytes, "0"));
+        return String(FirstFieldOr(field.bytes, "0"));
       case Kind::kIntOrString:
         if (wire::Find(field.bytes, 1).integer == 0) return Integer(wire::Find(field.bytes, 2));
-        return AppendJsonString(out_, wire::Find(field.bytes, 3).bytes);
+        return String(wire::Find(field.bytes, 3).bytes);
       case Kind::kRawJson:
       case Kind::kFieldSet:
         out_ += FirstFieldOr(field.bytes, "null");
@@ -145,7 +163,7 @@ class WireJsonWriter {
   void Integer(const wire::Field& field) {
     char digits[20];
     const char* end = std::to_chars(digits, std::end(digits), static_cast<int64_t>(field.integer)).ptr;
-    out_.append(digits, static_cast<size_t>(end - digits));
+    out_ += std::string_view(digits, end);
   }
 
   void Timestamp(std::string_view bytes, bool microseconds) {
@@ -154,23 +172,23 @@ class WireJsonWriter {
       return;
     }
     const auto seconds = static_cast<int64_t>(wire::Find(bytes, 1).integer);
-    out_ += '"';
-    AppendRfc3339(out_, {seconds, static_cast<int32_t>(wire::Find(bytes, 2).integer)}, microseconds ? 6 : 0);
-    out_ += '"';
+    scratch_.clear();
+    AppendRfc3339(scratch_, {seconds, static_cast<int32_t>(wire::Find(bytes, 2).integer)}, microseconds ? 6 : 0);
+    String(scratch_);
   }
 
-  std::string& out_;
+  ByteBuffer out_;
+  std::string scratch_;
 };
 
 }  // namespace
 
 void AppendJson(std::string& out, const Type& type, std::string_view object, TypeFields fields) {
-  WireJsonWriter(out).Object(type, object, fields);
+  out = WireJsonWriter(object.size() * 3 / 2 + 200, std::move(out)).Object(type, object, fields);
 }
 
 std::string ToJsonText(const Type& type, std::string_view object) {
   std::string out;
-  out.reserve(2 * object.size() + 200);
   AppendJson(out, type, object);
   return out;
 }

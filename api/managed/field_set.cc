@@ -202,6 +202,9 @@ std::string FieldStepName(std::string_view step) {
 int CompareFieldSteps(std::string_view a, std::string_view b) {
   size_t same = 0;
   while (same < a.size() && same < b.size() && a[same] == b[same] && a[same] != '\\') ++same;
+  if (same < a.size() && same < b.size() && a[same] != '\\' && b[same] != '\\') {
+    return static_cast<unsigned char>(a[same]) - static_cast<unsigned char>(b[same]);
+  }
   a.remove_prefix(same);
   b.remove_prefix(same);
   while (!a.empty() || !b.empty()) {
