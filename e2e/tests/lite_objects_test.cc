@@ -20,6 +20,18 @@ std::string SettingsManifest(std::string_view data) {
   return fmt::format("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: settings\ndata:\n  {}\n", data);
 }
 
+TEST_F(LiteObjectsTest, DrainLosesNoBarePodUnlessForced) {
+  Lite("create -f -", "{apiVersion: v1, kind: Pod, metadata: {name: bare}, spec: {containers: [{name: a, image: a}]}}");
+  EXPECT_THAT(Refusal("drain node/node-1"), HasSubstr("default/bare has no controller to replace it"));
+  EXPECT_THAT(Lite("get nodes"), HasSubstr("SchedulingDisabled"));
+  // In lockstep the node cannot confirm that the pod has stopped while the drain waits.
+  EXPECT_THAT(Attempt("drain node-1 --force --timeout=10ms").out, HasSubstr("pod/bare evicted"));
+  Lite("settle");
+  EXPECT_THAT(Lite("drain node-1"), HasSubstr("node/node-1 drained"));
+  Lite("uncordon node-1");
+  EXPECT_THAT(Lite("get nodes"), Not(HasSubstr("SchedulingDisabled")));
+}
+
 TEST_F(LiteObjectsTest, GetPrintsAsKubectlDoes) {
   Release({"app:1"});
   Lite("clock advance 5m");

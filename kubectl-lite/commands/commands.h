@@ -16,6 +16,7 @@ void AddApplyCommands(std::vector<Command>& commands);
 void AddCreateCommands(std::vector<Command>& commands);
 void AddDeleteCommand(std::vector<Command>& commands);
 void AddEditCommands(std::vector<Command>& commands);
+void AddDrainCommands(std::vector<Command>& commands);
 void AddRolloutStatusCommand(std::vector<Command>& commands);
 void AddRolloutCommands(std::vector<Command>& commands);
 void AddControlCommands(std::vector<Command>& commands);

@@ -82,7 +82,7 @@ std::span<const Command> Commands() {
   static const std::vector<Command> commands = [] {
     std::vector<Command> all;
     for (const auto add : {AddGetCommand, AddDescribeCommand, AddEventsCommand, AddLogsCommand, AddTopCommands,
-                           AddApplyCommands, AddCreateCommands, AddDeleteCommand, AddEditCommands,
+                           AddApplyCommands, AddCreateCommands, AddDeleteCommand, AddEditCommands, AddDrainCommands,
                            AddRolloutStatusCommand, AddRolloutCommands, AddControlCommands, AddAboutCommands}) {
       add(all);
     }
