@@ -219,9 +219,11 @@ class Exploration {
       reported.push_back(*verdict);
       Trial& trial = report_.trials[index];
       const std::string linger = linger_ == options_.linger ? "" : " --linger " + FormatDuration(linger_);
+      std::vector<api::Json> usual;
+      for (const Recording& each : baseline_->runs()) usual.push_back(WritesJson(each, script_.names, trial.plan));
       trial.finding = {*verdict, fmt::format("{}{} --replay {}", options_.command, linger, trial.plan.Name()),
-                       WritesJson(run, script_.names, trial.plan),
-                       WritesJson(baseline_->runs().front(), script_.names, trial.plan)};
+                       WithChanceMarked(WritesJson(run, script_.names, trial.plan), usual),
+                       WithChanceMarked(usual.front(), usual)};
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/text.h"
 
@@ -63,6 +64,11 @@ api::JsonArray FieldChangesJson(const Change& change, const Aliases& aliases) {
   return changes;
 }
 
+std::string IdentityOfWrite(const api::Json& write) {
+  return fmt::format("{} {} {} {} {}", api::TextAt(write, "by"), api::TextAt(write, "verb"),
+                     api::TextAt(write, "object"), api::TextAt(write, "subresource"), api::IntegerAt(write, "count"));
+}
+
 std::string XmlText(std::string_view text) {
   std::string escaped;
   for (const char character : PrintableLines(text)) {
@@ -97,9 +103,29 @@ api::Json WritesJson(const Recording& run, const Names& names, const Plan& plan)
                           {"type", !change.before.bytes ? "ADDED"
                                    : change.after.bytes ? "MODIFIED"
                                                         : "DELETED"}};
-    if (change.before.bytes && change.after.bytes) write["changes"] = FieldChangesJson(change, aliases);
+    if (change.after.bytes && (change.before.bytes || change.author != Author::kCluster)) {
+      write["changes"] = FieldChangesJson(change, aliases);
+    }
     if (moments[i] == plan.moment) write["planned"] = true;
     writes.push_back(std::move(write));
+  }
+  return writes;
+}
+
+api::Json WithChanceMarked(api::Json writes, const std::vector<api::Json>& undisturbed) {
+  std::map<std::string, std::vector<const api::JsonArray*>> usual_changes;
+  for (const api::Json& run : undisturbed) {
+    for (const api::Json& write : run.get_array()) {
+      usual_changes[IdentityOfWrite(write)].push_back(&api::ArrayAt(write, "changes"));
+    }
+  }
+  for (api::Json& write : writes.get_array()) {
+    const std::vector<const api::JsonArray*>& usual = usual_changes[IdentityOfWrite(write)];
+    if (!usual.empty() && usual.size() < undisturbed.size()) {
+      write.get_object()["varies"] = "presence";
+    } else if (std::ranges::any_of(usual, [&](const api::JsonArray* changes) { return *changes != *usual.front(); })) {
+      write.get_object()["varies"] = "changes";
+    }
   }
   return writes;
 }

@@ -39,6 +39,9 @@ struct Report {
 
 // The run's writes in order, with masked names and the fields that each changed. The plan's own is marked.
 api::Json WritesJson(const Recording& run, const Names& names, const Plan& plan);
+// Marks each of the writes that is not the same in all the undisturbed runs, so that no reader takes chance for the
+// fault's doing. All are from WritesJson.
+api::Json WithChanceMarked(api::Json writes, const std::vector<api::Json>& undisturbed);
 
 std::string ReportText(const Report& report);
 std::string ReportJson(const Report& report);

@@ -38,6 +38,16 @@ TEST(Report, HasTheWritesOfBothRunsInJson) {
             api::Flow("[{path: size, before: '1', after: '2'}]"));
 }
 
+TEST(Report, MarksTheWritesThatDifferAmongUndisturbedRuns) {
+  const auto writes = [](const Recording& run) { return WritesJson(run, {}, {}); };
+  const api::Json first = writes(Story().Write("maps/a", "{size: 1}").Write("maps/b", "{size: 1}").Write("maps/c").run);
+  const api::Json second = writes(Story().Write("maps/a", "{size: 1}").Write("maps/b", "{size: 2}").run);
+  const api::Json marked = WithChanceMarked(first, {first, second});
+  EXPECT_EQ(api::TextAt(marked.at(0), "varies"), "");
+  EXPECT_EQ(api::TextAt(marked.at(1), "varies"), "changes");
+  EXPECT_EQ(api::TextAt(marked.at(2), "varies"), "presence");
+}
+
 TEST(Report, EscapesTextInJunitAndSkipsPlansWhoseWriteDidNotCome) {
   EXPECT_THAT(ReportJunit(ReportWithOneFinding()),
               AllOf(HasSubstr(R"(tests="2" failures="1" skipped="1")"), HasSubstr("has &#60;"), HasSubstr("<skipped"),
