@@ -6,7 +6,10 @@
 #include "api/codec.h"
 #include "api/names.h"
 #include "api/object.h"
+#include "lessons/course.h"
+#include "lessons/hold.h"
 #include "lessons/shape.h"
+#include "lessons/workbench.h"
 
 namespace skiff::dashboard {
 namespace {
@@ -46,7 +49,14 @@ api::Json QuestionJson(const lessons::Progress& progress) {
                          {"feedback", progress.chosen ? progress.choices[*progress.chosen].why : ""}};
 }
 
-api::JsonObject ProgressJson(const lessons::Lesson& lesson, const lessons::Progress& progress) {
+api::Json WorkbenchJson(const lessons::Workbench* workbench) {
+  if (!workbench) return nullptr;
+  return api::JsonObject{{"files", workbench->Files()}, {"report", workbench->Report()}};
+}
+
+api::JsonObject ProgressJson(const lessons::Session& session) {
+  const lessons::Lesson& lesson = session.lesson();
+  const lessons::Progress& progress = session.progress();
   const auto goal_json = [](const lessons::GoalState& goal) {
     return api::JsonObject{{"says", goal.says}, {"met", goal.met}};
   };
@@ -64,7 +74,28 @@ api::JsonObject ProgressJson(const lessons::Lesson& lesson, const lessons::Progr
           {"goals", ListOf(progress.goals, goal_json)},
           {"question", QuestionJson(progress)},
           {"done", progress.done()},
-          {"then", progress.then}};
+          {"then", progress.then},
+          {"running", progress.running},
+          {"trouble", progress.trouble},
+          {"workbench", WorkbenchJson(session.workbench())}};
+}
+
+// Without a cluster there is no progress to show, but there are lessons.
+Result<api::JsonObject> CourseJson(const std::filesystem::path& folder, client::Connection& cluster) {
+  const lessons::Course course = SKIFF_TRY(lessons::LoadCourse(folder));
+  lessons::Records records = lessons::ClearUpAbandonedLessons(cluster.client(), cluster.controls()).value_or({});
+  const auto listing = [&](const lessons::Lesson& lesson) {
+    const lessons::Record& record = records[lesson.name];
+    const std::optional<size_t> step = lessons::StepLeftAt(lesson, record);
+    return api::JsonObject{{"name", lesson.name},
+                           {"title", lesson.title},
+                           {"summary", lesson.summary},
+                           {"minutes", lesson.minutes},
+                           {"steps", lesson.steps.size()},
+                           {"finished", record.finished},
+                           {"step", step ? api::Json(*step) : api::Json()}};
+  };
+  return api::JsonObject{{"lessons", ListOf(course.lessons, listing)}, {"mistakes", TextList(course.Mistakes())}};
 }
 
 Result<std::string> NextWrites(client::Controls& controls, const net::Fields& query) {
@@ -122,7 +153,8 @@ Result<std::string> Endpoints::Answer(const net::HttpRequest& request) {
   if (request.method == "GET") {
     if (path == "/api/objects") return Objects();
     if (path == "/api/history") return NextWrites(cluster->controls(), request.query);
-    if (path == "/api/lessons") return Lessons();
+    if (path == "/api/course") return api::JsonText(SKIFF_TRY(CourseJson(options_.lessons_dir, *cluster)));
+    if (path == "/api/lessons") return api::JsonText(SKIFF_TRY(CourseJson(options_.lessons_dir, *cluster))["lessons"]);
     if (path == "/api/lesson") return Teach("check", {});
   } else if (request.method == "POST") {
     const api::Json body = SKIFF_TRY(api::ParseJson(request.body));
@@ -181,27 +213,25 @@ void Endpoints::FollowKubeconfig() {
   cluster_ = std::move(*moved);
 }
 
-Result<std::string> Endpoints::Lessons() const {
-  const std::vector<lessons::Lesson> all = SKIFF_TRY(lessons::LoadLessons(options_.lessons_dir));
-  return api::JsonText(ListOf(all, [](const lessons::Lesson& lesson) {
-    return api::JsonObject{
-        {"name", lesson.name}, {"title", lesson.title}, {"summary", lesson.summary}, {"minutes", lesson.minutes}};
-  }));
-}
-
 Result<std::string> Endpoints::Teach(std::string_view verb, const api::Json& body) {
   const std::lock_guard lock(session_mutex_);
   SKIFF_TRY(Obey(verb, body));
-  return session_ ? api::JsonText(ProgressJson(session_->lesson(), session_->progress())) : "null";
+  if (session_ && session_->progress().displaced) session_.reset();
+  return session_ ? api::JsonText(ProgressJson(*session_)) : "null";
 }
 
 Result<> Endpoints::Obey(std::string_view verb, const api::Json& body) {
-  if (verb == "start") {
+  if (verb == "start" || verb == "open") {
+    if (verb == "open" && session_ && session_->lesson().name == api::TextAt(body, "name")) {
+      SKIFF_TRY(session_->Check());
+      if (!session_->progress().finished && !session_->progress().displaced) return {};
+    }
     // Read afresh, so that a teacher sees an edit by pressing Reset.
-    const std::vector<lessons::Lesson> all = SKIFF_TRY(lessons::LoadLessons(options_.lessons_dir));
-    lessons::Lesson lesson = SKIFF_TRY(lessons::FindLesson(all, api::TextAt(body, "name")));
+    const lessons::Course course = SKIFF_TRY(lessons::LoadCourse(options_.lessons_dir));
+    lessons::Lesson lesson = SKIFF_TRY(course.Find(api::TextAt(body, "name")));
     session_.reset();
-    session_ = SKIFF_TRY(lessons::Session::Start(std::move(lesson), cluster_->client(), cluster_->controls()));
+    const auto begin = verb == "open" ? lessons::Session::Resume : lessons::Session::Start;
+    session_ = SKIFF_TRY(begin(std::move(lesson), cluster_->client(), cluster_->controls()));
     return {};
   }
   if (verb == "leave") {
@@ -213,6 +243,7 @@ Result<> Endpoints::Obey(std::string_view verb, const api::Json& body) {
   if (verb == "solve") return session_->Solve();
   if (verb == "answer") return session_->Answer(static_cast<size_t>(api::IntegerAt(body, "choice", -1)));
   if (verb == "next") return session_->Next();
+  if (verb == "redo") return session_->Redo();
   return Fail(Reason::kNotFound, "a lesson cannot \"{}\"", verb);
 }
 

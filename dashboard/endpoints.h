@@ -16,8 +16,9 @@ namespace skiff::dashboard {
 //   GET  /api/objects               every object that the page draws, and the revisions between which they were read
 //   GET  /api/history?since=&wait=  the next writes, and the state of the test controls; objects=false is briefer
 //   POST /api/commands, /api/actions   {namespace, actions}: words them, or performs them
-//   GET  /api/lessons, /api/lesson     the lessons, and the one under way after checking its step
-//   POST /api/lesson/VERB              start {name}, solve, answer {choice}, next, leave
+//   GET  /api/course, /api/lessons     the lessons with the learner's progress; the first adds their files' mistakes
+//   GET  /api/lesson                   the one under way, after checking its step
+//   POST /api/lesson/VERB              open {name}, start {name}, solve, answer {choice}, next, redo, leave
 class Endpoints {
  public:
   Endpoints(Options options, client::Kubeconfig kubeconfig, std::shared_ptr<client::Connection> cluster);
@@ -27,7 +28,6 @@ class Endpoints {
  private:
   Result<std::string> Objects();
   void FollowKubeconfig();
-  Result<std::string> Lessons() const;
   Result<std::string> Teach(std::string_view verb, const api::Json& body);
   Result<> Obey(std::string_view verb, const api::Json& body);
 

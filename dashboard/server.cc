@@ -2,11 +2,15 @@
 
 #include <atomic>
 #include <span>
+#include <tuple>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "dashboard/endpoints.h"
 #include "dashboard/guard.h"
+#include "lessons/course.h"
 #include "lessons/embedded.h"
+#include "lessons/hold.h"
 #include "net/http/server.h"
 #include "net/tls/crypto.h"
 
@@ -85,8 +89,12 @@ class PageServer final : public Server {
 }  // namespace
 
 Result<std::unique_ptr<Server>> Server::Start(Options options, const client::Kubeconfig& kubeconfig) {
-  if (!options.lessons_dir.empty()) SKIFF_TRY(lessons::LoadLessons(options.lessons_dir));
+  if (!options.lessons_dir.empty()) {
+    const lessons::Course course = SKIFF_TRY(lessons::LoadCourse(options.lessons_dir));
+    for (const std::string& mistake : course.Mistakes()) log::Warning("{}", mistake);
+  }
   std::unique_ptr<client::Connection> cluster = SKIFF_TRY(ConnectAsDashboard(kubeconfig));
+  std::ignore = lessons::ClearUpAbandonedLessons(cluster->client(), cluster->controls());  // It may not be up yet.
   const int port = options.port;
   auto server = std::make_unique<PageServer>(std::move(options), kubeconfig, std::move(cluster));
   SKIFF_TRY(server->Listen(port));

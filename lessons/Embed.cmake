@@ -4,7 +4,8 @@
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   function(skiff_embed target function)
     file(GLOB files CONFIGURE_DEPENDS ${ARGN})
-    set(output ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cc)
+    string(MAKE_C_IDENTIFIER ${function} stem)
+    set(output ${CMAKE_CURRENT_BINARY_DIR}/${stem}.cc)
     add_custom_command(OUTPUT ${output} DEPENDS ${files} ${CMAKE_CURRENT_FUNCTION_LIST_FILE} VERBATIM
                        COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} "-DFILES=${files}" -DOUTPUT=${output}
                                -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE})

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "api/rollout/workloads.h"
 #include "lessons/verbs.h"
 
 namespace skiff::lessons {
@@ -36,8 +37,8 @@ Result<Target> TargetOf(const Verb& verb, const api::Json& action, const std::st
   } else if (target.name.empty()) {
     return Mistake(path, "must name an object, such as deployment/web");
   }
-  if (verb.subject == Verb::Subject::kDeployment && target.resource->id.name != "deployments") {
-    return Mistake(path, "must name a Deployment");
+  if (verb.subject == Verb::Subject::kWorkload && !api::HasRevisions(target.resource->id)) {
+    return Mistake(path, "must name a Deployment, a StatefulSet or a DaemonSet");
   }
   return target;
 }
@@ -60,7 +61,14 @@ Result<> CheckAction(const api::Json& action, const std::string& path) {
   fields.insert(fields.begin(), {verb->name, verb->subject == Verb::Subject::kManifest ? Form::kMap : Form::kText});
   SKIFF_TRY(CheckShape(action, path, fields));
   SKIFF_TRY(TargetOf(*verb, action, Below(path, verb->name)));
-  return {};
+  return verb->check ? verb->check(action, path) : Result<>();
+}
+
+std::vector<Error> UnknownFieldsOfAction(const api::Json& action, const std::string& path) {
+  const std::string_view verb = VerbOf(action)->name;
+  if (verb != "apply" && verb != "patch") return {};
+  const std::string_view body = verb == "apply" ? "apply" : "with";
+  return UnknownFields(OrderFor(action, "").target.resource->type, *api::Find(action, body), Below(path, body));
 }
 
 std::string CommandFor(const api::Json& action, const std::string& namespace_name) {

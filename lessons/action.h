@@ -13,9 +13,13 @@
 namespace skiff::lessons {
 
 class Webhook;
+class Workbench;
 
 // The other functions here need an action that has passed this.
 Result<> CheckAction(const api::Json& action, const std::string& path);
+
+// The fields of its manifest or patch that the kind does not have, each as a Mistake.
+std::vector<Error> UnknownFieldsOfAction(const api::Json& action, const std::string& path);
 
 // The shell command that does the same.
 std::string CommandFor(const api::Json& action, const std::string& namespace_name);
@@ -32,7 +36,8 @@ struct Stage {
   client::Client& client;
   client::Controls& controls;
   std::string namespace_name;
-  std::shared_ptr<Webhook> webhook;  // The last that an action started.
+  std::shared_ptr<Webhook> webhook;      // The last that an action started.
+  std::shared_ptr<Workbench> workbench;  // Null outside a lesson that has one.
 };
 
 Outcome Perform(Stage& stage, const api::Json& action);

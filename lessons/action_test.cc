@@ -38,7 +38,13 @@ TEST(Action, AMistakeNamesItsField) {
   EXPECT_EQ(Worded("{pause: node, step: node}"), "do.step: no such field; there are pause");
   EXPECT_EQ(Worded("{delete: pods}"), "do.delete: must name an object, such as deployment/web");
   EXPECT_EQ(Worded("{delete: boats/one}"), "do.delete: \"boats\" is no built-in resource");
-  EXPECT_EQ(Worded("{undo: pod/web, via: client}"), "do.undo: must name a Deployment");
+  EXPECT_EQ(Worded("{undo: pod/web, via: client}"), "do.undo: must name a Deployment, a StatefulSet or a DaemonSet");
+}
+
+TEST(Action, NamesNoFileButTheWorkbenchsOwn) {
+  EXPECT_THAT(Worded("{explore: 'gateway.sh; id', faults: crash}"), testing::StartsWith("do.explore: must be one of"));
+  EXPECT_THAT(Worded("{show: ../kubeconfig}"), testing::StartsWith("do.show: must be one of"));
+  EXPECT_THAT(Worded("{copy: mended.sh, to: ../profile}"), testing::StartsWith("do.to: must be one of"));
 }
 
 TEST(Action, ReachesNoObjectOutsideItsNamespace) {

@@ -13,5 +13,6 @@ struct EmbeddedFile {
 
 // Sorted by name.
 std::span<const EmbeddedFile> BuiltinLessonFiles();
+std::span<const EmbeddedFile> ExerciseFiles();
 
 }  // namespace skiff::lessons

@@ -1,22 +1,17 @@
 #include "lessons/lesson.h"
 
 #include <algorithm>
-
-#include <fmt/ranges.h>
+#include <charconv>
+#include <iterator>
 
 #include "api/names.h"
-#include "api/text/manifest.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "lessons/action.h"
-#include "lessons/embedded.h"
 #include "lessons/query.h"
 #include "lessons/shape.h"
 
 namespace skiff::lessons {
 namespace {
-
-constexpr uintmax_t kMaxLessonBytes = 1 << 20;
 
 std::string ProseAt(const api::Json& value, std::string_view field) {
   return std::string(Trim(api::TextAt(value, field)));
@@ -50,23 +45,43 @@ Result<> CheckMemory(const api::Json& memory, const std::string& path) {
   return CheckQuery(memory, path, {{"as", Form::kText, true}, {"field", Form::kText, true}});
 }
 
-Result<> CheckHint(const api::Json& hint, const std::string& path) {
-  return hint.is_string() ? Result<>() : Mistake(path, "must be text");
+Result<> CheckText(const api::Json& value, const std::string& path) {
+  return value.is_string() ? Result<>() : Mistake(path, "must be text; put it in quotes");
 }
 
 Result<> CheckChoice(const api::Json& choice, const std::string& path) {
-  return CheckShape(choice, path, {{"text", Form::kText, true}, {"why", Form::kText}, {"right", Form::kFlag}});
+  SKIFF_TRY(CheckShape(choice, path,
+                       {{"text", Form::kText, true}, {"why"}, {"right", Form::kFlag}, {"rightIf", Form::kMap}}));
+  const api::Json* right_if = api::Find(choice, "rightIf");
+  return right_if ? CheckGoal(*right_if, Below(path, "rightIf")) : Result<>();
 }
 
 Result<> CheckVariables(const api::Json& value, const std::string& path, const Variables& known) {
-  const std::string text = api::JsonText(FilledJson(value, known));
-  const size_t start = text.find("${");
-  if (start == std::string::npos) return {};
-  return Mistake(path, fmt::format("nothing has been remembered as \"{}\"", Cut(text.substr(start + 2), '}').first));
+  if (const api::JsonArray* items = value.if_array()) {
+    for (size_t i = 0; i < items->size(); ++i)
+      SKIFF_TRY(CheckVariables((*items)[i], fmt::format("{}[{}]", path, i), known));
+  } else if (const api::JsonObject* fields = value.if_object()) {
+    for (const auto& field : *fields) SKIFF_TRY(CheckVariables(field.value(), Below(path, field.key()), known));
+  } else if (const std::string text = value.is_string() ? Filled(value.get_string(), known) : ""; HasVariable(text)) {
+    return Mistake(
+        path, fmt::format("nothing has been remembered as \"{}\"", Cut(text.substr(text.find("${") + 2), '}').first));
+  }
+  return {};
+}
+
+// Only the lesson's own nodes are removed at its end, so it must leave the others alone.
+Result<> CheckLessonAction(const api::Json& action, const std::string& path, const Lesson& lesson) {
+  SKIFF_TRY(CheckAction(action, path));
+  for (const char* verb : {"drain", "cordon", "uncordon", "fail", "recover"}) {
+    const std::string node = Filled(api::TextAt(action, verb), {{"namespace", lesson.Namespace()}});
+    if (!api::Find(action, verb) || Contains(lesson.nodes, node)) continue;
+    return Mistake(Below(path, verb), "must be ${namespace}-NAME, for a NAME among the lesson's `nodes`");
+  }
+  return {};
 }
 
 // Adds to `known` the variables that the step sets.
-Result<Step> ParseStep(const api::Json& source, const std::string& path, Variables& known) {
+Result<Step> ParseStep(const api::Json& source, const std::string& path, const Lesson& lesson, Variables& known) {
   static const std::vector<Field> kFields = {
       {"title", Form::kText, true}, {"text", Form::kText, true},
       {"prepare", Form::kList},     {"remember", Form::kList},
@@ -79,15 +94,19 @@ Result<Step> ParseStep(const api::Json& source, const std::string& path, Variabl
             .text = ProseAt(source, "text"),
             .question = ProseAt(source, "question"),
             .then = ProseAt(source, "then")};
-  step.prepare = SKIFF_TRY(CheckedList(source, path, "prepare", CheckAction));
+  const auto check_action = [&](const api::Json& action, const std::string& at) {
+    return CheckLessonAction(action, at, lesson);
+  };
+  step.prepare = SKIFF_TRY(CheckedList(source, path, "prepare", check_action));
   step.remember = SKIFF_TRY(CheckedList(source, path, "remember", CheckMemory));
-  step.actions = SKIFF_TRY(CheckedList(source, path, "do", CheckAction));
+  step.actions = SKIFF_TRY(CheckedList(source, path, "do", check_action));
   step.goals = SKIFF_TRY(CheckedList(source, path, "goals", CheckGoal));
-  const api::JsonArray hints = SKIFF_TRY(CheckedList(source, path, "hints", CheckHint));
+  const api::JsonArray hints = SKIFF_TRY(CheckedList(source, path, "hints", CheckText));
   for (const api::Json& hint : hints) step.hints.emplace_back(Trim(hint.get_string()));
   const api::JsonArray choices = SKIFF_TRY(CheckedList(source, path, "choices", CheckChoice));
   for (const api::Json& choice : choices) {
     step.choices.push_back({ProseAt(choice, "text"), ProseAt(choice, "why"), api::FlagAt(choice, "right")});
+    if (const api::Json* right_if = api::Find(choice, "rightIf")) step.choices.back().right_if = *right_if;
   }
 
   if (step.goals.empty() && step.question.empty()) return Mistake(path, "needs goals or a question");
@@ -105,7 +124,7 @@ Result<Lesson> ParseLessonObject(const api::Json& source) {
   static const std::vector<Field> kFields = {
       {"name", Form::kText, true},     {"title", Form::kText, true}, {"summary", Form::kText, true},
       {"minutes", Form::kCount, true}, {"steps", Form::kList, true}, {"takeaway", Form::kText, true},
-      {"needsFixes", Form::kFlag},
+      {"needsFixes", Form::kFlag},     {"nodes", Form::kList},
   };
   SKIFF_TRY(CheckShape(source, "", kFields));
   Lesson lesson{.name = ProseAt(source, "name"),
@@ -117,33 +136,52 @@ Result<Lesson> ParseLessonObject(const api::Json& source) {
   if (const std::string_view problem = api::CheckDnsLabel(lesson.Namespace()); !problem.empty()) {
     return Mistake("name", fmt::format("gives the namespace \"{}\": {}", lesson.Namespace(), problem));
   }
+  const api::JsonArray nodes = SKIFF_TRY(CheckedList(source, "", "nodes", CheckText));
+  for (const api::Json& node : nodes) {
+    const std::string name = fmt::format("{}-{}", lesson.Namespace(), std::string_view(node.get_string()));
+    const std::string_view problem = Contains(lesson.nodes, name) ? "is given twice" : api::CheckDnsLabel(name);
+    if (!problem.empty()) return Mistake(fmt::format("nodes[{}]", lesson.nodes.size()), problem);
+    lesson.nodes.push_back(name);
+  }
   Variables known = {{"namespace", lesson.Namespace()}};
   for (const api::Json& item : api::ArrayAt(source, "steps")) {
-    Step step = SKIFF_TRY(ParseStep(item, fmt::format("steps[{}]", lesson.steps.size()), known));
+    Step step = SKIFF_TRY(ParseStep(item, fmt::format("steps[{}]", lesson.steps.size()), lesson, known));
     lesson.steps.push_back(std::move(step));
   }
   if (lesson.steps.empty()) return Mistake("steps", "must not be empty");
   return lesson;
 }
 
-Result<std::vector<std::filesystem::path>> LessonFilesIn(const std::filesystem::path& folder) {
-  std::vector<std::filesystem::path> files;
-  std::error_code failure;
-  for (std::filesystem::directory_iterator entry(folder, failure), end; !failure && entry != end;
-       entry.increment(failure)) {
-    const std::filesystem::path& file = entry->path();
-    if (file.filename().native().starts_with('.') || (file.extension() != ".yaml" && file.extension() != ".yml"))
-      continue;
-    std::error_code unreadable;
-    if (std::filesystem::file_size(file, unreadable) > kMaxLessonBytes) {
-      return Fail(Reason::kBadRequest, "{}: a lesson must be a file of at most 1 MiB", file.string());
+// The step has passed ParseStep.
+std::vector<Error> UnknownFieldsOfStep(const api::Json& step, const std::string& path) {
+  std::vector<Error> found;
+  const auto search = [&](std::string_view list, const auto& unknown_fields_of) {
+    const api::JsonArray& items = api::ArrayAt(step, list);
+    for (size_t i = 0; i < items.size(); ++i) {
+      std::ranges::move(unknown_fields_of(items[i], fmt::format("{}.{}[{}]", path, list, i)),
+                        std::back_inserter(found));
     }
-    files.push_back(file);
+  };
+  search("prepare", UnknownFieldsOfAction);
+  search("remember", UnknownFieldsOfQuery);
+  search("do", UnknownFieldsOfAction);
+  search("goals", UnknownFieldsOfQuery);
+  return found;
+}
+
+Error Placed(std::string_view file, const api::Document& document, const Error& mistake) {
+  return Within(fmt::format("{}:{}", file, document.LineOf(mistake.details.causes.front().field)), mistake);
+}
+
+// The reader gives the line only in words.
+int LineOfSyntaxError(const api::Document& document) {
+  constexpr std::string_view kBefore = "line ";
+  const std::string& message = document.object.error().message;
+  int line = document.line;
+  if (const size_t at = message.find(kBefore); at != std::string::npos) {
+    std::from_chars(message.data() + at + kBefore.size(), message.data() + message.size(), line);
   }
-  if (failure)
-    return Fail(Reason::kBadRequest, "cannot read the lessons in {}: {}", folder.string(), failure.message());
-  std::sort(files.begin(), files.end());
-  return files;
+  return line;
 }
 
 }  // namespace
@@ -172,47 +210,35 @@ api::Json FilledJson(const api::Json& value, const Variables& variables) {
   return filled;
 }
 
+std::string Lesson::PlaceOf(std::string_view field) const {
+  return fmt::format("{}:{}: {}", file, source.LineOf(field), field);
+}
+
 Result<Lesson> ParseLesson(std::string_view file, std::string_view content) {
   const std::vector<api::Document> documents = api::ReadManifest(content);
-  if (documents.size() != 1) return Fail(Reason::kBadRequest, "{}: must hold one YAML document", file);
+  if (documents.empty()) return Fail(Reason::kBadRequest, "{}:1: name: is required, and the file is empty", file);
   const api::Document& document = documents.front();
-  if (!document.object.ok()) return Within(file, document.object.error());
-  if (!document.warnings.empty()) return Fail(Reason::kBadRequest, "{}: {}", file, document.warnings.front());
+  if (!document.object.ok())
+    return Within(fmt::format("{}:{}", file, LineOfSyntaxError(document)), document.object.error());
+  if (documents.size() > 1) {
+    return Fail(Reason::kBadRequest, "{}:{}: a second YAML document begins; a file holds one lesson", file,
+                documents[1].line);
+  }
+  if (!document.warnings.empty()) {
+    return Placed(file, document, Mistake(FieldOfWarning(document.warnings.front()), "is given twice"));
+  }
   Result<Lesson> lesson = ParseLessonObject(*document.object);
-  if (lesson.ok()) return lesson;
-  const int line = document.LineOf(lesson.error().details.causes.front().field);
-  return Within(fmt::format("{}:{}", file, line), lesson.error());
-}
-
-Result<std::vector<Lesson>> LoadLessons(const std::filesystem::path& folder) {
-  std::vector<Lesson> lessons;
-  for (const EmbeddedFile& file : BuiltinLessonFiles()) {
-    Lesson lesson = SKIFF_TRY(ParseLesson(file.name, file.content));
-    lessons.push_back(std::move(lesson));
-  }
-  if (folder.empty()) return lessons;
-
-  std::map<std::string, std::string> file_of;
-  const std::vector<std::filesystem::path> files = SKIFF_TRY(LessonFilesIn(folder));
-  for (const std::filesystem::path& file : files) {
-    const std::string content = SKIFF_TRY(ReadFile(file));
-    Lesson lesson = SKIFF_TRY(ParseLesson(file.string(), content));
-    if (const auto [first, fresh] = file_of.emplace(lesson.name, file.string()); !fresh) {
-      return Fail(Reason::kBadRequest, "{} and {} are both called \"{}\"", first->second, file.string(), lesson.name);
+  if (!lesson.ok()) return Placed(file, document, lesson.error());
+  lesson->edition = fmt::format("{:x}", Fingerprint(api::JsonText(*document.object)));
+  lesson->file = file;
+  lesson->source = document;
+  const api::JsonArray& steps = api::ArrayAt(*document.object, "steps");
+  for (size_t i = 0; i < steps.size(); ++i) {
+    for (const Error& doubt : UnknownFieldsOfStep(steps[i], fmt::format("steps[{}]", i))) {
+      lesson->doubts.push_back(Placed(file, document, doubt).message);
     }
-    const auto same = std::ranges::find(lessons, lesson.name, &Lesson::name);
-    (same == lessons.end() ? lessons.emplace_back() : *same) = std::move(lesson);
   }
-  return lessons;
-}
-
-Result<Lesson> FindLesson(const std::vector<Lesson>& lessons, std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const Lesson& lesson : lessons) {
-    if (lesson.name == name) return lesson;
-    names.push_back(lesson.name);
-  }
-  return Fail(Reason::kNotFound, "there is no lesson \"{}\"; there are {}", name, fmt::join(names, ", "));
+  return lesson;
 }
 
 }  // namespace skiff::lessons

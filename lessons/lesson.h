@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/json.h"
+#include "api/text/manifest.h"
 
 // A lesson file, read and checked. docs/teaching.md describes the format.
 namespace skiff::lessons {
@@ -15,6 +16,7 @@ struct Choice {
   std::string text;
   std::string why;  // Shown to whoever picks it.
   bool right = false;
+  api::Json right_if;  // A goal, or null. If it is met, the learner's own way has made this answer true.
 };
 
 struct Step {
@@ -30,6 +32,8 @@ struct Step {
   std::string then;  // Shown once the step is done.
 };
 
+inline std::string NamespaceOfLesson(const std::string& name) { return "lesson-" + name; }
+
 struct Lesson {
   std::string name;
   std::string title;
@@ -38,8 +42,15 @@ struct Lesson {
   bool needs_fixes = false;
   std::vector<Step> steps;
   std::string takeaway;
+  std::vector<std::string> nodes;   // The full names of those that it adds to the cluster.
+  std::vector<std::string> doubts;  // Mistakes that leave it possible to start, such as a misspelt field in a pattern.
+  std::string edition;              // Differs after any edit of its file.
+  std::string file;
+  api::Document source;
 
-  std::string Namespace() const { return "lesson-" + name; }
+  std::string Namespace() const { return NamespaceOfLesson(name); }
+  // "file:line: field".
+  std::string PlaceOf(std::string_view field) const;
 };
 
 using Variables = std::map<std::string, std::string, std::less<>>;
@@ -51,8 +62,7 @@ api::Json FilledJson(const api::Json& value, const Variables& variables);
 // An error begins with "file:line: field".
 Result<Lesson> ParseLesson(std::string_view file, std::string_view content);
 
-// The built-in lessons, then those of the folder, if one is given, in the order of their files' names. One of the
-// folder's replaces a built-in one of the same name.
+// As LoadCourse, but fails at the first file that is refused.
 Result<std::vector<Lesson>> LoadLessons(const std::filesystem::path& folder = {});
 
 // kNotFound lists the lessons there are.

@@ -6,12 +6,15 @@
 #include "api/codec.h"
 #include "base/text.h"
 #include "lessons/shape.h"
+#include "lessons/workbench.h"
 
 namespace skiff::lessons {
 namespace {
 
 constexpr std::string_view kWritesSource = "writes";
 constexpr std::string_view kControllersSource = "controllers";
+constexpr std::string_view kFilesSource = "files";
+constexpr std::string_view kReportSource = "report";
 
 // Nothing if the pattern is no comparison.
 std::optional<bool> FitsComparison(const api::Json* value, std::string_view pattern) {
@@ -31,6 +34,11 @@ api::JsonArray ListIn(const Message& message, std::string_view field) {
 
 Result<api::JsonArray> ReadSource(const Scope& scope, std::string_view in) {
   if (in == kControllersSource) return ListIn(SKIFF_TRY(scope.controls.State()), "controllers");
+  if (in == kFilesSource) return scope.workbench ? scope.workbench->Files() : api::JsonArray();
+  if (in == kReportSource) {
+    const api::Json report = scope.workbench ? scope.workbench->Report() : nullptr;
+    return api::JsonArray(report.is_null() ? 0 : 1, report);
+  }
   if (in == kWritesSource) {
     v1::HistoryRequest request;
     request.set_namespace_(scope.namespace_name);
@@ -38,8 +46,9 @@ Result<api::JsonArray> ReadSource(const Scope& scope, std::string_view in) {
     request.set_objects(true);
     return ListIn(SKIFF_TRY(scope.controls.History(request)), "items");
   }
-  const Target target = SKIFF_TRY(ParseTarget(in));
-  client::Request request{client::Verb::kList, target.resource->id, scope.namespace_name};
+  const Target target = SKIFF_TRY(ParseSource(in));
+  client::Request request{client::Verb::kList, target.resource->id,
+                          target.resource->namespaced ? scope.namespace_name : ""};
   if (!target.name.empty()) request.list.field_selector = "metadata.name=" + target.name;
   const client::Response listed = SKIFF_TRY(scope.client.Do(std::move(request)));
   api::JsonArray objects;
@@ -74,8 +83,19 @@ bool Fits(const api::Json* value, const api::Json& pattern) {
 }
 
 Result<> CheckSource(std::string_view in, const std::string& path) {
-  if (in != kWritesSource && in != kControllersSource) SKIFF_TRY(ParseTarget(in, path));
+  constexpr std::string_view kSpecial[] = {kWritesSource, kControllersSource, kFilesSource, kReportSource};
+  if (!Contains(kSpecial, in)) SKIFF_TRY(ParseSource(in, path));
   return {};
+}
+
+std::vector<Error> UnknownFieldsOfQuery(const api::Json& query, const std::string& path) {
+  const std::string_view in = api::TextAt(query, "in");
+  const api::Json* pattern = api::Find(query, "match");
+  api::Type type;
+  if (in == kWritesSource) type.prototype = &v1::HistoryItem::default_instance();
+  if (in == kControllersSource) type.prototype = &v1::ControllerState::default_instance();
+  if (const Result<Target> target = ParseSource(in); target.ok()) type = target->resource->type;
+  return pattern && type.prototype ? UnknownFields(type, *pattern, Below(path, "match")) : std::vector<Error>();
 }
 
 Result<api::JsonArray> Select(const Scope& scope, const api::Json& query) {

@@ -11,6 +11,8 @@
 // Questions about the cluster's real state, which a lesson's goals and variables are made of.
 namespace skiff::lessons {
 
+class Workbench;
+
 // Whether a value fits a pattern. A null `value` is one that is absent.
 //
 //   a map          each of its fields fits              a list      each of its items fits some item
@@ -20,14 +22,18 @@ namespace skiff::lessons {
 // The API leaves out most zeros and falses, so what is absent fits those too.
 bool Fits(const api::Json* value, const api::Json& pattern);
 
-// `in` is a target such as "pods" or "deployment/web", or "writes", or "controllers".
+// `in` is a target such as "pods" or "deployment/web", or "writes", "controllers", "files" or "report".
 Result<> CheckSource(std::string_view in, const std::string& path);
+
+// The fields of its `match` that nothing in its source has, each as a Mistake.
+std::vector<Error> UnknownFieldsOfQuery(const api::Json& query, const std::string& path);
 
 struct Scope {
   client::Client& client;
   client::Controls& controls;
   std::string namespace_name;
   int64_t since = 0;  // "writes" are those after this revision.
+  const Workbench* workbench = nullptr;
 };
 
 // What lies `in` the query's source and fits its `match`.

@@ -9,14 +9,13 @@
 #include <ostream>
 
 #include "base/text.h"
+#include "lessons/course.h"
 #include "lessons/session.h"
 
 namespace skiff::lessons {
 namespace {
 
 constexpr size_t kProseWidth = 88;
-// A step such as "step the controller until…" takes several runs.
-constexpr int kMaxRunsOfAStep = 30;
 
 volatile std::sig_atomic_t lesson_interrupted = 0;
 
@@ -73,6 +72,10 @@ class Screen {
   }
 
   void Gap() { out_ << '\n'; }
+  void Await(std::string_view text) {
+    Lines(text, kFaint);
+    out_.flush();
+  }
   void Prompt(std::string_view text) { out_ << text << "\n> " << std::flush; }
 
  private:
@@ -88,24 +91,35 @@ class Tutor {
   Result<> Restart() {
     session_.reset();
     session_ = SKIFF_TRY(Session::Start(lesson_, client_, controls_));
-    screen_.Lines(lesson_.title, Screen::kBold);
-    screen_.Prose(fmt::format("In the namespace {}. Type the commands in another terminal, or have them run for you.",
-                              lesson_.Namespace()),
-                  Screen::kFaint);
-    ShowStep();
+    Welcome();
+    return {};
+  }
+
+  Result<> Resume() {
+    session_ = SKIFF_TRY(Session::Resume(lesson_, client_, controls_));
+    if (now().finished) return Restart();
+    Welcome();
     return {};
   }
 
   Result<> Converse(std::istream& in) {
     while (!now().finished && !lesson_interrupted) {
       const bool asking = now().reached && !now().answered();
-      screen_.Prompt(fmt::format("{}: {}   s: run it for me   h: hint   r: reset   q: quit",
-                                 asking ? "number" : "Enter", asking ? "answer" : "check"));
+      screen_.Prompt(fmt::format("{}   s: run it for me   h: hint   b: redo this step   r: reset   q: quit",
+                                 asking         ? "number: answer"
+                                 : now().done() ? "Enter: go on"
+                                                : "Enter: check"));
       std::string line;
       const bool heard = static_cast<bool>(std::getline(in, line));
       screen_.Gap();
       if (!heard || Trim(line) == "q") break;
-      SKIFF_TRY(Obey(Trim(line)));
+      const Result<> obeyed = Obey(Trim(line));
+      if (!session_ || !(obeyed.Is(Reason::kConflict) || obeyed.Is(Reason::kNotFound))) {
+        SKIFF_TRY(obeyed);
+        continue;
+      }
+      screen_.Prose(obeyed.error().message, Screen::kRed);
+      OfferRedo("");
     }
     return {};
   }
@@ -114,34 +128,77 @@ class Tutor {
     while (!now().finished && !lesson_interrupted) {
       const size_t step = now().step;
       for (int runs = 0; now().step == step && (runs == 0 || !now().reached); ++runs) {
-        if (runs == kMaxRunsOfAStep) {
-          return Fail(Reason::kTimeout, "the actions of step {} do not reach its goals", step + 1);
+        if (lesson_interrupted) return Interruption();
+        if (runs == kMaxRunsOfAStep || (runs > 0 && session_->workbench())) {
+          const auto unmet = std::ranges::find(now().goals, false, &GoalState::met) - now().goals.begin();
+          return Fail(Reason::kTimeout, "{}: the actions of step {} do not reach its goals",
+                      lesson_.PlaceOf(fmt::format("steps[{}].goals[{}]", step, unmet)), step + 1);
         }
-        SKIFF_TRY(Obey("s"));
+        SKIFF_TRY(Solve());
+        SKIFF_TRY(Obey(""));
       }
       if (now().step != step) continue;
       const auto right = std::ranges::find(now().choices, true, &Choice::right);
       SKIFF_TRY(Obey(std::to_string(right - now().choices.begin() + 1)));
     }
-    if (!now().finished) return Fail(Reason::kServiceUnavailable, "interrupted at step {}", now().step + 1);
-    return {};
+    return now().finished ? Result<>() : Interruption();
   }
 
  private:
   const Progress& now() const { return session_->progress(); }
 
+  Error Interruption() const { return Fail(Reason::kServiceUnavailable, "interrupted at step {}", now().step + 1); }
+
+  void Welcome() {
+    screen_.Lines(lesson_.title, Screen::kBold);
+    screen_.Prose(
+        fmt::format("In the namespace {}. Type the commands in another terminal, or have them run for you.{}",
+                    lesson_.Namespace(), now().step > 0 ? " You are back where you left; r starts over." : ""),
+        Screen::kFaint);
+    ShowStep();
+  }
+
+  Result<> Solve() {
+    SKIFF_TRY(session_->Solve());
+    if (now().running) screen_.Await("Running; this takes some seconds.");
+    while (now().running && !lesson_interrupted) {
+      SleepUntil(After(std::chrono::milliseconds(100)));
+      SKIFF_TRY(session_->Check());
+    }
+    ShowOutcomes();
+    return {};
+  }
+
+  // By its number, or by its words.
+  std::optional<size_t> ChoiceMeantBy(std::string_view word) const {
+    const std::vector<Choice>& choices = now().choices;
+    for (size_t i = 0; now().reached && !now().answered() && i < choices.size(); ++i) {
+      if (word == std::to_string(i + 1)) return i;
+      if (EqualIgnoringCase(word, choices[i].text) && ParseInteger<size_t>(word).value_or(SIZE_MAX) > choices.size())
+        return i;
+    }
+    return std::nullopt;
+  }
+
   Result<> Obey(std::string_view word) {
     if (word == "r") return Restart();
+    if (word == "b") {
+      SKIFF_TRY(session_->Redo());
+      ShowStep();
+      return {};
+    }
     if (word == "h") {
       const std::vector<std::string>& hints = now().hints;
       screen_.Prose(hints.empty() ? "This step has no hint." : hints[hints_shown_++ % hints.size()], Screen::kYellow);
       return {};
     }
     if (word == "s") {
-      SKIFF_TRY(session_->Solve());
-      ShowOutcomes();
-    } else if (const auto number = ParseInteger<size_t>(word); number && session_->Answer(*number - 1).ok()) {
-      const Choice& choice = now().choices[*number - 1];
+      SKIFF_TRY(session_->Check());
+      // Running an undo a second time would take back the first.
+      if (now().goals.empty() || !now().reached) SKIFF_TRY(Solve());
+    } else if (const std::optional<size_t> chosen = ChoiceMeantBy(word)) {
+      SKIFF_TRY(session_->Answer(*chosen));
+      const Choice& choice = now().choices[*chosen];
       screen_.Prose((choice.right ? "Right. " : "Not quite. ") + choice.why,
                     choice.right ? Screen::kGreen : Screen::kRed);
       return now().done() ? MoveOn() : Result<>();
@@ -178,11 +235,16 @@ class Tutor {
       screen_.Lines((goal.met ? "[x] " : "[ ] ") + goal.says, goal.met ? Screen::kGreen : Screen::kPlain, "  ");
     }
     if (!now().goals.empty()) screen_.Gap();
+    if (!now().trouble.empty()) OfferRedo(now().trouble + " ");
     if (!now().reached || now().answered()) return;
     screen_.Prose(now().question, Screen::kBold);
     for (size_t i = 0; i < now().choices.size(); ++i)
       screen_.Lines(fmt::format("  {}. {}", i + 1, now().choices[i].text));
     screen_.Gap();
+  }
+
+  void OfferRedo(const std::string& reason) {
+    screen_.Prose(reason + "Type b to put the cluster back as the step needs it.", Screen::kYellow);
   }
 
   void ShowOutcomes() {
@@ -203,29 +265,53 @@ class Tutor {
   size_t hints_shown_ = 0;
 };
 
+void ShowMistakes(const Course& course, Screen& screen) {
+  const std::vector<std::string> mistakes = course.Mistakes();
+  for (const std::string& mistake : mistakes) screen.Lines("Warning: " + Printable(mistake), Screen::kYellow);
+  if (!mistakes.empty()) screen.Gap();
+}
+
+std::string StandingIn(const Lesson& lesson, const Records& records) {
+  const auto record = records.find(lesson.name);
+  if (record == records.end()) return "-";
+  const std::optional<size_t> step = StepLeftAt(lesson, record->second);
+  const std::string place = step ? fmt::format("step {} of {}", *step + 1, lesson.steps.size()) : "-";
+  return !record->second.finished ? place : step ? "finished; " + place : "finished";
+}
+
 }  // namespace
 
-Result<> ListLessons(const TerminalOptions& options, std::ostream& out) {
-  const std::vector<Lesson> lessons = SKIFF_TRY(LoadLessons(options.lessons_dir));
+Result<> ListLessons(const TerminalOptions& options, std::ostream& out) { return ListLessons(options, {}, out); }
+
+Result<> ListLessons(const TerminalOptions& options, const Records& records, std::ostream& out) {
+  const Course course = SKIFF_TRY(LoadCourse(options.lessons_dir));
   size_t width = 0;
-  for (const Lesson& lesson : lessons) width = std::max(width, lesson.name.size());
+  size_t standing_width = std::string_view("PROGRESS").size();
+  for (const Lesson& lesson : course.lessons) {
+    width = std::max(width, lesson.name.size());
+    standing_width = std::max(standing_width, StandingIn(lesson, records).size());
+  }
   Screen screen(out, options.color);
-  screen.Lines(fmt::format("{:{}}   MINUTES   TITLE", "NAME", width));
-  for (const Lesson& each : lessons)
-    screen.Lines(fmt::format("{:{}}   {:<7}   {}", each.name, width, each.minutes, each.title));
+  screen.Lines(fmt::format("{:{}}   MINUTES   {:{}}   TITLE", "NAME", width, "PROGRESS", standing_width));
+  for (const Lesson& each : course.lessons) {
+    screen.Lines(fmt::format("{:{}}   {:<7}   {:{}}   {}", each.name, width, each.minutes, StandingIn(each, records),
+                             standing_width, Printable(each.title)));
+  }
   screen.Gap();
-  screen.Lines("Start one with: kubectl-lite learn NAME", Screen::kFaint);
+  ShowMistakes(course, screen);
+  screen.Lines("Start or resume one with: kubectl-lite learn NAME", Screen::kFaint);
   return {};
 }
 
 Result<> RunInTerminal(const TerminalOptions& options, client::Client& client, client::Controls& controls,
                        std::istream& in, std::ostream& out) {
-  const std::vector<Lesson> lessons = SKIFF_TRY(LoadLessons(options.lessons_dir));
-  Lesson lesson = SKIFF_TRY(FindLesson(lessons, options.lesson));
+  const Course course = SKIFF_TRY(LoadCourse(options.lessons_dir));
+  Lesson lesson = SKIFF_TRY(course.Find(options.lesson));
   const InterruptGuard guard;
   Screen screen(out, options.color);
+  ShowMistakes(course, screen);
   Tutor tutor(std::move(lesson), client, controls, screen);
-  SKIFF_TRY(tutor.Restart());
+  SKIFF_TRY(options.play ? tutor.Restart() : tutor.Resume());
   return options.play ? tutor.Play() : tutor.Converse(in);
 }
 

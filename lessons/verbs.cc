@@ -9,8 +9,10 @@
 #include "api/codec.h"
 #include "api/text/yaml.h"
 #include "base/text.h"
+#include "client/drain.h"
 #include "client/rollback.h"
 #include "lessons/webhook.h"
+#include "lessons/workbench.h"
 #include "proto/core/v1/node.pb.h"
 
 namespace skiff::lessons {
@@ -132,8 +134,8 @@ Result<api::Json> Fetch(const Order& order, Stage& stage) {
 
 Result<> DoShip(const Order& order, Stage& stage, Outcome& outcome) {
   const std::string name = order.Text("container");
-  const api::Json deployment = SKIFF_TRY(Fetch(order, stage));
-  const api::JsonArray& containers = api::ArrayAt(deployment, "spec.template.spec.containers");
+  const api::Json workload = SKIFF_TRY(Fetch(order, stage));
+  const api::JsonArray& containers = api::ArrayAt(workload, "spec.template.spec.containers");
   const auto named = [&](const api::Json& container) { return api::TextAt(container, "name") == name; };
   if (std::none_of(containers.begin(), containers.end(), named)) {
     return Fail(Reason::kNotFound, "{} has no container named \"{}\"", order.subject, name);
@@ -155,16 +157,23 @@ std::string UndoCommand(const Order& order) {
   const int64_t revision = api::IntegerAt(order.action, "revision");
   if (revision != 0) words.push_back(fmt::format("--to-revision={}", revision));
   if (api::FlagAt(order.action, "lastHealthy")) words.emplace_back("--last-healthy");
+  if (api::Find(order.action, "fromRevision")) {
+    words.push_back(fmt::format("--from-revision={}", api::IntegerAt(order.action, "fromRevision")));
+  }
+  if (api::Find(order.action, "requestID")) words.push_back("--request-id=" + order.Text("requestID"));
   return Namespaced(order, words);
 }
 
 Result<> DoUndo(const Order& order, Stage& stage, Outcome& outcome) {
   const client::RollbackDesign design = SKIFF_TRY(client::RollbackDesignNamed(order.Text("via")));
-  const client::RollbackOrder rollback{.namespace_name = order.namespace_name,
-                                       .name = order.target.name,
-                                       .revision = api::IntegerAt(order.action, "revision"),
-                                       .last_healthy = api::FlagAt(order.action, "lastHealthy"),
-                                       .field_manager = kLearnerManager};
+  client::RollbackOrder rollback{.namespace_name = order.namespace_name,
+                                 .name = order.target.name,
+                                 .revision = api::IntegerAt(order.action, "revision"),
+                                 .last_healthy = api::FlagAt(order.action, "lastHealthy"),
+                                 .field_manager = kLearnerManager,
+                                 .resource = order.target.resource->id,
+                                 .request_id = order.Text("requestID")};
+  if (api::Find(order.action, "fromRevision")) rollback.from_revision = api::IntegerAt(order.action, "fromRevision");
   const client::RollbackReceipt receipt = SKIFF_TRY(client::RequestRollback(stage.client, design, rollback));
   outcome.warnings = receipt.warnings;
   if (!receipt.pending) {
@@ -256,6 +265,66 @@ Result<> DoWebhook(const Order& order, Stage& stage, Outcome& outcome) {
   return Announce({}, order, "now pass through the lesson's webhook", outcome);
 }
 
+std::string FaultCommand(const Order& order) {
+  return Namespaced(order, {"fault", "add", order.subject, "--verb=" + order.Text("verb"),
+                            "--resource=" + order.Text("resource"), "--times=1"});
+}
+
+Result<> DoFault(const Order& order, Stage& stage, Outcome& outcome) {
+  v1::Fault fault;
+  fault.set_effect(order.subject);
+  fault.set_verb(order.Text("verb"));
+  fault.set_resource(order.Text("resource"));
+  fault.set_namespace_(order.namespace_name);
+  fault.set_times(1);
+  return Announce(stage.controls.AddFault(fault), order, "will strike once", outcome);
+}
+
+std::string DrainCommand(const Order& order) {
+  std::vector<std::string> words = {"drain", order.subject, "--ignore-daemonsets", "--timeout=1s"};
+  if (api::FlagAt(order.action, "force")) words.insert(words.end(), {"--force", "--delete-emptydir-data"});
+  return ShellLine("kubectl-lite", words);
+}
+
+Result<> DoDrain(const Order& order, Stage& stage, Outcome& outcome) {
+  const bool force = api::FlagAt(order.action, "force");
+  const auto report = [&](const std::string& line) { outcome.output += (outcome.output.empty() ? "" : "\n") + line; };
+  return client::Drain(stage.client, {order.subject, true, force, force, After(1s), report});
+}
+
+Result<Workbench*> WorkbenchOf(const Stage& stage) {
+  if (!stage.workbench) return Fail(Reason::kForbidden, "only a lesson can do this");
+  return stage.workbench.get();
+}
+
+Result<> DoShow(const Order& order, Stage& stage, Outcome& outcome) {
+  const Workbench* workbench = SKIFF_TRY(WorkbenchOf(stage));
+  outcome.output = Trim(SKIFF_TRY(workbench->Read(order.subject)));
+  return {};
+}
+
+Result<> DoCopy(const Order& order, Stage& stage, Outcome& /*outcome*/) {
+  return SKIFF_TRY(WorkbenchOf(stage))->Copy(order.subject, order.Text("to"));
+}
+
+Result<> DoExplore(const Order& order, Stage& stage, Outcome& /*outcome*/) {
+  return SKIFF_TRY(WorkbenchOf(stage))->StartExploring(order.subject, order.Text("faults"));
+}
+
+Result<> CheckFiles(const api::Json& action, const std::string& path) {
+  for (const char* field : {"show", "copy", "to", "explore"}) {
+    if (api::Find(action, field)) SKIFF_TRY(Workbench::CheckFile(api::TextAt(action, field), Below(path, field)));
+  }
+  return {};
+}
+
+template <typename Parse>
+Result<> CheckParses(const api::Json& action, const std::string& path, std::string_view field, const Parse& parse) {
+  const std::string_view text = api::TextAt(action, field);
+  const auto parsed = parse(text);
+  return parsed.ok() || HasVariable(text) ? Result<>() : Mistake(Below(path, field), parsed.error().message);
+}
+
 }  // namespace
 
 const std::vector<Verb>& Verbs() {
@@ -265,12 +334,19 @@ const std::vector<Verb>& Verbs() {
       {"patch", kObject, {{"with", Form::kMap, true}}, PatchCommand, DoPatch},
       {"annotate", kObject, {{"with", Form::kMap, true}}, AnnotateCommand, DoAnnotate},
       {"scale", kObject, {{"replicas", Form::kCount, true}}, ScaleCommand, DoScale},
-      {"ship", kDeployment, {{"container", Form::kText, true}, {"image", Form::kText, true}}, ShipCommand, DoShip},
+      {"ship", kWorkload, {{"container", Form::kText, true}, {"image", Form::kText, true}}, ShipCommand, DoShip},
       {"undo",
-       kDeployment,
-       {{"via", Form::kText, true}, {"revision", Form::kCount}, {"lastHealthy", Form::kFlag}},
+       kWorkload,
+       {{"via", Form::kText, true},
+        {"revision", Form::kCount},
+        {"lastHealthy", Form::kFlag},
+        {"fromRevision", Form::kCount},
+        {"requestID"}},
        UndoCommand,
-       DoUndo},
+       DoUndo,
+       [](const api::Json& action, const std::string& path) {
+         return CheckParses(action, path, "via", client::RollbackDesignNamed);
+       }},
       {"delete", kObject, {}, DeleteCommand, DoDelete},
       {"fail",
        kWord,
@@ -299,7 +375,14 @@ const std::vector<Verb>& Verbs() {
          return Announce(stage.controls.Resume(order.subject), order, "resumed", outcome);
        }},
       {"step", kWord, {}, [](const Order& order) { return ControlLine(order, "controller", "step"); }, DoStep},
-      {"advance", kWord, {}, [](const Order& order) { return ControlLine(order, "clock", "advance"); }, DoAdvance},
+      {"advance",
+       kWord,
+       {},
+       [](const Order& order) { return ControlLine(order, "clock", "advance"); },
+       DoAdvance,
+       [](const api::Json& action, const std::string& path) {
+         return CheckParses(action, path, "advance", ParseDuration);
+       }},
       {"snapshot",
        kWord,
        {},
@@ -319,6 +402,37 @@ const std::vector<Verb>& Verbs() {
        {{"jsonPatch", Form::kList, true}, {"times", Form::kCount, true}},
        [](const Order&) { return std::string("# The lesson serves this webhook itself."); },
        DoWebhook},
+      {"fault", kWord, {{"verb", Form::kText, true}, {"resource", Form::kText, true}}, FaultCommand, DoFault},
+      {"drain", kWord, {{"force", Form::kFlag}}, DrainCommand, DoDrain},
+      {"cordon",
+       kWord,
+       {},
+       [](const Order& order) { return ShellLine("kubectl-lite", {"cordon", order.subject}); },
+       [](const Order& order, Stage& stage, Outcome& outcome) {
+         return Announce(client::SetCordon(stage.client, order.subject, true), order, "cordoned", outcome);
+       }},
+      {"uncordon",
+       kWord,
+       {},
+       [](const Order& order) { return ShellLine("kubectl-lite", {"uncordon", order.subject}); },
+       [](const Order& order, Stage& stage, Outcome& outcome) {
+         return Announce(client::SetCordon(stage.client, order.subject, false), order, "uncordoned", outcome);
+       }},
+      {"show", kWord, {}, [](const Order& order) { return ShellLine("cat", {order.subject}); }, DoShow, CheckFiles},
+      {"copy",
+       kWord,
+       {{"to", Form::kText, true}},
+       [](const Order& order) { return ShellLine("cp", {order.subject, order.Text("to")}); },
+       DoCopy,
+       CheckFiles},
+      {"explore",
+       kWord,
+       {{"faults", Form::kText, true}},
+       [](const Order& order) {
+         return ShellLine("skiff", Workbench::ExploreArguments(order.subject, order.Text("faults")));
+       },
+       DoExplore,
+       CheckFiles},
   };
   return kVerbs;
 }

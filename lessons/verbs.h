@@ -20,7 +20,7 @@ struct Order {
 };
 
 struct Verb {
-  enum class Subject { kWord, kResource, kObject, kDeployment, kManifest };
+  enum class Subject { kWord, kResource, kObject, kWorkload, kManifest, kDeployment = kWorkload };
 
   std::string_view name;
   Subject subject;
@@ -28,6 +28,8 @@ struct Verb {
   std::string (*command)(const Order&);
   // Adds to the outcome what the command would print.
   Result<> (*perform)(const Order&, Stage&, Outcome&);
+  // For the values that have the right form and still could never work. May be null.
+  Result<> (*check)(const api::Json& action, const std::string& path) = nullptr;
 };
 
 const std::vector<Verb>& Verbs();

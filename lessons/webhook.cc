@@ -11,6 +11,8 @@ namespace skiff::lessons {
 
 using Registration = admissionregistration::v1::MutatingWebhookConfiguration;
 
+constexpr char kLessonWebhookName[] = "webhook.lessons.skiff";
+
 Result<std::unique_ptr<Webhook>> Webhook::Start(client::Client& client, const std::string& namespace_name,
                                                 const api::ResourceId& resource, const api::Json& json_patch,
                                                 int64_t times) {
@@ -31,12 +33,26 @@ Result<> Webhook::Unregister(client::Client& client, const std::string& namespac
   return deleted.Is(Reason::kNotFound) ? Result<>() : deleted;
 }
 
+Result<std::vector<std::string>> Webhook::RegisteredNamespaces(client::Client& client) {
+  const std::vector<Registration> registrations = SKIFF_TRY(client::Typed<Registration>(client, "").List());
+  std::vector<std::string> names;
+  for (const Registration& each : registrations) {
+    if (each.webhooks_size() == 1 && each.webhooks(0).name() == kLessonWebhookName)
+      names.push_back(each.metadata().name());
+  }
+  return names;
+}
+
 Webhook::Webhook(client::Client& client, std::string namespace_name, std::string patch, int64_t times)
     : client_(client), namespace_name_(std::move(namespace_name)), patch_(std::move(patch)), remaining_(times) {}
 
 Webhook::~Webhook() {
-  const Result<> removed = Unregister(client_, namespace_name_);
-  if (!removed.ok()) log::Warning("the webhook {} is still registered: {}", namespace_name_, removed.error().message);
+  if (registration_uid_.empty()) return;
+  client::Request request = client::Typed<Registration>(client_, "").About(client::Verb::kDelete, namespace_name_);
+  request.delete_options.mutable_preconditions()->set_uid(registration_uid_);
+  const Result<client::Response> removed = client_.Do(std::move(request));
+  if (removed.ok() || removed.Is(Reason::kNotFound) || removed.Is(Reason::kConflict)) return;
+  log::Warning("the webhook {} is still registered: {}", namespace_name_, removed.error().message);
 }
 
 void Webhook::Review(net::Exchange& exchange) {
@@ -55,7 +71,7 @@ Result<> Webhook::Register(const api::ResourceId& resource, const std::string& a
   Registration registration;
   registration.mutable_metadata()->set_name(namespace_name_);
   admissionregistration::v1::MutatingWebhook& hook = *registration.add_webhooks();
-  hook.set_name("webhook.lessons.skiff");
+  hook.set_name(kLessonWebhookName);
   hook.mutable_client_config()->set_url(fmt::format("https://127.0.0.1:{}/", server_->port()));
   hook.mutable_client_config()->set_ca_bundle(authority);
   (*hook.mutable_namespace_selector()->mutable_match_labels())["kubernetes.io/metadata.name"] = namespace_name_;
@@ -67,7 +83,7 @@ Result<> Webhook::Register(const api::ResourceId& resource, const std::string& a
   rule.mutable_rule()->add_api_groups(resource.group);
   rule.mutable_rule()->add_api_versions(resource.version);
   rule.mutable_rule()->add_resources(resource.name);
-  SKIFF_TRY(client::Typed<Registration>(client_, "").Create(registration));
+  registration_uid_ = SKIFF_TRY(client::Typed<Registration>(client_, "").Create(registration)).metadata().uid();
   return {};
 }
 

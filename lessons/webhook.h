@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "api/json.h"
 #include "api/resource.h"
@@ -21,6 +22,7 @@ class Webhook {
                                                 int64_t times);
   // Removes the registration of a namespace's webhook, which a process that was killed leaves behind.
   static Result<> Unregister(client::Client& client, const std::string& namespace_name);
+  static Result<std::vector<std::string>> RegisteredNamespaces(client::Client& client);
 
   Webhook(client::Client& client, std::string namespace_name, std::string patch, int64_t times);
   ~Webhook();
@@ -33,6 +35,7 @@ class Webhook {
   const std::string namespace_name_;
   const std::string patch_;
   std::atomic<int64_t> remaining_;
+  std::string registration_uid_;  // By the time this goes, the name may be another process's.
   Loop loop_;
   std::unique_ptr<net::HttpServer> server_;
 };

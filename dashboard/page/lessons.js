@@ -1,101 +1,58 @@
-// The lessons. The server runs them and checks each step; this shows where the learner stands.
+// The list of lessons, and the panel of the one under way.
 
-import { call, explain } from './api.js';
+import { course, tell, wantedLesson } from './course.js';
 import { h } from './dom.js';
-import { route } from './router.js';
+import { address, go } from './router.js';
+import { stage } from './stage.js';
 import { update } from './state.js';
-import { button, command, icon, phrase, prose, transcript } from './widgets.js';
+import { badge, button, command, counted, icon, phrase, prose, transcript } from './widgets.js';
+import { workbenchStage } from './workbench.js';
 
-/** @typedef {{name: string, title: string, summary: string, minutes: number}} Listing */
-/** @typedef {{text: string, choices: string[], chosen: number, correct: boolean, feedback: string}} Question */
-/**
- * @typedef {{name: string, title: string, namespace: string, step: number, steps: number, finished: boolean,
- *   heading: string, text: string, commands: string[], hints: string[], goals: {says: string, met: boolean}[],
- *   question: Question | null, done: boolean, then: string, outcomes: import('./state.js').Outcome[]}} Progress
- */
+/** @import {Listing, Progress, Question} from './course.js' */
 
-/** @type {Listing[]} */
-let listings = [];
-/** @type {Progress | null} */
-let progress = null;
-let hintsShown = 0;
-let problem = '';
-let working = false;
-/** Requests go one at a time, so that an old answer never replaces a newer one. */
-let queue = Promise.resolve();
-let checkQueued = false;
+const problemView = () => course.problem && h('p.problem', { role: 'alert' }, icon('alert'), course.problem);
 
-/** @param {Progress | null} latest */
-function show(latest) {
-  if (latest?.name !== progress?.name || latest?.step !== progress?.step) hintsShown = 0;
-  if (latest && latest.name !== progress?.name && route.view === 'lessons') update({ namespace: latest.namespace });
-  progress = latest;
-  update();
+/** @param {Listing} lesson @param {number} place */
+function listingView({ name, title, summary, minutes, steps, finished, step }, place) {
+  const underWay = course.progress?.name === name;
+  return h('li', { key: name },
+    h('a.card', { href: address(['lessons', name]), class: finished ? 'finished' : '', 'data-lesson': name },
+      h('span.number', {}, finished ? icon('check') : place + 1),
+      h('b', {}, title),
+      h('span.summary', {}, phrase(summary)),
+      h('span.minutes', {}, icon('clock'), counted(minutes, 'minute'),
+        step !== null && badge('busy', 'play', `${underWay ? 'Under way' : 'Resume'} at step ${step + 1} of ${steps}`),
+        finished && badge('good', 'check', 'Finished'))));
 }
 
-/** Asks each time, since a teacher's folder can change. */
-export async function listLessons() {
-  try {
-    listings = await call('lessons');
-    problem = '';
-  } catch (error) {
-    problem = explain(error);
-  }
-  update();
-}
-
-/** Has the server check the current step again. */
-export function checkLesson() {
-  if (checkQueued) return;
-  checkQueued = true;
-  queue = queue.then(async () => {
-    checkQueued = false;
-    try {
-      if (!listings.length && route.view === 'lessons') listLessons();
-      show(await call('lesson'));
-    } catch {
-      // The feed reports a lost connection, and checks again once it is back.
-    }
-  });
-}
-
-/** @param {string} verb @param {object} body */
-function tell(verb, body = {}) {
-  if (working) return;
-  working = true;
-  problem = '';
-  update({ version: Infinity });
-  queue = queue.then(async () => {
-    try {
-      show(await call(`lesson/${verb}`, body));
-    } catch (error) {
-      problem = explain(error);
-    }
-    working = false;
-    update();
-    if (verb === 'solve' || verb === 'answer') return;
-    requestAnimationFrame(() => document.getElementById('lesson-heading')?.focus());
-  });
-}
-
-/** The namespace of the lesson under way. */
-export const lessonNamespace = () => progress?.namespace;
-
-const problemView = () => problem && h('p.problem', { role: 'alert' }, icon('alert'), problem);
-
-export function catalogue() {
-  return h('main.page', { id: 'main', 'aria-busy': working },
+function catalogue() {
+  const { lessons, mistakes } = course;
+  const finished = lessons.filter((lesson) => lesson.finished).length;
+  return h('main.page', { id: 'main', key: 'catalogue', 'aria-busy': course.pending > 0 },
     h('h1', { id: 'lesson-heading', tabindex: -1 }, 'Lessons'),
     h('p.lead', {}, 'Each runs in a namespace of its own and checks your steps against the cluster. ',
       'Press the buttons, or type the commands in a terminal. ',
-      h('code', {}, 'kubectl-lite learn'), ' teaches the same lessons there.'),
+      h('code', {}, 'kubectl-lite learn'), ' teaches the same lessons there. ',
+      finished > 0 && h('b', {}, `You have finished ${finished} of ${lessons.length}.`)),
     problemView(),
-    h('ol.catalogue', {}, listings.map(({ name, title, summary, minutes }, place) => h('li', { key: name },
-      button({ class: 'card', 'data-lesson': name, onclick: () => tell('start', { name }) },
-        h('span.number', {}, place + 1),
-        h('b', {}, title),
-        h('span.summary', {}, phrase(summary)),
-        h('span.minutes', {}, icon('clock'), `${minutes} minutes`))))));
+    mistakes.length > 0 && h('section.card.mistakes', { role: 'alert' },
+      h('h2', {}, `${counted(mistakes.length, 'mistake')} in the lesson files`),
+      h('ul', {}, mistakes.map((mistake) => h('li', {}, mistake)))),
+    h('ol.catalogue', {}, lessons.map(listingView)));
+}
+
+/** For an address whose lesson is being opened, could not be, or has been closed elsewhere. @param {string} name */
+function doorstep(name) {
+  const listing = course.lessons.find((lesson) => lesson.name === name);
+  const waiting = course.pending > 0;
+  return h('main.page', { id: 'main', key: 'doorstep', 'aria-busy': waiting }, h('div.empty', {},
+    h('h2', { id: 'lesson-heading', tabindex: -1 }, listing?.title ?? name),
+    problemView() || h('p', { role: 'status' }, waiting
+      ? 'Getting the cluster ready…'
+      : 'This lesson was left in another window or a terminal, or skiff was started again.'),
+    !waiting && h('div.row', {},
+      listing && button({ class: 'primary', onclick: () => tell('open') }, course.problem ? 'Try again' : 'Resume'),
+      button({ onclick: () => go(['lessons']) }, 'All lessons'))));
 }
 
 /** @param {Question} question @param {boolean} due The learner has done what comes before it. */
@@ -114,48 +71,69 @@ function questionView({ text, choices, chosen, correct, feedback }, due) {
 }
 
 function showHint() {
-  hintsShown++;
+  course.hintsShown++;
   update();
 }
 
+/** @param {string} className */
+function redoButton(className) {
+  const title = 'Puts the cluster back as this step needs it';
+  return button({ class: className, title, onclick: () => tell('redo') }, icon('turn'), 'Redo this step');
+}
+
 /** @param {Progress} lesson */
-function stepView({ commands, outcomes, goals, question, hints, done, then, step, steps }) {
+function stepView({ commands, outcomes, goals, question, hints, done, then, step, steps, running, trouble }) {
   const nextLabel = step + 1 < steps ? 'Next step' : 'Finish';
   // Running an undo a second time would take back the first.
   const ran = goals.length ? goals.every((goal) => goal.met) : done;
+  const runLabel = running ? 'Running…' : outcomes.length && !ran ? 'Run it again' : 'Run it';
   return [
     h('div.commands', {}, commands.map(command)),
     h('div.row', {},
-      commands.length > 0 && button({ class: ran ? '' : 'primary', onclick: () => tell('solve'), unavailable: ran },
-        icon('play'), outcomes.length && !ran ? 'Run it again' : 'Run it'),
-      hints.length > 0 && button({ onclick: showHint, unavailable: hintsShown >= hints.length }, 'Hint')),
-    h('div', { role: 'status' }, hints.slice(0, hintsShown).map((hint) => h('p.hint', {}, phrase(hint)))),
+      commands.length > 0 && button(
+        { class: ran ? '' : 'primary', onclick: () => tell('solve'), unavailable: ran || running },
+        icon(running ? 'dots' : 'play'), runLabel),
+      hints.length > 0 && button({ onclick: showHint, unavailable: course.hintsShown >= hints.length }, 'Hint'),
+      !trouble && redoButton('redo')),
+    h('div', { role: 'status' }, hints.slice(0, course.hintsShown).map((hint) => h('p.hint', {}, phrase(hint)))),
     h('div.transcript', { role: 'log' }, transcript(outcomes)),
     h('ul.goals', { 'aria-label': 'Goals' }, goals.map(({ says, met }) => h('li', { class: met ? 'met' : '' },
       icon(met ? 'check' : 'circle'), h('span', {}, h('span.unseen', {}, met ? 'Done: ' : 'To do: '), phrase(says))))),
     question && questionView(question, goals.length > 0 || outcomes.length > 0),
+    problemView(),
+    trouble && h('div.trouble', { role: 'alert' },
+      h('p', {}, trouble, ' The lesson can put the cluster back as the step needs it.'), redoButton('primary')),
     h('div.then', { role: 'status' }, done && prose(then)),
     h('div.row', {}, button({ class: done ? 'primary wide' : 'wide', onclick: () => tell('next'), unavailable: !done },
       nextLabel, icon('forward'))),
   ];
 }
 
-/** Null unless a lesson is under way. */
-export function lessonPanel() {
-  if (!progress) return null;
-  const { name, title, step, steps, finished, heading, text } = progress;
-  return h('div.panel.lesson', { key: `${name} ${step}`, 'aria-busy': working },
+/** @param {Progress} lesson */
+function lessonPanel(lesson) {
+  const { name, title, step, steps, finished, heading, text } = lesson;
+  return h('div.panel.lesson', { key: `${name} ${step}`, 'aria-busy': course.pending > 0 },
     h('header', {},
       h('h2', {}, title),
-      button({ onclick: () => tell('start', { name }) }, 'Reset'),
-      button({ onclick: () => tell('leave') }, 'Leave')),
+      button({ onclick: () => tell('start'), title: 'Start over, from the first step' }, 'Reset'),
+      button({ onclick: () => tell('leave'), title: 'Your place is kept' }, 'Leave')),
     h('div.steps', { 'aria-hidden': true },
       Array.from({ length: steps }, (_, place) => h('i', { class: ['past', 'now', ''][Math.sign(place - step) + 1] }))),
     h('p.eyebrow', {}, finished ? 'Lesson complete' : `Step ${step + 1} of ${steps}`),
     h('h3', { id: 'lesson-heading', tabindex: -1 }, heading),
     h('div.prose', {}, prose(text)),
-    problemView(),
-    finished
-      ? h('div.row', {}, button({ class: 'primary wide', onclick: () => tell('leave') }, 'Back to the lessons'))
-      : stepView(progress));
+    !finished ? stepView(lesson) : [
+      problemView(),
+      h('div.row', {},
+        button({ class: 'primary wide', onclick: () => tell('leave') }, 'Back to the lessons'),
+        button({ onclick: () => tell('start') }, 'Take it again')),
+    ]);
+}
+
+export function lessonsPage() {
+  const name = wantedLesson();
+  const { progress } = course;
+  if (!name) return catalogue();
+  if (progress?.name !== name) return doorstep(name);
+  return progress.workbench ? workbenchStage(lessonPanel(progress), progress.workbench) : stage(lessonPanel(progress));
 }

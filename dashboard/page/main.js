@@ -1,10 +1,12 @@
 // The page's frame, its keyboard shortcuts, and its start.
 
 import { fitCharts } from './charts.js';
+import { checkLesson, enterLessons, lessonsPath } from './course.js';
 import { h, mount } from './dom.js';
+import { explorePage } from './explore.js';
 import { followCluster } from './feed.js';
-import { labPage } from './lab.js';
-import { catalogue, checkLesson, lessonNamespace, lessonPanel, listLessons } from './lessons.js';
+import { enterLab, labPage } from './lab.js';
+import { lessonsPage } from './lessons.js';
 import { address, followAddress, go, route } from './router.js';
 import { stage } from './stage.js';
 import { drawWith, holdStill, scope, state, update } from './state.js';
@@ -24,25 +26,15 @@ import { badge, counted, icon, iconButton, jumpButton, menu, timeOfDay } from '.
 /** @type {Tab[]} */
 const TABS = [
   { view: 'cluster', label: 'Cluster', draw: () => stage(null), path: () => [state.namespace], enter: enterCluster },
-  { view: 'lessons', label: 'Lessons', draw: lessonsView, enter: enterLessons },
-  { view: 'lab', label: 'Lab', draw: labPage },
+  { view: 'lessons', label: 'Lessons', draw: lessonsPage, path: lessonsPath, enter: enterLessons },
+  { view: 'lab', label: 'Lab', draw: labPage, enter: enterLab },
+  { view: 'explore', label: 'Explore', draw: explorePage },
 ];
 
 const currentTab = () => TABS.find(({ view }) => view === route.view);
 
 /** @param {Tab} tab */
 const homeOf = ({ view, path }) => [view, ...(path?.() ?? [])];
-
-function lessonsView() {
-  const lesson = lessonPanel();
-  return lesson ? stage(lesson) : catalogue();
-}
-
-function enterLessons() {
-  const namespace = lessonNamespace();
-  if (namespace) update({ namespace, version: Infinity });
-  listLessons();
-}
 
 function arrive() {
   const tab = currentTab();
@@ -108,7 +100,7 @@ function revealWrite(row) {
 
 /** Scrolls to the write being looked at or to the present, and to a lesson's newest part, when they change. */
 function reveal() {
-  const newest = '.write.current, .writes .present, .question.due, .feedback:has(b), .then + .row .primary';
+  const newest = '.write.current, .writes .present, .question.due, .trouble, .feedback:has(b), .then + .row .primary';
   const wanted = [...document.querySelectorAll(newest)];
   for (const element of wanted.filter((each) => !revealed.includes(each))) {
     if (element.closest('.writes')) revealWrite(element);

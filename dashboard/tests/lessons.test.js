@@ -4,58 +4,14 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
-import { launchBrowser, openPage, press, printed, Rig, see, settled, stop } from './rig.js';
+import { assertNothingIsLeft, begin, MOST_RUNS, playStep } from './learner.js';
+import { launchBrowser, openPage, press, printed, Rig, see, stop } from './rig.js';
 
-/** @import {Page} from 'playwright-core' */
-
-const MOST_RUNS = 20;
 const builtin = new URL('../../lessons/builtin/', import.meta.url);
 const names = readdirSync(builtin).map((file) => /^name: (.*)/.exec(readFileSync(new URL(file, builtin), 'utf8'))?.[1]);
 
 const browser = await launchBrowser();
 after(() => browser.close());
-
-/** @param {Page} page @param {string | undefined} name */
-async function begin(page, name) {
-  await page.keyboard.press('2');
-  await page.locator(`[data-lesson=${name}]`).click();
-  await see(page, '.eyebrow', 'Step 1 of');
-}
-
-/**
- * Quicker than a real click, which waits for the layout to stand still.
- * @param {Page} page @param {import('playwright-core').Locator} button
- */
-async function tap(page, button) {
-  await button.dispatchEvent('click');
-  await settled(page);
-  assert.deepEqual(await page.locator('.problem').allTextContents(), []);
-}
-
-/** @param {Page} page */
-async function playStep(page) {
-  const heading = await page.locator('#lesson-heading').innerText();
-  const unmet = page.locator('.goals li:not(.met)');
-  const onward = page.locator('.then + .row button');
-  const hasGoals = (await page.locator('.goals li').count()) > 0;
-  assert.ok(!hasGoals || (await unmet.count()) > 0, `"${heading}" is passed before anything is done`);
-  for (let runs = 0; runs === 0 || (await unmet.count()) > 0; runs++) {
-    assert.ok(runs < MOST_RUNS, `stuck at:\n${await page.locator('.lesson').innerText()}`);
-    await tap(page, page.locator('.lesson button', { hasText: 'Run it' }));
-  }
-  for (const choice of await page.locator('.question button').all()) {
-    if (await onward.isEnabled()) break;
-    await tap(page, choice);
-  }
-  assert.ok(await onward.isEnabled(), `no answer passes "${heading}"`);
-  await tap(page, onward);
-}
-
-/** @param {Rig} rig */
-async function assertNothingIsLeft(rig) {
-  assert.doesNotMatch(await rig.shell('kubectl-lite controller list'), /\bpaused\b/);
-  assert.equal(await rig.shell('kubectl-lite get mutatingwebhookconfigurations -o name'), '');
-}
 
 for (const name of names) {
   test(`${name}, in the page`, async (t) => {
@@ -71,7 +27,7 @@ for (const name of names) {
 test('every lesson can be finished by typing its commands', async (t) => {
   const rig = new Rig(t);
   const { origin, searchParams } = new URL((await rig.up()).url);
-  /** @param {string} path @param {object} [body] @returns {Promise<import('../page/lessons.js').Progress>} */
+  /** @param {string} path @param {object} [body] @returns {Promise<import('../page/course.js').Progress>} */
   async function ask(path, body) {
     const headers = { Authorization: `Bearer ${searchParams.get('token')}` };
     const reply = await fetch(`${origin}/api/${path}`, { method: body && 'POST', headers, body: JSON.stringify(body) });
@@ -80,7 +36,7 @@ test('every lesson can be finished by typing its commands', async (t) => {
   for (const name of names) {
     for (let at = await ask('lesson/start', { name }); !at.finished; at = await ask('lesson/next', {})) {
       // Some commands are meant to be refused, so only the goals say whether they worked.
-      const typed = at.commands.filter((line) => line.startsWith('kubectl-lite'));
+      const typed = at.commands.filter((line) => !line.startsWith('kubectl '));
       const script = ['set +e', ...typed.map((line) => `${line}\nkubectl-lite settle`)].join('\n');
       for (let runs = 0; !at.done && !at.question; runs++) {
         assert.ok(runs < MOST_RUNS, `${name} is stuck at "${at.heading}"`);
@@ -106,7 +62,7 @@ test('a step counts when its command is typed, a wrong answer does not, and a re
 
   await press(page, 'Reset');
   await see(page, '.goals li:not(.met)', 'asks for 3 replicas');
-  await see(page, '.empty', 'No Deployment');
+  await page.locator('.empty').waitFor();
   await press(page, 'Leave');
   await assertNothingIsLeft(rig);
 });

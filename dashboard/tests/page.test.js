@@ -213,7 +213,7 @@ test('the lab shows every cell, and plays two designs side by side', async (t) =
   await page.locator('.cell').first().click();
   await page.getByLabel('Second design').selectOption(designs[1]);
   await press(page, 'Play');
-  await see(page, '.scrubber', /Write (?!1 )\d+ of/);
+  await see(page, '.scrubber', /Step (?!1 )\d+ of/);
   await page.getByRole('slider').press('End');
   await settled(page);
   for (const design of designs.slice(0, 2)) {

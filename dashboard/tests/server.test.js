@@ -2,9 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
 import { request } from 'node:http';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { Rig, stop } from './rig.js';
@@ -80,9 +78,12 @@ test('the server', async (t) => {
     assert.equal((await ask('/api/lesson/next', bearer, '{}')).status, 409);
   });
 
-  await t.test('does not start with a broken lesson', async () => {
-    writeFileSync(join(rig.folder, 'broken.yaml'), 'name: broken\ncolour: red\n');
-    await assert.rejects(rig.serve('ui', '--port', '0', '--lessons', rig.folder), /broken\.yaml:2: colour: no such/);
+  await t.test('runs no command and touches no file for a request', async () => {
+    const act = (/** @type {object} */ action) =>
+      ask('/api/actions', bearer, JSON.stringify({ namespace: 'default', actions: [action] }));
+    assert.match((await act({ explore: 'true', faults: 'crash' })).body, /^explore: must be one of the files/);
+    assert.match((await act({ show: '../kubeconfig' })).body, /^show: must be one of the files/);
+    assert.match((await act({ explore: 'gateway.sh', faults: 'crash' })).body, /only a lesson can do this/);
   });
 
   await t.test('stops cleanly in the middle of a lesson', async () => assert.equal(await stop(child), 0));

@@ -4,6 +4,7 @@
 #include "kubectl-lite/commands/commands.h"
 #include "kubectl-lite/completion.h"
 #include "kubectl-lite/output.h"
+#include "lessons/hold.h"
 #include "lessons/terminal.h"
 
 namespace skiff::lite {
@@ -14,7 +15,13 @@ Result<> RunLearn(Session& session) {
   const Environment& environment = session.environment();
   const lessons::TerminalOptions options{arguments.operands.empty() ? "" : arguments.operands[0],
                                          arguments.Text("lessons"), arguments.On("play"), environment.color};
-  if (options.lesson.empty()) return lessons::ListLessons(options, environment.out);
+  if (options.lesson.empty()) {
+    // The list needs no cluster, but shows the learner's progress if there is one.
+    lessons::Records records;
+    if (session.Connect().ok())
+      records = lessons::ClearUpAbandonedLessons(session.client(), session.controls()).value_or({});
+    return lessons::ListLessons(options, records, environment.out);
+  }
   SKIFF_TRY(session.Connect());
   return lessons::RunInTerminal(options, session.client(), session.controls(), environment.in, environment.out);
 }
@@ -53,7 +60,7 @@ void AddAboutCommands(std::vector<Command>& commands) {
                       0,
                       1,
                       {{"lessons", 0, "FOLDER", "Your own lessons, beside the built-in ones"},
-                       {"play", 0, "", "Do every step without asking"}}});
+                       {"play", 0, "", "Start over, and do every step without asking"}}});
   commands.push_back(
       {"api-resources", "", "List the types that the server has", RunApiResources, 0, 0, {kNoHeadersFlag}});
   commands.push_back({"completion", "bash|zsh|fish", "Print a shell's completion script", RunCompletion, 1, 1});

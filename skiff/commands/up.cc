@@ -2,12 +2,15 @@
 
 #include <unistd.h>
 
+#include <tuple>
+
 #include "base/environment.h"
 #include "base/log.h"
 #include "base/log_file.h"
 #include "base/version.h"
 #include "client/data_dir_state.h"
 #include "client/kubeconfig.h"
+#include "lessons/hold.h"
 #include "skiff/clusters/merge.h"
 #include "skiff/clusters/ports.h"
 #include "skiff/clusters/remove.h"
@@ -34,6 +37,8 @@ Result<ServedCluster> StartServing(Options options, const std::optional<UiOption
   ServedCluster served;
   served.plane = SKIFF_TRY(ControlPlane::Start(std::move(options)));
   Announce(ExportLine("KUBECONFIG", served.plane->kubeconfig()));
+  // If this fails, the next lesson that is started tries again.
+  std::ignore = lessons::ClearUpAbandonedLessons(served.plane->client(), served.plane->controls());
   if (ui) served.page = SKIFF_TRY(StartUi(served.plane->kubeconfig(), *ui));
   return served;
 }

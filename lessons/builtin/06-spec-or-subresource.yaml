@@ -28,7 +28,7 @@ steps:
       - {says: "`spec.rollbackTo` is set", in: deployment/web, match: {spec: {rollbackTo: {revision: 1}}}}
     hints:
       - Look at the image in the Deployment's template.
-    question: The reply was a success. What does it promise?
+    question: The reply was a success. What does that reply promise?
     choices:
       - {text: A note has been left, right: true, why: "Someone may read it later."}
       - {text: The template has been restored, why: "The template still says `app:2`."}
@@ -88,7 +88,13 @@ steps:
       - Compare generation with observedGeneration.
     question: Are the pods on `app:2` now?
     choices:
-      - {text: "Yes", why: "Only the wish has changed. Moving pods is still the controller's work."}
+      - text: "Yes"
+        why: Only the wish has changed. Moving pods is still the controller's work.
+        rightIf:
+          says: But only since you let the controller run. The rollback itself changed the template, and no pod.
+          in: pods
+          match: {spec: {containers: [{image: "app:2"}]}}
+          count: 3
       - {text: Not until the controller runs, right: true, why: "But what it will do is settled, and anyone can read it."}
 
   - title: An ordinary rollout

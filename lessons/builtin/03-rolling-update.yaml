@@ -81,10 +81,10 @@ steps:
       - {says: A pod of `app:3` exists, in: pods, match: {spec: {containers: [{image: "app:3"}]}}}
     hints:
       - The ceiling leaves room for one new pod, and no old one may go until that is ready.
-    question: The controller is running, yet it waits. How long will the whole rollout take?
+    question: The controller is running, yet it waits. How long does the whole rollout take, from its start?
     choices:
-      - {text: 2 minutes, why: "Only if all 4 could start together, which needs a surge of 4."}
-      - {text: 8 minutes, right: true, why: "One pod at a time, 2 minutes each."}
+      - {text: Two minutes, why: "Only if all 4 could start together, which needs a surge of 4."}
+      - {text: Eight minutes, right: true, why: "One pod at a time, 2 minutes each."}
 
   - title: Skip the wait
     text: skiff's clock can jump. Move it on, and see the staircase that the rollout leaves in the chart.

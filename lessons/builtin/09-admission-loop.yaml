@@ -35,7 +35,7 @@ steps:
     question: What will the controller conclude on its next turn?
     choices:
       - {text: No ReplicaSet runs this template, right: true, why: "The only one has a container too many, so it must be an old revision."}
-      - {text: The rollout is under way, why: "It has no memory of making that ReplicaSet. It only compares templates."}
+      - {text: Its own ReplicaSet is the current one, why: "It has no memory of making that ReplicaSet. It only compares templates."}
 
   - title: And again, and again
     text: |

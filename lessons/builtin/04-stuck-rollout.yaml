@@ -28,7 +28,7 @@ steps:
     question: Is the service down?
     choices:
       - {text: "Yes", why: "Count the ready pods of revision 1."}
-      - {text: "No, but it has lost a pod", right: true, why: "The floor is 3, so the rollout stopped with 3 old pods serving."}
+      - {text: "No, but one pod fewer serves", right: true, why: "The floor is 3, so the rollout stopped with 3 old pods serving."}
 
   - title: Miss the deadline
     text: A rollout that makes no progress for `progressDeadlineSeconds`, 10 minutes by default, has failed. Go there.

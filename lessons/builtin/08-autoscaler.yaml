@@ -71,7 +71,7 @@ steps:
       - Read the deployment controller's reasons, just after the autoscaler's write.
     question: Which ReplicaSet got the new replicas?
     choices:
-      - {text: The new one, why: "Then none of them would serve."}
+      - {text: Only the new one, why: "Then none of them would serve."}
       - {text: Both, right: true, why: "The autoscaler says how many, and the deployment controller shares them out in proportion."}
 
   - title: Roll back under load

@@ -46,8 +46,18 @@ steps:
       - "`kubectl get configmap/settings -n ${namespace} -o yaml` shows what is stored."
     question: Run it. What is stored afterwards?
     choices:
-      - {text: Blue and large, why: "That would silently undo your colleague's change, which is what the version prevents."}
-      - {text: Green and large, why: "The server does not merge here. It cannot know that you did not mean blue."}
+      - text: Blue and large
+        why: That would silently undo your colleague's change, which is what the version prevents.
+        rightIf:
+          says: You wrote without the stale version, and undid your colleague's change. With it, you would have been refused.
+          in: configmap/settings
+          match: {data: {colour: blue, size: large}}
+      - text: Green and large
+        why: The server does not merge here. It cannot know that you did not mean blue.
+        rightIf:
+          says: You have gone on to mend it. The stale write itself was refused whole, with 409 Conflict.
+          in: configmap/settings
+          match: {data: {colour: green, size: large}}
       - {text: Green and small, right: true, why: "The write was refused whole, with 409 Conflict."}
 
   - title: Read again, and retry
@@ -73,7 +83,7 @@ steps:
       - {watch: configmaps, from: "${first}"}
     hints:
       - Each line of the output is one event.
-    question: Three writes were attempted since then. How many events does the watch deliver?
+    question: The first three steps each attempted a write. How many events do those three make?
     choices:
       - {text: One, why: "A list would give only the latest state. A watch gives each change."}
       - {text: Two, right: true, why: "A refused write never happened, so it has no version and no event."}

@@ -29,7 +29,9 @@ steps:
       - "`kubectl get pods -n ${namespace}` shows what is running."
     question: The request succeeded. How many pods are there?
     choices:
-      - {text: Three, why: "Look again. Success only means that your wish was stored."}
+      - text: Three
+        why: Look again. Success only means that your wish was stored.
+        rightIf: {says: "But only since you let both controllers act. The request itself started nothing.", in: pods, count: 3}
       - {text: None, right: true, why: "The API server checks and stores objects. It starts nothing."}
 
   - title: One turn of the deployment controller
@@ -70,10 +72,10 @@ steps:
       - {says: Only 2 pods are left, in: pods, count: 2}
     hints:
       - Any one of the three will do.
-    question: What must the controller be told, to repair this?
+    question: On its next turn, how will the controller know that a pod is missing?
     choices:
-      - {text: Only to look again, right: true, why: "An event is a nudge. The decision comes from the state."}
-      - {text: Which pod was deleted, why: "It has no need of that. It will count 2, and it wants 3."}
+      - {text: It counts the pods there are, right: true, why: "An event is only a nudge to look. The decision comes from the state."}
+      - {text: It remembers the pods that it made, why: "It keeps no such list. It will count 2, and it wants 3."}
 
   - title: Change your mind twice
     text: While both controllers are still paused, ask for 10 replicas and then for 5. Then let them run.
@@ -87,10 +89,16 @@ steps:
       - {says: 5 pods are ready, in: deployment/web, match: {spec: {replicas: 5}, status: {readyReplicas: 5}}}
     hints:
       - "`kubectl-lite why deployment/web -n ${namespace}` lists every pod that was created."
-    question: There were 2 pods. How many did the controller create?
+    question: There were 2 pods. How many did the controller create in this step?
     choices:
-      - {text: "8, and then it deleted 5", why: "That is what a queue of commands would do. Nobody ever acted on the 10."}
-      - {text: "3", right: true, why: "It saw only the latest wish, and mended the deleted pod in the same pass."}
+      - text: Eight, and then it deleted five
+        why: That is what a queue of commands would do. Nobody ever acted on the 10.
+        rightIf:
+          says: You let the controllers see the 10. Had they stayed paused, they would have created only three.
+          in: writes
+          match: {resource: pods, type: ADDED}
+          count: ">= 8"
+      - {text: Three, right: true, why: "It saw only the latest wish, and mended the deleted pod in the same pass."}
 
 takeaway: |
   A controller compares what is wanted with what exists, and closes the gap. It acts on the **level**, not on the
