@@ -93,8 +93,12 @@ function play() {
   update();
 }
 
+function glossaryButton() {
+  return button({ class: 'gloss', onclick: () => document.getElementById('terms')?.focus() }, 'What the words mean');
+}
+
 function glossary() {
-  return h('dl.terms', { 'aria-label': 'What the words mean' },
+  return h('dl.terms', { id: 'terms', tabindex: -1, 'aria-label': 'What the words mean' },
     Object.entries(TERMS).map(([term, meaning]) => h('div', {}, h('dt', {}, term), h('dd', {}, meaning))));
 }
 
@@ -124,7 +128,7 @@ function matrix({ designs, scenarios }) {
     h('p.lead', {}, 'Every design against every scenario, as ', h('code', {}, 'skiff-lab'),
       ' recorded them on fresh clusters. Only the subresource is good in all, provided that a retry carries ',
       h('code', {}, 'fromRevision'), ' or a ', h('code', {}, 'requestID'),
-      '. Open a cell to replay it, then play another design beside it.'),
+      '. Open a cell to replay it, then play another design beside it. ', glossaryButton()),
     route.path.length > 0 && h('p.problem', { role: 'alert' }, icon('alert'),
       `The lab has no cell “${route.path.join('/')}”.`),
     h('div.card.matrix', {}, h('table', {},
@@ -157,6 +161,7 @@ function setsView(sets, images) {
 /** @param {Cell} cell @param {string[]} images */
 function replay(cell, images) {
   const shown = Math.min(place, cell.trace.length - 1);
+  const last = cell.trace.at(-1);
   const facts = {
     'caller learned': { true: 'yes', false: 'no', null: 'n/a' }[`${cell.callerLearned}`],
     'lost updates': cell.lostUpdates,
@@ -167,6 +172,7 @@ function replay(cell, images) {
   return [
     h('p', {}, badge(cell.good ? 'good' : 'bad', cell.good ? 'check' : 'cross',
       `${cell.good ? 'Good' : 'Bad'}: ${cell.outcome}`), ' ', h('span.quiet', {}, odds(cell))),
+    last && 'note' in last && h('p.ending', {}, h('b', {}, 'In the end: '), last.note),
     h('dl.figures', {}, Object.entries(facts).map(([label, value]) => figure(label, value))),
     h('p.quiet', {}, `Wrote the spec: ${cell.specWriters.join(', ') || 'nobody'}`),
     setsView(cell.trace[shown]?.sets ?? [], images),
@@ -200,7 +206,7 @@ function comparison({ scenario, designs }) {
     h('header.run', {},
       button({ onclick: () => go(['lab']) }, icon('back'), 'Matrix'),
       h('h1', { id: 'run-heading', tabindex: -1 }, scenario.title)),
-    h('p.lead', {}, scenario.about),
+    h('p.lead', {}, scenario.about, ' ', glossaryButton()),
     h('div.scrubber.card', {},
       button({ class: 'primary', onclick: player ? stop : play },
         icon(player ? 'pause' : 'play'), player ? 'Pause' : 'Play'),

@@ -24,6 +24,7 @@ Cell MeasureRun(Run& run, Verdict verdict) {
   cell.latency = tally.latency;
   cell.earlier = run.EarlierWrites();
   cell.history = run.Writes();
+  cell.notes = run.notes();
   for (const v1::HistoryItem& write : cell.history.items()) {
     const std::string& resource = write.resource();
     const bool to_workload = resource == run.workload().id.name;

@@ -25,6 +25,7 @@ struct Cell {
 
   v1::History earlier;  // The writes that set the scene.
   v1::History history;
+  std::vector<Note> notes;
 };
 
 // Plays the scenario once for each order in which its steps can fall, each time on a fresh cluster. Only a good

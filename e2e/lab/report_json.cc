@@ -4,6 +4,7 @@
 #include "api/codec.h"
 #include "api/object.h"
 #include "api/rollout/controller_revisions.h"
+#include "base/text.h"
 #include "e2e/lab/report.h"
 
 namespace skiff::lab {
@@ -76,14 +77,22 @@ bool IsTraced(const v1::HistoryItem& write, const api::Resource& workload) {
   return write.resource() == (workload.id.name == "deployments" ? "replicasets" : "pods");
 }
 
-// The writes that change a spec or how many pods are ready, each with the revisions as it left them.
+// The notes, and the writes that change a spec or how many pods are ready, each with the revisions as it left them.
 std::vector<std::string> TraceLines(const Cell& cell, const api::Resource& workload) {
   RevisionPicture picture;
-  for (const v1::HistoryItem& write : cell.earlier.items()) picture.Follow(write);
   std::vector<std::string> lines;
-  for (const v1::HistoryItem& write : cell.history.items()) {
+  auto note = cell.notes.begin();
+  const auto add_notes_before = [&](int64_t revision) {
+    for (; note != cell.notes.end() && note->after < revision; ++note) {
+      lines.push_back(api::JsonText({{"note", note->text}, {"sets", picture.ToJson()}}));
+    }
+  };
+  v1::History writes = cell.earlier;
+  writes.MergeFrom(cell.history);
+  for (const v1::HistoryItem& write : writes.items()) {
+    add_notes_before(ParseInteger(write.resource_version()).value_or(0));
     picture.Follow(write);
-    if (!IsTraced(write, workload)) continue;
+    if (note == cell.notes.begin() || !IsTraced(write, workload)) continue;
     api::JsonArray changes = TellingChanges(write);
     if (changes.empty() && write.type() == "MODIFIED" && write.verb() != "delete") continue;
     lines.push_back(api::JsonText({{"user", write.user()},
@@ -95,6 +104,7 @@ std::vector<std::string> TraceLines(const Cell& cell, const api::Resource& workl
                                    {"changes", std::move(changes)},
                                    {"sets", picture.ToJson()}}));
   }
+  add_notes_before(INT64_MAX);
   return lines;
 }
 

@@ -28,6 +28,14 @@ class Stopwatch {
   const Deadline began_ = After({});
 };
 
+std::string WhatTheCallerHears(const Result<client::RollbackReceipt>& receipt) {
+  if (!receipt.ok()) return "The caller gets an error: " + receipt.error().message;
+  std::string text =
+      receipt->pending ? "The caller hears only that its request is stored." : "The caller hears of success.";
+  for (const std::string& warning : receipt->warnings) text += " Warning: " + warning;
+  return text;
+}
+
 }  // namespace
 
 std::string Manifest::Text(std::string_view kind) const {
@@ -98,6 +106,7 @@ void Run::ControllerPass() {
 }
 
 void Run::RestartControllers() {
+  Tell("The controllers crash, lose the writes that they had planned, and start again.");
   controller_.emplace(cluster_, workload_.singular, fixes_);
   controller_idle_at_ = 0;
   cluster_.RestartControllers();
@@ -105,8 +114,20 @@ void Run::RestartControllers() {
 
 int64_t Run::Revision() { return cluster_.client().Do({client::Verb::kList, workload_.id, "default"})->revision; }
 
+void Run::BeginReplay() {
+  if (!notes_.empty()) return;
+  notes_.push_back(
+      {Revision(), fmt::format("At the start the template says {}, with {} ready.", TemplateImage(), Serving())});
+}
+
+void Run::Tell(std::string text) {
+  BeginReplay();
+  notes_.push_back({Revision(), std::move(text)});
+}
+
 void Run::Begin() {
   if (began_at_ != 0) return;
+  BeginReplay();
   began_at_ = Revision();
   tally_.first_generation = Generation();
   tally_.latency = {};
@@ -174,6 +195,7 @@ Result<client::RollbackReceipt> Run::RollBack(client::RollbackOrder order) {
   InterceptedClient caller(cluster_.client(),
                            [this](client::Request request) { return SendAsCaller(std::move(request)); });
   Result<client::RollbackReceipt> receipt = design_.Request(caller, order);
+  Tell(WhatTheCallerHears(receipt));
   if (receipt.ok()) {
     tally_.reply = receipt->pending ? Reply::kAccepted : Reply::kDone;
   } else {

@@ -30,6 +30,12 @@ bool IsServing(const core::v1::Pod& pod);
 // What the caller was told.
 enum class Reply { kNone, kDone, kAccepted, kRefused };
 
+// What a replay must tell that no write to the workload shows, such as a refusal or a crash.
+struct Note {
+  int64_t after = 0;  // A revision.
+  std::string text;
+};
+
 // Which order is played first, and so is the one that a good cell shows.
 enum class CallerGoes { kFirst, kLast };
 
@@ -51,6 +57,12 @@ class Run {
   // Steps the controller until it has nothing left to do.
   void ControllerPass();
   void RestartControllers();
+
+  // The replay shows all that follows. Begin calls this if nothing has.
+  void BeginReplay();
+  void Tell(std::string text);
+  // The first says how things stood when the replay began.
+  const std::vector<Note>& notes() const { return notes_; }
 
   // From here on, everything is measured. RollBack calls this if nothing has.
   void Begin();
@@ -111,6 +123,7 @@ class Run {
   std::optional<CallerGoes> interleaving_;
   std::deque<std::function<void()>> other_steps_;
   Tally tally_;
+  std::vector<Note> notes_;
 };
 
 }  // namespace skiff::lab

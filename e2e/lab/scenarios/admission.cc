@@ -51,6 +51,7 @@ webhooks:
       .value();
 
   run.Release({"app:1", "app:2"});
+  run.Tell("A webhook has added -pinned to the image of each ReplicaSet, so none has the Deployment's template.");
   std::ignore = run.RollBack();
   run.Finish();
   const size_t sets = run.cluster().replica_sets().List()->size();

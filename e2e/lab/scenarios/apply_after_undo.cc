@@ -12,7 +12,10 @@ Verdict PlayApplyAfterUndo(Run& run) {
   std::ignore = run.RollBack();
   run.Finish();
   if (!run.Restored()) return {false, "nothing was undone"};
-  if (!run.Apply(newer).ok()) return {false, "the apply conflicts"};
+  if (const Result<client::Response> applied = run.Apply(newer); !applied.ok()) {
+    run.Tell("The pipeline's apply is refused: " + applied.error().message);
+    return {false, "the apply conflicts"};
+  }
   run.ControllerPass();
   return {run.SettledOn("app:2"), run.Serving()};
 }

@@ -5,8 +5,10 @@ namespace {
 
 Verdict PlayControllerDown(Run& run) {
   run.Release({"app:1", "app:2"});
+  run.Tell("The deployment controller is away.");
   std::ignore = run.RollBack();
   const std::string meanwhile = fmt::format("template {}, {}", run.TemplateImage(), run.Serving());
+  run.Tell("The deployment controller returns.");
   run.Finish();
   return {run.SettledOn("app:1"), fmt::format("{}; then {}", meanwhile, run.Serving())};
 }

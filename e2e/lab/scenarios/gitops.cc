@@ -10,6 +10,7 @@ int SyncRepeatedly(Run& run, const Manifest& manifest) {
   int changes = 0;
   for (int sync = 0; sync < kSyncs; ++sync) {
     const int64_t before = run.Generation();
+    run.Tell(fmt::format("The tool applies its manifest: sync {} of {}.", sync + 1, kSyncs));
     run.Apply(manifest, true).value();
     changes += run.Generation() != before ? 1 : 0;
     run.ControllerPass();

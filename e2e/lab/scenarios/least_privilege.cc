@@ -1,3 +1,5 @@
+#include <set>
+
 #include "e2e/lab/scenario.h"
 
 namespace skiff::lab {
@@ -28,20 +30,27 @@ subjects: [{{kind: User, name: {1}}}])",
   return fmt::format("{} {}", verb, resource);
 }
 
-bool CallerMaySetImage(harness::Cluster& cluster, client::Request request) {
+bool CallerMaySetImage(Run& run, const client::Request& target) {
+  client::Request request = target;
   request.format = client::BodyFormat::kStrategicPatch;
   request.body = R"({"spec":{"template":{"spec":{"containers":[{"name":"app","image":"anything:1"}]}}}})";
   request.impersonate = {kCaller};
   request.dry_run = true;
-  return cluster.client().Do(std::move(request)).ok();
+  const Result<client::Response> response = run.cluster().client().Do(std::move(request));
+  run.Tell(fmt::format("With those rights, the caller tries to patch the image anything:1 into {}/{}, as a dry run. {}",
+                       target.resource.name, target.name,
+                       response.ok() ? "That is allowed." : "That is refused: " + response.error().message));
+  return response.ok();
 }
 
 Verdict PlayLeastPrivilege(Run& run) {
   harness::Cluster& cluster = run.cluster();
   run.Release({"app:1", "app:2"});
+  std::set<std::string> granted;
   std::string last_right;
   run.before_request = [&](client::Request& request) -> Result<> {
     last_right = GrantRightFor(cluster, request);
+    if (granted.insert(last_right).second) run.Tell(fmt::format("The caller is granted the right to {}.", last_right));
     request.impersonate = {kCaller};
     return {};
   };
@@ -49,8 +58,8 @@ Verdict PlayLeastPrivilege(Run& run) {
   run.Finish();
   if (!run.SettledOn("app:1")) return {false, last_right + " does not roll back"};
   const std::string set = cluster.replica_sets().List()->front().metadata().name();
-  const bool any_image = CallerMaySetImage(cluster, cluster.deployments().About(client::Verb::kPatch, "web")) ||
-                         CallerMaySetImage(cluster, cluster.replica_sets().About(client::Verb::kPatch, set));
+  const bool any_image = CallerMaySetImage(run, cluster.deployments().About(client::Verb::kPatch, "web")) ||
+                         CallerMaySetImage(run, cluster.replica_sets().About(client::Verb::kPatch, set));
   return {!any_image, fmt::format("{} {}", last_right, any_image ? "can run any image" : "can only roll back")};
 }
 

@@ -9,6 +9,7 @@ Verdict RetryAfterLostReply(Run& run, const client::RollbackOrder& order) {
   bool lost = false;
   run.before_request = [&](client::Request& request) -> Result<> {
     if (IsRead(request) || std::exchange(lost, true)) return {};
+    run.Tell("The caller's next write will be stored, but its reply will be lost.");
     v1::Fault fault;
     fault.set_user(kCaller);
     fault.set_effect("lost-reply");

@@ -9,6 +9,7 @@ Verdict PlayPaused(Run& run) {
     run.ControllerPass();
   };
   run.Release({"app:1", "app:2"});
+  run.BeginReplay();
   set_paused(true);
   const bool refused = !run.RollBack().ok();
   run.Finish();

@@ -9,6 +9,7 @@ Verdict PlayStuckUndo(Run& run) {
   };
   run.Release({"app:1"});
   const std::string before = serving_pods();
+  run.BeginReplay();
   run.Apply({"app:2-crash-loop"}).value();
   run.Meanwhile({}, CallerGoes::kLast);
   std::ignore = run.RollBack();
