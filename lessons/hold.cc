@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "client/typed.h"
 #include "lessons/webhook.h"
@@ -13,7 +13,9 @@
 namespace skiff::lessons {
 namespace {
 
-int OpenFolder(const std::filesystem::path& folder) { return open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC); }
+FileDescriptor OpenFolder(const std::filesystem::path& folder) {
+  return FileDescriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
 
 // Faults can only be cleared all at once, so the others are put back.
 Result<> ClearFaultsIn(const std::string& namespace_name, const v1::ControlState& state, client::Controls& controls) {
@@ -30,21 +32,16 @@ Result<> ClearFaultsIn(const std::string& namespace_name, const v1::ControlState
 
 Result<std::unique_ptr<Hold>> Hold::Take() {
   TemporaryFolder folder = SKIFF_TRY(TemporaryFolder::Create());
-  const int descriptor = OpenFolder(folder.path());
-  auto hold = std::make_unique<Hold>(std::move(folder), descriptor);
-  if (flock(descriptor, LOCK_EX | LOCK_NB) != 0) return SystemError("cannot lock " + hold->folder().string());
-  return hold;
+  FileDescriptor lock = OpenFolder(folder.path());
+  if (flock(lock.number(), LOCK_EX | LOCK_NB) != 0) return SystemError("cannot lock " + folder.path().string());
+  return std::make_unique<Hold>(std::move(folder), std::move(lock));
 }
 
 bool Hold::IsAlive(const std::filesystem::path& folder) {
-  const int descriptor = OpenFolder(folder);
-  if (descriptor < 0) return errno == EACCES;  // Another user's, who may still be at it.
-  const bool locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0;
-  close(descriptor);
-  return locked;
+  const FileDescriptor lock = OpenFolder(folder);
+  if (!lock.is_open()) return errno == EACCES;  // Another user's, who may still be at it.
+  return flock(lock.number(), LOCK_SH | LOCK_NB) != 0;
 }
-
-Hold::~Hold() { close(descriptor_); }
 
 Result<> ClearUpAfter(const std::string& lesson_name, client::Client& client, client::Controls& controls) {
   const std::string namespace_name = NamespaceOfLesson(lesson_name);

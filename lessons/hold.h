@@ -1,11 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <string>
 
 #include "base/file.h"
+#include "base/file_descriptor.h"
 #include "client/controls.h"
 #include "lessons/record.h"
 
@@ -20,15 +20,13 @@ class Hold {
   static Result<std::unique_ptr<Hold>> Take();
   static bool IsAlive(const std::filesystem::path& folder);
 
-  Hold(TemporaryFolder folder, int descriptor) : folder_(std::move(folder)), descriptor_(descriptor) {}
-  Hold(const Hold&) = delete;
-  ~Hold();
+  Hold(TemporaryFolder folder, FileDescriptor lock) : folder_(std::move(folder)), lock_(std::move(lock)) {}
 
   const std::filesystem::path& folder() const { return folder_.path(); }
 
  private:
   const TemporaryFolder folder_;
-  const int descriptor_;
+  const FileDescriptor lock_;
 };
 
 // Undoes it for one lesson, whoever holds that. The namespace stays, and so does the learner's place.

@@ -8,6 +8,7 @@
 #include <istream>
 #include <ostream>
 
+#include "base/grid.h"
 #include "base/text.h"
 #include "lessons/course.h"
 #include "lessons/session.h"
@@ -121,6 +122,7 @@ class Tutor {
       screen_.Prose(obeyed.error().message, Screen::kRed);
       OfferRedo("");
     }
+    if (!now().finished) screen_.Lines("To go on from here: kubectl-lite learn " + lesson_.name, Screen::kFaint);
     return {};
   }
 
@@ -285,18 +287,13 @@ Result<> ListLessons(const TerminalOptions& options, std::ostream& out) { return
 
 Result<> ListLessons(const TerminalOptions& options, const Records& records, std::ostream& out) {
   const Course course = SKIFF_TRY(LoadCourse(options.lessons_dir));
-  size_t width = 0;
-  size_t standing_width = std::string_view("PROGRESS").size();
-  for (const Lesson& lesson : course.lessons) {
-    width = std::max(width, lesson.name.size());
-    standing_width = std::max(standing_width, StandingIn(lesson, records).size());
-  }
-  Screen screen(out, options.color);
-  screen.Lines(fmt::format("{:{}}   MINUTES   {:{}}   TITLE", "NAME", width, "PROGRESS", standing_width));
+  Grid grid;
+  grid.Add({"NAME", "MINUTES", "PROGRESS", "TITLE"});
   for (const Lesson& each : course.lessons) {
-    screen.Lines(fmt::format("{:{}}   {:<7}   {:{}}   {}", each.name, width, each.minutes, StandingIn(each, records),
-                             standing_width, Printable(each.title)));
+    grid.Add({each.name, std::to_string(each.minutes), StandingIn(each, records), each.title});
   }
+  out << grid.Take();
+  Screen screen(out, options.color);
   screen.Gap();
   ShowMistakes(course, screen);
   screen.Lines("Start or resume one with: kubectl-lite learn NAME", Screen::kFaint);

@@ -27,6 +27,9 @@ export const RESTORER = 'system:restore';
 /** @param {Deed} deed */
 export const isPerson = ({ user }) => Boolean(user) && !user.startsWith('system:');
 
+/** @param {Deed} deed */
+const isLessonProgress = ({ changes }) => changes?.some(({ path }) => path.endsWith('lessons.skiff/record'));
+
 /** Whether somebody would look for it long after. @param {Write} write */
 export const isMemorable = (write) => (isPerson(write) || (write.user === RESTORER && write.resource !== 'pods'))
   && write.resource !== 'events' && write.subresource !== 'status';
@@ -111,7 +114,7 @@ export class Cluster {
     /** @param {Write} write */
     const inScope = (write) => (write.namespace
       ? write.namespace === (scope ?? write.namespace)
-      : SHARED_RESOURCES.includes(write.resource) || isOwn(write));
+      : SHARED_RESOURCES.includes(write.resource) || (isOwn(write) && !isLessonProgress(write)));
     const birth = this.writes.findLastIndex((write) => isOwn(write) && write.type === 'ADDED');
     this.#present = {
       scope,

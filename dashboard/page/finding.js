@@ -9,6 +9,7 @@ import { badge, button, command, counted, icon } from './widgets.js';
 /** @import {Pair} from './runs.js' */
 
 const CHANGES_SHOWN = 6;
+const ORDINAL_SUFFIXES = new Map(Object.entries({ one: 'st', two: 'nd', few: 'rd' }));
 
 /** What each fault does at the plan's write. */
 const STRIKES = new Map(Object.entries({
@@ -47,6 +48,9 @@ export function reportSummary({ plans, findings, seconds, notReached = 0, unconf
 /** @param {RunWrite} write */
 const subjectOf = ({ object, subresource }) => (subresource ? `${object}/${subresource}` : object);
 
+/** A narrow column then breaks a name after a slash. @param {string} name */
+const breakable = (name) => name.split(/(?<=\/)/).flatMap((part) => [part, h('wbr')]);
+
 /** @param {FieldChange} change */
 function fieldRow({ path, before, after }) {
   return h('span.change', {}, `${path} `, before && h('del', {}, before), before && after && ' → ',
@@ -59,13 +63,14 @@ function writeCell(pair, side, fault) {
   const other = side === 'disturbed' ? pair.undisturbed : pair.disturbed;
   const struck = side === 'disturbed' && isPlanned(pair)
     && h('span.strike', {}, icon('alert'), STRIKES.get(fault) ?? fault);
-  if (!write) return h('td.absent', {}, struck, h('span', {}, 'No such write'));
+  const chance = other?.varies === 'presence' && ', which varies by chance';
+  if (!write) return h('td.absent', {}, struck, h('span', {}, 'No such write', chance));
   // Only what tells the two apart, or else what an update changed. A new object's fields would fill the page.
   const all = pair.differs && other ? changesOnlyIn(write, other) : write.type === 'ADDED' ? [] : write.changes ?? [];
   const changes = all.slice(0, pair.differs ? CHANGES_SHOWN : 2);
   return h('td', {},
     h('span.what', {}, h(`span.who.${write.by === 'workload' ? 'person' : 'controller'}`, {}, write.by), ' ',
-      h('b', {}, write.verb), ` ${subjectOf(write)}`,
+      h('b', {}, write.verb), ' ', breakable(subjectOf(write)),
       write.type === 'ADDED' && write.verb !== 'create' && ' (created)',
       write.type === 'DELETED' && write.verb !== 'delete' && ' (gone)'),
     changes.map(fieldRow),
@@ -77,7 +82,8 @@ function writeCell(pair, side, fault) {
 function differenceInWords(pair) {
   if (!pair) return 'In this report both runs have the same writes. Replay the plan to see every request.';
   const write = writeOf(pair);
-  const deed = `the ${write.by}’s ${write.verb} of ${subjectOf(write)}`;
+  const suffix = ORDINAL_SUFFIXES.get(new Intl.PluralRules('en', { type: 'ordinal' }).select(write.count)) ?? 'th';
+  const deed = `the ${write.by}’s ${write.count}${suffix} ${write.verb} of ${subjectOf(write)}`;
   if (!pair.disturbed) return `The first difference: ${deed} never comes in the disturbed run.`;
   if (!pair.undisturbed) return `The first difference: ${deed} comes only in the disturbed run.`;
   return `The first difference: ${deed} writes something else in the disturbed run.`;

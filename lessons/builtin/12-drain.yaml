@@ -33,14 +33,15 @@ steps:
       The machine `${namespace}-old` is to be retired, and all 3 pods of `web` run on it. A **drain** cordons a node, so
       that it gets no new pods, and then **evicts** each pod there: it asks the API server for leave to delete it.
 
-      The owners of `web` have written a **PodDisruptionBudget** with `minAvailable: 3`. Drain the node.
+      The owners of `web` have written a **PodDisruptionBudget** with `minAvailable: 3`. Drain the node. Each drain here
+      gives up after a second, with an error if pods are left. In the page, **By node** shows where they are.
     do:
       - &drain {drain: "${namespace}-old"}
     goals:
       - {says: The node is cordoned, in: "node/${namespace}-old", match: {spec: {unschedulable: true}}}
     hints:
       - "`kubectl-lite get poddisruptionbudgets -n ${namespace}` shows how many disruptions are allowed."
-    question: This drain gave up after a second. With no timeout, and nothing else changed, when would it end?
+    question: With no timeout, and nothing else changed, when would this drain end?
     choices:
       - {text: Once new pods are ready elsewhere, why: "Nobody makes any. The ReplicaSet wants 3 pods, and has them."}
       - {text: Never, right: true, why: "3 are healthy and 3 are needed. A budget like this holds up many a cluster's upgrade."}
