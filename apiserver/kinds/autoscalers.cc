@@ -158,6 +158,8 @@ void ValidateAutoscalerSpec(const autoscaling::v2::HorizontalPodAutoscalerSpec& 
 
 template <typename T>
 class AutoscalerStatusStrategy : public TypedStrategy<T> {
+  bool RechecksNamePrefix() const override { return false; }
+
   void CheckStatus(const T& autoscaler, const T& /*old*/, const FieldPath& at) const override {
     at("currentReplicas").AtLeast(autoscaler.status().current_replicas(), 0);
     at("desiredReplicas").AtLeast(autoscaler.status().desired_replicas(), 0);

@@ -131,6 +131,8 @@ class LeaseStrategy final : public TypedStrategy<coordination::v1::Lease> {
       disabled.Drop(*lease.mutable_spec(), "preferredHolder", kGate, root("spec"));
   }
 
+  bool RechecksNamePrefix() const override { return false; }
+
   void Check(const Object& lease, const FieldPath& root) const override {
     if (lease.spec().has_lease_duration_seconds())
       root("spec.leaseDurationSeconds").AtLeast(lease.spec().lease_duration_seconds(), 1);

@@ -58,6 +58,8 @@ class DeploymentKindStrategy final : public Scalable<RevisionedStrategy<apps::v1
     return {};
   }
 
+  bool RechecksNamePrefix() const override { return false; }
+
   void Check(const Object& deployment, const FieldPath& root) const override {
     const apps::v1::DeploymentSpec& spec = deployment.spec();
     const FieldPath at = root("spec");
@@ -81,6 +83,8 @@ class DeploymentKindStrategy final : public Scalable<RevisionedStrategy<apps::v1
 
 class ReplicaSetStrategy final : public Scalable<WorkloadStrategy<apps::v1::ReplicaSet>> {
   void SetDefaults(Object& set) const override { DefaultReplicated(*set.mutable_spec()); }
+
+  bool RechecksNamePrefix() const override { return false; }
 
   void Check(const Object& set, const FieldPath& root) const override {
     root("spec.replicas").AtLeast(set.spec().replicas(), 0);

@@ -122,6 +122,8 @@ class DeviceSliceStrategy final : public Ruled<SpecStrategy<resource::v1::Resour
   DeviceSliceStrategy() : Ruled(api::CheckDnsSubdomain, kDeviceKindTraits) {}
 
  private:
+  bool RechecksNamePrefix() const override { return false; }
+
   void Check(const Object& slice, const FieldPath& root) const override {
     Ruled::Check(slice, root);
     ValidateDeviceSlice(slice.spec(), root("spec"));

@@ -196,6 +196,8 @@ class CronJobStrategy final : public SpecStrategy<batch::v1::CronJob> {
         root("spec.jobTemplate.spec.template.spec"));
   }
 
+  bool RechecksNamePrefix() const override { return false; }
+
   void Check(const Object& cron, const FieldPath& root) const override {
     const batch::v1::CronJobSpec& spec = cron.spec();
     const FieldPath at = root("spec");

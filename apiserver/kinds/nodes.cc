@@ -77,6 +77,8 @@ class PriorityClassStrategy final : public TypedStrategy<scheduling::v1::Priorit
     return {};
   }
 
+  bool RechecksNamePrefix() const override { return false; }
+
   void Check(const Object& priority, const FieldPath& root) const override {
     if (priority.metadata().name().starts_with("system-")) {
       const SystemPriorityClass* known = FindSystemPriorityClass(priority.metadata().name());
@@ -122,6 +124,8 @@ class DisruptionBudgetStrategy final : public SpecStrategy<policy::v1::PodDisrup
   DisruptionBudgetStrategy() : SpecStrategy({.update_needs_version = true}, api::CheckPathSegment) {}
 
  private:
+  bool RechecksNamePrefix() const override { return false; }
+
   void Check(const Object& budget, const FieldPath& root) const override {
     const policy::v1::PodDisruptionBudgetSpec& spec = budget.spec();
     const FieldPath at = root("spec");

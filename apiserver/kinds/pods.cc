@@ -348,6 +348,8 @@ class PodTemplateStrategy final : public TypedStrategy<core::v1::PodTemplate> {
     return {};
   }
 
+  bool RechecksNamePrefix() const override { return false; }
+
   void Check(const Object& object, const FieldPath& root) const override {
     ValidatePodTemplate(object.template_(), root("template"));
   }

@@ -84,6 +84,8 @@ class ResourceQuotaStrategy final : public TypedStrategy<core::v1::ResourceQuota
     DefaultResourceList(*quota.mutable_status()->mutable_used());
   }
 
+  bool RechecksNamePrefix() const override { return false; }
+
   void Check(const Object& quota, const FieldPath& root) const override {
     const core::v1::ResourceQuotaSpec& spec = quota.spec();
     ValidateQuotaAmounts(spec.hard(), root("spec.hard"));

@@ -21,6 +21,8 @@ class IpAddressStrategy final : public Ruled<TypedStrategy<networking::v1::IPAdd
 };
 
 class ServiceCidrStrategy final : public Ruled<TypedStrategy<networking::v1::ServiceCIDR>> {
+  bool RechecksNamePrefix() const override { return false; }
+
   void Check(const Object& object, const FieldPath& root) const override {
     Ruled::Check(object, root);
     const auto& cidrs = object.spec().cidrs();

@@ -197,6 +197,8 @@ class ServiceStrategy final : public TypedStrategy<core::v1::Service> {
     });
   }
 
+  bool RechecksNamePrefix() const override { return false; }
+
   void Check(const Object& service, const FieldPath& root) const override {
     const core::v1::ServiceSpec& spec = service.spec();
     const FieldPath at = root("spec");

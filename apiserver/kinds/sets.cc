@@ -74,6 +74,8 @@ class StatefulSetStrategy final : public Scalable<RevisionedStrategy<apps::v1::S
                   "MaxUnavailableStatefulSet", root("spec.updateStrategy.rollingUpdate"));
   }
 
+  bool RechecksNamePrefix() const override { return false; }
+
   void Check(const Object& set, const FieldPath& root) const override {
     const apps::v1::StatefulSetSpec& spec = set.spec();
     const FieldPath at = root("spec");
@@ -146,6 +148,8 @@ class DaemonSetStrategy final : public RevisionedStrategy<apps::v1::DaemonSet> {
     (*set.mutable_metadata()->mutable_annotations())[key] = std::to_string(count);
     return RevisionedStrategy::PrepareObject(set, old, change);
   }
+
+  bool RechecksNamePrefix() const override { return false; }
 
   void Check(const Object& set, const FieldPath& root) const override {
     const FieldPath at = root("spec");

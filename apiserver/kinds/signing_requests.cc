@@ -3,6 +3,7 @@
 #include "api/conditions.h"
 #include "apiserver/kinds/strategies.h"
 #include "apiserver/registry/registry.h"
+#include "apiserver/validation/name_prefix.h"
 #include "net/tls/signing_request.h"
 #include "proto/certificates/v1/signing_request.pb.h"
 
@@ -130,6 +131,7 @@ class SigningRequestStrategy final : public Strategy {
     const auto& request = static_cast<const Object&>(*change.object);
     ValidateMetadata(change, api::CheckPathSegment, root);
     if (const auto* old = static_cast<const Object*>(change.old)) {
+      ValidateNamePrefix(change, api::CheckPathSegment, root);
       ValidateSigningConditions(request.status(), old->status(), Approves(change), root("status"));
       ValidateIssuedCertificate(request.status(), old->status(), root("status.certificate"));
     } else {

@@ -39,6 +39,8 @@ class CsiDriverStrategy final : public TypedStrategy<storage::v1::CSIDriver> {
     return {};
   }
 
+  bool RechecksNamePrefix() const override { return false; }
+
   void Check(const Object& driver, const FieldPath& root) const override {
     const storage::v1::CSIDriverSpec& spec = driver.spec();
     root("spec.fsGroupPolicy").OneOf(spec.fs_group_policy(), {"File", "None", "ReadWriteOnceWithFSType"});

@@ -6,6 +6,7 @@
 
 #include "apiserver/kinds/disabled_fields.h"
 #include "apiserver/registry/strategy.h"
+#include "apiserver/validation/name_prefix.h"
 #include "apiserver/validation/ratcheting.h"
 #include "apiserver/validation/validation.h"
 
@@ -65,6 +66,8 @@ class TypedStrategy : public Strategy {
     CheckUpdate(object, old, root);
   }
   virtual void CheckStatus(const T& /*object*/, const T& /*old*/, const FieldPath& /*status*/) const {}
+  // Whether generateName must be valid in an update too. Kubernetes checks it only at creation for some kinds.
+  virtual bool RechecksNamePrefix() const { return true; }
   virtual void Warn(const T& /*object*/, const T* /*old*/, Call& /*call*/) const {}
 
  private:
@@ -77,6 +80,7 @@ class TypedStrategy : public Strategy {
     std::vector<Cause> causes;
     const FieldPath root(causes);
     const T& object = Typed(*change.object);
+    if (change.old != nullptr && RechecksNamePrefix()) ValidateNamePrefix(change, name_check_, root);
     ValidateMetadata(change, name_check_, root);
     if (WritesStatus(change)) {
       CheckStatus(object, *Old(change), root("status"));

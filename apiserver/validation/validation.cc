@@ -7,6 +7,7 @@
 #include "api/codec.h"
 #include "api/json.h"
 #include "api/managed/manager_name.h"
+#include "apiserver/validation/name_prefix.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {
@@ -64,24 +65,6 @@ std::string_view CheckConditionReason(std::string_view reason) {
   const bool valid = std::isalpha(static_cast<unsigned char>(reason.front())) != 0 && in_word(reason.back()) &&
                      std::ranges::all_of(reason, [&](char c) { return in_word(c) || c == ',' || c == ':'; });
   return valid ? "" : "must start with a letter, and have only letters, digits, '_', ',' and ':', as in NotReady";
-}
-
-bool MustCheckNamePrefix(const Change& change) {
-  static constexpr std::string_view kCheckedOnlyWhenNew[] = {
-      "CronJob",       "CSIDriver",           "DaemonSet",   "Deployment",    "HorizontalPodAutoscaler",
-      "Lease",         "PodDisruptionBudget", "PodTemplate", "PriorityClass", "ReplicaSet",
-      "ResourceQuota", "ResourceSlice",       "Service",     "ServiceCIDR",   "StatefulSet"};
-  if (change.old == nullptr) return true;
-  return api::MetadataOf(*change.object).generate_name() != api::MetadataOf(*change.old).generate_name() &&
-         !change.resource.type.unstructured() && !Contains(kCheckedOnlyWhenNew, change.resource.type.kind);
-}
-
-void ValidateNamePrefix(const meta::v1::ObjectMeta& metadata, api::NameCheck check, const FieldPath& at) {
-  std::string prefix = metadata.generate_name();
-  if (prefix.empty()) return;
-  // More will follow the dash. Kubernetes masks two characters with one, so the longest name and a dash will do.
-  if (prefix.size() > 1 && prefix.ends_with('-')) prefix.replace(prefix.size() - 2, 2, "a");
-  if (const auto why = check(prefix); !why.empty()) at("generateName").Invalid(metadata.generate_name(), why);
 }
 
 void ValidateNewName(const meta::v1::ObjectMeta& metadata, api::NameCheck check, const FieldPath& at) {
@@ -290,8 +273,8 @@ void ValidateConditions(const google::protobuf::RepeatedPtrField<meta::v1::Condi
 void ValidateMetadata(const Change& change, api::NameCheck name_check, const FieldPath& root) {
   const meta::v1::ObjectMeta& metadata = api::MetadataOf(*change.object);
   const FieldPath at = root("metadata");
-  if (MustCheckNamePrefix(change)) ValidateNamePrefix(metadata, name_check, at);
   if (change.old == nullptr) {
+    ValidateNamePrefix(change, name_check, root);
     ValidateNewName(metadata, name_check, at);
     at("generation").AtLeast(metadata.generation(), 0);
     if (change.resource.namespaced) at("namespace").PresentAnd(metadata.namespace_(), api::CheckDnsLabel);
