@@ -9,6 +9,7 @@
 #include "backup/routes.h"
 #include "base/file.h"
 #include "client/https.h"
+#include "client/retry.h"
 
 namespace skiff {
 namespace {
@@ -23,7 +24,7 @@ Result<net::HttpClient> BackupClient(const std::string& kubeconfig) {
 }
 
 Result<net::HttpResponse> SendForBackup(const net::HttpClient& server, const net::HttpRequest& request) {
-  return client::Successful(server.Send(request, After(kBackupPatience)));
+  return client::RetryPolicy().Run([&] { return client::Successful(server.Send(request, After(kBackupPatience))); });
 }
 
 Result<std::string> ReadBackupFile(const std::string& file) {

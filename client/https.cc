@@ -49,8 +49,10 @@ Result<net::HttpResponse> Successful(Result<net::HttpResponse> reply) {
   if (!reply.ok() || reply->status / 100 == 2) return reply;
   const api::Json status = api::ParseJson(reply->body).value_or(nullptr);
   const std::string_view message = api::TextAt(status, "message");
-  if (message.empty()) return Fail(ReasonForHttpStatus(reply->status), "the server answered {}", reply->status);
-  return Fail(ReasonNamed(api::TextAt(status, "reason")), "{}", message);
+  Error error = message.empty() ? Fail(ReasonForHttpStatus(reply->status), "the server answered {}", reply->status)
+                                : Fail(ReasonNamed(api::TextAt(status, "reason")), "{}", message);
+  error.details.retry_after_seconds = ParseInteger<int>(net::Header(reply->headers, "Retry-After")).value_or(0);
+  return error;
 }
 
 }  // namespace skiff::client

@@ -73,6 +73,7 @@ class Replica {
 
  private:
   class Watcher;
+  friend class ReplicaLocksTest;
 
   struct Slot {
     std::string key;

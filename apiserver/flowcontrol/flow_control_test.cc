@@ -63,6 +63,15 @@ TEST(InflightLimiterTest, BoundsTheBytesThatOneUserHolds) {
   EXPECT_TRUE(seat_of(1).Hold(1).ok());
 }
 
+TEST(InflightLimiterTest, BoundsTheBytesThatAllUsersHold) {
+  InflightLimiter limiter({.bytes = 100});
+  std::vector<InflightLimiter::Seat> seats;
+  for (uint64_t user = 1; user <= 4; ++user) {
+    seats.push_back(limiter.Admit(RequestKind::kReadOnly, {user, user}).value());
+    EXPECT_EQ(seats.back().Hold(70).ok(), user < 4);
+  }
+}
+
 TEST(RecentCostsTest, OverlooksOneBriefOverrunAndTellsBriefFromSlow) {
   constexpr uint64_t kSort = 0x123456789abcdef;
   RecentCosts costs;

@@ -26,7 +26,6 @@ namespace skiff::apiserver {
 namespace {
 
 constexpr int kMaxStreamsPerConnection = 4096;
-constexpr auto kFirstMessageTimeout = std::chrono::seconds(30);
 constexpr auto kGrpcShutdownGrace = std::chrono::milliseconds(500);
 
 // Can keep its call alive, so that nobody needs to wait for it.
@@ -88,7 +87,8 @@ grpc::ByteBuffer BufferSharing(const std::vector<Bytes>& pieces) {
 class ServerCall final : public GrpcExchange, public std::enable_shared_from_this<ServerCall> {
  public:
   // Waits for a client's call. False once the server has shut down.
-  bool Accept(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue& queue) {
+  bool Accept(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue& queue,
+              std::chrono::milliseconds first_message_timeout) {
     context_.AsyncNotifyWhenDone(end_.tag());
     end_.KeepAlive(shared_from_this());
     service.RequestCall(&context_, &stream_, &queue, &queue, step_.tag());
@@ -96,7 +96,7 @@ class ServerCall final : public GrpcExchange, public std::enable_shared_from_thi
       end_.KeepAlive(nullptr);  // A call that never began never ends.
       return false;
     }
-    read_deadline_ = After(kFirstMessageTimeout);
+    read_deadline_ = After(first_message_timeout);
     for (const auto& [key, value] : context_.client_metadata()) {
       metadata_.emplace_back(std::string(key.begin(), key.end()), std::string(value.begin(), value.end()));
       if (metadata_.back().first == rpc::kLongTrailersKey) trailer_bytes_ = rpc::kLongTrailerBytes;
@@ -194,7 +194,9 @@ std::shared_ptr<grpc::ServerCredentials> GrpcCredentials(const GrpcServerOptions
 class GrpcRuntime {
  public:
   GrpcRuntime(const GrpcServerOptions& options, const GrpcBackend& backend, const std::vector<Loop*>& loops)
-      : backend_(backend), max_calls_(std::min(options.max_calls, MaxFibers() * 7 / 8)) {
+      : backend_(backend),
+        max_calls_(std::min(options.max_calls, MaxFibers() * 7 / 8)),
+        first_message_timeout_(options.first_message_timeout) {
     rpc::QuietenLibraries();
     grpc::ServerBuilder builder;
     builder.SetMaxReceiveMessageSize(rpc::kMaxRequestBytes);
@@ -240,7 +242,7 @@ class GrpcRuntime {
 
  private:
   void AcceptCalls(Loop& loop) {
-    for (auto call = std::make_shared<ServerCall>(); call->Accept(service_, *queue_);
+    for (auto call = std::make_shared<ServerCall>(); call->Accept(service_, *queue_, first_message_timeout_);
          call = std::make_shared<ServerCall>()) {
       const Result<> launched = Recovering([&] { return Launch(loop, call); });
       if (!launched.ok()) call->Finish(launched);
@@ -263,6 +265,7 @@ class GrpcRuntime {
 
   const GrpcBackend backend_;
   const size_t max_calls_;
+  const std::chrono::milliseconds first_message_timeout_;
   const size_t max_descriptor_ = net::RaiseOpenFileLimit() * 7 / 8;
   std::atomic<size_t> calls_ = 0;
   Cancellation stopping_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <string>
@@ -36,6 +37,7 @@ struct GrpcServerOptions {
   FlowControl* flow_control = nullptr;
   SharedHistory history;
   size_t max_calls = 20000;  // Of all connections, each of which has a fiber. Lowered to fit the limits on memory.
+  std::chrono::milliseconds first_message_timeout = std::chrono::seconds(30);
 };
 
 // The gRPC front. Start only opens the port: the gRPC library, with its threads and memory, is set up when the

@@ -30,9 +30,8 @@ Result<std::vector<AdmissionPlugin::Reservation>> ReserveForChange(Change& chang
 }  // namespace
 
 Result<client::Response> Attempt::UntilCommitted(Registry& registry, Call& call, const Kind& kind,
-                                                 const std::function<Outcome(Attempt&)>& body) {
-  // Someone wins each round, so only a writer that is far slower than a busy rival runs out of time.
-  const Deadline give_up = After(std::chrono::seconds(30));
+                                                 const std::function<Outcome(Attempt&)>& body, Duration patience) {
+  const Deadline give_up = After(patience);
   do {
     Attempt attempt(registry, call, kind);
     if (call.planned_at != 0 && call.planned_at < registry.store().rewritten_at()) {

@@ -17,9 +17,11 @@ class Attempt {
   // The answer; or nothing if another write got there first, and the request should be tried again.
   using Outcome = Result<std::optional<client::Response>>;
 
-  // Runs `body` on a new attempt until one of them is not overtaken.
+  // Runs `body` on a new attempt until one of them is not overtaken. Someone wins each round, so only a writer that is
+  // far slower than a busy rival runs out of patience.
   static Result<client::Response> UntilCommitted(Registry& registry, Call& call, const Kind& kind,
-                                                 const std::function<Outcome(Attempt&)>& body);
+                                                 const std::function<Outcome(Attempt&)>& body,
+                                                 Duration patience = std::chrono::seconds(30));
 
   Registry& registry() const { return change_.registry; }
   Call& call() const { return change_.call; }

@@ -56,28 +56,33 @@ class RemoteLog final : public LogStream {
 
 class RemoteClient final : public Client {
  public:
-  explicit RemoteClient(rpc::Channel& channel) : channel_(channel) {}
+  RemoteClient(rpc::Channel& channel, const RetryPolicy& retries) : channel_(channel), retries_(retries) {}
 
   Result<Response> Do(Request request) override {
     if (request.verb == Verb::kWatch) return Fail(Reason::kBadRequest, "a watch is opened with OpenWatch");
     const std::string method = fmt::format("Objects/{}", rpc::MethodFor(request));
     const Identity impersonate = std::exchange(request.impersonate, {});
+    const bool evicts = request.subresource == "eviction";
+    const v1::ObjectRequest message = rpc::ToMessage(std::move(request));
     v1::ObjectReply reply;
-    SKIFF_TRY(channel_.Call(method, rpc::ToMessage(std::move(request)), reply, impersonate));
+    const auto call = [&] { return channel_.Call(method, message, reply, impersonate); };
+    SKIFF_TRY(evicts ? call() : retries_.Run(call));
     return rpc::FromMessage(std::move(reply));
   }
 
   Result<std::unique_ptr<Watch>> OpenWatch(Request request) override {
     const Identity impersonate = std::exchange(request.impersonate, {});
-    auto watch =
-        std::make_unique<RemoteWatch>(channel_.Start("Objects/Watch", rpc::ToMessage(std::move(request)), impersonate));
-    SKIFF_TRY(watch->Next(kNever));  // The empty batch that says it is in place.
-    return watch;
+    const v1::ObjectRequest message = rpc::ToMessage(std::move(request));
+    return retries_.Run([&]() -> Result<std::unique_ptr<Watch>> {
+      auto watch = std::make_unique<RemoteWatch>(channel_.Start("Objects/Watch", message, impersonate));
+      SKIFF_TRY(watch->Next(kNever));  // The empty batch that says it is in place.
+      return watch;
+    });
   }
 
   Result<std::vector<api::Resource>> Discover() override {
     v1::Discovery discovery;
-    SKIFF_TRY(channel_.Call("Objects/Discover", v1::DiscoverRequest(), discovery, {}));
+    SKIFF_TRY(retries_.Run([&] { return channel_.Call("Objects/Discover", v1::DiscoverRequest(), discovery, {}); }));
     std::vector<api::Resource> resources;
     for (const v1::Discovery::Resource& resource : discovery.resources())
       resources.push_back(rpc::FromMessage(resource));
@@ -89,18 +94,21 @@ class RemoteClient final : public Client {
     v1::LogRequest request = rpc::ToMessage(options);
     request.set_namespace_(namespace_name);
     request.set_name(pod);
-    auto log = std::make_unique<RemoteLog>(channel_.Start("Objects/Log", request, {}));
-    SKIFF_TRY(log->Read());  // The empty chunk that says it is open.
-    return log;
+    return retries_.Run([&]() -> Result<std::unique_ptr<LogStream>> {
+      auto log = std::make_unique<RemoteLog>(channel_.Start("Objects/Log", request, {}));
+      SKIFF_TRY(log->Read());  // The empty chunk that says it is open.
+      return log;
+    });
   }
 
  private:
   rpc::Channel& channel_;
+  const RetryPolicy& retries_;
 };
 
 class RemoteControls final : public Controls {
  public:
-  explicit RemoteControls(rpc::Channel& channel) : channel_(channel) {}
+  RemoteControls(rpc::Channel& channel, const RetryPolicy& retries) : channel_(channel), retries_(retries) {}
 
   Result<v1::ControlState> State() override { return Ask<v1::ControlState>("GetState", v1::Nothing()); }
 
@@ -156,7 +164,7 @@ class RemoteControls final : public Controls {
   template <typename Reply>
   Result<Reply> Ask(std::string_view method, const api::Message& request) {
     Reply reply;
-    SKIFF_TRY(channel_.Call(fmt::format("Control/{}", method), request, reply, {}));
+    SKIFF_TRY(retries_.Run([&] { return channel_.Call(fmt::format("Control/{}", method), request, reply, {}); }));
     return reply;
   }
 
@@ -166,26 +174,33 @@ class RemoteControls final : public Controls {
   }
 
   rpc::Channel& channel_;
+  const RetryPolicy& retries_;
 };
 
 class GrpcConnection final : public Connection {
  public:
-  explicit GrpcConnection(std::unique_ptr<rpc::Channel> channel) : channel_(std::move(channel)) {}
+  GrpcConnection(std::unique_ptr<rpc::Channel> channel, RetryPolicy retries)
+      : channel_(std::move(channel)), retries_(std::move(retries)) {}
 
   Client& client() override { return client_; }
   Controls& controls() override { return controls_; }
 
  private:
   const std::unique_ptr<rpc::Channel> channel_;
-  RemoteClient client_{*channel_};
-  RemoteControls controls_{*channel_};
+  const RetryPolicy retries_;
+  RemoteClient client_{*channel_, retries_};
+  RemoteControls controls_{*channel_, retries_};
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Connection>> Connect(const Kubeconfig& config, const std::string& agent) {
+  return Connect(config, agent, {});
+}
+
+Result<std::unique_ptr<Connection>> Connect(const Kubeconfig& config, const std::string& agent, RetryPolicy retries) {
   std::unique_ptr<rpc::Channel> channel = SKIFF_TRY(rpc::Channel::Open(config, agent));
-  return std::make_unique<GrpcConnection>(std::move(channel));
+  return std::make_unique<GrpcConnection>(std::move(channel), std::move(retries));
 }
 
 }  // namespace skiff::client

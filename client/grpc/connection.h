@@ -7,6 +7,7 @@
 #include "client/client.h"
 #include "client/controls.h"
 #include "client/kubeconfig.h"
+#include "client/retry.h"
 
 namespace skiff::client {
 
@@ -22,5 +23,7 @@ class Connection {
 // Dials on the first call, and again whenever the server has gone away; meanwhile calls fail with
 // kServiceUnavailable. `agent` is the default field manager.
 Result<std::unique_ptr<Connection>> Connect(const Kubeconfig& config, const std::string& agent);
+// The policy holds for every call but an eviction, whose 429 is an answer that its caller waits on in its own way.
+Result<std::unique_ptr<Connection>> Connect(const Kubeconfig& config, const std::string& agent, RetryPolicy retries);
 
 }  // namespace skiff::client

@@ -44,7 +44,7 @@ class GrpcDriver final : public Driver {
 }  // namespace
 
 Result<std::unique_ptr<Driver>> ConnectGrpc(const client::Kubeconfig& config) {
-  return std::make_unique<GrpcDriver>(SKIFF_TRY(client::Connect(config, "skiff-bench")));
+  return std::make_unique<GrpcDriver>(SKIFF_TRY(client::Connect(config, "skiff-bench", {.max_retries = 0})));
 }
 
 }  // namespace skiff::bench

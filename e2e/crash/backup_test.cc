@@ -61,6 +61,8 @@ TEST_F(BackupTest, ABadFileIsNamedAndChangesNothing) {
     EXPECT_EQ(refused.status, 1);
     EXPECT_THAT(refused.output, HasSubstr(file_));
   }
+  std::filesystem::resize_file(file_, (size_t{1} << 30) + 1);
+  EXPECT_THAT(Run("restore", server, file_).output, HasSubstr("a file of up to 1024 MiB"));
   EXPECT_TRUE(Listed(server, kConfigMaps, "metadata.uid").contains("kept"));
 
   WritePrivateFile(file_, whole).value();

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <fstream>
+
 #include "base/text.h"
 #include "client/grpc/connection.h"
 #include "client/https.h"
@@ -27,6 +29,25 @@ TEST(OpenFileLimitTest, GrpcConnectionsLeaveRoomForHttps) {
             200);
 }
 
+TEST(AddressSpaceLimitTest, MallocReservesNoArenasThatWouldUseItUp) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer has its own malloc";
+#endif
+  // Each arena but the first is 64 MiB, of which the part that is not in use yet cannot be accessed.
+  const auto arenas_under = [](const std::string& limit) {
+    const std::unique_ptr<bench::Launch> launch = LaunchUnderUlimit(limit);
+    std::ifstream maps(fmt::format("/proc/{}/maps", launch->process().pid()));
+    int arenas = 0;
+    for (std::string line; std::getline(maps, line);) {
+      const size_t bytes = std::stoull(line.substr(line.find('-') + 1), nullptr, 16) - std::stoull(line, nullptr, 16);
+      if (line.find(" ---p ") != std::string::npos && bytes > (32 << 20)) ++arenas;
+    }
+    return arenas;
+  };
+  EXPECT_EQ(arenas_under("-v 2000000"), 0);
+  EXPECT_EQ(arenas_under("-v 2200000"), 1);
+}
+
 // The parameter is for `ulimit`. Half of it is for stacks, of which there are then 300 or 600.
 using MemoryLimitTest = ::testing::TestWithParam<std::string>;
 INSTANTIATE_TEST_SUITE_P(, MemoryLimitTest, ::testing::Values("-d 614400", "-v 1228800"));
@@ -37,7 +58,7 @@ TEST_P(MemoryLimitTest, WatchesAndIdleConnectionsAreServedOrRefused) {
 #endif
   const std::unique_ptr<bench::Launch> launch = LaunchUnderUlimit(GetParam());
   const client::Kubeconfig config = *client::LoadKubeconfig(launch->kubeconfig());
-  const auto remote = *client::Connect(config, "flooder");
+  const auto remote = *client::Connect(config, "flooder", {.max_retries = 0});
   const net::HttpClientOptions options = *client::HttpOptionsFor(config);
   const net::HttpClient http(options);
 

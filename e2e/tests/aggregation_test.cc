@@ -19,7 +19,9 @@ using apiregistration::v1::APIService;
 // An extension server on loopback, behind the Service "extension".
 class Aggregation : public HttpsCluster {
  protected:
-  Aggregation() {
+  static constexpr size_t kMaxStreams = 8;
+
+  Aggregation() : HttpsCluster(kMaxStreams) {
     const net::KeyPair& authority = net::TestCredentials::Get().authority;
     const net::KeyPair own = net::IssueServerCertificate(authority, {"extension.default.svc"}).value();
     const auto trust = cluster_.Objects<core::v1::ConfigMap>("kube-system").Get("extension-apiserver-authentication");
@@ -124,6 +126,16 @@ TEST_F(Aggregation, SendsOnWhatIsAuthorizedInTheUsersName) {
   EXPECT_EQ(watch->ReadLine(Patience()).value(), "first");
   watch->Cancel();
   EXPECT_TRUE(watch_ended_.Wait(Patience()));
+}
+
+TEST_F(Aggregation, RequestsThatHangThereAreLimitedAndTakeNoSeatsFromOwnKinds) {
+  ASSERT_EQ(Register("v1", "example.test"), "Passed");
+  std::vector<std::unique_ptr<net::HttpReply>> hanging;
+  while (hanging.size() < kMaxStreams)
+    hanging.push_back(http_.Open({.target = hats_ + "?watch=1"}, Patience()).value());
+  EXPECT_EQ(hanging.back()->status(), 200);
+  EXPECT_EQ(Send("GET", hats_).status, 429);
+  EXPECT_EQ(Send("GET", "/api/v1/pods").status, 200);
 }
 
 TEST_F(Aggregation, FollowsWhetherTheServerAnswers) {

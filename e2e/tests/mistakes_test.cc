@@ -58,6 +58,17 @@ TEST_F(MistakesTest, ALargePodCountsAsSeveral) {
   EXPECT_EQ(Pods(), 0U);
 }
 
+TEST_F(MistakesTest, ClaimTemplatesMakeAPodLarger) {
+  std::string claims;
+  for (int i = 0; i < 8; ++i) {
+    claims += fmt::format("{{metadata: {{name: c{}}}, spec: {}}},", i,
+                          "{accessModes: [ReadWriteOnce], resources: {requests: {storage: 1}}}");
+  }
+  Apply("apps/v1 StatefulSet",
+        "selector: {matchLabels: {app: web}}, replicas: 4, volumeClaimTemplates: [" + claims + "]");
+  EXPECT_THAT(Failure("statefulset"), HasSubstr("with such large pods is 3;"));
+}
+
 TEST_F(MistakesTest, AJobsEndedPodsCountTowardTheLimit) {
   Apply("batch/v1 Job", "completions: 2000000000", "sim.skiff/exit-after: 1s");
   Lite("clock advance 1m");

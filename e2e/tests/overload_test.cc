@@ -82,6 +82,7 @@ TEST_F(OverloadTest, PastTheLimitOnlyTheFlooderIsRefused) {
   const net::HttpResponse refused = Ask({.target = kConfigMaps});
   EXPECT_EQ(refused.status, 429);
   EXPECT_EQ(net::Header(refused.headers, "Retry-After"), "1");
+  EXPECT_EQ(client::Successful(refused).error().details.retry_after_seconds, 1);
   EXPECT_EQ(Ask({.target = kConfigMaps, .headers = {{"Impersonate-User", "ann"}}}).status, 403);
   EXPECT_EQ(Ask({.target = "/readyz"}).status, 200);
 
@@ -94,7 +95,7 @@ TEST_F(OverloadTest, PastTheLimitOnlyTheFlooderIsRefused) {
   ASSERT_TRUE(AwaitMetric("apiserver_current_inflight_requests{request_kind=\"readOnly\"} 4"));
   EXPECT_EQ(Ask({.target = "/api/v1/pods"}).status, 429);
   EXPECT_EQ(Ask({.target = "/apis/coordination.k8s.io/v1/namespaces/default/leases/a"}).status, 404);
-  const auto remote = client::Connect(config_, "tester").value();
+  const auto remote = client::Connect(config_, "tester", {.max_retries = 0}).value();
   client::Request list = cluster_->pods().About(client::Verb::kList);
   EXPECT_TRUE(remote->client().Do(list).Is(Reason::kTooManyRequests));
   list.impersonate.name = "system:serviceaccount:kube-system:replicaset-controller";
@@ -106,6 +107,26 @@ TEST_F(OverloadTest, PastTheLimitOnlyTheFlooderIsRefused) {
   EXPECT_EQ(second->status(), 200);
   EXPECT_EQ(watch()->status(), 429);
   cluster_.reset();  // It does not wait for the delays.
+}
+
+TEST_F(OverloadTest, ControlsThatWaitAreLimitedOnBothFronts) {
+  Start();
+  Delay("replicasets");
+  cluster_->deployments().Create(DeploymentOf("web", 1)).value();
+  const net::HttpRequest settle{"POST", "/skiff/v1/settle?timeout=1h"};
+  const auto remote = client::Connect(config_, "tester", {.max_retries = 0}).value();
+  Loop flood;
+  for (int i = 0; i < 100; ++i) {
+    flood.Spawn([&] { EXPECT_NE(http_->Send(settle, kNever).value_or({503}).status, 429); });
+    flood.Spawn([&] { EXPECT_FALSE(remote->controls().Settle(1h).Is(Reason::kTooManyRequests)); });
+  }
+  if (AwaitMetric("apiserver_current_inflight_requests{request_kind=\"control\"} 200")) {
+    EXPECT_EQ(Ask(settle).status, 429);
+    EXPECT_TRUE(remote->controls().Settle(1s).Is(Reason::kTooManyRequests));
+  } else {
+    ADD_FAILURE() << "the settles are not counted";
+  }
+  cluster_.reset();
 }
 
 TEST_F(OverloadTest, ClientsThatDoNotReadHoldNoCopyEach) {

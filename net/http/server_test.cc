@@ -84,6 +84,15 @@ TEST(HttpServer, GivesUpOnAHalfSentRequest) {
   }
 }
 
+TEST(HttpServer, ClosesAnIdleConnection) {
+  const Served served({.idle_timeout = 1ms, .handle = EchoBody});
+  const auto idle = served.SendRaw("GET / HTTP/1.1\r\nHost: a\r\n\r\n");
+  char bytes[1000];
+  Result<size_t> count = size_t{1};
+  while (count.value_or(0) > 0) count = idle->Read(bytes, Eventually());
+  EXPECT_FALSE(count.Is(Reason::kTimeout));
+}
+
 TEST(HttpServer, BoundsTheBodiesThatAreStillArriving) {
   const Served served({.max_unfinished_body_bytes = 100 << 10, .handle = EchoBody});
   const auto status = [&](size_t size) {

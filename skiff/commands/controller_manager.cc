@@ -32,7 +32,9 @@ Result<> ServeControllers(const Options& options, const std::string& kubeconfig,
     manager_options.cluster_signing_key = SKIFF_TRY(ReadFile(signing.key));
   }
   const client::Kubeconfig config = SKIFF_TRY(client::LoadKubeconfig(kubeconfig));
-  const std::unique_ptr<client::Connection> connection = SKIFF_TRY(client::Connect(config, "skiff"));
+  // The controllers retry by themselves, each time with a fresh plan.
+  const std::unique_ptr<client::Connection> connection =
+      SKIFF_TRY(client::Connect(config, "skiff", {.max_retries = 0}));
   SKIFF_TRY(connection->client().Discover());
   DescribeApiServer(config, manager_options);
   Clock clock;

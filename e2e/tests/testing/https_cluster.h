@@ -15,6 +15,8 @@ namespace skiff::e2e {
 // A cluster in lockstep, spoken to over HTTPS as its administrator.
 class HttpsCluster : public ::testing::Test {
  protected:
+  explicit HttpsCluster(size_t max_streams = Options().max_long_running_requests) : max_streams_(max_streams) {}
+
   net::HttpResponse Send(std::string method, std::string target, net::Fields headers = {},
                          std::string body = "") const {
     return http_
@@ -37,9 +39,11 @@ class HttpsCluster : public ::testing::Test {
     return joined;
   }
 
-  harness::Cluster cluster_{[] {
+  const size_t max_streams_;
+  harness::Cluster cluster_{[this] {
     Options options = harness::Deterministic();
     options.serve = true;
+    options.max_long_running_requests = max_streams_;
     options.controllers = "*,-service-account";  // So that the only ConfigMaps are the test's.
     return options;
   }()};
