@@ -161,8 +161,8 @@ Result<Kubeconfig> LoadKubeconfig(const std::string& path, const std::string& co
   config.namespace_name = chosen.Text("namespace");
   const KubeconfigEntry cluster = SKIFF_TRY(FindKubeconfigEntry(files, "cluster", chosen.Text("cluster")));
   if (const auto folder = DataDirOfKubeconfig(cluster.file->path); folder && !IsDataDirHeld(*folder)) {
-    return Fail(Reason::kNotFound, "the cluster is not running, and {} is left from its last run: start it again",
-                cluster.file->path.string());
+    return Fail(Reason::kNotFound, "the cluster at {} is not running, and {} is left from its last run: start it again",
+                cluster.Text("server"), cluster.file->path.string());
   }
   SKIFF_TRY(ReadKubeconfigCluster(cluster, config));
   if (chosen.Text("user").empty()) return config;
