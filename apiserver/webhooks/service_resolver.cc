@@ -1,5 +1,7 @@
 #include "apiserver/webhooks/service_resolver.h"
 
+#include <sys/socket.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -9,6 +11,7 @@
 #include "apiserver/validation/addresses.h"
 #include "apiserver/verbs/selection.h"
 #include "client/node_agent.h"
+#include "net/address.h"
 #include "proto/core/v1/node.pb.h"
 #include "proto/core/v1/pod.pb.h"
 #include "proto/core/v1/service.pb.h"
@@ -152,10 +155,15 @@ bool IsSimulatedAddress(const Registry& registry, std::string_view host) {
 }
 
 net::SocketSource SocketsToward(const Registry& registry, std::string_view host) {
-  if (!RunsContainers(registry) || !ParseIpv4(host)) return nullptr;
-  const bool in_pod_network = std::ranges::any_of(
-      PodsAt(registry, host), [](const Bytes& pod) { return !api::Decode<core::v1::Pod>(*pod).spec().host_network(); });
-  return in_pod_network ? registry.options().node_agent->PodNetwork() : nullptr;
+  if (!RunsContainers(registry) || net::PackIpAddress(std::string(host)).size() != 4) return nullptr;
+  return [&registry, address = std::string(host)](Deadline deadline) -> Result<int> {
+    const auto has_own_network = [](const Bytes& pod) {
+      return !api::Decode<core::v1::Pod>(*pod).spec().host_network();
+    };
+    const net::SocketSource pods = registry.options().node_agent->PodNetwork();
+    if (pods && std::ranges::any_of(PodsAt(registry, address), has_own_network)) return pods(deadline);
+    return socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  };
 }
 
 }  // namespace skiff::apiserver

@@ -23,7 +23,8 @@ Result<ResolvedService> ResolveService(const Registry& registry,
 // Whether the host is the address of a simulated pod, node or load balancer.
 bool IsSimulatedAddress(const Registry& registry, std::string_view host);
 
-// The sockets with which to dial a host: the node's for a pod that runs in containers, and otherwise null.
+// The sockets with which to dial a host. They are the node's whenever a pod in containers has that address, and a
+// client may keep them while pods come and go. The registry must outlive them.
 net::SocketSource SocketsToward(const Registry& registry, std::string_view host);
 
 }  // namespace skiff::apiserver
