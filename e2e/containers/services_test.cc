@@ -6,14 +6,14 @@
 #include <thread>
 
 #include "base/text.h"
-#include "e2e/containers/testing/container_cluster.h"
+#include "e2e/containers/testing/network_cluster.h"
 #include "net/http/client.h"
 #include "proto/apps/v1/deployment.pb.h"
 
 namespace skiff::e2e {
 namespace {
 
-class ContainerServices : public ContainerCluster {
+class ContainerServices : public NetworkCluster {
  protected:
   // Each pod answers "VERSION HOSTNAME". The broken version answers too, but never passes its probe.
   void ApplyWebServer(std::string_view version, int replicas) {
@@ -58,28 +58,33 @@ spec: {{type: NodePort, selector: {{app: web}}, ports: [{{port: 80, targetPort: 
   }
 
   // The page, or what went wrong, from a new connection.
-  std::string Fetch() const {
-    const auto reply = net::HttpClient({.host = "127.0.0.1", .port = port_}).Send({}, After(std::chrono::seconds(60)));
+  static std::string Fetch(int port) {
+    const auto reply = net::HttpClient({.host = "127.0.0.1", .port = port})
+                           .Send({.headers = {{"Host", "web.test"}}}, After(std::chrono::seconds(60)));
     if (!reply.ok()) return "failed: " + reply.error().message;
     return reply->status == 200 ? reply->body : fmt::format("failed: status {}", reply->status);
   }
 
+  // Fetches the page over and over, until the thread is stopped.
+  std::jthread KeepFetching(int port) {
+    return std::jthread([this, port](const std::stop_token& stop) {
+      for (int sent = 0; sent < 100000 && !stop.stop_requested(); ++sent) {
+        const std::string page = Fetch(port);
+        answers_[std::string(Cut(page, ' ').first)].insert(page);
+        SleepUntil(After(std::chrono::milliseconds(5)));
+      }
+    });
+  }
+
   const int port_ = 30080;
+  std::map<std::string, std::set<std::string>> answers_;  // By their first word.
 };
 
 TEST_P(ContainerServices, NoRequestFailsThroughAGoodRolloutABrokenOneAndARollback) {
   ApplyWebServer("one", 3);
-  ASSERT_TRUE(Soon([&] { return RolledOut() && Fetch().starts_with("one"); }));
+  ASSERT_TRUE(Soon([&] { return RolledOut() && Fetch(port_).starts_with("one"); }));
 
-  std::map<std::string, std::set<std::string>> answers;  // By their first word.
-  std::jthread requests([&](const std::stop_token& stop) {
-    for (int sent = 0; sent < 100000 && !stop.stop_requested(); ++sent) {
-      const std::string page = Fetch();
-      answers[std::string(Cut(page, ' ').first)].insert(page);
-      SleepUntil(After(std::chrono::milliseconds(5)));
-    }
-  });
-
+  std::jthread requests = KeepFetching(port_);
   ApplyWebServer("two", 3);
   ASSERT_TRUE(Soon([&] { return RolledOut(); }));
   ApplyWebServer("broken", 3);
@@ -92,7 +97,35 @@ TEST_P(ContainerServices, NoRequestFailsThroughAGoodRolloutABrokenOneAndARollbac
   requests.request_stop();
   requests.join();
 
-  EXPECT_THAT(answers, ::testing::ElementsAre(::testing::Key("one"), ::testing::Pair("two", ::testing::SizeIs(3))));
+  EXPECT_THAT(answers_, ::testing::ElementsAre(::testing::Key("one"), ::testing::Pair("two", ::testing::SizeIs(3))));
+}
+
+TEST_P(ContainerServices, TraefikLosesNoRequestInARolloutAndOnlyItsAccountMayReadIngresses) {
+  if (Fetched("traefik").empty()) GTEST_SKIP() << "needs Traefik, which scripts/fetch-programs gets with micromamba";
+  constexpr int kHostPort = 8000;
+  ApplyWebServer("one", 2);
+  engine_.Run("image localhost/traefik:1 curl " + Fetched("traefik")).value();
+  MakeToolsImage();
+  ApplyManifests("traefik.yaml");
+  ASSERT_TRUE(SoonReady("traefik") && SoonReady("stranger"));
+  RemoveRoutesToPods();
+  ASSERT_TRUE(Soon([&] { return RolledOut() && Fetch(kHostPort).starts_with("one"); })) << LogOf("traefik", {});
+
+  std::jthread requests = KeepFetching(kHostPort);
+  ApplyWebServer("two", 2);
+  ASSERT_TRUE(Soon([&] { return RolledOut(); }));
+  requests.request_stop();
+  requests.join();
+  EXPECT_THAT(answers_, ::testing::ElementsAre(::testing::Key("one"), ::testing::Pair("two", ::testing::SizeIs(2))));
+
+  constexpr std::string_view kListIngresses = R"(
+    cd /var/run/secrets/kubernetes.io/serviceaccount
+    for server in $KUBERNETES_SERVICE_HOST:$KUBERNETES_SERVICE_PORT kubernetes kubernetes.default.svc; do
+      curl -sS --cacert ca.crt --oauth2-bearer `cat token` -o /dev/null -w '%{http_code} ' \
+        https://$server/apis/networking.k8s.io/v1/ingresses
+    done)";
+  EXPECT_EQ(InPod("traefik", kListIngresses), "200 200 200");
+  EXPECT_EQ(InPod("stranger", kListIngresses), "403 403 403");
 }
 
 TEST_P(ContainerServices, APodReachesAServiceByEachOfItsNamesWithoutTheEndpointsController) {

@@ -31,12 +31,15 @@ class ContainerCluster : public ::testing::TestWithParam<std::string> {
   void StartCluster(NodeKind node, const std::string& controllers = "*") {
     Options options;
     options.data_dir = data_.path();
-    options.serve = false;
     options.node = node;
     options.controllers = controllers;
     options.container_host = engine_.host();
+    options.resolv_conf = resolv_conf();
     cluster_.emplace(options);
   }
+
+  // Stands for the host's. Until a test writes it, no name outside the cluster resolves.
+  std::filesystem::path resolv_conf() const { return engine_.folder() / "resolv.conf"; }
 
   void Apply(std::string_view manifest) { cluster_->Apply(manifest).value(); }
 
