@@ -24,12 +24,9 @@ auto MakeInto(T*& made, NodeState& node) {
 // Another release's is replaced, as it may not hand out what this one asks for.
 Result<InspectedContainer> StartGateway(const Runtime& runtime) {
   const std::string name = runtime.network() + "_gateway";
-  api::JsonObject config = SKIFF_TRY(GatewayConfig(runtime));
   const Result<InspectedContainer> found = runtime.Inspect(kGateway, name);
-  if (found.ok() && LabelOf(found->labels, kPauseLabel) != PauseImage()) {
-    if (!found->mac_address.empty()) config["MacAddress"] = found->mac_address;
-    SKIFF_TRY(runtime.engine().Remove(found->id));
-  }
+  const api::JsonObject config = SKIFF_TRY(GatewayConfig(runtime, found.ok() ? found->mac_address : ""));
+  if (found.ok() && LabelOf(found->labels, kPauseLabel) != PauseImage()) SKIFF_TRY(runtime.engine().Remove(found->id));
   return runtime.StartSandbox(kGateway, name, config);
 }
 

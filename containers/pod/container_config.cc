@@ -135,10 +135,13 @@ std::string FqdnOf(const core::v1::Pod& pod) {
                      kClusterDomain);
 }
 
-Result<api::JsonObject> GatewayConfig(const Runtime& runtime) {
+Result<api::JsonObject> GatewayConfig(const Runtime& runtime, std::string_view mac_address) {
   api::JsonObject config = SKIFF_TRY(SandboxConfig(runtime, kGateway, SandboxRole::kGateway, {}));
-  // Pods go on sending to the one that they know for up to a minute, so it must outlast a restart.
-  config["MacAddress"] = "02:73:6b:69:66:66";
+  if (mac_address.empty()) mac_address = "02:73:6b:69:66:66";
+  // Older Dockers read only the first, and Podman only the second.
+  config["MacAddress"] = mac_address;
+  api::JsonObject& endpoints = config["NetworkingConfig"].emplace_object()["EndpointsConfig"].emplace_object();
+  endpoints[runtime.network()].emplace_object()["MacAddress"] = mac_address;
   return config;
 }
 

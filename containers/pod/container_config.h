@@ -15,7 +15,9 @@ std::string HostnameOf(const core::v1::Pod& pod);
 // The same, unless the pod has a subdomain.
 std::string FqdnOf(const core::v1::Pod& pod);
 
-Result<api::JsonObject> GatewayConfig(const Runtime& runtime);
+// Pods go on sending to the MAC address that they know for up to a minute. So the gateway has a fixed one, or else that
+// of the gateway which it replaces.
+Result<api::JsonObject> GatewayConfig(const Runtime& runtime, std::string_view mac_address = "");
 Result<api::JsonObject> PodSandboxConfig(const Runtime& runtime, const core::v1::Pod& pod);
 
 // What has been worked out for one run of a container.

@@ -80,9 +80,16 @@ TEST_P(ContainerNetwork, UdpAndHostPortsLeadToPods) {
   squatter.reset();
   EXPECT_TRUE(SoonPrints([&] { return OnHost("socat -u TCP:127.0.0.1:7008 -"); }, "two"));
 
-  // Names and cluster IPs come back with the gateway.
+  // Names and cluster IPs come back with the gateway, where pods last found them.
+  const std::string neighbour = InPod("one", "grep '^10.96.0.10 ' /proc/net/arp");
   engine_.Run("engine kill $(engine ps --quiet --filter label=skiff.owner=gateway)").value();
+  EXPECT_TRUE(SoonPrints([&] { return InPod("one", "dig +short +time=1 +tries=1 +search kubernetes"); }, "10.96.0.1"));
   EXPECT_TRUE(SoonPrints([&] { return InPod("one", ask("UDP:echo:70")); }, "one one two two"));
+  EXPECT_THAT(InPod("one", "cat /proc/net/arp"), ::testing::AllOf(HasSubstr("10.96.0.10 "), HasSubstr(neighbour)));
+
+  // The load balancer gets the port that the pod gives up.
+  ASSERT_TRUE(SoonDeleted("one"));
+  EXPECT_TRUE(SoonPrints([&] { return OnHost("socat -u TCP:127.0.0.1:7007 -"); }, "two"));
 }
 
 TEST_P(ContainerNetwork, TheApiServerCallsAPodWhichKubectlCanDebug) {
