@@ -45,11 +45,10 @@ controllers::Plan VolumeController::Reconcile(const controllers::Key& key, Time 
     return controllers::PlanOf(controllers::Update(volume, "its data must be removed before it goes"));
   }
   if (!held) return {};
-  const controllers::Plan release =
+  controllers::Plan release =
       controllers::PlanOf(controllers::RemoveFinalizer(*object, kDataFinalizer, "it has no data to remove"));
   if (!wanted) return release;
-  const controllers::Object* claim = context_.cache.FindUid(volume.spec().claim_ref().uid());
-  if (!object->terminating || claim != nullptr) return {};
+  if (!object->terminating || volume.status().phase() == "Bound") return {};
   const Result<> removed = RemoveFolder(node_.runtime, DataPathOf(node_.runtime, volume));
   if (removed.ok()) return release;
   return {.events = {controllers::WarningEvent("VolumeFailedDelete", removed.error().message)},

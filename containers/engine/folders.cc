@@ -62,15 +62,16 @@ bool ShareFile(const std::filesystem::path& path, int64_t group) {
 
 Result<> RemoveFolder(const Runtime& runtime, const std::filesystem::path& folder) {
   std::error_code failure;
-  const auto remove = [&] {
+  const bool removed = SucceedsOnAnotherThread([&] {
     std::filesystem::remove_all(folder, failure);
     return !failure;
-  };
-  if (SucceedsOnAnotherThread(remove)) return {};
+  });
+  if (removed) return {};
   const std::string what = "cannot remove " + folder.string();
   if (const Result<> emptied = RunInContainer(runtime, folder, {pause_program::kEmptyFolder}); !emptied.ok())
     return Within(what, emptied.error());
-  if (remove()) return {};
+  std::filesystem::remove(folder, failure);
+  if (!failure) return {};
   return Fail(Reason::kInternalError, "{}: {}", what, failure.message());
 }
 

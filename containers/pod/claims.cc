@@ -1,13 +1,11 @@
 #include "containers/pod/claims.h"
 
 #include <algorithm>
-#include <optional>
 #include <system_error>
 
 #include "client/typed.h"
 #include "containers/engine/folders.h"
 #include "containers/pod/persistent_volumes.h"
-#include "containers/pod/volumes.h"
 
 namespace skiff::containers {
 namespace {
@@ -30,7 +28,6 @@ Result<core::v1::PersistentVolume> VolumeBoundFor(client::Client& client, const 
   return bound;
 }
 
-// As on Kubernetes, a host path keeps its owners.
 Result<> ApplyFsGroup(const Runtime& runtime, const core::v1::PodSecurityContext& security,
                       const std::filesystem::path& folder) {
   if (!security.has_fs_group()) return {};
@@ -54,13 +51,14 @@ Result<> LinkClaim(const PodState& state, const core::v1::Pod& pod, const core::
   std::error_code failure;
   const bool exists = std::filesystem::exists(data, failure);
   if (IsInDataFolder(bound)) {
-    if (!exists) SKIFF_TRY(MakeFolder(runtime.volumes_folder(), 0700));
+    SKIFF_TRY(MakeFolder(runtime.volumes_folder(), 0700));
     if (!exists) SKIFF_TRY(MakeFolder(data, 0777));
   } else if (source.has_host_path()) {
     SKIFF_TRY(PrepareHostPath(source.host_path()));
   } else if (!exists) {
     return Fail(Reason::kNotFound, "path \"{}\" does not exist", data.string());
   }
+  // As on Kubernetes, a host path keeps its owners.
   if ((IsInDataFolder(bound) || source.has_local()) && !volume.volume_source().persistent_volume_claim().read_only())
     SKIFF_TRY(ApplyFsGroup(runtime, pod.spec().security_context(), data));
 
@@ -82,6 +80,23 @@ Result<> LinkClaims(const PodState& state) {
     if (!volume.volume_source().has_persistent_volume_claim() && !volume.volume_source().has_ephemeral()) continue;
     if (const Result<> linked = LinkClaim(state, *pod, volume); !linked.ok())
       return SetUpFailure(volume, linked.error());
+  }
+  return {};
+}
+
+Result<> ShareNewSubPaths(const PodState& state, const core::v1::Container& container,
+                          const std::vector<BindMount>& mounts) {
+  if (!state.pod->spec().security_context().has_fs_group()) return {};
+  const int64_t group = state.pod->spec().security_context().fs_group();
+  for (int i = 0; i < container.volume_mounts_size(); ++i) {
+    const std::filesystem::path link = state.folder / "volumes" / container.volume_mounts(i).name();
+    const std::filesystem::path& source = mounts[i].source;
+    std::error_code ignored;
+    if (!mounts[i].read_only && std::filesystem::is_symlink(link, ignored) && IsSharedWith(link, group) &&
+        std::filesystem::is_directory(source, ignored) && std::filesystem::is_empty(source, ignored) &&
+        !IsSharedWith(source, group)) {
+      SKIFF_TRY(ShareFolder(state.node.runtime, source, group));
+    }
   }
   return {};
 }

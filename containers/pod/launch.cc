@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "client/typed.h"
 #include "containers/engine/output.h"
+#include "containers/pod/claims.h"
 #include "containers/pod/container_config.h"
 #include "containers/pod/environment.h"
 #include "containers/pod/hosts.h"
@@ -104,6 +105,7 @@ Result<api::JsonObject> PlanContainer(const PodState& state, const core::v1::Con
   }
   plan.variables = SKIFF_TRY(BuildEnvironment(pod, container, state.read_data, ServicesSeenBy(pod, state.node)));
   plan.mounts = SKIFF_TRY(ResolveMounts(pod, container, state.folder, plan.variables));
+  SKIFF_TRY(ShareNewSubPaths(state, container, plan.mounts));
 
   SKIFF_TRY(OverwriteFile(TerminationFile(state, container), "", 0666));
   std::vector<BindMount> implied = NameFiles::Mounts(state);

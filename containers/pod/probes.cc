@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "containers/engine/output.h"
+#include "containers/pod/environment.h"
 #include "containers/pod/grpc_probe.h"
 #include "containers/pod/references.h"
 #include "net/address.h"
@@ -35,6 +36,16 @@ Result<> RunExecAction(const ActionTarget& target, const core::v1::ExecAction& a
   const Result<std::string> output = CollectOutput(process.reply->upgraded(), 1024, After(timeout + kEngineAllowance));
   if (output.Is(Reason::kTimeout)) return ActionFailed("the command timed out");
   return VerdictOf({SKIFF_TRY(engine.ExitCode(process)), output.value_or("")});
+}
+
+// As on Kubernetes, a probe's command can refer only to variables whose values are in the spec.
+core::v1::Probe WithVariablesExpanded(core::v1::Probe probe, const core::v1::Container& container) {
+  if (!probe.handler().has_exec()) return probe;
+  KeyValues variables;
+  for (const core::v1::EnvVar& variable : container.env()) variables[variable.name()] = variable.value();
+  for (std::string& word : *probe.mutable_handler()->mutable_exec()->mutable_command())
+    word = ExpandVariables(word, variables);
+  return probe;
 }
 
 Result<int> ActionPort(const ActionTarget& target, const meta::v1::IntOrString& port) {
@@ -106,7 +117,10 @@ Result<> RunHook(const ActionTarget& target, const core::v1::LifecycleHandler& h
 }
 
 Prober::Prober(ActionTarget target, core::v1::Probe probe, Deadline container_start, Report report, Timer& timer)
-    : target_(std::move(target)), probe_(std::move(probe)), report_(std::move(report)), timer_(timer) {
+    : target_(std::move(target)),
+      probe_(WithVariablesExpanded(std::move(probe), target_.container)),
+      report_(std::move(report)),
+      timer_(timer) {
   const Deadline first = container_start + std::chrono::seconds(probe_.initial_delay_seconds());
   fiber_.Spawn(*Loop::Current(), [this, first] { Run(first); });
 }

@@ -2,7 +2,7 @@
 
 #include "controllers/volumes/plan.h"
 
-// The provisioner node.skiff/volumes. Its volumes are only objects: no disk stands behind them.
+// The provisioner node.skiff/volumes. It makes only objects, to which the container node gives folders.
 namespace skiff::controllers::volumes {
 
 inline constexpr char kProvisionedByAnnotation[] = "pv.kubernetes.io/provisioned-by";

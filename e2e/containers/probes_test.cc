@@ -11,18 +11,19 @@ using ContainerProbes = ContainerCluster;
 
 TEST_P(ContainerProbes, ThoseThatExecLeaveNothingBehind) {
   // The readiness probe passes three times, and then hangs.
-  ApplyPod("probed", kIdle, R"(workingDir: /tmp, env: [{name: WHO, value: probe}], securityContext: {runAsUser: 1000},
+  ApplyPod("probed", kIdle,
+           R"yaml(workingDir: /tmp, env: [{name: WHO, value: probe}], securityContext: {runAsUser: 1000},
       livenessProbe: {exec: {command: [absent]}, failureThreshold: 999},
-      readinessProbe: {periodSeconds: 1, failureThreshold: 1, exec: {command: [sh, -c, "echo $WHO `id -u` >>runs;
-          [ `wc -l <runs` -le 3 ] || { sleep 777; false; }"]}})");
+      readinessProbe: {periodSeconds: 1, failureThreshold: 1, exec: {command: [sh, -c, "echo $WHO $(WHO) `id -u` >>runs;
+          [ `wc -l <runs` -le 3 ] || { sleep 777; false; }"]}})yaml");
   ASSERT_TRUE(SoonReady("probed"));
   EXPECT_TRUE(SoonAnEventSays("Liveness probe failed: the command exited with 127: cannot start it: No such file"));
   const std::string id(containers::EngineIdOf(ContainerOf("probed").container_id()));
   const auto execs = [&] { return engine_.Run("engine inspect --format '{{len .ExecIDs}}' " + id).value(); };
   ASSERT_TRUE(SoonAnEventSays("Readiness probe failed: the command timed out"));
   EXPECT_EQ(execs(), "2\n") << "one for each probe";
-  EXPECT_TRUE(
-      Soon([&] { return !ContainerOf("probed").ready() && RunIn("probed", "sed -n 6p runs") == "probe 1000\n"; }));
+  EXPECT_TRUE(Soon(
+      [&] { return !ContainerOf("probed").ready() && RunIn("probed", "sed -n 6p runs") == "probe probe 1000\n"; }));
   EXPECT_THAT(RunIn("probed", "ps | grep -c ' sleep 77[7]$'"), ::testing::AnyOf("0\n", "1\n"));
 
   // It carries on when its own process has been killed.

@@ -217,7 +217,7 @@ TEST_P(ContainerVolumes, WhatOtherUsersWroteIsSharedAndRemovedWithoutRoot) {
 TEST_P(ContainerVolumes, MountsNestInThoseThatShowObjectsAndFsGroupOpensThem) {
   Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: 'red '}}");
   Apply("{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: 'hunter2 '}}");
-  ApplyPod("nested", fmt::format("cat /app/conf/login/password; {}", kIdle),
+  ApplyPod("nested", fmt::format("cat /app/conf/login/password; echo; {}", kIdle),
            R"(securityContext: {readOnlyRootFilesystem: true},
       volumeMounts: [{name: pod, mountPath: /app/conf/login/pod}, {name: settings, mountPath: /app/},
           {name: login, mountPath: /app/conf/login}, {name: login, mountPath: /app/key, subPath: password},
@@ -226,7 +226,7 @@ TEST_P(ContainerVolumes, MountsNestInThoseThatShowObjectsAndFsGroupOpensThem) {
           {name: settings, configMap: {name: settings}}, {name: login, secret: {secretName: login, defaultMode: 256}},
           {name: pod, downwardAPI: {items: [{path: name, fieldRef: {fieldPath: metadata.name}}]}},
           {name: scratch, emptyDir: {}}])");
-  ASSERT_TRUE(Soon([&] { return LogOf("nested", {}) == "hunter2 "; }));
+  ASSERT_TRUE(Soon([&] { return LogOf("nested", {}) == "hunter2 \n"; }));
   Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: 'blue '}}");
   EXPECT_TRUE(Soon([&] { return RunIn("nested", "cat /app/colour") == "blue "; }));
   EXPECT_EQ(RunIn("nested",
