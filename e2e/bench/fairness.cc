@@ -109,12 +109,23 @@ Result<BystanderLatency> MeasureBystander(Bench& bench, size_t& round) {
   return BystanderLatency{Percentile(reads, 0.99), Percentile(writes, 0.99)};
 }
 
-// Floods until it is stopped. It stands for another machine, so its thread gives way to the others.
+// Stands for another machine, so its thread gives way to the others. HTTP/2 connections live and end on that thread.
+struct FloodingClient {
+  ~FloodingClient() {
+    loop.Run([this] { driver.reset(); });
+  }
+
+  BackgroundLoop loop;
+  std::unique_ptr<Driver> driver;
+};
+
+// Floods until it is stopped.
 class Flooder {
  public:
-  Flooder(Driver& driver, const Flood& flood, size_t connections) {
-    running_.Spawn(*Loop::Current(), [this, &driver, &flood, connections] {
-      loop_.Run([&] { ForEachConcurrently(connections, connections, [&](size_t) { SendAll(driver, flood); }); });
+  Flooder(FloodingClient& client, const Flood& flood, size_t connections) {
+    running_.Spawn(*Loop::Current(), [this, &client, &flood, connections] {
+      client.loop.Run(
+          [&] { ForEachConcurrently(connections, connections, [&](size_t) { SendAll(*client.driver, flood); }); });
     });
     answered_.Wait();
   }
@@ -147,7 +158,6 @@ class Flooder {
   size_t served_ = 0;
   Result<> outcome_;
   Signal answered_;
-  BackgroundLoop loop_;
   TaskGroup running_;
 };
 
@@ -157,7 +167,8 @@ Result<> MeasureFairness(Bench& bench) {
   SKIFF_TRY(
       bench.LaunchAnew([&] { return bench.https().Send(Creation(kPods, "default", UnscheduledPod("bystander"))); }));
   const std::vector<Flood> floods = SKIFF_TRY(PrepareFloods(bench));
-  const std::unique_ptr<Driver> flooding = SKIFF_TRY(bench.ConnectAnother());
+  FloodingClient flooding;
+  flooding.driver = SKIFF_TRY(bench.ConnectAnother());
   size_t round = 0;
   BystanderLatency quiet;
   SKIFF_TRY(bench.Measure([&]() -> Result<> {
@@ -171,7 +182,7 @@ Result<> MeasureFairness(Bench& bench) {
     const size_t connections = flood.connections > 0 ? flood.connections : bench.options().connections;
     bench.Begin(fmt::format("Fairness: {} connections flood it with {}", connections, flood.name));
     const Deadline start = std::chrono::steady_clock::now();
-    Flooder flooder(*flooding, flood, connections);
+    Flooder flooder(flooding, flood, connections);
     const BystanderLatency flooded = SKIFF_TRY(MeasureBystander(bench, round));
     const size_t served = SKIFF_TRY(flooder.Stop());
     bench.Report("read p99, over the quiet one", flooded.read_seconds / quiet.read_seconds, "times");
