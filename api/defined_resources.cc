@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "api/wire.h"
+#include "base/re2_view.h"
 #include "base/text.h"
 #include "proto/autoscaling/v1/autoscaling.pb.h"
 
@@ -19,7 +20,7 @@ std::tuple<int, int64_t, int64_t, std::string_view> VersionRank(std::string_view
   int64_t major = 0;
   std::string stage;
   std::string minor;
-  if (!RE2::FullMatch(name, *kVersion, &major, &stage, &minor)) return {3, 0, 0, name};
+  if (!RE2::FullMatch(Re2View(name), *kVersion, &major, &stage, &minor)) return {3, 0, 0, name};
   return {stage.empty() ? 0 : stage == "beta" ? 1 : 2, -major, -ParseInteger(minor).value_or(0), name};
 }
 

@@ -153,7 +153,7 @@ std::string_view TextAt(const Json& root, std::string_view path) {
 int64_t IntegerAt(const Json& root, std::string_view path, int64_t fallback) {
   const Json* found = Find(root, path);
   if (found == nullptr) return fallback;
-  boost::json::error_code inexact;
+  boost::system::error_code inexact;
   const auto integer = found->to_number<int64_t>(inexact);
   return inexact ? fallback : integer;
 }

@@ -15,7 +15,7 @@ const Resource& ResourceOf(const Message& prototype) {
   for (const Resource& resource : BuiltinResources()) {
     if (resource.type.Describes(prototype)) return resource;
   }
-  Fatal(prototype.GetTypeName() + " is not a resource");
+  Fatal(fmt::format("{} is not a resource", prototype.GetTypeName()));
 }
 
 }  // namespace skiff::api

@@ -122,7 +122,7 @@ class MessageSchemas {
 
   Schema::Member MemberFor(const FieldDescriptor& field) {
     const opt::Patch patch = field.options().GetExtension(opt::patch);
-    return {.name = field.json_name(),
+    return {.name = std::string(field.json_name()),
             .schema = OfField(field),
             .number = static_cast<uint32_t>(field.number()),
             .shown = ShownOf(field),

@@ -47,7 +47,7 @@ const Type& TypeOf(const Message& prototype) {
   const google::protobuf::Descriptor* descriptor = prototype.GetDescriptor();
   const Message* lasting = google::protobuf::MessageFactory::generated_factory()->GetPrototype(descriptor);
   const std::lock_guard lock(mutex);
-  return others->try_emplace(descriptor, Type{"", descriptor->name(), lasting}).first->second;
+  return others->try_emplace(descriptor, Type{"", std::string(descriptor->name()), lasting}).first->second;
 }
 
 Type TypeNamed(std::string_view api_version, std::string_view kind) {

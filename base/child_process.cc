@@ -1,11 +1,12 @@
 #include "base/child_process.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+
+#include "base/platform.h"
 
 namespace skiff {
 
@@ -17,10 +18,10 @@ Result<std::unique_ptr<ChildProcess>> ChildProcess::Start(const std::vector<std:
   arguments.push_back(nullptr);
 
   int report[2];  // Closes without a word if the program starts.
-  if (pipe2(report, O_CLOEXEC) != 0) return SystemError("cannot run " + command[0]);
+  if (platform::OpenPipe(report) != 0) return SystemError("cannot run " + command[0]);
   const pid_t pid = fork();
   if (pid == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    platform::DieWithParentThread();
     const int file = open(output.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (dup2(file, STDOUT_FILENO) >= 0 && dup2(file, STDERR_FILENO) >= 0) execvp(arguments[0], arguments.data());
     _exit(write(report[1], &errno, sizeof errno) < 0 ? 126 : 127);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/re2_view.h"
 #include "base/text.h"
 
 namespace skiff {
@@ -22,7 +23,7 @@ std::optional<Instant> ParseRfc3339(std::string_view text) {
   static const LazyRE2 kShape = {R"((\d{4}-\d\d-\d\dT\d\d:\d\d:[0-5]\d(?:\.\d+)?)(?:Z|([-+])(\d\d):(\d\d)))"};
   std::string local, sign, hours, minutes;
   absl::Time time;
-  if (!RE2::FullMatch(text, *kShape, &local, &sign, &hours, &minutes) || hours > "24" || minutes > "60" ||
+  if (!RE2::FullMatch(Re2View(text), *kShape, &local, &sign, &hours, &minutes) || hours > "24" || minutes > "60" ||
       !absl::ParseTime("%Y-%m-%dT%H:%M:%E*S", local, &time, nullptr)) {
     return {};
   }

@@ -8,6 +8,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "base/re2_view.h"
 #include "base/text.h"
 
 namespace skiff::cel {
@@ -24,7 +25,7 @@ std::optional<std::string> HostInAuthority(std::string_view authority) {
   const size_t at = authority.rfind('@');
   const std::string_view user = authority.substr(0, at == std::string_view::npos ? 0 : at);
   const std::string_view host = authority.substr(at + 1);
-  if (!IsAlphanumericBut(user, "-._:~!$&'()*+,;=%@") || !PercentDecoded(user) || !RE2::FullMatch(host, *kHost))
+  if (!IsAlphanumericBut(user, "-._:~!$&'()*+,;=%@") || !PercentDecoded(user) || !RE2::FullMatch(Re2View(host), *kHost))
     return {};
   const std::string_view name = host.substr(0, StartOfPort(host));
   if (name.starts_with('[')) {
@@ -40,7 +41,7 @@ std::optional<std::string> HostInAuthority(std::string_view authority) {
 std::optional<Url> SplitUrl(std::string_view text, bool as_target) {
   static const LazyRE2 kScheme = {"([A-Za-z][-+.A-Za-z0-9]*):"};
   Url url;
-  re2::StringPiece unread = as_target ? text : Cut(text, '#').first;
+  re2::StringPiece unread = Re2View(as_target ? text : Cut(text, '#').first);
   if (RE2::Consume(&unread, *kScheme, &url.scheme)) url.scheme = Lower(url.scheme);
   auto [rest, query] = Cut({unread.data(), unread.size()}, '?');
   url.query = query;

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <utility>
 
+#include "base/re2_view.h"
 #include "base/text.h"
 #include "cel/addresses.h"
 #include "cel/library.h"
@@ -24,7 +25,7 @@ struct Spelling {
 template <Spelling kPattern, size_t kMaxLength = std::string_view::npos>
 bool Spells(std::string_view text) {
   static const auto* const pattern = new RE2(kPattern.text);
-  return text.size() <= kMaxLength && RE2::FullMatch(text, *pattern);
+  return text.size() <= kMaxLength && RE2::FullMatch(Re2View(text), *pattern);
 }
 
 constexpr FormatTest kIsDnsLabel = Spells<"[a-z0-9]([-a-z0-9]*[a-z0-9])?", 63>;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/re2_view.h"
 #include "base/text.h"
 #include "cel/library.h"
 
@@ -21,12 +22,13 @@ Value WithPattern(const Arguments& a) {
 // The first match at or after an offset.
 std::optional<std::string_view> NextMatch(const RE2& pattern, std::string_view text, size_t from) {
   re2::StringPiece match;
-  if (from > text.size() || !pattern.Match(text, from, text.size(), RE2::UNANCHORED, &match, 1)) return std::nullopt;
+  if (from > text.size() || !pattern.Match(Re2View(text), from, text.size(), RE2::UNANCHORED, &match, 1))
+    return std::nullopt;
   return text.substr(match.data() - text.data(), match.size());
 }
 
 Value MatchesPattern(const Arguments& a, const RE2& pattern) {
-  return Value::Bool(RE2::PartialMatch(a[0].text(), pattern));
+  return Value::Bool(RE2::PartialMatch(Re2View(a[0].text()), pattern));
 }
 
 Value FirstMatch(const Arguments& a, const RE2& pattern) {
@@ -54,7 +56,7 @@ Value AllMatches(const Arguments& a, const RE2& pattern) {
 }  // namespace
 
 Result<std::shared_ptr<const RE2>> CompilePattern(std::string_view pattern) {
-  auto compiled = std::make_shared<const RE2>(pattern, RE2::Quiet);
+  auto compiled = std::make_shared<const RE2>(Re2View(pattern), RE2::Quiet);
   if (compiled->error_code() == RE2::ErrorBadPerlOp) {
     // Go also names a group without the P.
     static const LazyRE2 kNamedGroup = {R"(\(\?(<\w+>))"};

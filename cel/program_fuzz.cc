@@ -15,7 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (!program.ok()) return 0;
   if (!(program->estimated_cost() >= 0)) skiff::Fatal("an estimate is no cost");
 
-  boost::json::error_code ignored;
+  boost::system::error_code ignored;
   const boost::json::value self = boost::json::parse(text, ignored);
   cel::Meter meter(10'000);
   const cel::Value result = program->Evaluate({cel::Value::FromJson(self)}, meter);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/re2_view.h"
 #include "base/text.h"
 #include "cel/library.h"
 
@@ -34,8 +35,8 @@ std::optional<WrittenQuantity> WrittenQuantity::Read(std::string_view text) {
   std::string decimal;
   std::string positive;
   std::string exponent;
-  if (text.empty() || !RE2::FullMatch(text, *kQuantity, &written.sign, &written.whole, &written.fraction, &binary,
-                                      &decimal, &positive, &exponent)) {
+  if (text.empty() || !RE2::FullMatch(Re2View(text), *kQuantity, &written.sign, &written.whole, &written.fraction,
+                                      &binary, &decimal, &positive, &exponent)) {
     return std::nullopt;
   }
   if (!binary.empty()) written.kibis = static_cast<int64_t>(std::string_view(" KMGTPE").find(binary));

@@ -4,6 +4,7 @@
 #include <compare>
 #include <tuple>
 
+#include "base/re2_view.h"
 #include "base/text.h"
 #include "cel/library.h"
 
@@ -30,7 +31,7 @@ Value ParseVersion(const Arguments& a) {
       R"((?:\+[-[:alnum:]]+(?:\.[-[:alnum:]]+)*)?)"};
   const std::string text = a.size() == 2 && a[1].Is(true) ? NormalizedVersion(a.Scan(0)) : std::string(a.Scan(0));
   std::string version;
-  if (!RE2::FullMatch(text, *kVersion, &version))
+  if (!RE2::FullMatch(Re2View(text), *kVersion, &version))
     return Value::Failure(fmt::format("{:?} is no semantic version", text));
   return Value::Textual(Kind::kSemver, std::move(version));
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 
+#include "base/re2_view.h"
 #include "base/text.h"
 #include "cel/library.h"
 
@@ -135,7 +136,7 @@ Value TrimBlanks(const Arguments& a) {
   static const LazyRE2 kTrimmed = {R"([^\t-\r\x{85}\pZ](?s:.*[^\t-\r\x{85}\pZ])?)"};
   const std::string_view text = a.Scan(0);
   re2::StringPiece kept;
-  const bool any = kTrimmed->Match(text, 0, text.size(), RE2::UNANCHORED, &kept, 1);
+  const bool any = kTrimmed->Match(Re2View(text), 0, text.size(), RE2::UNANCHORED, &kept, 1);
   return Value::String(any ? std::string(kept.data(), kept.size()) : "");
 }
 

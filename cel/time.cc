@@ -9,6 +9,7 @@
 #include <chrono>
 #include <limits>
 
+#include "base/re2_view.h"
 #include "base/rfc3339.h"
 #include "base/text.h"
 #include "base/time_zone.h"
@@ -27,7 +28,7 @@ std::optional<int32_t> FixedOffset(std::string_view zone) {
   std::string sign;
   int hours = 0;
   int minutes = 0;
-  if (!RE2::FullMatch(zone, *kOffset, &sign, &hours, &minutes)) return std::nullopt;
+  if (!RE2::FullMatch(Re2View(zone), *kOffset, &sign, &hours, &minutes)) return std::nullopt;
   return (sign == "-" ? -60 : 60) * (hours * 60 + minutes);
 }
 
@@ -159,7 +160,7 @@ Value ParseSchemaDuration(std::string_view text) {
   static const LazyRE2 kTerm = {R"((\d+)\s*([A-Za-zµ]+))"};
   Value total = ParseGoDuration(text);
   if (!total.failed()) return total;
-  re2::StringPiece rest = text;
+  re2::StringPiece rest = Re2View(text);
   int64_t count = 0;
   std::string word;
   while (RE2::FindAndConsume(&rest, *kTerm, &count, &word)) {

@@ -17,6 +17,10 @@ function(skiff_compile target)
   target_sources(${target} PRIVATE ${ARGN})
   target_compile_options(${target} PRIVATE ${SKIFF_COMPILE_OPTIONS})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${SKIFF_UNITY} UNITY_BUILD_MODE GROUP)
+  # Each unit optimizes its own copy of the templates that all use, so fewer units take less time.
+  if(SKIFF_OPTIMIZE AND NOT SKIFF_SANITIZE)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE BATCH UNITY_BUILD_BATCH_SIZE 48)
+  endif()
   foreach(source IN LISTS ARGN)
     cmake_path(GET source PARENT_PATH folder)
     string(MAKE_C_IDENTIFIER "${target}_${folder}" group)
@@ -29,10 +33,10 @@ function(skiff_precompiled_headers name)
   file(CONFIGURE OUTPUT ${name}.cc CONTENT "")
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
   target_compile_options(${name} PRIVATE ${SKIFF_COMPILE_OPTIONS})
-  target_link_libraries(${name} PRIVATE skiff_deps::fmt)
+  target_link_libraries(${name} PRIVATE skiff_deps::fmt skiff_deps::boost skiff_deps::protobuf)
   target_precompile_headers(${name} PRIVATE <algorithm> <chrono> <condition_variable> <deque> <filesystem> <functional>
     <span> <thread> <boost/json/value.hpp> <fmt/ranges.h> <google/protobuf/descriptor.pb.h>
-    <google/protobuf/map_entry.h> <google/protobuf/map_field_inl.h> ${ARGN})
+    <google/protobuf/map_entry.h> $<$<VERSION_LESS:${SKIFF_PC_protobuf_VERSION},22>:<google/protobuf/map_field_inl.h$<ANGLE-R>> ${ARGN})
 endfunction()
 
 skiff_precompiled_headers(skiff_source_headers)
@@ -98,6 +102,7 @@ function(skiff_generate target)
   set(generated ${PROJECT_BINARY_DIR}/generated)
   file(MAKE_DIRECTORY ${generated})
   cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
+  set(optimized $<AND:$<CONFIG:Release>,$<BOOL:${SKIFF_OPTIMIZE}>>)
   skiff_glob(protos *.proto)
   foreach(proto IN LISTS protos)
     string(REGEX REPLACE "\\.proto$" "" stem ${generated}/${folder}/${proto})
@@ -110,13 +115,24 @@ function(skiff_generate target)
     add_custom_command(OUTPUT ${outputs} DEPENDS ${proto} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
                        COMMAND ${SKIFF_PROTOC} -I. ${flags} ${folder}/${proto} VERBATIM)
     target_sources(${target} PRIVATE ${outputs})
-    # -O2 is worth its build time only for the messages that every rollout parses.
-    set(level -O1)
-    if(proto MATCHES "/(scalars|meta|pod|container|deployment)\\.proto$")
-      set(level -O2)
+    if(arg_GRPC)  # Beside skiff's own code, whose flags it does not share.
+      set_source_files_properties(${outputs} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON
+                                  COMPILE_OPTIONS "-w;$<${optimized}:-O1>")
+    elseif(proto MATCHES "/(scalars|meta|pod|container|deployment)\\.proto$")
+      # -O2 is worth its build time only for the messages that every rollout parses.
+      set_source_files_properties(${stem}.pb.cc PROPERTIES COMPILE_OPTIONS $<${optimized}:-O2>)
     endif()
-    # Generated files reuse the same static names.
-    set_source_files_properties(${outputs} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON
-                                COMPILE_OPTIONS "-w;$<$<CONFIG:Release>:${level}>")
   endforeach()
+  if(arg_GRPC)
+    return()
+  endif()
+
+  target_compile_options(${target} PRIVATE -w $<${optimized}:-O1>)
+  # Generated files reuse a few static names, to which each file of a unit adds its own id.
+  set(renames "#define SKIFF_PASTE(a, b) a##b\n#define SKIFF_JOIN(a, b) SKIFF_PASTE(a, b)")
+  foreach(name schemas file_default_instances file_message_globals file_reflection_data _static_init2_)
+    string(APPEND renames "\n#define ${name} SKIFF_JOIN(${name}_, SKIFF_FILE_ID)")
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SKIFF_UNITY} UNITY_BUILD_BATCH_SIZE 16
+                        UNITY_BUILD_UNIQUE_ID SKIFF_FILE_ID UNITY_BUILD_CODE_BEFORE_INCLUDE "${renames}")
 endfunction()

@@ -49,7 +49,7 @@ const api::Resource& ResourceWrittenBy(const client::Request& request) {
 
 std::unique_ptr<api::Message> ParsedAs(const api::Resource& resource, const std::string& bytes) {
   std::unique_ptr<api::Message> object(resource.type.prototype->New());
-  object->ParseFromString(bytes);
+  EXPECT_TRUE(object->ParseFromString(bytes));
   return object;
 }
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/platform.h"
 #include "base/text.h"
 #include "net/address.h"
 #include "net/socket.h"
@@ -27,7 +28,7 @@ void EnableSocketOption(const Socket& socket, int level, int option) {
 // Sockets accepted from a listener inherit its options.
 Result<std::unique_ptr<Socket>> OpenSocket(const Address& address, const SocketSource& source, Deadline deadline) {
   const int descriptor =
-      source ? SKIFF_TRY(source(deadline)) : ::socket(address.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+      source ? SKIFF_TRY(source(deadline)) : platform::OpenNonblockingSocket(address.family(), SOCK_STREAM);
   if (descriptor < 0) return ConnectionError("cannot open a socket");
   auto socket = std::make_unique<Socket>(descriptor);
   if (address.family() != AF_UNIX) {
@@ -154,7 +155,7 @@ std::unique_ptr<Socket> Listener::AcceptSocket() {
 
 int Listener::AcceptDescriptor() {
   while (!socket_->shut_down()) {
-    const int accepted = accept4(socket_->descriptor(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    const int accepted = platform::AcceptNonblockingSocket(socket_->descriptor());
     if (accepted >= 0) return accepted;
     if (errno == ECONNABORTED || socket_->shut_down()) continue;
     if (errno != EAGAIN || !socket_->Wait(Socket::Direction::kRead, kNever).ok()) SleepUntil(After(kShortagePause));

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "base/platform.h"
 #include "base/text.h"
 
 namespace skiff::net {
@@ -15,7 +16,7 @@ Result<std::shared_ptr<UdpSocket>> UdpSocket::Open(Attach attach, std::string_vi
   const std::string context = fmt::format("cannot {} {}/UDP", verb, Printable(HostAndPort(address, port)));
   const Address place = SKIFF_TRY(Resolve(address, port, deadline)).front();
   const int descriptor = options.source ? SKIFF_TRY(options.source(deadline))
-                                        : ::socket(place.family(), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+                                        : platform::OpenNonblockingSocket(place.family(), SOCK_DGRAM);
   if (descriptor < 0) return ConnectionError(context);
   auto opened = std::make_shared<UdpSocket>(descriptor);
   if (attach(descriptor, place.native(), place.size) != 0) return ConnectionError(context);

@@ -24,6 +24,11 @@ install(TARGETS skiff kubectl-lite)
 if(TARGET skiff-lab)
   install(TARGETS skiff-lab OPTIONAL)
 endif()
+set(SKIFF_BUNDLE_FROM "" CACHE PATH "The conda environment whose shared libraries are installed with the programs")
+if(SKIFF_BUNDLE_FROM)
+  install(CODE "execute_process(COMMAND \"${CMAKE_CURRENT_LIST_DIR}/bundle\" \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}\"
+                                        \"${SKIFF_BUNDLE_FROM}\" COMMAND_ERROR_IS_FATAL ANY)")
+endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/proto DESTINATION ${CMAKE_INSTALL_DATADIR}/skiff FILES_MATCHING PATTERN *.proto)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC USE_SOURCE_PERMISSIONS
         PATTERN __pycache__ EXCLUDE)
@@ -61,7 +66,7 @@ set(config ${CMAKE_INSTALL_LIBDIR}/cmake/skiff)
 write_basic_package_version_file(skiff-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT skiff NAMESPACE skiff:: DESTINATION ${config} FILE skiff-targets.cmake)
 install(FILES skiff-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/skiff-config-version.cmake
-              ${PROJECT_SOURCE_DIR}/cmake/Dependencies.cmake DESTINATION ${config})
+              ${PROJECT_SOURCE_DIR}/cmake/Dependencies.cmake ${PROJECT_SOURCE_DIR}/cmake/Linking.cmake DESTINATION ${config})
 
 include(Packages.cmake)
 

@@ -1,5 +1,7 @@
 #include "storage/quick_disk.h"
 
+#include <rocksdb/version.h>
+
 #include <filesystem>
 #include <utility>
 #include <vector>
@@ -55,7 +57,9 @@ IOStatus QuickDisk::FinishCreation(const std::string& folder) {
 
 IOStatus QuickDisk::NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                                     std::unique_ptr<rocksdb::FSWritableFile>* file, IODebugContext* debug) {
+#if ROCKSDB_MAJOR < 10  // Later versions do not open without this file.
   if (std::filesystem::path(path).filename().string().starts_with("OPTIONS-")) return IOStatus::NotSupported();
+#endif
   IOStatus status = target()->NewWritableFile(path, options, file, debug);
   if (status.ok() && creating_) *file = std::make_unique<QuickFile>(std::move(*file), creating_);
   return status;

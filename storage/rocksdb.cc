@@ -3,6 +3,7 @@
 #include <rocksdb/db.h>
 #include <rocksdb/file_system.h>
 #include <rocksdb/table.h>
+#include <rocksdb/version.h>
 #include <rocksdb/write_batch.h>
 
 #include <array>
@@ -24,6 +25,14 @@
 // come the two halves of the clock's mark, in nanoseconds, except in a folder that version 0.1.0 wrote last.
 namespace skiff::storage {
 namespace {
+
+#if ROCKSDB_MAJOR < 10
+using OpenedDatabase = rocksdb::DB*;
+std::unique_ptr<rocksdb::DB> Own(OpenedDatabase opened) { return std::unique_ptr<rocksdb::DB>(opened); }
+#else
+using OpenedDatabase = std::unique_ptr<rocksdb::DB>;
+std::unique_ptr<rocksdb::DB> Own(OpenedDatabase& opened) { return std::move(opened); }
+#endif
 
 using EncodedRevision = std::array<char, 8>;
 
@@ -62,13 +71,16 @@ rocksdb::Options LogLikeOptions(rocksdb::Env* env) {
   options.max_write_buffer_number = 3;
   options.max_manifest_file_size = 1 << 20;
   options.manifest_preallocation_size = 0;
-  options.fail_if_options_file_error = false;
+#if ROCKSDB_MAJOR < 10
+  options.fail_if_options_file_error = false;  // See QuickDisk.
+#endif
   options.max_file_opening_threads = 1;
   options.skip_stats_update_on_db_open = true;
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
   options.compression = rocksdb::kLZ4Compression;
   rocksdb::BlockBasedTableOptions tables;
+  tables.format_version = 5;  // The newest that RocksDB 7.8 reads, so that any build opens any other's folder.
   tables.no_block_cache = true;
   tables.block_size = 64 << 10;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
@@ -127,10 +139,10 @@ class RocksDb final : public Backend {
  private:
   // Read-only, so that a damaged folder stays exactly as it was found.
   Result<> Load() {
-    rocksdb::DB* opened = nullptr;
+    OpenedDatabase opened = nullptr;
     const rocksdb::Status status = rocksdb::DB::OpenForReadOnly(LogLikeOptions(env_.get()), folder_.path(), &opened);
     if (!status.ok()) return folder_.Corrupt(status.ToString());
-    const std::unique_ptr<rocksdb::DB> database(opened);
+    const std::unique_ptr<rocksdb::DB> database = Own(opened);
     const std::unique_ptr<rocksdb::Iterator> entry(database->NewIterator({}));
 
     std::vector<RecordPtr> records;
@@ -168,10 +180,10 @@ class RocksDb final : public Backend {
   Result<> OpenForWriting() {
     rocksdb::Options options = LogLikeOptions(env_.get());
     options.create_if_missing = !exists_;
-    rocksdb::DB* opened = nullptr;
+    OpenedDatabase opened = nullptr;
     if (!exists_) disk_->BeginCreation();
     rocksdb::Status status = rocksdb::DB::Open(options, folder_.path(), &opened);
-    database_.reset(opened);
+    database_ = Own(opened);
     if (status.ok() && !exists_) status = disk_->FinishCreation(folder_.path());
     if (!status.ok()) return Error{.message = status.ToString()};
     return exists_ ? Result<>() : folder_.Seal();

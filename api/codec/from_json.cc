@@ -77,7 +77,7 @@ class JsonDecoder {
   Result<Integer> IntegerOf(const Json& value, const FieldPath& path) const {
     if (value.is_null()) return 0;
     if (!value.is_number()) return Mismatch(path, "an integer", value);
-    boost::json::error_code inexact;
+    boost::system::error_code inexact;
     const auto integer = value.to_number<Integer>(inexact);
     if (inexact) return path.Refuse(fmt::format("{} is not a {}-bit integer", JsonText(value), 8 * sizeof(Integer)));
     if (value.is_double() && whole_floats_ == WholeFloats::kRefused) {

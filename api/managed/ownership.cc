@@ -90,7 +90,7 @@ Result<> CheckConfiguration(const Type& type, const Json& configuration) {
 
 // Null if the object has none.
 Json* LastAppliedIn(Json& object) {
-  boost::json::error_code absent;
+  boost::system::error_code absent;
   return object.find_pointer("/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration", absent);
 }
 

@@ -10,6 +10,7 @@
 #include "api/text/file_encoding.h"
 #include "api/text/yaml.h"
 #include "api/text/yaml_dialect.h"
+#include "base/re2_view.h"
 #include "base/text.h"
 
 namespace skiff::api {
@@ -146,7 +147,7 @@ class YamlReader {
     if (flow_depth_ > 0 && event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && Contains(text, '?')) {
       return Mistake("within [] or {}, a value that has a ? must be quoted");
     }
-    if (tag == YAML_TIMESTAMP_TAG && !RE2::FullMatch(unmasked, *kTimestamp))
+    if (tag == YAML_TIMESTAMP_TAG && !RE2::FullMatch(Re2View(unmasked), *kTimestamp))
       return Mistake("the value is no !!timestamp");
     if (tag == "tag:yaml.org,2002:binary") {
       const std::optional<std::string> bytes = DecodeBase64(text);

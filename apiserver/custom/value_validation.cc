@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "api/codec.h"
+#include "base/re2_view.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {
@@ -94,7 +95,7 @@ class ConstraintChecker {
       causes_.push_back(TooLongCause(d.at.Text(), *s.length.most));
     } else if (s.length.least && length < *s.length.least) {
       Should(d, Quoted(text), fmt::format("be at least {} chars long", *s.length.least));
-    } else if (s.pattern && !RE2::PartialMatch(text, *s.pattern)) {
+    } else if (s.pattern && !RE2::PartialMatch(Re2View(text), *s.pattern)) {
       Should(d, Quoted(text), fmt::format("match '{}'", s.pattern->pattern()));
     }
     if (s.format_test != nullptr && !s.format_test(text)) Mistyped(d, s.format, text);

@@ -1,15 +1,12 @@
 #include "apiserver/grpc/lent_sockets.h"
 
 #include <fcntl.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <chrono>
-
 #include "apiserver/grpc/exchange.h"
+#include "base/platform.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -22,8 +19,7 @@ ino_t InodeOf(int descriptor) {
 }  // namespace
 
 void LentSockets::Add(int socket) {
-  const auto timeout = static_cast<unsigned>(std::chrono::milliseconds(kGrpcReplyTimeout).count());
-  setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &timeout, sizeof timeout);
+  platform::SetAcknowledgementTimeout(socket, kGrpcReplyTimeout);
   inodes_[socket] = InodeOf(socket);
 }
 

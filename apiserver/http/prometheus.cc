@@ -1,18 +1,12 @@
 #include "apiserver/http/prometheus.h"
 
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "base/exposition.h"
-#include "base/file.h"
+#include "base/platform.h"
 
 namespace skiff::apiserver {
 namespace {
-
-int64_t ResidentBytes() {
-  const std::string pages = ReadFile("/proc/self/statm").value_or("");
-  return ParseInteger(Cut(Cut(pages, ' ').second, ' ').first).value_or(0) * sysconf(_SC_PAGESIZE);
-}
 
 double CpuSeconds() {
   rusage usage{};
@@ -33,7 +27,7 @@ net::HttpResponse ServeMetrics(const Registry& registry) {
   add("skiff_store_oldest_revision", "gauge", "The earliest revision that a watch can resume from.",
       store.oldest_revision());
   add("skiff_store_writable", "gauge", "1 unless writes are being refused.", store.Health().ok() ? 1 : 0);
-  add("process_resident_memory_bytes", "gauge", "Resident memory.", ResidentBytes());
+  add("process_resident_memory_bytes", "gauge", "Resident memory.", platform::ResidentBytes());
   add("process_cpu_seconds_total", "counter", "User and system CPU time.", CpuSeconds());
   return {200, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}, std::move(text)};
 }

@@ -32,7 +32,7 @@ class OpenApiPages : public ::testing::Test {
     if (!value.is_object()) return;
     for (const auto& member : value.get_object()) ExpectReferencesResolve(member.value(), document);
     const std::string_view target = api::TextAt(value, "$ref");
-    boost::json::error_code absent;
+    boost::system::error_code absent;
     EXPECT_TRUE(target.empty() || document.find_pointer(target.substr(1), absent) != nullptr) << target;
   }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "apiserver/validation/pod_spec.h"
+#include "base/re2_view.h"
 #include "base/text.h"
 
 namespace skiff::apiserver {
@@ -22,7 +23,8 @@ std::string_view CheckWindowsUser(std::string_view text) {
   if (Contains(text, '\\')) {
     const std::string domain(Cut(text, '\\').first);
     user = Cut(text, '\\').second;
-    if (domain.size() > 255 || !(RE2::FullMatch(domain, kNetBiosDomain) || RE2::FullMatch(domain, kDnsDomain)))
+    if (domain.size() > 255 ||
+        !(RE2::FullMatch(Re2View(domain), kNetBiosDomain) || RE2::FullMatch(Re2View(domain), kDnsDomain)))
       return "the domain must be a NetBIOS or a DNS name";
   }
   if (user.size() > 104) return "the user must be no more than 104 characters";

@@ -54,9 +54,12 @@ std::shared_ptr<grpc::ChannelCredentials> CredentialsOf(const client::Kubeconfig
   options.set_check_call_host(false);
   options.set_certificate_verifier(std::make_shared<tls::NoOpCertificateVerifier>());
   if (!config.client_key_pem.empty()) {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // gRPC 1.51 has none of their successors.
     const std::vector<tls::IdentityKeyCertPair> identity = {{config.client_key_pem, config.client_certificate_pem}};
     options.set_certificate_provider(std::make_shared<tls::StaticDataCertificateProvider>(identity));
     options.watch_identity_key_cert_pairs();
+#pragma GCC diagnostic pop
   }
   return tls::TlsCredentials(options);
 }

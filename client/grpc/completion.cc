@@ -1,12 +1,8 @@
 #include "client/grpc/completion.h"
 
-#include <google/protobuf/stubs/logging.h>
-#include <grpc/support/log.h>
-
-#include <mutex>
 #include <vector>
 
-#include "base/log.h"
+#include "base/library_log.h"
 
 namespace skiff::rpc {
 
@@ -21,16 +17,7 @@ CompletionThread::~CompletionThread() {
   thread_.join();
 }
 
-void QuietenLibraries() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    gpr_set_log_function([](gpr_log_func_args* entry) { log::Debug("gRPC: {}", entry->message); });
-    google::protobuf::SetLogHandler(
-        [](google::protobuf::LogLevel level, const char* /*file*/, int /*line*/, const std::string& message) {
-          log::Write(level == google::protobuf::LOGLEVEL_FATAL ? log::Level::kError : log::Level::kDebug, message);
-        });
-  });
-}
+void QuietenLibraries() { log::QuietenGrpcAndProtobuf(); }
 
 grpc::ByteBuffer ToBuffer(std::string bytes) {
   auto* owned = new std::string(std::move(bytes));

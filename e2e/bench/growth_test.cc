@@ -4,12 +4,14 @@
 
 #include <filesystem>
 
+#include "base/platform.h"
+
 namespace skiff::bench {
 namespace {
 
 // At a tiny size: this checks that each work runs to its end and finds its job done, and nothing about speed.
 TEST(GrowthTest, EachWorkDoesItsJob) {
-  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../bin/skiff";
+  const std::filesystem::path program = platform::ThisProgram()->parent_path() / "../bin/skiff";
   Bench bench({.command = {program, "up", "--data-dir={dir}", "--port=0", "--grpc-port=0", "--storage=memory",
                            "--clock=manual"}});
   Loop().Spawn([&] {

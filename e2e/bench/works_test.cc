@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "base/platform.h"
 #include "e2e/bench/fairness.h"
 
 namespace skiff::bench {
@@ -12,7 +13,7 @@ namespace {
 
 // At a tiny size: this checks that each work runs to its end and reports, and nothing about speed.
 void ExpectEachReports(std::span<const Work> works, BenchOptions options = {}) {
-  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../bin/skiff";
+  const std::filesystem::path program = platform::ThisProgram()->parent_path() / "../bin/skiff";
   options.command = {program, "up", "--data-dir={dir}", "--port=0", "--grpc-port=0"};
   if (options.stand_in_node) options.command.emplace_back("--controllers=*,-node");
   options.size = 0.002;

@@ -1,10 +1,9 @@
 // Clients that come in crowds, read nothing, or leave.
 
-#include <malloc.h>
-
 #include <thread>
 
 #include "base/cancellation.h"
+#include "base/platform.h"
 #include "base/random.h"
 #include "client/grpc/connection.h"
 #include "client/https.h"
@@ -142,7 +141,6 @@ TEST_F(OverloadTest, ClientsThatDoNotReadHoldNoCopyEach) {
     (*map.mutable_metadata()->mutable_annotations())["text"] = text;
     cluster_->Objects<core::v1::ConfigMap>().Create(map).value();
   }
-  const auto allocated = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
   const auto accepting = [](std::string type) { return net::Fields{{"Accept", "application/" + std::move(type)}}; };
   const std::string path = kConfigMaps;
   for (const net::HttpRequest& request : std::vector<net::HttpRequest>{
@@ -155,11 +153,12 @@ TEST_F(OverloadTest, ClientsThatDoNotReadHoldNoCopyEach) {
            {.target = path, .headers = accepting("vnd.kubernetes.protobuf;as=PartialObjectMetadataList;v=v1")},
            {.target = "/skiff/v1/history?objects=true"},
            {.target = "/skiff/v1/backup"}}) {
-    const size_t before = allocated();
+    const size_t before = platform::AllocatedBytes();
     std::vector<std::unique_ptr<net::HttpReply>> unread;
     while (unread.size() < kClients) unread.push_back(http_->Open(request, net::Eventually()).value());
     EXPECT_EQ(unread.back()->status(), 200);
-    EXPECT_LT(allocated(), before + kBytes / 2) << request.target << net::Header(request.headers, "Accept");
+    EXPECT_LT(platform::AllocatedBytes(), before + kBytes / 2)
+        << request.target << net::Header(request.headers, "Accept");
   }
 }
 

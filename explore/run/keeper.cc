@@ -13,6 +13,8 @@
 #include <charconv>
 #include <csignal>
 
+#include "base/platform.h"
+
 namespace skiff::explore {
 namespace {
 
@@ -27,7 +29,7 @@ void KeepOnly(int output, int lifeline) {
   dup2(output, STDOUT_FILENO);
   dup2(output, STDERR_FILENO);
   dup3(lifeline, kLifeline, O_CLOEXEC);
-  closefrom(kLifeline + 1);
+  platform::CloseDescriptorsFrom(kLifeline + 1);
 }
 
 [[noreturn]] void BecomeShell(char* const* arguments, char* const* environment) {

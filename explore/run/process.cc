@@ -7,10 +7,9 @@
 
 #include <cerrno>
 #include <csignal>
-#include <filesystem>
 #include <vector>
 
-#include "base/file.h"
+#include "base/platform.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "explore/run/keeper.h"
@@ -29,19 +28,6 @@ std::vector<std::string> EnvironmentWith(const Process::Variables& variables) {
   return environment;
 }
 
-bool AnyThreadRunnable(std::string_view pid) {
-  std::error_code gone;
-  for (std::filesystem::directory_iterator thread(fmt::format("/proc/{}/task", pid), gone), end; thread != end;
-       thread.increment(gone)) {
-    const std::string stat = ReadFile(thread->path() / "stat").value_or("");  // "12 (name) R ..."
-    const std::string_view after_name = std::string_view(stat).substr(stat.rfind(')') + 1);
-    if (after_name.starts_with(" R") || after_name.starts_with(" D")) return true;
-    const std::string children = ReadFile(thread->path() / "children").value_or("");
-    if (std::ranges::any_of(Split(Trim(children), ' '), AnyThreadRunnable)) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 Result<std::unique_ptr<Process>> Process::Start(const std::string& command, const Variables& variables,
@@ -53,8 +39,8 @@ Result<std::unique_ptr<Process>> Process::Start(const std::string& command, cons
 
   int output[2] = {-1, -1};
   int lifeline[2] = {-1, -1};
-  const bool connected = pipe2(output, O_CLOEXEC) == 0 && fcntl(output[0], F_SETFL, O_NONBLOCK) == 0 &&
-                         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, lifeline) == 0;
+  const bool connected = platform::OpenPipe(output) == 0 && fcntl(output[0], F_SETFL, O_NONBLOCK) == 0 &&
+                         platform::OpenSocketPair(lifeline) == 0;
   const pid_t keeper = connected ? fork() : -1;
   if (keeper == 0) BecomeKeeper(arguments.data(), settings.data(), output[1], lifeline[1]);
   const Error failure = SystemError("cannot start a process");
@@ -98,6 +84,6 @@ void Process::ReadOutput() {
   }
 }
 
-bool Process::Runnable() const { return AnyThreadRunnable(std::to_string(keeper_)); }
+bool Process::Runnable() const { return platform::AnyThreadRunnable(keeper_); }
 
 }  // namespace skiff::explore

@@ -5,6 +5,7 @@
 
 #include "api/codec.h"
 #include "apiserver/request/identities.h"
+#include "base/platform.h"
 #include "explore/analysis/verdict.h"
 #include "explore/run/hold_timer.h"
 #include "explore/run/injector.h"
@@ -22,10 +23,9 @@ constexpr Duration kQuietInHold = kQuiet * 3 / 4;
 
 // With kubectl-lite at the end, since it lies beside this program.
 std::string SearchPath() {
-  std::error_code unknown;
-  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path();
+  const std::string folder = platform::ThisProgram().value_or("").parent_path();
   const char* path = std::getenv("PATH");
-  return fmt::format("{}{}{}", path != nullptr ? path : "/usr/bin:/bin", unknown ? "" : ":", folder.string());
+  return fmt::format("{}{}{}", path != nullptr ? path : "/usr/bin:/bin", folder.empty() ? "" : ":", folder);
 }
 
 class Run {

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <malloc.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "base/cancellation.h"
+#include "base/platform.h"
 #include "net/http/testing/served.h"
 
 namespace skiff::net {
@@ -165,13 +165,13 @@ TEST(HttpServer, IdleConnectionsHoldLittleMemory) {
   const size_t count = std::min<size_t>(2000, RaiseOpenFileLimit() / 3);
   const Served served({.handle = EchoBody});
   const std::string request = "PUT / HTTP/1.1\r\nContent-Length: 20000\r\n\r\n" + std::string(20000, 'x');
-  const size_t before = mallinfo2().uordblks;
+  const size_t before = platform::AllocatedBytes();
   std::vector<std::unique_ptr<Stream>> idle;
   while (idle.size() < count) idle.push_back(served.SendRaw(request));
   for (const auto& stream : idle) ReadExactly(*stream, 20000, Eventually()).value();
   EXPECT_EQ(served.Client().Send({}, Eventually())->status, 200);
   EXPECT_GE(served.server->connections(), count);
-  EXPECT_LT(mallinfo2().uordblks, before + count * 10000);
+  EXPECT_LT(platform::AllocatedBytes(), before + count * 10000);
 }
 
 TEST(HttpServer, StopsEvenIfAClientNeverReads) {

@@ -105,6 +105,11 @@ class MessageParser : public http::basic_parser<kIsRequest> {
     headers.emplace_back(name, value);
   }
 
+  // An override from Boost 1.90. Before that, trailers go to on_field_impl.
+  void on_trailer_field_impl(http::field field, BeastText name, BeastText value, BeastError& error) {
+    on_field_impl(field, name, value, error);
+  }
+
   void on_chunk_header_impl(uint64_t size, BeastText extensions, BeastError& error) override {
     if (HasControlCharacter(extensions)) error = http::error::bad_chunk_extension;
     if (size > 0) chunk_left = size;

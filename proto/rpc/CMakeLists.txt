@@ -2,3 +2,4 @@
 # for generated stubs.
 skiff_add_library(rpc skiff::proto)
 skiff_generate(skiff_rpc)
+target_precompile_headers(skiff_rpc REUSE_FROM skiff_proto)

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/log.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "net/http/server.h"
 #include "net/http/url.h"
@@ -190,9 +191,8 @@ Command EnvtestCommand(CLI::App& flags) {
 
 Result<> InstallEnvtest(const std::filesystem::path& dir) {
   constexpr std::string_view kParts[] = {"etcd", "kube-apiserver"};
+  const std::filesystem::path self = SKIFF_TRY(platform::ThisProgram());
   std::error_code failure;
-  const std::filesystem::path self = std::filesystem::canonical("/proc/self/exe", failure);
-  if (failure) return Fail(Reason::kInternalError, "cannot find this program's own file: {}", failure.message());
   std::filesystem::create_directories(dir, failure);
   if (failure) return Fail(Reason::kBadRequest, "cannot make the folder {}: {}", dir.string(), failure.message());
   for (const std::string_view part : kParts) {

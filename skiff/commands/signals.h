@@ -3,6 +3,8 @@
 #include <csignal>
 #include <initializer_list>
 
+#include "base/platform.h"
+
 namespace skiff {
 
 // Holds signals back from every thread started after this, so that one thread can wait for them.
@@ -19,12 +21,7 @@ class BlockedSignals {
     pthread_sigmask(SIG_BLOCK, &blocked_, nullptr);
   }
 
-  siginfo_t Wait() const {
-    siginfo_t info{};
-    while (sigwaitinfo(&blocked_, &info) < 0) {
-    }
-    return info;
-  }
+  siginfo_t Wait() const { return platform::WaitForSignal(blocked_); }
 
  private:
   sigset_t blocked_{};

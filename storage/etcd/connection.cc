@@ -1,6 +1,5 @@
 #include "storage/etcd/connection.h"
 
-#include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
@@ -9,6 +8,7 @@
 #include <utility>
 
 #include "base/file.h"
+#include "base/library_log.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "storage/etcd/rpc.grpc.pb.h"
@@ -131,7 +131,7 @@ class Connection::Attempt {
 
 Result<std::unique_ptr<Connection>> Connection::Open(const EtcdOptions& options) {
   if (options.servers.empty()) return Fail(Reason::kBadRequest, "no etcd servers were given");
-  gpr_set_log_function([](gpr_log_func_args* entry) { log::Debug("gRPC: {}", entry->message); });
+  log::QuietenGrpcAndProtobuf();
   std::vector<Member> members;
   for (const std::string& url : options.servers) {
     const auto channel = ChannelTo(url, options);

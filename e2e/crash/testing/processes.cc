@@ -4,12 +4,13 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/platform.h"
 #include "e2e/bench/manifests.h"
 
 namespace skiff::crash {
 
 std::vector<std::string> Skiff(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../bin/skiff");
+  arguments.insert(arguments.begin(), platform::ThisProgram()->parent_path() / "../bin/skiff");
   return arguments;
 }
 
