@@ -119,8 +119,9 @@ function(skiff_generate target)
       set_source_files_properties(${outputs} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON
                                   COMPILE_OPTIONS "-w;$<${optimized}:-O1>")
     elseif(proto MATCHES "/(scalars|meta|pod|container|deployment)\\.proto$")
-      # -O2 is worth its build time only for the messages that every rollout parses.
-      set_source_files_properties(${stem}.pb.cc PROPERTIES COMPILE_OPTIONS $<${optimized}:-O2>)
+      # -O2 is worth its build time only for the messages that every rollout parses. g++ 12 crashes at -O2 on
+      # headers that it precompiled at -O1.
+      set_source_files_properties(${stem}.pb.cc PROPERTIES COMPILE_OPTIONS $<${optimized}:-O2> SKIP_PRECOMPILE_HEADERS ON)
     endif()
   endforeach()
   if(arg_GRPC)
