@@ -23,6 +23,7 @@ dependencies:
   - cli11 2.*
   - gmock
   - gtest
+  - jemalloc
   - libabseil
   - libnghttp2
   - libprotobuf

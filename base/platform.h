@@ -17,10 +17,8 @@ namespace skiff::platform {
 Result<std::filesystem::path> ThisProgram();
 
 int64_t ResidentBytes();
-// What malloc has given out and not had back.
+// What the C library's malloc has given out and not had back.
 size_t AllocatedBytes();
-// Keeps malloc's reservations within the limit on address space. Call it before there are threads.
-void FitHeapToAddressSpace();
 
 // Has the calling thread wait while others have work.
 void GiveWayToOtherThreads();
@@ -28,6 +26,8 @@ void GiveWayToOtherThreads();
 siginfo_t WaitForSignal(const sigset_t& signals);
 // Whether any thread of the process, or of a descendant, is running or waiting for the disk.
 bool AnyThreadRunnable(pid_t process);
+// Sends SIGTERM if the process is seen to hold an exclusive flock on the file, and says whether it did.
+Result<bool> TerminateIfLocking(pid_t process, const std::filesystem::path& file);
 
 // These two may be called between fork and exec.
 void DieWithParentThread();

@@ -12,6 +12,7 @@
 #include <algorithm>
 
 #include "base/file.h"
+#include "base/file_descriptor.h"
 #include "base/platform.h"
 #include "base/text.h"
 
@@ -29,6 +30,17 @@ struct SchedulingAttributes {
   uint64_t deadline = 0;
   uint64_t period = 0;
 };
+
+bool HasExclusiveLock(pid_t process, const std::filesystem::path& file) {
+  const std::filesystem::path folder = fmt::format("/proc/{}", process);
+  std::error_code failure;
+  for (std::filesystem::directory_iterator each(folder / "fd", failure), end; each != end; each.increment(failure)) {
+    if (!std::filesystem::equivalent(each->path(), file, failure)) continue;
+    if (ReadFile(folder / "fdinfo" / each->path().filename()).value_or("").find(" WRITE ") != std::string::npos)
+      return true;
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -51,13 +63,6 @@ size_t AllocatedBytes() {
   const auto heap = mallinfo();
 #endif
   return heap.uordblks + heap.hblkhd;
-}
-
-// Each of malloc's arenas reserves 64 MiB of address space, and each thread gets one, up to eight for each core.
-void FitHeapToAddressSpace() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
-  mallopt(M_ARENA_MAX, static_cast<int>(std::clamp<rlim_t>(limit.rlim_cur >> 30, 1, 64)));
 }
 
 // From Linux 6.12, a thread that wakes takes the processor from one with a longer slice. SCHED_IDLE would yield more
@@ -90,6 +95,18 @@ bool AnyThreadRunnable(pid_t process) {
     }
   }
   return false;
+}
+
+// A pidfd cannot come to mean another process between the check and the signal; Linux has them since 5.3.
+Result<bool> TerminateIfLocking(pid_t process, const std::filesystem::path& file) {
+  constexpr long kPidfdOpen = 434;  // On x86-64 and arm64 alike. Older headers lack both.
+  constexpr long kPidfdSendSignal = 424;
+  const FileDescriptor handle(static_cast<int>(syscall(kPidfdOpen, process, 0)));
+  if (!HasExclusiveLock(process, file)) return false;
+  const long sent =
+      handle.is_open() ? syscall(kPidfdSendSignal, handle.number(), SIGTERM, nullptr, 0) : kill(process, SIGTERM);
+  if (sent != 0) return SystemError(fmt::format("cannot stop process {}", process));
+  return true;
 }
 
 void DieWithParentThread() { prctl(PR_SET_PDEATHSIG, SIGKILL); }

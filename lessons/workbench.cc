@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "base/file.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "lessons/embedded.h"
 #include "lessons/shape.h"
@@ -15,8 +16,7 @@ constexpr char kPrintedFile[] = ".printed";
 // The one beside this program, or else the one on the PATH.
 std::string SkiffProgram() {
   std::error_code unknown;
-  const std::filesystem::path beside =
-      std::filesystem::read_symlink("/proc/self/exe", unknown).replace_filename("skiff");
+  const std::filesystem::path beside = platform::ThisProgram().value_or("").replace_filename("skiff");
   return beside.is_absolute() && std::filesystem::is_regular_file(beside, unknown) ? beside.string() : "skiff";
 }
 

@@ -34,7 +34,7 @@ set(boost ${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR})
 string(JOIN ", " CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "skiff (= ${PROJECT_VERSION})" pkgconf libabsl-dev
        libboost-container${boost}-dev libboost-context${boost}-dev libboost-json${boost}-dev
        libbz2-dev libc-ares-dev libfmt-dev libgflags-dev libgrpc++-dev
-       liblz4-dev libnghttp2-dev libprotobuf-dev libre2-dev librocksdb-dev libsnappy-dev libssl-dev
-       libyaml-dev libzstd-dev zlib1g-dev)
+       libjemalloc-dev liblz4-dev libnghttp2-dev libprotobuf-dev libre2-dev librocksdb-dev libsnappy-dev
+       libssl-dev libyaml-dev libzstd-dev zlib1g-dev)
 
 include(CPack)

@@ -2,13 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 
 #include "base/fiber.h"
-#include "base/file.h"
+#include "base/platform.h"
 #include "client/data_dir_state.h"
 
 namespace skiff {
@@ -18,31 +16,12 @@ namespace {
 constexpr auto kPatienceForId = std::chrono::seconds(1);
 constexpr auto kPatienceForStop = std::chrono::minutes(1);
 
-bool HasExclusiveLock(pid_t process, const std::filesystem::path& file) {
-  const std::filesystem::path folder = fmt::format("/proc/{}", process);
-  std::error_code failure;
-  for (std::filesystem::directory_iterator each(folder / "fd", failure), end; each != end; each.increment(failure)) {
-    if (!std::filesystem::equivalent(each->path(), file, failure)) continue;
-    if (ReadFile(folder / "fdinfo" / each->path().filename()).value_or("").find(" WRITE ") != std::string::npos)
-      return true;
-  }
-  return false;
-}
-
-// The id in the file may be stale, or from another PID namespace. A pidfd cannot come to mean another process between
-// the check and the signal; Linux has them since 5.3.
+// The id in the file may be stale, or from another PID namespace.
 Result<pid_t> TerminateHolder(const std::filesystem::path& data_dir) {
-  constexpr long kPidfdOpen = 434;  // On x86-64 and arm64 alike. Older headers lack both.
-  constexpr long kPidfdSendSignal = 424;
   const pid_t id = client::LastHolderOf(data_dir).value_or(0);
-  const FileDescriptor process(static_cast<int>(syscall(kPidfdOpen, id, 0)));
-  if (!HasExclusiveLock(id, data_dir / client::kLockFileName)) {
-    return Fail(Reason::kConflict, "{} is held by a process of another user or container: stop it there",
-                data_dir.string());
-  }
-  if ((process.is_open() ? syscall(kPidfdSendSignal, process.number(), SIGTERM, nullptr, 0) : kill(id, SIGTERM)) == 0)
-    return id;
-  return SystemError(fmt::format("cannot stop process {}", id));
+  if (SKIFF_TRY(platform::TerminateIfLocking(id, data_dir / client::kLockFileName))) return id;
+  return Fail(Reason::kConflict, "{} is held by a process of another user or container: stop it there",
+              data_dir.string());
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <fstream>
-
 #include "base/text.h"
 #include "client/grpc/connection.h"
 #include "client/https.h"
@@ -27,25 +25,6 @@ TEST(OpenFileLimitTest, GrpcConnectionsLeaveRoomForHttps) {
   EXPECT_EQ(held.back()->Read(byte, net::Eventually()).value_or(1), 0U);
   EXPECT_EQ(net::HttpClient(*client::HttpOptionsFor(config)).Send({.target = "/livez"}, net::Eventually())->status,
             200);
-}
-
-TEST(AddressSpaceLimitTest, MallocReservesNoArenasThatWouldUseItUp) {
-#ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "the sanitizer has its own malloc";
-#endif
-  // Each arena but the first is 64 MiB, of which the part that is not in use yet cannot be accessed.
-  const auto arenas_under = [](const std::string& limit) {
-    const std::unique_ptr<bench::Launch> launch = LaunchUnderUlimit(limit);
-    std::ifstream maps(fmt::format("/proc/{}/maps", launch->process().pid()));
-    int arenas = 0;
-    for (std::string line; std::getline(maps, line);) {
-      const size_t bytes = std::stoull(line.substr(line.find('-') + 1), nullptr, 16) - std::stoull(line, nullptr, 16);
-      if (line.find(" ---p ") != std::string::npos && bytes > (32 << 20)) ++arenas;
-    }
-    return arenas;
-  };
-  EXPECT_EQ(arenas_under("-v 2000000"), 0);
-  EXPECT_EQ(arenas_under("-v 2200000"), 1);
 }
 
 // The parameter is for `ulimit`. Half of it is for stacks, of which there are then 300 or 600.

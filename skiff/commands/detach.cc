@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "base/file_descriptor.h"
+#include "base/platform.h"
 #include "skiff/commands/command.h"
 
 namespace skiff {
@@ -49,7 +50,7 @@ int RunDetached(const std::function<int(const ReleaseCaller&)>& serve) {
     if (fcntl(number, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
   int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) return ExitStatusOf(SystemError("cannot detach"));
+  if (platform::OpenPipe(ends) != 0) return ExitStatusOf(SystemError("cannot detach"));
   FileDescriptor reading(ends[0]);
   FileDescriptor writing(ends[1]);
   std::signal(SIGCHLD, SIG_DFL);  // If it came in ignored, the child's status would be lost.
