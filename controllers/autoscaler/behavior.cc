@@ -11,6 +11,9 @@ namespace {
 using autoscaling::v2::HPAScalingRules;
 using AutoscalerSpec = autoscaling::v2::HorizontalPodAutoscalerSpec;
 
+constexpr Duration kMaxPolicyPeriod = std::chrono::minutes(30);
+constexpr Duration kMaxStabilizationWindow = std::chrono::hours(1);
+
 // The lowest proposal of the one window bounds growth, and the highest of the other bounds shrinking.
 int64_t StabilizeProposal(const AutoscalerSpec& spec, int64_t current, int64_t proposed, ScalingHistory& history,
                           Time now) {
@@ -69,9 +72,16 @@ api::ConditionUpdate LimitedBy(std::string_view reason, std::string_view limit) 
 
 }  // namespace
 
+bool IsSteady(const ScalingHistory& history, Time now) {
+  const auto differs = [&](const ScalingHistory::Entry& proposal) {
+    return proposal.time > now - kMaxStabilizationWindow && proposal.replicas != history.proposals.back().replicas;
+  };
+  const bool changed = !history.changes.empty() && history.changes.back().time > now - kMaxPolicyPeriod;
+  return !changed && std::ranges::none_of(history.proposals, differs);
+}
+
 NormalizedReplicas NormalizeReplicas(const AutoscalerSpec& spec, int64_t current, int64_t proposed,
                                      ScalingHistory& history, Time now) {
-  constexpr Duration kMaxPolicyPeriod = std::chrono::minutes(30);
   while (!history.changes.empty() && history.changes.front().time < now - kMaxPolicyPeriod) history.changes.pop_front();
 
   const int64_t wanted = StabilizeProposal(spec, current, proposed, history, now);

@@ -21,6 +21,9 @@ struct ScalingHistory {
   std::deque<Entry> changes;  // How many were added; negative if removed.
 };
 
+// Whether no window or policy holds anything whose passing would make a difference.
+bool IsSteady(const ScalingHistory& history, Time now);
+
 struct NormalizedReplicas {
   int64_t stabilized = 0;
   int64_t replicas = 0;

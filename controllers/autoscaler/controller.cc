@@ -7,6 +7,7 @@
 
 #include "api/selector/selector_map.h"
 #include "controllers/autoscaler/custom_metrics.h"
+#include "controllers/autoscaler/idle.h"
 #include "controllers/autoscaler/plan.h"
 
 namespace skiff::controllers {
@@ -14,12 +15,13 @@ namespace {
 
 using autoscaling::v2::HorizontalPodAutoscaler;
 
-// Looks at each autoscaler when its spec changes, and then once in every period.
+// Looks at each autoscaler when its spec changes, and then once in every period unless it is idle.
 class Autoscaler final : public Controller {
  public:
   explicit Autoscaler(const Context& context) : context_(context) {}
 
   void Notice(const Delta& delta) override {
+    Resume(idle_.Notice(delta));
     if (!delta.object().Is<HorizontalPodAutoscaler>()) return;
     if (delta.after == nullptr) {
       memories_.erase(delta.before->key().path);
@@ -38,7 +40,15 @@ class Autoscaler final : public Controller {
     if (!slot) slot = std::make_shared<Memory>();
     const std::shared_ptr<Memory> memory = slot;  // The autoscaler may be deleted while this pass waits.
 
-    Plan plan = PlanAutoscaling(autoscaler, Observe(key, autoscaler, *memory), memory->history, now);
+    const uint64_t changes = idle_.changes();
+    const ScalingObservation seen = Observe(key, autoscaler, *memory);
+    Plan plan = PlanAutoscaling(autoscaler, seen, memory->history, now);
+    const bool simulated = context_.options.simulate_node && context_.clock != nullptr && seen.values.empty();
+    const bool nothing_new = plan.stages.empty() && plan.events.empty() && idle_.changes() == changes;
+    if (simulated && nothing_new && IsAtRest(memory->history, seen.sample, now)) {
+      idle_.Add({key, now});
+      return plan;
+    }
     plan.again_at = now + context_.options.autoscaler_period;
     if (plan.on_failure) {
       plan.on_failure = [memory, report = std::move(plan.on_failure)](const Action& failed, const Error& error) {
@@ -56,6 +66,17 @@ class Autoscaler final : public Controller {
     ScalingHistory history;
     api::LabelSelector selector;  // Empty until the target has been read.
   };
+
+  // Each goes on as if it had looked in every period meanwhile.
+  void Resume(const std::vector<IdleAutoscalers::Idle>& woken) {
+    const Duration period = context_.options.autoscaler_period;
+    for (const auto& [key, since] : woken) {
+      const Time last_pass = since + (context_.clock->Now() - since) / period * period;
+      std::deque<ScalingHistory::Entry>& proposals = memories_.at(key.path)->history.proposals;
+      if (proposals.back().time == since) proposals.back().time = last_pass;
+      context_.queue.Schedule(key, last_pass + period);
+    }
+  }
 
   ScalingObservation Observe(const Key& key, const HorizontalPodAutoscaler& autoscaler, Memory& memory) {
     ScalingObservation seen;
@@ -121,6 +142,7 @@ class Autoscaler final : public Controller {
 
   void SetSelector(const Key& key, const api::LabelSelector& selector, Memory& memory) {
     if (std::exchange(memory.selector, selector).Text() == selector.Text() || !memories_.contains(key.path)) return;
+    Resume(idle_.Wake(key.namespace_name()));  // They may have a rival now, or one fewer.
     names_.Erase(key.namespace_name(), key.name());
     if (!selector.empty()) names_.Set(key.namespace_name(), key.name(), selector, std::string(key.name()));
   }
@@ -138,6 +160,7 @@ class Autoscaler final : public Controller {
   const Context context_;
   std::map<std::string, std::shared_ptr<Memory>> memories_;  // By path.
   api::SelectorMap<std::string> names_;                      // Of the autoscalers, by their targets' selectors.
+  IdleAutoscalers idle_{names_};
 };
 
 }  // namespace

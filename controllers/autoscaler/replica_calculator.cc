@@ -88,13 +88,12 @@ std::optional<double> UsageOfPod(const metrics::v1beta1::PodMetrics& usage, cons
 
 // A starting pod's CPU says nothing about load. After its first minutes, only a pod that was never ready is starting.
 bool IsStillStarting(const Pod& pod, const metrics::v1beta1::PodMetrics& usage, Time now) {
-  constexpr Duration kInitialization = std::chrono::minutes(5);
   constexpr Duration kFirstReadiness = std::chrono::seconds(30);
   const core::v1::PodCondition* ready = api::FindCondition(pod.status().conditions(), "Ready");
   if (ready == nullptr || !pod.status().has_start_time()) return true;
   const Time started = std::min(api::TimeOf(pod.status().start_time()), now);
   const Time changed = api::TimeOf(ready->last_transition_time());
-  if (started + kInitialization <= now) return ready->status() == "False" && started + kFirstReadiness > changed;
+  if (started + kPodInitialization <= now) return ready->status() == "False" && started + kFirstReadiness > changed;
   const Duration window = ParseDuration(usage.window()).value_or(Duration::zero());
   return ready->status() == "False" || api::TimeOf(usage.timestamp()) - window < changed;
 }

@@ -14,6 +14,9 @@
 // How many replicas one metric calls for.
 namespace skiff::controllers {
 
+// For so long after its start, a pod's CPU counts only while it is ready.
+inline constexpr Duration kPodInitialization = std::chrono::minutes(5);
+
 // The pods that the target's selector matches, and what they use.
 struct PodSample {
   std::vector<core::v1::Pod> pods;

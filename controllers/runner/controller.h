@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/clock.h"
 #include "base/result.h"
 #include "client/event_recorder.h"
 #include "controllers/runner/cache.h"
@@ -25,6 +26,7 @@ struct Context {
   // other has an Event written in the background, in order.
   std::function<void(Key)> enqueue;
   std::function<void(const core::v1::ObjectReference& subject, const Event& event, Time now)> record;
+  const Clock* clock = nullptr;  // For Notice. Reconcile is told the time.
 };
 
 // Level-triggered: a change only says which keys to look at, and a plan depends on how things stand, not on how they

@@ -74,6 +74,7 @@ void Runner::Reset() {
       .enqueue = [this](Key key) { Enqueue(std::move(key)); },
       .record = [this](const core::v1::ObjectReference& subject, const Event& event,
                        Time now) { RecordInBackground(OccurrenceOf(subject, event, now)); },
+      .clock = &shared_.clock,
   });
 }
 
