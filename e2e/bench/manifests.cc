@@ -65,6 +65,18 @@ std::string AutoscalerManifest(std::string_view name) {
                      name);
 }
 
+std::string HourlyCronJob(std::string_view name, size_t minute) {
+  return fmt::format(R"({{"apiVersion":"batch/v1","kind":"CronJob","metadata":{{"name":"{}"}},
+"spec":{{"schedule":"{} * * * *","jobTemplate":{{"spec":{{"template":{{"spec":{{"restartPolicy":"Never",{}}}}}}}}}}}}})",
+                     name, minute, kBenchContainers);
+}
+
+std::string SimulatedNodeManifest(std::string_view name) {
+  return fmt::format(
+      R"({{"apiVersion":"v1","kind":"Node","metadata":{{"name":"{}","annotations":{{"sim.skiff/node":"true"}}}}}})",
+      name);
+}
+
 client::Request Relabelling(const api::ResourceId& resource, std::string namespace_name, std::string name,
                             size_t round) {
   return PatchRequest(resource, std::move(namespace_name), std::move(name),

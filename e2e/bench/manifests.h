@@ -15,6 +15,7 @@ inline const api::ResourceId kNodes{"", "v1", "nodes"};
 inline const api::ResourceId kPods{"", "v1", "pods"};
 inline const api::ResourceId kServices{"", "v1", "services"};
 inline const api::ResourceId kDeployments{"apps", "v1", "deployments"};
+inline const api::ResourceId kCronJobs{"batch", "v1", "cronjobs"};
 inline const api::ResourceId kAutoscalers{"autoscaling", "v2", "horizontalpodautoscalers"};
 
 client::Request Creation(const api::ResourceId& resource, std::string namespace_name, std::string body);
@@ -28,6 +29,8 @@ std::string DeploymentManifest(std::string_view name, size_t replicas, std::stri
 // A Service that spreads this much CPU over the Deployment's pods, and an autoscaler for them.
 std::string LoadedService(std::string_view name, std::string_view cpu);
 std::string AutoscalerManifest(std::string_view name);
+std::string HourlyCronJob(std::string_view name, size_t minute);
+std::string SimulatedNodeManifest(std::string_view name);
 
 client::Request Relabelling(const api::ResourceId& resource, std::string namespace_name, std::string name,
                             size_t round);

@@ -1,9 +1,16 @@
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <future>
 #include <string>
 #include <vector>
 
+#include "base/text.h"
 #include "e2e/bench/manifests.h"
 #include "e2e/bench/works.h"
+#include "e2e/harness/cluster.h"
 
 namespace skiff::bench {
 namespace {
@@ -25,9 +32,14 @@ Result<> Advance(Bench& bench, std::string_view by) {
 
 // Fills a new cluster and restarts it. Figures for each pod leave out what an empty cluster takes.
 Result<Figures> MeasureOneSize(Bench& bench, size_t deployments, size_t replicas) {
-  bench.Begin(fmt::format("{} Deployments of {} replicas", deployments, replicas));
+  constexpr size_t kDeploymentsPerNode = 100;
+  const size_t nodes = std::max<size_t>(deployments / kDeploymentsPerNode, 1);
+  bench.Begin(fmt::format("{} Deployments of {} replicas on {} nodes", deployments, replicas, nodes));
   const double empty_seconds = SKIFF_TRY(bench.LaunchAnew([&] { return Settle(bench); }));
   const double empty_mib = bench.usage().resident_mib;
+  SKIFF_TRY(bench.SendMany(nodes - 1, bench.options().connections, [](size_t index) {
+    return Creation(kNodes, "", SimulatedNodeManifest(fmt::format("added-{}", index)));
+  }));
   const Cost cost = SKIFF_TRY(bench.Measure([&] { return Deploy(bench, "default", deployments, replicas); }));
   bench.Report("wall time", cost.wall_seconds, "s");
   bench.Report("memory", cost.resident_mib, "MiB");
@@ -94,19 +106,85 @@ Result<> MeasureChurn(Bench& bench) {
   return {};
 }
 
+Result<int64_t> RevisionOf(Bench& bench) {
+  const api::Json list = SKIFF_TRY(bench.https().Fetch({client::Verb::kList, kNamespaces}));
+  return ParseInteger(api::TextAt(list, "metadata.resourceVersion")).value_or(0);
+}
+
+Result<> ReportAdvance(Bench& bench, std::string_view what, size_t hours) {
+  const int64_t before = SKIFF_TRY(RevisionOf(bench));
+  const Cost cost = SKIFF_TRY(bench.Measure([&] { return Advance(bench, fmt::format("{}h", hours)); }));
+  const auto writes = static_cast<double>(SKIFF_TRY(RevisionOf(bench)) - before);
+  const std::string stretch = fmt::format("{} h {}", hours, what);
+  bench.Report(stretch + ": wall time", cost.wall_seconds * 1e3, "ms");
+  bench.Report(stretch + ": writes", writes, "");
+  if (writes > 0) bench.Report(stretch + ": CPU per write", cost.cpu_seconds * 1e6 / writes, "us");
+  return {};
+}
+
+// The same cost for each write over a short stretch and a long one, and next to none for a stretch without any.
 Result<> MeasureAdvance(Bench& bench) {
-  bench.Begin("Advance one hour over an autoscaled Deployment");
+  const size_t count = bench.Sized(100);
+  const size_t week = std::min<size_t>(7 * 24, bench.Sized(1000));
+  bench.Begin(fmt::format("Advance over {0} autoscaled Deployments and {0} hourly CronJobs", count));
   const std::string place = "default";
-  const std::string name = NumberedDeployment(0);
-  SKIFF_TRY(bench.LaunchAnew([&] { return Deploy(bench, place, 1, 1); }));
-  SKIFF_TRY(bench.driver().Send(Creation(kServices, place, LoadedService(name, "800m"))));
-  SKIFF_TRY(bench.driver().Send(Creation(kAutoscalers, place, AutoscalerManifest(name))));
-  const Cost cost = SKIFF_TRY(bench.Measure([&] { return Advance(bench, "1h"); }));
-  const api::Json deployment = SKIFF_TRY(bench.https().Fetch({client::Verb::kGet, kDeployments, place, name}));
-  if (api::IntegerAt(deployment, "spec.replicas") == 1)
-    return Fail(Reason::kInternalError, "the autoscaler did not act");
-  bench.Report("wall time", cost.wall_seconds * 1e3, "ms");
+  const auto create_each = [&](const api::ResourceId& resource, const auto& manifest) {
+    return bench.SendMany(count, bench.options().connections, [&](size_t index) {
+      return Creation(resource, place, manifest(NumberedDeployment(index), index));
+    });
+  };
+  SKIFF_TRY(bench.LaunchAnew([&] { return Deploy(bench, place, count, 1); }));
+  SKIFF_TRY(create_each(kServices, [](const std::string& name, size_t) { return LoadedService(name, "200m"); }));
+  SKIFF_TRY(create_each(kAutoscalers, [](const std::string& name, size_t) { return AutoscalerManifest(name); }));
+  SKIFF_TRY(ReportAdvance(bench, "of scaling up", 2));
+  const api::Json first =
+      SKIFF_TRY(bench.https().Fetch({client::Verb::kGet, kDeployments, place, NumberedDeployment(0)}));
+  if (api::IntegerAt(first, "spec.replicas") == 1) return Fail(Reason::kInternalError, "the autoscaler did not act");
+  SKIFF_TRY(ReportAdvance(bench, "at rest", week));
+  SKIFF_TRY(
+      create_each(kCronJobs, [](const std::string& name, size_t index) { return HourlyCronJob(name, index % 60); }));
+  SKIFF_TRY(ReportAdvance(bench, "of the first Jobs", week / 10 + 1));
+  SKIFF_TRY(ReportAdvance(bench, "of Jobs", week));
   bench.Release();
+  return {};
+}
+
+Result<> RunEmptyProcess() {
+  std::string program = "true";
+  char* const arguments[] = {program.data(), nullptr};
+  pid_t child = 0;
+  errno = posix_spawnp(&child, program.c_str(), nullptr, nullptr, arguments, environ);
+  if (errno != 0 || waitpid(child, nullptr, 0) < 0) return SystemError("cannot run true");
+  return {};
+}
+
+Result<> RunHarnessCluster() {
+  harness::Cluster cluster;
+  SKIFF_TRY(cluster.Apply(DeploymentManifest("web", 1)));
+  SKIFF_TRY(cluster.controls().Settle());
+  if (SKIFF_TRY(cluster.deployments().Get("web")).status().available_replicas() == 1) return {};
+  return Fail(Reason::kInternalError, "the Deployment did not become available");
+}
+
+// In turns, so that both meet the same machine. On a thread that has no loop, as a test's has not.
+Result<> MeasureHarness(Bench& bench) {
+  bench.Begin("A harness cluster with one Deployment available, from its start to its end");
+  std::vector<double> clusters;
+  std::vector<double> processes;
+  const auto take_turns = [&]() -> Result<> {
+    while (clusters.size() < bench.Sized(200)) {
+      for (const auto& [run, seconds] : {std::pair(&RunHarnessCluster, &clusters), {&RunEmptyProcess, &processes}}) {
+        const Deadline start = After({});
+        SKIFF_TRY(run());
+        seconds->push_back(SecondsSince(start));
+      }
+    }
+    return {};
+  };
+  SKIFF_TRY(std::async(std::launch::async, take_turns).get());
+  bench.Report("wall time", Percentile(clusters, 0.5) * 1e3, "ms");
+  bench.Report("an empty process", Percentile(processes, 0.5) * 1e3, "ms");
+  bench.Report("wall time, over that", Percentile(clusters, 0.5) / Percentile(processes, 0.5), "times");
   return {};
 }
 
@@ -134,6 +212,7 @@ constexpr Work kSkiffWorks[] = {
     {"churn", MeasureChurn, true},
     {"advance", MeasureAdvance, true},
     {"restore", MeasureRestore, true},
+    {"harness", MeasureHarness, true},
 };
 
 }  // namespace
