@@ -27,7 +27,7 @@ class Reader {
   bool Next(Field& field) {
     const char* start = at_;
     if (start == end_) return false;
-    if (!ReadField(field)) {
+    if (!ReadShortField(field) && !ReadField(field)) {
       at_ = end_;
       malformed_ = true;
       return false;
@@ -47,6 +47,18 @@ class Reader {
       if (byte < 0x80) return true;
     }
     return false;
+  }
+
+  // Most fields are delimited, with one byte each of tag and length.
+  bool ReadShortField(Field& field) {
+    if (end_ - at_ < 2) return false;
+    const auto tag = static_cast<unsigned char>(at_[0]);
+    const auto size = static_cast<unsigned char>(at_[1]);
+    const bool delimited = (tag & 7) == static_cast<unsigned>(Encoding::kDelimited);
+    if ((tag | size) >= 0x80 || tag < 8 || !delimited || size > end_ - at_ - 2) return false;
+    field = {static_cast<uint32_t>(tag >> 3), Encoding::kDelimited, 0, {at_ + 2, size}};
+    at_ += 2 + size;
+    return true;
   }
 
   bool ReadField(Field& field) {

@@ -184,7 +184,8 @@ std::optional<std::string> WithCurrentRange(const api::Resource& resource, std::
 
 // These go straight into the store: they are known to be valid, and start-up has no time for the whole pipeline.
 Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range, StandardStorageClass standard) {
-  InitialObjects objects = DefaultAccessObjects();
+  static const auto* const kAccessObjects = new InitialObjects(DefaultAccessObjects());  // A test suite starts many.
+  InitialObjects objects = *kAccessObjects;
   for (const char* name : {"default", "kube-node-lease", "kube-public", "kube-system"})
     AddInitialNamespace(objects, name);
   const std::string address = SKIFF_TRY(FirstAddressIn(service_cluster_ip_range));

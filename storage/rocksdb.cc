@@ -2,6 +2,7 @@
 
 #include <rocksdb/db.h>
 #include <rocksdb/file_system.h>
+#include <rocksdb/memtablerep.h>
 #include <rocksdb/table.h>
 #include <rocksdb/version.h>
 #include <rocksdb/write_batch.h>
@@ -69,6 +70,9 @@ rocksdb::Options LogLikeOptions(rocksdb::Env* env) {
   options.info_log = std::make_shared<SilentLogger>();
   options.write_buffer_size = 8 << 20;
   options.max_write_buffer_number = 3;
+  // Writes are appended, and sorted only when they are flushed.
+  options.memtable_factory = std::make_shared<rocksdb::VectorRepFactory>();
+  options.allow_concurrent_memtable_write = false;
   options.max_manifest_file_size = 1 << 20;
   options.manifest_preallocation_size = 0;
 #if ROCKSDB_MAJOR < 10

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "base/copy_bytes.h"
+
 namespace skiff::api {
 
 // Builds a string from very short pieces. std::string's own appends are calls, and each writes a terminator.
@@ -25,7 +27,7 @@ class ByteBuffer {
     return bytes_.data() + std::exchange(size_, size_ + count);
   }
   void operator+=(char byte) { *Extend(1) = byte; }
-  void operator+=(std::string_view piece) { std::ranges::copy(piece, Extend(piece.size())); }
+  void operator+=(std::string_view piece) { CopyBytes(piece, Extend(piece.size())); }
   void Truncate(size_t size) { size_ = size; }
 
   std::string Finish() {

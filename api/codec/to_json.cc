@@ -45,7 +45,7 @@ class WireJsonWriter {
   void Name(std::string_view name) {
     char* at = out_.Extend(name.size() + 3);
     *at++ = '"';
-    at = std::ranges::copy(name, at).out;
+    at = CopyBytes(name, at);
     *at++ = '"';
     *at = ':';
   }
@@ -54,7 +54,7 @@ class WireJsonWriter {
     if (FindJsonEscape(text) == text.size()) {
       char* const at = out_.Extend(text.size() + 2);
       *at = '"';
-      *std::ranges::copy(text, at + 1).out = '"';
+      *CopyBytes(text, at + 1) = '"';
       return;
     }
     scratch_.clear();

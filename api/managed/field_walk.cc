@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "api/wire_cursor.h"
+#include "base/copy_bytes.h"
 #include "base/text.h"
 
 namespace skiff::api {
@@ -126,7 +127,7 @@ class FieldLister {
  private:
   std::string_view Keep(std::string_view prefix, std::string_view text) {
     char* const start = static_cast<char*>(arena_.allocate(prefix.size() + text.size(), 1));
-    std::ranges::copy(text, std::ranges::copy(prefix, start).out);
+    CopyBytes(text, CopyBytes(prefix, start));
     return {start, prefix.size() + text.size()};
   }
 

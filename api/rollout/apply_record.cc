@@ -196,7 +196,9 @@ bool IsApplied(const meta::v1::ObjectMeta& deployment) {
          });
 }
 
-std::string MakeApplyRecord(const meta::v1::ObjectMeta& deployment) {
+std::string MakeApplyRecord(const meta::v1::ObjectMeta& deployment) { return RefreshApplyRecord(deployment, ""); }
+
+std::string RefreshApplyRecord(const meta::v1::ObjectMeta& deployment, std::string_view known) {
   if (!IsApplied(deployment)) return "";
   std::vector<std::string> managers;
   for (const ManagerEntry& entry : deployment.managed_fields()) {
@@ -207,8 +209,9 @@ std::string MakeApplyRecord(const meta::v1::ObjectMeta& deployment) {
     text.insert(text.size() - 1, "," + fields);
   }
   std::ranges::sort(managers);
-  return PackRecord(fmt::format(R"({{"applied":{},"managers":[{}]}})", AppliedPartText(LastAppliedOf(deployment)),
-                                fmt::join(managers, ",")));
+  const std::string text = fmt::format(R"({{"applied":{},"managers":[{}]}})",
+                                       AppliedPartText(LastAppliedOf(deployment)), fmt::join(managers, ","));
+  return UnpackRecord(known) == text ? std::string(known) : PackRecord(text);
 }
 
 Result<> RestoreApplyRecord(std::string_view record, const std::vector<std::string>& annotations, Time now,

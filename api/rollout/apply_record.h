@@ -19,6 +19,8 @@ bool IsApplied(const meta::v1::ObjectMeta& deployment);
 // The value for kApplyRecordAnnotation on the current ReplicaSet; the metadata must include managedFields. Empty if the
 // Deployment is not applied. It holds no times, so it changes only when what it records does.
 std::string MakeApplyRecord(const meta::v1::ObjectMeta& deployment);
+// The same, but `known` itself if that says the same, which spares compressing it.
+std::string RefreshApplyRecord(const meta::v1::ObjectMeta& deployment, std::string_view known);
 
 // For a Deployment whose template has returned to the record's revision, as have these `annotations` of its own.
 // kBadRequest, and nothing changes, if the record is damaged.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "api/selector/selector.h"
 #include "apiserver/request/identities.h"
@@ -66,17 +67,7 @@ std::string RoleKey(const rbac::v1::RoleRef& role, std::string_view namespace_na
   return RoleKey(role.kind() == "Role" ? namespace_name : "", role.name());
 }
 
-}  // namespace
-
-bool AggregatesRole(const rbac::v1::ClusterRole& role, const rbac::v1::ClusterRole& other) {
-  return std::ranges::any_of(role.aggregation_rule().cluster_role_selectors(), [&](const auto& written) {
-    const Result<api::LabelSelector> selector = api::LabelSelector::From(written);
-    return selector.ok() && selector->Matches(other.metadata().labels());
-  });
-}
-
-PolicyRules EffectiveRules(const rbac::v1::ClusterRole& role, const std::vector<rbac::v1::ClusterRole>& all) {
-  if (!role.has_aggregation_rule()) return role.rules();
+PolicyRules AggregatedRules(const rbac::v1::ClusterRole& role, const std::vector<const rbac::v1::ClusterRole*>& all) {
   PolicyRules rules;
   std::set<std::string> seen;
   std::vector<const rbac::v1::ClusterRole*> reached = {&role};
@@ -89,11 +80,33 @@ PolicyRules EffectiveRules(const rbac::v1::ClusterRole& role, const std::vector<
       }
       continue;
     }
-    for (const rbac::v1::ClusterRole& other : all) {
-      if (AggregatesRole(current, other) && visited.insert(&other).second) reached.push_back(&other);
+    for (const rbac::v1::ClusterRole* other : all) {
+      if (AggregatesRole(current, *other) && visited.insert(other).second) reached.push_back(other);
     }
   }
   return rules;
+}
+
+}  // namespace
+
+bool AggregatesRole(const rbac::v1::ClusterRole& role, const rbac::v1::ClusterRole& other) {
+  return std::ranges::any_of(role.aggregation_rule().cluster_role_selectors(), [&](const auto& written) {
+    const Result<api::LabelSelector> selector = api::LabelSelector::From(written);
+    return selector.ok() && selector->Matches(other.metadata().labels());
+  });
+}
+
+PolicyRules EffectiveRules(const rbac::v1::ClusterRole& role, const std::vector<rbac::v1::ClusterRole>& all) {
+  if (!role.has_aggregation_rule()) return role.rules();
+  std::vector<const rbac::v1::ClusterRole*> each;
+  each.reserve(all.size());
+  for (const rbac::v1::ClusterRole& other : all) each.push_back(&other);
+  return AggregatedRules(role, each);
+}
+
+const PolicyRules* RbacPolicy::RulesAt(std::string_view key) const {
+  const auto* found = state_.rules.Find(key);
+  return found != nullptr ? found->get() : nullptr;
 }
 
 void RbacPolicy::SetBound(const auto& binding, bool bound) {
@@ -119,10 +132,10 @@ void RbacPolicy::SetBound(const auto& binding, bool bound) {
 
 // Aggregates anew only if a role that takes part has changed.
 void RbacPolicy::ReplaceClusterRoles(const std::vector<rbac::v1::ClusterRole>& removed,
-                                     const std::vector<rbac::v1::ClusterRole>& added) {
+                                     std::vector<rbac::v1::ClusterRole> added) {
   const auto takes_part = [this](const rbac::v1::ClusterRole& role) {
     return role.has_aggregation_rule() ||
-           state_.aggregating.FindIf([&](const auto& entry) { return AggregatesRole(entry.second, role); }) != nullptr;
+           state_.aggregating.FindIf([&](const auto& entry) { return AggregatesRole(*entry.second, role); }) != nullptr;
   };
   const bool stale = std::ranges::any_of(removed, takes_part) || std::ranges::any_of(added, takes_part);
   for (const rbac::v1::ClusterRole& role : removed) {
@@ -130,30 +143,32 @@ void RbacPolicy::ReplaceClusterRoles(const std::vector<rbac::v1::ClusterRole>& r
     state_.cluster_roles.Erase(role.metadata().name());
     state_.aggregating.Erase(role.metadata().name());
   }
-  for (const rbac::v1::ClusterRole& role : added) {
-    state_.rules.Set(RoleKey("", role.metadata().name()), role.rules());
-    state_.cluster_roles.Set(role.metadata().name(), role);
-    if (role.has_aggregation_rule()) state_.aggregating.Set(role.metadata().name(), role);
+  for (rbac::v1::ClusterRole& each : added) {
+    const auto role = std::make_shared<const rbac::v1::ClusterRole>(std::move(each));
+    const std::string& name = role->metadata().name();
+    state_.rules.Set(RoleKey("", name), {role, &role->rules()});
+    state_.cluster_roles.Set(name, role);
+    if (role->has_aggregation_rule()) state_.aggregating.Set(name, role);
   }
   if (!stale) return;
-  std::vector<rbac::v1::ClusterRole> all;
+  std::vector<const rbac::v1::ClusterRole*> all;
   for (const auto* entry : state_.cluster_roles.Entries()) {
-    if (takes_part(entry->second)) all.push_back(entry->second);
+    if (takes_part(*entry->second)) all.push_back(entry->second.get());
   }
-  for (const rbac::v1::ClusterRole& role : all) {
-    if (role.has_aggregation_rule()) state_.rules.Set(RoleKey("", role.metadata().name()), EffectiveRules(role, all));
+  for (const auto* entry : state_.aggregating.Entries()) {
+    state_.rules.Set(RoleKey("", entry->first), std::make_shared<PolicyRules>(AggregatedRules(*entry->second, all)));
   }
 }
 
-void RbacPolicy::Replace(const RbacObjects& removed, const RbacObjects& added) {
+void RbacPolicy::Replace(const RbacObjects& removed, RbacObjects added) {
   grants_.clear();
-  ReplaceClusterRoles(removed.cluster_roles, added.cluster_roles);
+  ReplaceClusterRoles(removed.cluster_roles, std::move(added.cluster_roles));
   const auto key_of = [](const rbac::v1::Role& role) {
     return RoleKey(role.metadata().namespace_(), role.metadata().name());
   };
   for (const auto& role : removed.roles) state_.rules.Erase(key_of(role));
-  for (const auto& role : added.roles) state_.rules.Set(key_of(role), role.rules());
-  for (const RbacObjects* objects : {&removed, &added}) {
+  for (const auto& role : added.roles) state_.rules.Set(key_of(role), std::make_shared<PolicyRules>(role.rules()));
+  for (const RbacObjects* objects : {&removed, &std::as_const(added)}) {
     for (const auto& binding : objects->cluster_bindings) SetBound(binding, objects == &added);
     for (const auto& binding : objects->bindings) SetBound(binding, objects == &added);
   }
@@ -165,7 +180,7 @@ const RbacPolicy::Bound* RbacPolicy::FindBound(const client::Identity& user, std
   const auto search_in = [&](const PersistentMap<Bound>* by_name) -> const Bound* {
     if (by_name == nullptr) return nullptr;
     const auto* found = by_name->FindIf([&](const auto& entry) {
-      const PolicyRules* rules = state_.rules.Find(entry.second.role);
+      const PolicyRules* rules = RulesAt(entry.second.role);
       return rules != nullptr && wanted(entry.second, *rules);
     });
     return found != nullptr ? &found->second : nullptr;
@@ -193,8 +208,7 @@ const RbacPolicy::Bound* RbacPolicy::BoundAllowing(const client::Identity& user,
 const RbacPolicy::Grant* RbacPolicy::GrantFor(const Bound* bound) const {
   if (bound == nullptr) return nullptr;
   const std::lock_guard lock(mutex_);
-  return &grants_.try_emplace(bound, Grant{bound->namespace_name, state_.rules.Find(bound->role), bound->source})
-              .first->second;
+  return &grants_.try_emplace(bound, Grant{bound->namespace_name, RulesAt(bound->role), bound->source}).first->second;
 }
 
 bool RbacPolicy::Allows(const client::Identity& user, const AuthorizerAttributes& attributes) const {
@@ -217,7 +231,7 @@ std::vector<const RbacPolicy::Grant*> RbacPolicy::GrantsOf(const client::Identit
 }
 
 const PolicyRules* RbacPolicy::RulesOf(const rbac::v1::RoleRef& role, std::string_view namespace_name) const {
-  return state_.rules.Find(RoleKey(role, namespace_name));
+  return RulesAt(RoleKey(role, namespace_name));
 }
 
 std::optional<std::string> RbacPolicy::NotHeld(const client::Identity& user, std::string_view namespace_name,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -41,7 +42,7 @@ class RbacPolicy {
   RbacPolicy(const RbacPolicy& other) : state_(other.state_) {}
 
   // An object that has changed is in both.
-  void Replace(const RbacObjects& removed, const RbacObjects& added);
+  void Replace(const RbacObjects& removed, RbacObjects added);
 
   bool Allows(const client::Identity& user, const AuthorizerAttributes& attributes) const;
   // The first grant that allows it. Null if none does.
@@ -64,15 +65,16 @@ class RbacPolicy {
   using Bindings = PersistentMap<PersistentMap<PersistentMap<Bound>>>;
 
   struct State {
-    PersistentMap<PolicyRules> rules;  // By "NAMESPACE/NAME", where a ClusterRole's namespace is empty.
-    PersistentMap<rbac::v1::ClusterRole> cluster_roles;
-    PersistentMap<rbac::v1::ClusterRole> aggregating;  // Those of them that do.
+    // By "NAMESPACE/NAME", where a ClusterRole's namespace is empty.
+    PersistentMap<std::shared_ptr<const PolicyRules>> rules;
+    PersistentMap<std::shared_ptr<const rbac::v1::ClusterRole>> cluster_roles;
+    PersistentMap<std::shared_ptr<const rbac::v1::ClusterRole>> aggregating;  // Those of them that do.
     Bindings of_users;
     Bindings of_groups;
   };
 
-  void ReplaceClusterRoles(const std::vector<rbac::v1::ClusterRole>& removed,
-                           const std::vector<rbac::v1::ClusterRole>& added);
+  void ReplaceClusterRoles(const std::vector<rbac::v1::ClusterRole>& removed, std::vector<rbac::v1::ClusterRole> added);
+  const PolicyRules* RulesAt(std::string_view key) const;
   void SetBound(const auto& binding, bool bound);
   const Bound* FindBound(const client::Identity& user, std::string_view namespace_name, auto wanted) const;
   const Bound* BoundAllowing(const client::Identity& user, const AuthorizerAttributes& attributes) const;

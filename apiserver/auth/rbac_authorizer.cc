@@ -32,7 +32,7 @@ void UpdateRbacPolicy(RbacPolicy& policy, std::span<const storage::Event> change
     AddRbacObject(change.before, removed);
     AddRbacObject(change.after, added);
   }
-  policy.Replace(removed, added);
+  policy.Replace(removed, std::move(added));
 }
 
 Error AccessRefusal(const client::Identity& user, const AuthorizerAttributes& attributes) {

@@ -74,6 +74,7 @@ Result<> Attempt::LoadOrPermitCreation() {
 api::Message* Attempt::Parse(std::string_view object) {
   api::Message* message = kind_.resource.type.prototype->New(&arena_);
   api::Decode(object, *message);
+  parsed_ = object;
   return message;
 }
 

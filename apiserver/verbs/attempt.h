@@ -40,6 +40,8 @@ class Attempt {
 
   // A message that lives as long as the attempt.
   api::Message* Parse(std::string_view object);
+  // What Parse was last given. Encoding a message is quicker where it is still the same as canonical bytes.
+  std::string_view parsed() const { return parsed_; }
   // The message that Load parsed, for a caller that has no more use for it as it was.
   api::Message& loaded() { return *loaded_; }
 
@@ -64,6 +66,7 @@ class Attempt {
   storage::RecordPtr record_;
   Bytes live_;
   api::Message* loaded_ = nullptr;
+  std::string parsed_;
 };
 
 // Whether nothing keeps an object that has been asked to go.

@@ -180,7 +180,7 @@ Attempt::Outcome RunPipeline(Attempt& attempt, api::Message* object, Ownership o
 
   std::string requested;
   if (ownership == Ownership::kRecord) {
-    requested = api::Reencode(*object, attempt.live());
+    requested = api::Reencode(*object, attempt.parsed());
     const api::FieldManager manager{ManagerName(change.call), change.call.request.subresource,
                                     change.registry.clock().Now()};
     api::RecordUpdate(change.resource, attempt.live(), requested, manager, api::MutableMetadataOf(*object));
@@ -192,7 +192,7 @@ Attempt::Outcome RunPipeline(Attempt& attempt, api::Message* object, Ownership o
   SKIFF_TRY(PrepareAndValidate(attempt));
   SKIFF_TRY(attempt.RunValidatingAdmission());
 
-  std::string encoded = api::Reencode(*object, requested.empty() ? attempt.live() : requested);
+  std::string encoded = api::Reencode(*object, requested.empty() ? attempt.parsed() : requested);
   if (attempt.exists() && FreeToGo(attempt.kind(), *object)) return attempt.Remove(encoded);
   if (attempt.exists() && api::SameButForManagerTimes(attempt.live(), encoded) && !attempt.stored_stale())
     return attempt.Keep();

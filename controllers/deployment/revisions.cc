@@ -91,7 +91,7 @@ void UpdateApplyRecord(const Rollout& rollout, DraftSet& current) {
   const apps::v1::Deployment& found = rollout.state.deployment;
   const bool edited = found.status().observed_generation() != found.metadata().generation();
   if (!edited && !current.is_new() && api::Encode(found.status()) != api::Encode(rollout.deployment.status())) return;
-  const std::string record = api::MakeApplyRecord(found.metadata());
+  const std::string record = api::RefreshApplyRecord(found.metadata(), current.Annotation(api::kApplyRecordAnnotation));
   const bool changed =
       record.empty() ? current.set.mutable_metadata()->mutable_annotations()->erase(api::kApplyRecordAnnotation) > 0
                      : current.Annotate(api::kApplyRecordAnnotation, record);

@@ -39,6 +39,8 @@ Result<SharedTlsContext> NewTlsContext(const SSL_METHOD* method, std::string_vie
   if (native == nullptr) return OpenSslError(Reason::kInternalError, "cannot set up TLS");
   auto context = std::make_shared<const TlsContext>(native);
   SSL_CTX_set_min_proto_version(native, TLS1_2_VERSION);
+  // In Go's order. OpenSSL would put AES-256 first, which costs more for each byte.
+  SSL_CTX_set_ciphersuites(native, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");
   // HTTP's framing shows a truncated message, so an end without a TLS goodbye is taken as any other.
   SSL_CTX_set_options(native, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET | SSL_OP_IGNORE_UNEXPECTED_EOF);
   SSL_CTX_set_mode(native, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
