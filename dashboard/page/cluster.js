@@ -27,8 +27,10 @@ export const RESTORER = 'system:restore';
 /** @param {Deed} deed */
 export const isPerson = ({ user }) => Boolean(user) && !user.startsWith('system:');
 
+const LESSON_RECORD = 'lessons.skiff/record';
+
 /** @param {Deed} deed */
-const isLessonProgress = ({ changes }) => changes?.some(({ path }) => path.endsWith('lessons.skiff/record'));
+const isLessonProgress = ({ changes }) => changes?.some(({ path, after }) => `${path} ${after}`.includes(LESSON_RECORD));
 
 /** Whether somebody would look for it long after. @param {Write} write */
 export const isMemorable = (write) => (isPerson(write) || (write.user === RESTORER && write.resource !== 'pods'))

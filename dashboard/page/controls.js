@@ -136,7 +136,7 @@ function controllers(controls) {
     const verb = paused ? 'Resume' : 'Pause';
     const named = (/** @type {string} */ label) => ({ class: 'square', 'aria-label': label, title: label });
     return h('div.row.controller-row', { key: name },
-      h('span.name', {}, name),
+      h('span.name', { title: name }, name),
       h('span.mode', { class: paused ? 'paused' : '' }, paused ? `paused, ${due} due` : 'running'),
       offer(name, [{ [verb.toLowerCase()]: name }], icon(paused ? 'play' : 'pause'), named(`${verb} ${name}`)),
       offer(`step ${name}`, paused ? [{ step: name }] : [], icon('step'), named(`Step ${name}`)));
@@ -158,7 +158,7 @@ function snapshots(controls) {
   return group('Snapshots', 2, (offer) => [
     row(field('snapshot', 'Snapshot name'), offer('Save', form.snapshot ? [{ snapshot: form.snapshot }] : [])),
     ...controls.snapshots.map((name) => h('div.row', { key: name },
-      h('span.name', {}, name),
+      h('span.name', { title: name }, name),
       offer(`restore ${name}`, [{ restore: name }], 'Restore', { 'aria-label': `Restore ${name}` }))),
   ]);
 }

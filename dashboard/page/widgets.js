@@ -88,10 +88,14 @@ export function menu(label, choices, chosen, choose) {
   return h('select', { 'aria-label': label, value: chosen, onchange }, options);
 }
 
+/** A line would otherwise break after a flag's dashes. @param {string} text */
+const withWholeFlags = (text) => text.split(/(?<= )(--?\w\S*)/).map((part, place) => (
+  place % 2 ? h('span.flag', {}, part) : part));
+
 /** @param {string} text Shell commands. */
 export function command(text) {
   return h('div.command', {},
-    h('pre', { tabindex: text.split('\n').length > 6 ? 0 : undefined }, text),
+    h('pre', { tabindex: text.split('\n').length > 6 ? 0 : undefined }, withWholeFlags(text)),
     iconButton('copy', 'Copy the command', { onclick: () => navigator.clipboard.writeText(text), unavailable: !text }));
 }
 
