@@ -90,7 +90,7 @@ void HttpConnection::ServeStreams() {
 
 // A client that was told to come back later gives up its place to a new one, and gains nothing by coming back at once.
 void HttpConnection::Rest() {
-  control_.idle_since = refusals_ > 0 ? Deadline() : After({});
+  control_.idle_since = refusals_ > 0 ? Deadline::min() : After({});
   if (refusals_ > 1 && keep_alive_) SleepUntil(After(kPauseAfterRefusals));
 }
 

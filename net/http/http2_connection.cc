@@ -270,7 +270,7 @@ class Http2Connection {
     if (--handlers_ > 0) return;
     last_handled_ = After({});
     // A client that was told to come back later gives up its place to a new one.
-    if (!state_.control.stop) state_.control.idle_since = state_.refusals > 0 ? Deadline() : last_handled_;
+    if (!state_.control.stop) state_.control.idle_since = state_.refusals > 0 ? Deadline::min() : last_handled_;
     state_.control.wake.Notify();
   }
 
