@@ -34,7 +34,8 @@ std::vector<Event> Replica::Publish(std::vector<Commit> commits) {
   const std::lock_guard lock(mutex_);
   for (size_t i = 0; i < changes.size(); ++i) {
     Event& change = changes[i];
-    const auto slot = records_.insert(Slot{std::move(commits[i].key)}).first;
+    const auto slot = records_.insert(Slot{commits[i].key}).first;
+    if (change.after) slot->key = change.after->key;
     change.before = std::exchange(slot->record, change.after);
     if (!change.before && !change.after) Fatal("the storage backend removed a key that was not there");
     if (!change.after) records_.erase(slot);

@@ -76,13 +76,14 @@ class Replica {
   friend class ReplicaLocksTest;
 
   struct Slot {
-    std::string key;
+    mutable std::string_view key;  // The record's own.
     mutable RecordPtr record;
   };
   // Ranked, so that the keys of a range are counted without a walk.
   using Records =
-      boost::multi_index_container<Slot, boost::multi_index::indexed_by<boost::multi_index::ranked_unique<
-                                             boost::multi_index::member<Slot, std::string, &Slot::key>, std::less<>>>>;
+      boost::multi_index_container<Slot,
+                                   boost::multi_index::indexed_by<boost::multi_index::ranked_unique<
+                                       boost::multi_index::member<Slot, std::string_view, &Slot::key>, std::less<>>>>;
 
   // What lay under a prefix at a past revision, kept for a list's later pages.
   struct PastList {

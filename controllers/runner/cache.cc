@@ -30,7 +30,7 @@ const Object* Cache::Find(const Key& key) const {
 
 const Object* Cache::FindUid(std::string_view uid) const {
   const auto found = by_uid_.find(uid);
-  return found == by_uid_.end() ? nullptr : found->second;
+  return found == by_uid_.end() ? nullptr : *found;
 }
 
 const Cache::Objects& Cache::DependentsOf(std::string_view uid) const {
@@ -152,7 +152,7 @@ const Object& Cache::Put(Collection& collection, Object object) {
   }
   if (found != collection.objects.end()) Remove(collection, path);
   const Object& added = collection.objects.emplace(std::move(path), std::move(object)).first->second;
-  by_uid_[std::string(added.uid)] = &added;
+  if (const auto [holder, is_new] = by_uid_.insert(&added); !is_new) by_uid_.insert(by_uid_.erase(holder), &added);
   Link(added);
   listener_({.after = &added});
   return added;
@@ -165,7 +165,7 @@ void Cache::Remove(Collection& collection, std::string_view path) {
   const Object& removed = node.mapped();
   Unlink(removed);
   const auto by_uid = by_uid_.find(removed.uid);
-  if (by_uid != by_uid_.end() && by_uid->second == &removed) by_uid_.erase(by_uid);
+  if (by_uid != by_uid_.end() && *by_uid == &removed) by_uid_.erase(by_uid);
   listener_({.before = &removed});
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -85,11 +86,14 @@ class Cache {
     std::map<std::string, Object, std::less<>> objects;
   };
 
-  struct UidHash : std::hash<std::string_view> {
+  // Hashes and compares UIDs, and objects by theirs.
+  struct ByUid {
     using is_transparent = void;
+    static std::string_view UidOf(std::string_view uid) { return uid; }
+    static std::string_view UidOf(const Object* object) { return object->uid; }
+    size_t operator()(const auto& key) const { return std::hash<std::string_view>()(UidOf(key)); }
+    bool operator()(const auto& a, const auto& b) const { return UidOf(a) == UidOf(b); }
   };
-  template <typename T>
-  using ByUid = std::unordered_map<std::string, T, UidHash, std::equal_to<>>;
 
   const Object& Put(Collection& collection, Object object);
   void Remove(Collection& collection, std::string_view path);
@@ -100,8 +104,8 @@ class Cache {
   int64_t revision_ = 0;
   std::map<std::string, Collection, std::less<>> collections_;          // By stored_as.
   std::map<std::pair<std::string, std::string>, api::Resource> kinds_;  // By group and kind.
-  ByUid<const Object*> by_uid_;
-  ByUid<Objects> dependents_;
+  std::unordered_set<const Object*, ByUid, ByUid> by_uid_;
+  std::unordered_map<std::string, Objects, ByUid, ByUid> dependents_;
   std::map<std::string, std::set<std::string, std::less<>>> api_versions_;  // That are served, by qualified resource.
 };
 
