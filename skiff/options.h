@@ -60,7 +60,7 @@ struct Options {
   size_t max_long_running_requests = 7000;  // Lowered to fit the limits on memory and open files.
 
   std::string resolv_conf = "/etc/resolv.conf";  // For the names outside the cluster that containers look up.
-  std::string name;  // Of a named cluster: a DNS label. Its context is skiff-NAME.
+  std::string name;                              // Of a named cluster: a DNS label. Its context is skiff-NAME.
 };
 
 }  // namespace skiff

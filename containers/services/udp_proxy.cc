@@ -71,7 +71,7 @@ Result<std::shared_ptr<UdpProxy::Flow>> UdpProxy::FlowOf(const std::shared_ptr<R
 
   const std::vector<Backend> candidates = route->balancer.Candidates(client, After({}));
   if (candidates.empty()) return Fail(Reason::kServiceUnavailable, "it has no endpoints");
-  const auto flow = std::make_shared<Flow>(Flow{client, candidates.front(), nullptr, After({})});
+  auto flow = std::make_shared<Flow>(Flow{client, candidates.front(), nullptr, After({})});
   route->balancer.Remember(client, flow->backend, flow->used);
   flow->socket =
       SKIFF_TRY(net::UdpSocket::Connect(flow->backend.address, flow->backend.port, {sockets_(flow->backend)}));

@@ -30,7 +30,7 @@ export const isPerson = ({ user }) => Boolean(user) && !user.startsWith('system:
 const LESSON_RECORD = 'lessons.skiff/record';
 
 /** @param {Deed} deed */
-const isLessonProgress = ({ changes }) => changes?.some(({ path, after }) => `${path} ${after}`.includes(LESSON_RECORD));
+const isLessonProgress = ({ changes }) => changes?.some(({ path, after }) => (path + after).includes(LESSON_RECORD));
 
 /** Whether somebody would look for it long after. @param {Write} write */
 export const isMemorable = (write) => (isPerson(write) || (write.user === RESTORER && write.resource !== 'pods'))

@@ -46,7 +46,7 @@ Result<Cluster> ClusterOfKubeconfigs(std::string_view listed) {
   const Result<client::Kubeconfig> config = client::LoadKubeconfig("");
   if (config.ok() && !config->data_dir.empty()) {
     // A copy may come from another machine, or from a cluster that has been deleted and made again.
-    const Cluster cluster = ClusterIn(config->data_dir);
+    Cluster cluster = ClusterIn(config->data_dir);
     if (ReadFile(cluster.folder / "ca.crt").value_or("") == config->ca_pem) return cluster;
   }
   return Fail(Reason::kNotFound, "KUBECONFIG leads to no skiff cluster on this machine ({}): choose one with --name",

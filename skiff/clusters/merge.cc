@@ -88,7 +88,7 @@ Result<std::filesystem::path> MergeKubeconfig(const Cluster& cluster) {
     if (const Result<> fits = AddEntries(config, own); !fits.ok()) return Within(path.string(), fits.error());
   }
   const std::filesystem::path selector = first.value_or(paths.back());
-  const std::filesystem::path target = holder.value_or(selector);
+  std::filesystem::path target = holder.value_or(selector);
   for (const std::filesystem::path& path : std::set{target, selector}) {
     SKIFF_TRY(RememberMerge(cluster, path));
     SKIFF_TRY(ChangeUsersKubeconfig(path, [&](api::JsonObject& config) -> Result<> {
