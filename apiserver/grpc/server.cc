@@ -237,6 +237,7 @@ class GrpcRuntime {
     sockets_.Add(socket);
     grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
     connection.fd = socket;
+    connection.listener_fd = socket;  // Newer versions refuse a connection without one, and then do not use it.
     acceptor_->HandleNewConnection(&connection);
   }
 
