@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 #include <unistd.h>
+#include <atomic>
 
 #include <algorithm>
 #include <condition_variable>
@@ -113,7 +114,7 @@ class FakeEngine {
 
   void StreamEvents(net::Exchange& exchange) {
     Signal news;
-    bool open = true;
+    std::atomic<bool> open = true;
     exchange.OnHangUp([&] {
       open = false;
       news.Notify();
