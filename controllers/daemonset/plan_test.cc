@@ -82,9 +82,12 @@ TEST_F(DaemonSetPlanTest, KeepsOnePodOnEachNodeAndUpdatesWithinItsLimits) {
 
 TEST_F(DaemonSetPlanTest, CountsEachNodeByItsOldestPodAndComesBackForTheNextAvailableOne) {
   const Plan plan = Planned("rollingUpdate: {maxSurge: 1}", "1A2U 2R 2U ~2A !");
-  EXPECT_EQ(Written<apps::v1::DaemonSet>(plan).status().ShortDebugString(),
-            "current_number_scheduled: 3 number_misscheduled: 1 desired_number_scheduled: 3 number_ready: 2 "
-            "updated_number_scheduled: 2 number_available: 1 number_unavailable: 2");
+  const apps::v1::DaemonSetStatus status = Written<apps::v1::DaemonSet>(plan).status();
+  EXPECT_EQ(std::tuple(status.current_number_scheduled(), status.number_misscheduled(),
+                       status.desired_number_scheduled(), status.updated_number_scheduled()),
+            std::tuple(3, 1, 3, 2));
+  EXPECT_EQ(std::tuple(status.number_ready(), status.number_available(), status.number_unavailable()),
+            std::tuple(2, 1, 2));
   EXPECT_EQ(plan.again_at, kNoon + std::chrono::seconds(5));
 }
 

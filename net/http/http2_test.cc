@@ -258,6 +258,8 @@ TEST_F(Http2, ClosesAConnectionThatFloodsItWithFrames) {
     H2 peer(served);
     peer.Send(flood);
     EXPECT_TRUE(peer.Closes()) << &flood - floods;
+    // Newer versions of nghttp2 end the connection at the first malformed request.
+    if (flood == provoked_resets && peer.goaway == NGHTTP2_PROTOCOL_ERROR) continue;
     EXPECT_EQ(peer.goaway, NGHTTP2_ENHANCE_YOUR_CALM) << &flood - floods;
   }
   H2 peer(served);
