@@ -46,8 +46,8 @@ std::optional<Time> ReportSetProgress(const SetState<Set>& state, const Controll
   ended |= before != nullptr && before->reason() == kSetRolledOut;
 
   const auto report = [&](std::string_view status, std::string_view reason, const char* predicate) {
-    const auto& condition = api::SetCondition(conditions, {kSetProgressing, status, reason, subject + predicate}, now);
-    return api::TimeOf(condition.last_transition_time());
+    const api::ConditionUpdate update{kSetProgressing, status, reason, subject + predicate};
+    return api::TimeOf(api::SetCondition(conditions, update, now).last_transition_time());
   };
   if (ended || stage == RolloutStage::kComplete) {
     report("True", kSetRolledOut, "has rolled out.");
