@@ -54,8 +54,15 @@ Result<std::unique_ptr<HttpsDriver>> HttpsDriver::Connect(const client::Kubeconf
   return std::make_unique<HttpsDriver>(std::move(options));
 }
 
+// Hundreds of long lists at once would not fit in memory, so a good reply is dropped as it comes.
 Result<> HttpsDriver::Send(client::Request request) {
-  SKIFF_TRY(client::Successful(http_.Send(AsHttp(std::move(request)), After(kPatience))));
+  const Deadline deadline = After(kPatience);
+  const std::unique_ptr<net::HttpReply> reply = SKIFF_TRY(http_.Open(AsHttp(std::move(request)), deadline));
+  if (reply->status() / 100 != 2) {
+    std::string body = SKIFF_TRY(reply->ReadAll(deadline));
+    return client::Successful(net::HttpResponse{reply->status(), reply->headers(), std::move(body)}).error();
+  }
+  while (!SKIFF_TRY(reply->Read(deadline)).empty()) continue;
   return {};
 }
 
