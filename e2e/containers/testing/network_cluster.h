@@ -48,8 +48,11 @@ class NetworkCluster : public ContainerCluster {
     return printed << "It last printed: " << last;
   }
 
-  // As with a rootless engine, the host then cannot reach any pod's address. What it relays for pods still passes.
-  void RemoveRoutesToPods() { engine_.Run("ip rule add iif lo prohibit").value(); }
+  // As with a rootless engine, the host then cannot reach any pod's address. What it relays for pods still passes,
+  // once the reverse path filter, which obeys the same rule, is off.
+  void RemoveRoutesToPods() {
+    engine_.Run("echo 0 | tee /proc/sys/net/ipv4/conf/*/rp_filter && ip rule add iif lo prohibit").value();
+  }
 };
 
 }  // namespace skiff::e2e
