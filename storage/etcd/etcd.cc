@@ -44,12 +44,13 @@ class EtcdBackend final : public Backend {
     return {};
   }
 
-  // Any write to a key that a precondition reads makes etcd refuse, though the precondition may well hold still.
+  // A conflict counts only if the replica shows it after catching up. The committer judges by a replica that may lag,
+  // and etcd refuses after any write to a key that a precondition reads, though the precondition may well hold still.
   Result<Event> Write(Mutation mutation) override {
     constexpr int kMaxTries = 16;
     for (int tries = 1;; ++tries) {
       SKIFF_TRY(CheckEarly(mutation));
-      if (mutation.preconditions.empty() || tries == kMaxTries) break;
+      if (tries == kMaxTries) break;
       if (Result<Event> written = queue_.Submit(mutation); !written.Is(Reason::kConflict)) return written;
     }
     return queue_.Submit(std::move(mutation));

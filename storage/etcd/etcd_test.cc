@@ -246,6 +246,34 @@ TEST(EtcdTest, AStoreFollowsTheClockOfAnother) {
   EXPECT_GT(following.Now(), Clock().Now() + 24h);
 }
 
+TEST(EtcdTest, AStoreThatLagsRefusesNoWriteForAKeyThatHasGone) {
+  const EtcdOptions options = NewPrefix();
+  Signal see_creation;
+  Signal see_removal;
+  const auto hold_watch = [&](std::string_view value, Revision) {
+    if (value == "created") see_creation.Wait();
+    if (value == "removing") see_removal.Wait();
+    return std::string(value);
+  };
+  const auto ahead = *StoreOn(options);
+  const auto lagging = *StoreOn(options, {.stamp = hold_watch});
+  const Revision created = ahead->Write({"key", 0, "created"})->revision;
+  // Only two stores that drew the same fence need the deadline: one then waits for its watch before it writes.
+  const auto await_commit = [&](const char* key) { ahead->Watch(key, created)->Next(After(5s)).value(); };
+
+  // The first write holds back the other two until the store has seen the creation, though not the removal.
+  Loop loop;
+  loop.Spawn([&] { lagging->Write({"first", 0, ""}).value(); });
+  await_commit("first");
+  ahead->Write({"other", 0, "removing"}).value();
+  ahead->Write({"key", created}).value();
+  loop.Spawn([&] { EXPECT_TRUE(lagging->Write({"key", 0, "again"}).ok()); });
+  loop.Spawn([&] { lagging->Write({"last", 0, ""}).value(); });
+  loop.Spawn([&] { see_creation.Notify(); });
+  await_commit("last");
+  see_removal.Notify();
+}
+
 // An author of a rewrite that goes no further than the test takes it, as if it were killed there.
 class AbandonedRewriteTest : public testing::Test {
  protected:
