@@ -29,7 +29,7 @@ set(CPACK_DEBIAN_DEV_DESCRIPTION "Headers and static libraries of the test harne
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -x c++ -include features.h -dM -E /dev/null OUTPUT_VARIABLE macros)
 string(REGEX MATCH "__GLIBC_MINOR__ ([0-9]+)" _ "${macros}")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS "libc6 (>= 2.${CMAKE_MATCH_1})")
-set(CPACK_DEBIAN_RUNTIME_PACKAGE_RECOMMENDS tzdata)
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_RECOMMENDS "tzdata, tzdata-legacy")
 set(boost ${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR})
 string(JOIN ", " CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "skiff (= ${PROJECT_VERSION})" pkgconf libabsl-dev
        libboost-container${boost}-dev libboost-context${boost}-dev libboost-json${boost}-dev
