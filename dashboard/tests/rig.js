@@ -58,7 +58,7 @@ export class Rig {
   /** @param {Pick<TestContext, 'after'>} test */
   constructor(test) {
     test.after(async () => {
-      for (const child of this.children.toReversed()) await stop(child);
+      for (const child of [...this.children].reverse()) await stop(child);
       rmSync(this.folder, { recursive: true });
     });
   }
