@@ -50,10 +50,9 @@ class EtcdBackend final : public Backend {
     constexpr int kMaxTries = 16;
     for (int tries = 1;; ++tries) {
       SKIFF_TRY(CheckEarly(mutation));
-      if (tries == kMaxTries) break;
-      if (Result<Event> written = queue_.Submit(mutation); !written.Is(Reason::kConflict)) return written;
+      Result<Event> written = queue_.Submit(mutation);
+      if (!written.Is(Reason::kConflict) || tries == kMaxTries) return written;
     }
-    return queue_.Submit(std::move(mutation));
   }
 
   Result<> Rewrite(const RewritePlan& plan, ClockMark clock) override {
