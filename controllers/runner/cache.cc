@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <tuple>
-#include <unordered_set>
 
 #include "base/text.h"
 #include "proto/core/v1/namespace.pb.h"
@@ -12,6 +11,15 @@ namespace skiff::controllers {
 bool Cache::ByName::operator()(const Object* a, const Object* b) const {
   return std::tie(a->name, a->namespace_name, a->resource->stored_as) <
          std::tie(b->name, b->namespace_name, b->resource->stored_as);
+}
+
+bool Cache::PathOrder::operator()(const Path& a, const Path& b) const {
+  if (a.namespace_name == b.namespace_name) return a.name < b.name;
+  return PathOf(a.namespace_name, "") < PathOf(b.namespace_name, "");
+}
+
+size_t Cache::ByPath::operator()(const Path& path) const {
+  return std::hash<std::string_view>()(path.namespace_name) * 31 + std::hash<std::string_view>()(path.name);
 }
 
 Cache::Cache(Listener listener) : listener_(std::move(listener)) {
@@ -24,8 +32,8 @@ Cache::Cache(Listener listener) : listener_(std::move(listener)) {
 const Object* Cache::Find(const Key& key) const {
   const auto collection = collections_.find(key.resource->stored_as);
   if (collection == collections_.end()) return nullptr;
-  const auto found = collection->second.objects.find(key.path);
-  return found == collection->second.objects.end() ? nullptr : &found->second;
+  const auto found = collection->second.by_path.find(Path(key.namespace_name(), key.name()));
+  return found == collection->second.by_path.end() ? nullptr : *found;
 }
 
 const Object* Cache::FindUid(std::string_view uid) const {
@@ -43,11 +51,10 @@ std::vector<const Object*> Cache::List(const api::Resource& resource, std::strin
   std::vector<const Object*> listed;
   const auto collection = collections_.find(resource.stored_as);
   if (collection == collections_.end()) return listed;
-  const std::string prefix = namespace_name.empty() ? "" : PathOf(namespace_name, "");
-  const auto& objects = collection->second.objects;
-  for (auto at = objects.lower_bound(prefix); at != objects.end() && at->first.starts_with(prefix); ++at) {
-    listed.push_back(&at->second);
-  }
+  const auto& objects = collection->second.in_order;
+  const bool in_all = namespace_name.empty();
+  auto at = in_all ? objects.begin() : objects.lower_bound(Path(namespace_name, ""));
+  for (; at != objects.end() && (in_all || (*at)->namespace_name == namespace_name); ++at) listed.push_back(at->get());
   return listed;
 }
 
@@ -101,47 +108,55 @@ void Cache::Learn(std::span<const api::Resource> served) {
 
 void Cache::Apply(const client::WatchEvent& event) {
   revision_ = std::max(revision_, event.revision);
-  const auto found = collections_.find(event.stored_as);
-  if (!event.object || found == collections_.end()) return;
-  Collection& collection = found->second;
+  Collection* collection = CollectionOf(event);
+  if (collection == nullptr) return;
   if (event.type == client::EventType::kDeleted) {
     const api::MetaView meta(*event.object);
-    Remove(collection, PathOf(meta.namespace_name(), meta.name()));
+    Remove(*collection, {meta.namespace_name(), meta.name()});
   } else {
-    Put(collection, Object(*collection.resource, event.object));
+    Put(*collection, Object(*collection->resource, event.object));
   }
 }
 
 void Cache::Replace(std::span<const client::WatchEvent> objects, int64_t revision) {
   revision_ = revision;
-  const bool was_empty = by_uid_.empty();
-  std::unordered_set<const Object*> kept;
-  for (const client::WatchEvent& event : objects) {
-    const auto found = collections_.find(event.stored_as);
-    if (!event.object || found == collections_.end()) continue;
-    const Object& object = Put(found->second, Object(*found->second.resource, event.object));
-    if (!was_empty) kept.insert(&object);
+  // If each were reported as it came, a pod would seem to have lost an owner that is later in the list.
+  if (by_uid_.empty()) {
+    by_uid_.reserve(objects.size());
+    for (const client::WatchEvent& event : objects) {
+      if (Collection* collection = CollectionOf(event))
+        Insert(*collection, Object(*collection->resource, event.object));
+    }
+    return Replay();
   }
-  if (was_empty) return;
+  boost::unordered_flat_set<const Object*> kept;
+  for (const client::WatchEvent& event : objects) {
+    if (Collection* collection = CollectionOf(event))
+      kept.insert(&Put(*collection, Object(*collection->resource, event.object)));
+  }
   for (auto& [stored_as, collection] : collections_) {
-    for (auto next = collection.objects.begin(); next != collection.objects.end();) {
-      const auto& [path, object] = *next++;
-      if (!kept.contains(&object)) Remove(collection, path);
+    for (const Object* object : List(*collection.resource, "")) {
+      if (!kept.contains(object)) Remove(collection, object);
     }
   }
 }
 
 void Cache::Replay() const {
   for (const auto& [stored_as, collection] : collections_) {
-    for (const auto& [path, object] : collection.objects) listener_({.after = &object});
+    for (const std::unique_ptr<Object>& object : collection.in_order) listener_({.after = object.get()});
   }
 }
 
+// Null for a bookmark too.
+Cache::Collection* Cache::CollectionOf(const client::WatchEvent& event) {
+  const auto found = collections_.find(event.stored_as);
+  return event.object && found != collections_.end() ? &found->second : nullptr;
+}
+
 const Object& Cache::Put(Collection& collection, Object object) {
-  std::string path = PathOf(object.namespace_name, object.name);
-  const auto found = collection.objects.find(path);
-  if (found != collection.objects.end() && found->second.uid == object.uid) {
-    Object& held = found->second;
+  const auto found = collection.by_path.find(Path(&object));
+  if (found != collection.by_path.end() && (*found)->uid == object.uid) {
+    Object& held = **found;
     if (held.resource_version == object.resource_version) return held;
     const bool same_owners = held.owners == object.owners;
     if (!same_owners) Unlink(held);
@@ -150,27 +165,39 @@ const Object& Cache::Put(Collection& collection, Object object) {
     listener_({.before = &object, .after = &held});
     return held;
   }
-  if (found != collection.objects.end()) Remove(collection, path);
-  const Object& added = collection.objects.emplace(std::move(path), std::move(object)).first->second;
-  if (const auto [holder, is_new] = by_uid_.insert(&added); !is_new) by_uid_.insert(by_uid_.erase(holder), &added);
-  Link(added);
+  if (found != collection.by_path.end()) Remove(collection, &object);
+  const Object& added = Insert(collection, std::move(object));
   listener_({.after = &added});
   return added;
 }
 
-void Cache::Remove(Collection& collection, std::string_view path) {
-  const auto found = collection.objects.find(path);
-  if (found == collection.objects.end()) return;
-  const auto node = collection.objects.extract(found);
-  const Object& removed = node.mapped();
-  Unlink(removed);
-  const auto by_uid = by_uid_.find(removed.uid);
-  if (by_uid != by_uid_.end() && *by_uid == &removed) by_uid_.erase(by_uid);
-  listener_({.before = &removed});
+// A list comes in order, so the end is the place to try first.
+const Object& Cache::Insert(Collection& collection, Object object) {
+  Object& added = **collection.in_order.insert(collection.in_order.end(), std::make_unique<Object>(std::move(object)));
+  collection.by_path.insert(&added);
+  if (const auto [holder, is_new] = by_uid_.insert(&added); !is_new) {
+    by_uid_.erase(holder);
+    by_uid_.insert(&added);
+  }
+  Link(added);
+  return added;
+}
+
+void Cache::Remove(Collection& collection, const Path& path) {
+  if (collection.by_path.erase(path) == 0) return;
+  const std::unique_ptr<Object> removed = std::move(collection.in_order.extract(path).value());
+  Unlink(*removed);
+  const auto by_uid = by_uid_.find(removed->uid);
+  if (by_uid != by_uid_.end() && *by_uid == removed.get()) by_uid_.erase(by_uid);
+  listener_({.before = removed.get()});
 }
 
 void Cache::Link(const Object& object) {
-  for (const Owner& owner : object.owners) dependents_[std::string(owner.uid)].insert(&object);
+  for (const Owner& owner : object.owners) {
+    auto found = dependents_.find(owner.uid);
+    if (found == dependents_.end()) found = dependents_.emplace(owner.uid, Objects()).first;
+    found->second.insert(found->second.end(), &object);
+  }
 }
 
 void Cache::Unlink(const Object& object) {

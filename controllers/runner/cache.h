@@ -1,15 +1,18 @@
 #pragma once
 
+#include <absl/container/btree_set.h>
+
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -74,16 +77,41 @@ class Cache {
   void Learn(std::span<const api::Resource> served);
   // Passes over objects of a collection that it does not know.
   void Apply(const client::WatchEvent& event);
-  // Comes to hold exactly these objects, and reports the difference.
+  // Comes to hold exactly these objects, and reports the difference. If it was empty, it takes in all of them first.
   void Replace(std::span<const client::WatchEvent> objects, int64_t revision);
   // Reports every object as an addition.
   void Replay() const;
 
  private:
+  // A Key's path, in two parts. No index keeps a copy of it, since there may be millions.
+  struct Path {
+    Path(std::string_view in_namespace, std::string_view of_name) : namespace_name(in_namespace), name(of_name) {}
+    Path(const Object* object) : Path(object->namespace_name, object->name) {}
+    Path(const std::unique_ptr<Object>& object) : Path(object.get()) {}
+    bool operator==(const Path&) const = default;
+
+    std::string_view namespace_name;
+    std::string_view name;
+  };
+
+  // As the store orders its keys.
+  struct PathOrder {
+    using is_transparent = void;
+    bool operator()(const Path& a, const Path& b) const;
+  };
+
+  // Hashes and compares paths, and objects by theirs.
+  struct ByPath {
+    using is_transparent = void;
+    size_t operator()(const Path& path) const;
+    bool operator()(const Path& a, const Path& b) const { return a == b; }
+  };
+
   struct Collection {
     const api::Resource* resource = nullptr;
     std::optional<api::Resource> custom;  // What `resource` points to, unless it is built in.
-    std::map<std::string, Object, std::less<>> objects;
+    absl::btree_set<std::unique_ptr<Object>, PathOrder> in_order;
+    boost::unordered_flat_set<Object*, ByPath, ByPath> by_path;
   };
 
   // Hashes and compares UIDs, and objects by theirs.
@@ -95,8 +123,10 @@ class Cache {
     bool operator()(const auto& a, const auto& b) const { return UidOf(a) == UidOf(b); }
   };
 
+  Collection* CollectionOf(const client::WatchEvent& event);
   const Object& Put(Collection& collection, Object object);
-  void Remove(Collection& collection, std::string_view path);
+  const Object& Insert(Collection& collection, Object object);
+  void Remove(Collection& collection, const Path& path);
   void Link(const Object& object);
   void Unlink(const Object& object);
 
@@ -104,7 +134,7 @@ class Cache {
   int64_t revision_ = 0;
   std::map<std::string, Collection, std::less<>> collections_;          // By stored_as.
   std::map<std::pair<std::string, std::string>, api::Resource> kinds_;  // By group and kind.
-  std::unordered_set<const Object*, ByUid, ByUid> by_uid_;
+  boost::unordered_flat_set<const Object*, ByUid, ByUid> by_uid_;
   std::unordered_map<std::string, Objects, ByUid, ByUid> dependents_;
   std::map<std::string, std::set<std::string, std::less<>>> api_versions_;  // That are served, by qualified resource.
 };

@@ -36,7 +36,7 @@ class Controller {
   virtual ~Controller() = default;
 
   // Queues the keys that the change may concern. A new controller is shown every object as an addition. It must not
-  // wait, and during a list the cache holds only a part of the cluster.
+  // wait, and during a later list the cache is only partly up to date.
   virtual void Notice(const Delta& delta) = 0;
   virtual Plan Reconcile(const Key& key, Time now) = 0;
 };

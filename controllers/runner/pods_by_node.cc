@@ -1,5 +1,7 @@
 #include "controllers/runner/pods_by_node.h"
 
+#include <algorithm>
+
 #include "api/wire.h"
 #include "proto/core/v1/pod.pb.h"
 
@@ -14,17 +16,19 @@ std::string_view PodsByNode::Notice(const Delta& delta) {
   const std::string_view after = delta.after != nullptr ? NodeNameOf(*delta.after) : "";
   if (before == after) return after;
   if (const auto found = pods_.find(before); found != pods_.end()) {
-    found->second.erase(delta.before);
+    found->second.erase(&delta.object());
     if (found->second.empty()) pods_.erase(found);
   }
   if (!after.empty()) pods_[std::string(after)].insert(delta.after);
   return delta.after != nullptr ? after : before;
 }
 
-const Cache::Objects& PodsByNode::On(std::string_view node) const {
-  static const Cache::Objects none;
+std::vector<const Object*> PodsByNode::On(std::string_view node) const {
   const auto found = pods_.find(node);
-  return found == pods_.end() ? none : found->second;
+  if (found == pods_.end()) return {};
+  std::vector<const Object*> pods(found->second.begin(), found->second.end());
+  std::ranges::sort(pods, Cache::ByName());
+  return pods;
 }
 
 }  // namespace skiff::controllers

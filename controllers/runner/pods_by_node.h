@@ -1,9 +1,11 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <functional>
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "controllers/runner/cache.h"
 
@@ -17,10 +19,11 @@ class PodsByNode {
  public:
   // Must be shown every change to a pod. Returns the name of its node.
   std::string_view Notice(const Delta& delta);
-  const Cache::Objects& On(std::string_view node) const;
+  // By name.
+  std::vector<const Object*> On(std::string_view node) const;
 
  private:
-  std::map<std::string, Cache::Objects, std::less<>> pods_;
+  std::map<std::string, boost::unordered_flat_set<const Object*>, std::less<>> pods_;
 };
 
 }  // namespace skiff::controllers

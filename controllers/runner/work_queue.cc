@@ -92,9 +92,10 @@ std::optional<Time> WorkQueue::NextTimer() const {
 std::vector<Key> WorkQueue::Busy(size_t limit) const {
   std::vector<Key> keys;
   for (const auto& [key, entry] : entries_) {
-    if (keys.size() == limit) break;
     if (entry.wanted || entry.taken) keys.push_back(key);
   }
+  std::sort(keys.begin(), keys.end());
+  keys.resize(std::min(limit, keys.size()));
   return keys;
 }
 

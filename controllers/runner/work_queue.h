@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -70,7 +72,10 @@ class WorkQueue {
     bool taken = false;
     bool uncertain = false;
   };
-  using Entries = std::map<Key, Entry>;
+  struct HashOfPath {
+    size_t operator()(const Key& key) const { return std::hash<std::string>()(key.path); }
+  };
+  using Entries = std::unordered_map<Key, Entry, HashOfPath>;
   using Slot = Entries::value_type;
 
   struct Earlier {

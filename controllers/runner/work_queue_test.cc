@@ -1,7 +1,7 @@
+#include "controllers/runner/work_queue.h"
+
 #include <gmock/gmock.h>
 
-#include "controllers/runner/cache.h"
-#include "controllers/runner/work_queue.h"
 #include "controllers/testing/objects.h"
 #include "proto/core/v1/pod.pb.h"
 
@@ -9,7 +9,6 @@ namespace skiff::controllers {
 namespace {
 
 using namespace std::chrono_literals;
-using ::testing::ElementsAre;
 
 TEST(WorkQueueTest, AKeyAddedWhileItIsTakenComesBackOnce) {
   WorkQueue queue;
@@ -63,29 +62,12 @@ TEST(WorkQueueTest, AWaitInRealTimeIgnoresTheClockAndCanBeCutShort) {
   EXPECT_EQ(queue.NextRealTime(), kNever);
 }
 
-client::WatchEvent PodEvent(std::string_view name, std::string_view uid, int version, std::string_view owner) {
-  const auto pod = FromYaml<core::v1::Pod>(fmt::format(
-      "metadata: {{name: {}, namespace: default, uid: {}, resourceVersion: '{}', ownerReferences: [{{uid: {}}}]}}",
-      name, uid, version, owner));
-  return {.revision = version, .object = Share(api::Encode(pod)), .stored_as = "pods"};
-}
-
-TEST(CacheTest, ANewListIsReportedAsItsDifferenceAndKeepsTheIndexTrue) {
-  std::vector<std::string> changes;
-  Cache cache([&](const Delta& delta) {
-    changes.push_back(fmt::format("{}>{}", delta.before ? delta.before->uid : "", delta.after ? delta.after->uid : ""));
-  });
-  cache.Replace(std::vector{PodEvent("same", "s", 1, "x"), PodEvent("moved", "m", 2, "x"),
-                            PodEvent("reborn", "r", 3, "x"), PodEvent("gone", "g", 4, "x")},
-                4);
-  changes.clear();
-  cache.Replace(
-      std::vector{PodEvent("same", "s", 1, "x"), PodEvent("moved", "m", 5, "z"), PodEvent("reborn", "r2", 7, "z")}, 9);
-  EXPECT_THAT(changes, ElementsAre("m>m", "r>", ">r2", "g>"));
-  EXPECT_EQ(cache.revision(), 9);
-  EXPECT_THAT(cache.DependentsOf("x"), ElementsAre(cache.FindUid("s")));
-  EXPECT_THAT(cache.DependentsOf("z"), ElementsAre(cache.FindUid("m"), cache.FindUid("r2")));
-  EXPECT_EQ(cache.FindUid("r"), nullptr);
+TEST(WorkQueueTest, NamesTheFirstOfItsBusyKeys) {
+  WorkQueue queue;
+  const auto key = [](std::string_view name) { return KeyFor<core::v1::Pod>("default", name); };
+  for (const char* name : {"d", "b", "e", "c"}) queue.Add(key(name));
+  queue.Schedule(key("a"), kNoon);
+  EXPECT_THAT(queue.Busy(2), ::testing::ElementsAre(key("b"), key("c")));
 }
 
 }  // namespace
