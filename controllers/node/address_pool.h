@@ -1,10 +1,12 @@
 #pragma once
 
+#include <absl/container/btree_set.h>
+
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 
 // Made-up IPv4 addresses.
 namespace skiff::controllers {
@@ -17,6 +19,8 @@ struct AddressRange {
   size_t size() const;
   // Goes round at the end.
   std::string At(size_t index) const;
+  // Nothing for text that is no address of the range.
+  std::optional<uint32_t> IndexOf(std::string_view text) const;
 };
 
 inline constexpr AddressRange kPodAddresses{{10, 128, 0}, 9};
@@ -38,7 +42,7 @@ class AddressPool {
 
  private:
   const AddressRange range_;
-  std::unordered_multiset<std::string> taken_;
+  absl::btree_multiset<uint32_t> taken_;  // By their indexes in the range.
   size_t next_ = 0;
 };
 

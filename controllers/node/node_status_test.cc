@@ -79,5 +79,14 @@ TEST(AddressPoolTest, PassesOverWhatIsTakenAndSharesOnlyWhenAllIs) {
   EXPECT_EQ(kPodAddresses.At(kPodAddresses.size() - 1), "10.255.255.254");
 }
 
+TEST(AddressRangeTest, FindsTheIndexOfItsOwnAddressesOnly) {
+  for (const AddressRange& range : {kPodAddresses, kNumberedNodeAddresses, kAddedNodeAddresses}) {
+    for (const size_t index : {size_t{0}, size_t{253}, size_t{254}, range.size() / 3, range.size() - 1})
+      EXPECT_EQ(range.IndexOf(range.At(index)), index);
+  }
+  for (const char* other : {"", "pod", "10.127.255.254", "10.128.0.0", "10.128.0.255", "11.128.0.1", "a80:1::"})
+    EXPECT_EQ(kPodAddresses.IndexOf(other), std::nullopt) << other;
+}
+
 }  // namespace
 }  // namespace skiff::controllers
