@@ -15,6 +15,8 @@ namespace skiff::api {
 template <typename Value>
 class SelectorMap {
  public:
+  bool empty() const { return by_namespace_.empty(); }
+
   void Set(std::string_view namespace_name, std::string_view name, const LabelSelector& selector, Value value) {
     by_namespace_.Update(
         namespace_name, [&](Index& index) { index.Set(name, selector.RequiredTerms(), {selector, std::move(value)}); });

@@ -8,18 +8,8 @@
 namespace skiff::controllers {
 namespace {
 
-// As a LabelSelector. Its field number differs from kind to kind, and in a ReplicationController it is a bare map.
-std::string SelectorBytes(const Object& owner) {
-  const auto* spec = owner.resource->type.prototype->GetDescriptor()->FindFieldByName("spec")->message_type();
-  const auto* declared = spec->FindFieldByName("selector");
-  std::string selector;
-  api::wire::Reader reader(SpecBytes(owner));
-  for (api::wire::Field field; reader.Next(field);) {
-    if (field.number != static_cast<uint32_t>(declared->number())) continue;
-    if (!declared->is_map()) return std::string(field.bytes);
-    api::wire::AppendDelimited(selector, meta::v1::LabelSelector::kMatchLabelsFieldNumber, field.bytes);
-  }
-  return selector;
+const google::protobuf::FieldDescriptor& SelectorFieldOf(const api::Resource& owners) {
+  return *owners.type.prototype->GetDescriptor()->FindFieldByName("spec")->message_type()->FindFieldByName("selector");
 }
 
 }  // namespace
@@ -41,7 +31,12 @@ Action ReleaseDependent(const Object& dependent, const meta::v1::OwnerReference&
 
 ControllerRefManager::ControllerRefManager(const Context& context, const api::Resource& owners,
                                            const api::Resource& dependents, AdoptionRules rules)
-    : cache_(context.cache), queue_(context.queue), owners_(owners), dependents_(dependents), rules_(rules) {}
+    : cache_(context.cache),
+      queue_(context.queue),
+      owners_(owners),
+      dependents_(dependents),
+      rules_(rules),
+      selector_field_(SelectorFieldOf(owners)) {}
 
 bool ControllerRefManager::IsAdoptable(const Object& object) const {
   return object.controller() == nullptr && !object.terminating &&
@@ -54,18 +49,16 @@ void ControllerRefManager::Notice(const Delta& delta) {
 }
 
 void ControllerRefManager::NoticeOwner(const Delta& delta) {
-  const Key key = delta.object().key();
-  queue_.Add(key);
-  if (delta.before && delta.after && SelectorBytes(*delta.before) == SelectorBytes(*delta.after)) return;
-  claimants_.erase(key.path);
-  paths_.Erase(key.namespace_name(), key.name());
-  if (delta.after == nullptr) return;
-
-  const auto wanted = api::Decode<meta::v1::LabelSelector>(SelectorBytes(*delta.after));
-  Result<api::LabelSelector> selector = api::LabelSelector::From(wanted);
-  if (!selector.ok()) return;
-  paths_.Set(key.namespace_name(), key.name(), *selector, key.path);
-  claimants_[key.path] = {*std::move(selector)};
+  const Object& owner = delta.object();
+  queue_.Add(owner.key());
+  const auto scope = scopes_.find(owner.namespace_name);
+  if (scope == scopes_.end()) return;
+  if (delta.before && delta.after && SelectorBytes(*delta.before) == SelectorBytes(owner)) return;
+  scope->second.owners.Erase(owner.namespace_name, owner.name);
+  scope->second.offered.erase(std::string(owner.name));
+  if (delta.after == nullptr) return DropIfEmpty(scope);
+  IndexOwner(scope->second, owner);
+  scope->second.offered.emplace(owner.name);
 }
 
 void ControllerRefManager::NoticeDependent(const Delta& delta) {
@@ -76,23 +69,37 @@ void ControllerRefManager::NoticeDependent(const Delta& delta) {
   const bool was_orphan = delta.before && IsAdoptable(*delta.before);
   const bool is_orphan = delta.after && IsAdoptable(*delta.after);
   if (was_orphan == is_orphan && (!is_orphan || delta.before->labels == delta.after->labels)) return;
-  const auto orphans = orphans_.try_emplace(std::string(delta.object().namespace_name)).first;
-  if (was_orphan) orphans->second.Remove(*delta.before);
-  if (is_orphan) orphans->second.Add(*delta.after);
-  if (orphans->second.empty()) orphans_.erase(orphans);
-  if (is_orphan) OfferOrphan(*delta.after);
+  const auto scope = ScopeOf(delta.object().namespace_name);
+  if (was_orphan) scope->second.orphans.Remove(*delta.before);
+  if (!is_orphan) return DropIfEmpty(scope);
+  scope->second.orphans.Add(*delta.after);
+  for (const std::string* owner : scope->second.owners.Selecting(scope->first, delta.after->meta())) {
+    scope->second.offered.insert(*owner);
+    queue_.Add({&owners_, PathOf(scope->first, *owner)});
+  }
+}
+
+ControllerRefManager::Scopes::iterator ControllerRefManager::ScopeOf(std::string_view namespace_name) {
+  const auto [scope, is_new] = scopes_.try_emplace(std::string(namespace_name));
+  if (is_new) {
+    for (const Object* owner : cache_.List(owners_, namespace_name)) IndexOwner(scope->second, *owner);
+  }
+  return scope;
+}
+
+void ControllerRefManager::IndexOwner(Scope& scope, const Object& owner) const {
+  const Result<api::LabelSelector> selector = SelectorOf(owner);
+  if (selector.ok()) scope.owners.Set(owner.namespace_name, owner.name, *selector, std::string(owner.name));
+}
+
+// While it has owners it stays, or orphans that come and go would have them indexed again each time.
+void ControllerRefManager::DropIfEmpty(Scopes::iterator scope) {
+  if (scope->second.orphans.empty() && scope->second.owners.empty()) scopes_.erase(scope);
 }
 
 void ControllerRefManager::QueueControllerOf(const Object& dependent) {
   const Object* owner = dependent.controller() ? cache_.FindUid(dependent.controller()->uid) : nullptr;
   if (owner != nullptr && owner->resource == &owners_) queue_.Add(owner->key());
-}
-
-void ControllerRefManager::OfferOrphan(const Object& orphan) {
-  for (const std::string* path : paths_.Selecting(orphan.namespace_name, orphan.meta())) {
-    claimants_.at(*path).has_orphans = true;
-    queue_.Add({&owners_, *path});
-  }
 }
 
 ControllerRefManager::Claimed ControllerRefManager::Claim(const Object& owner,
@@ -104,36 +111,50 @@ ControllerRefManager::Claimed ControllerRefManager::Claim(const Object& owner,
                                                           const meta::v1::OwnerReference& reference,
                                                           const Cache::Objects& dependents) {
   Claimed claimed;
-  const auto found = claimants_.find(owner.key().path);
-  if (found == claimants_.end()) return claimed;
-  Claimant& claimant = found->second;
-
-  if (claimant.has_orphans && !owner.terminating) {
-    Adopt(owner, claimant.selector, reference, claimed.corrections);
-    claimant.has_orphans = !claimed.corrections.empty();
-  }
+  const Result<api::LabelSelector> selector = SelectorOf(owner);
+  if (!selector.ok()) return claimed;
+  if (!owner.terminating) claimed.corrections = Adopt(owner, *selector, reference);
   claimed.owned.reserve(dependents.size());
   std::optional<uint64_t> matching_labels;  // Siblings mostly have the same, so this spares nearly every match.
   for (const Object* dependent : dependents) {
     if (dependent->resource != &dependents_ || dependent->namespace_name != owner.namespace_name) continue;
     if (dependent->controller() == nullptr || dependent->controller()->uid != owner.uid) continue;
-    if (dependent->labels == matching_labels || claimant.selector.Matches(dependent->meta())) {
+    if (dependent->labels == matching_labels || selector->Matches(dependent->meta())) {
       matching_labels = dependent->labels;
       claimed.owned.push_back(dependent);
     } else if (!owner.terminating) {
       claimed.corrections.push_back(
-          ReleaseDependent(*dependent, reference, "it no longer matches " + claimant.selector.Text()));
+          ReleaseDependent(*dependent, reference, "it no longer matches " + selector->Text()));
     }
   }
   return claimed;
 }
 
-void ControllerRefManager::Adopt(const Object& owner, const api::LabelSelector& selector,
-                                 const meta::v1::OwnerReference& reference, std::vector<Action>& adoptions) const {
-  const auto orphans = orphans_.find(owner.namespace_name);
-  if (orphans == orphans_.end()) return;
-  for (const Object* orphan : orphans->second.Select(selector))
+std::vector<Action> ControllerRefManager::Adopt(const Object& owner, const api::LabelSelector& selector,
+                                                const meta::v1::OwnerReference& reference) {
+  std::vector<Action> adoptions;
+  const auto scope = scopes_.find(owner.namespace_name);
+  if (scope == scopes_.end() || !scope->second.offered.contains(owner.name)) return adoptions;
+  for (const Object* orphan : scope->second.orphans.Select(selector))
     adoptions.push_back(AdoptDependent(*orphan, reference, selector, rules_));
+  if (adoptions.empty()) scope->second.offered.erase(std::string(owner.name));
+  return adoptions;
+}
+
+// As a LabelSelector. In a ReplicationController it is a bare map.
+std::string ControllerRefManager::SelectorBytes(const Object& owner) const {
+  std::string selector;
+  api::wire::Reader reader(SpecBytes(owner));
+  for (api::wire::Field field; reader.Next(field);) {
+    if (field.number != static_cast<uint32_t>(selector_field_.number())) continue;
+    if (!selector_field_.is_map()) return std::string(field.bytes);
+    api::wire::AppendDelimited(selector, meta::v1::LabelSelector::kMatchLabelsFieldNumber, field.bytes);
+  }
+  return selector;
+}
+
+Result<api::LabelSelector> ControllerRefManager::SelectorOf(const Object& owner) const {
+  return api::LabelSelector::From(api::Decode<meta::v1::LabelSelector>(SelectorBytes(owner)));
 }
 
 }  // namespace skiff::controllers

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,28 +43,33 @@ class ControllerRefManager {
   Claimed Claim(const Object& owner, const meta::v1::OwnerReference& reference, const Cache::Objects& dependents);
 
  private:
-  struct Claimant {
-    api::LabelSelector selector;
-    bool has_orphans = true;  // There may be some that it has not looked at.
+  // Most namespaces never have an orphan, so their owners are not indexed before one comes.
+  struct Scope {
+    LabelIndex orphans;
+    api::SelectorMap<std::string> owners;        // Their names.
+    std::set<std::string, std::less<>> offered;  // Those that may match orphans they have not looked at.
   };
-  using Claimants = std::map<std::string, Claimant>;  // By path.
+  using Scopes = std::map<std::string, Scope, std::less<>>;
 
   bool IsAdoptable(const Object& object) const;
   void NoticeOwner(const Delta& delta);
   void NoticeDependent(const Delta& delta);
-  void OfferOrphan(const Object& orphan);
+  Scopes::iterator ScopeOf(std::string_view namespace_name);
+  void IndexOwner(Scope& scope, const Object& owner) const;
+  void DropIfEmpty(Scopes::iterator scope);
   void QueueControllerOf(const Object& dependent);
-  void Adopt(const Object& owner, const api::LabelSelector& selector, const meta::v1::OwnerReference& reference,
-             std::vector<Action>& adoptions) const;
+  std::vector<Action> Adopt(const Object& owner, const api::LabelSelector& selector,
+                            const meta::v1::OwnerReference& reference);
+  std::string SelectorBytes(const Object& owner) const;
+  Result<api::LabelSelector> SelectorOf(const Object& owner) const;
 
   const Cache& cache_;
   WorkQueue& queue_;
   const api::Resource& owners_;
   const api::Resource& dependents_;
   const AdoptionRules rules_;
-  Claimants claimants_;
-  api::SelectorMap<std::string> paths_;                     // Of the claimants.
-  std::map<std::string, LabelIndex, std::less<>> orphans_;  // By namespace.
+  const google::protobuf::FieldDescriptor& selector_field_;  // Of an owner's spec.
+  Scopes scopes_;                                            // By namespace.
 };
 
 }  // namespace skiff::controllers
