@@ -2,9 +2,14 @@
 
 #include "controllers/event_ttl/controller.h"
 
+#include <absl/container/btree_set.h>
+
 #include <algorithm>
 #include <chrono>
 #include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "api/wire.h"
 #include "proto/core/v1/event.pb.h"
@@ -26,16 +31,23 @@ Time ExpiryOfEvent(const Object& event) {
   return std::min(api::TimeOf(last), Time::max() - kLifetime) + kLifetime;
 }
 
+// One timer serves all Events, since a large cluster has millions.
 class EventExpiry final : public Controller {
  public:
   explicit EventExpiry(const Context& context) : cache_(context.cache), queue_(context.queue) {}
 
   void Notice(const Delta& delta) override {
-    if (!delta.object().Is<core::v1::Event>()) return;
-    queue_.Schedule(delta.object().key(), delta.after ? std::optional(ExpiryOfEvent(*delta.after)) : std::nullopt);
+    const Object& event = delta.object();
+    if (!event.Is<core::v1::Event>()) return;
+    if (delta.before != nullptr) by_expiry_.erase({ExpiryOfEvent(*delta.before), &event});
+    if (delta.after == nullptr) return;
+    const Time expiry = ExpiryOfEvent(event);
+    if (by_expiry_.empty() || expiry < by_expiry_.begin()->first) queue_.Add(timer_key_);
+    by_expiry_.emplace(expiry, &event);
   }
 
   Plan Reconcile(const Key& key, Time now) override {
+    if (key == timer_key_) return {.again_at = QueueExpired(now)};
     const Object* event = cache_.Find(key);
     if (event == nullptr || event->terminating) return {};
     const Time expiry = ExpiryOfEvent(*event);
@@ -44,8 +56,21 @@ class EventExpiry final : public Controller {
   }
 
  private:
+  // Returns when the next will expire.
+  std::optional<Time> QueueExpired(Time now) {
+    std::vector<const Object*> expired;
+    auto next = by_expiry_.begin();
+    for (; next != by_expiry_.end() && next->first <= now; ++next) expired.push_back(next->second);
+    by_expiry_.erase(by_expiry_.begin(), next);
+    std::ranges::sort(expired, Cache::ByName());
+    for (const Object* event : expired) queue_.Add(event->key());
+    return by_expiry_.empty() ? std::nullopt : std::optional(by_expiry_.begin()->first);
+  }
+
   const Cache& cache_;
   WorkQueue& queue_;
+  const Key timer_key_ = KeyFor<core::v1::Event>("", "timer");  // Every real Event has a namespace.
+  absl::btree_set<std::pair<Time, const Object*>> by_expiry_;
 };
 
 }  // namespace

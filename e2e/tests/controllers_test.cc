@@ -112,6 +112,47 @@ TEST_F(ControllersTest, ManyPodsMakeFewEventsWhichGoAfterAnHour) {
   EXPECT_THAT(cluster_.Objects<core::v1::Event>().List().value(), IsEmpty());
 }
 
+TEST_F(ControllersTest, EachEventGoesAnHourAfterItLastOccurred) {
+  const auto events = cluster_.Objects<core::v1::Event>();
+  const auto record = [&](const std::string& name, Duration from_now) {
+    cluster_
+        .Apply(fmt::format("{{apiVersion: v1, kind: Event, metadata: {{name: {0}}}, reason: Test, message: {0}, "
+                           "involvedObject: {{namespace: default}}, lastTimestamp: '{1}'}}",
+                           name, FormatTime(cluster_.clock().Now() + from_now)))
+        .value();
+    Settle();
+  };
+  record("late", 30min);
+  record("early", 0min);
+  record("repeated", 0min);
+  record("removed", 0min);
+  Advance(10min);
+  record("repeated", 0min);
+  ASSERT_TRUE(Ok(events.Delete("removed")));
+  Advance(50min - 1s);
+  EXPECT_THAT(EventMessages(cluster_, "Test"), ::testing::UnorderedElementsAre("early", "late", "repeated"));
+  Advance(1s);
+  EXPECT_THAT(EventMessages(cluster_, "Test"), ::testing::UnorderedElementsAre("late", "repeated"));
+  Advance(10min);
+  EXPECT_THAT(EventMessages(cluster_, "Test"), ElementsAre("late"));
+  Advance(20min);
+  EXPECT_THAT(EventMessages(cluster_, "Test"), IsEmpty());
+}
+
+TEST_F(ControllersTest, ASetAtRestAdoptsItsNamespacesFirstOrphanAndLaterOnes) {
+  ReleaseInTurn(cluster_, DeploymentOf("web", 2));
+  for (const char* name : {"first-stray", "second-stray"}) {
+    core::v1::Pod stray = cluster_.pods().List()->at(0);
+    const auto labels = stray.metadata().labels();
+    stray.clear_metadata();
+    stray.mutable_metadata()->set_name(name);
+    *stray.mutable_metadata()->mutable_labels() = labels;
+    ASSERT_TRUE(Ok(cluster_.pods().Create(stray)));
+    Settle();
+    EXPECT_THAT(cluster_.pods().List().value(), SizeIs(2)) << name;
+  }
+}
+
 TEST_F(ControllersTest, AForegroundDeletionWaitsForThePodsToStop) {
   ReleaseInTurn(cluster_, Scripted(2, "sim.skiff/stop-after", "5s"));
   DeleteWeb("Foreground");
