@@ -1,11 +1,12 @@
 #pragma once
 
+#include <absl/container/btree_set.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <initializer_list>
-#include <set>
 #include <string_view>
-#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "base/text.h"
@@ -27,23 +28,19 @@ template <typename T>
 class BucketIndex {
  public:
   void Add(const Buckets& buckets, T* item) {
-    for (const Bucket bucket : buckets) items_[bucket].insert(item);
+    for (const Bucket bucket : buckets) items_.emplace(bucket, item);
   }
 
   void Remove(const Buckets& buckets, T* item) {
-    for (const Bucket bucket : buckets) {
-      std::set<T*>& items = items_[bucket];
-      items.erase(item);
-      if (items.empty()) items_.erase(bucket);
-    }
+    for (const Bucket bucket : buckets) items_.erase({bucket, item});
   }
 
   // Whatever is in any of the buckets, once each and in no order to rely on.
   std::vector<T*> Find(const Buckets& buckets) const {
     std::vector<T*> found;
     for (const Bucket bucket : buckets) {
-      const auto items = items_.find(bucket);
-      if (items != items_.end()) found.insert(found.end(), items->second.begin(), items->second.end());
+      for (auto at = items_.lower_bound({bucket, nullptr}); at != items_.end() && at->first == bucket; ++at)
+        found.push_back(at->second);
     }
     std::ranges::sort(found);
     found.erase(std::unique(found.begin(), found.end()), found.end());
@@ -51,7 +48,7 @@ class BucketIndex {
   }
 
  private:
-  std::unordered_map<Bucket, std::set<T*>> items_;
+  absl::btree_set<std::pair<Bucket, T*>> items_;
 };
 
 }  // namespace skiff::controllers::scheduler

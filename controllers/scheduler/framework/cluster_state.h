@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/btree_map.h>
+
 #include <functional>
 #include <map>
 #include <memory>
@@ -25,7 +27,7 @@ class ClusterState {
     int all = 0;
     int staying = 0;  // Not terminating.
   };
-  using PodsByNode = std::unordered_map<const NodeInfo*, PodCount>;
+  using PodsByNode = absl::btree_map<const NodeInfo*, PodCount>;
   using Visitor = std::function<void(const PodInfo&, const NodeInfo&, PodCount)>;
 
   explicit ClusterState(const Cache& cache) : cache_(cache) {}

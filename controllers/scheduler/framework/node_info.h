@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/btree_set.h>
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -38,8 +40,8 @@ struct NodeInfo {
   bool ready = false;
   api::ResourceList allocatable;
 
-  std::set<std::pair<int32_t, const PlacedPod*>> pods;  // By priority.
-  std::set<const PlacedPod*> nominated;                 // They are in none of the totals.
+  absl::btree_set<std::pair<int32_t, const PlacedPod*>> pods;  // By priority.
+  std::set<const PlacedPod*> nominated;                        // They are in none of the totals.
   api::ResourceList requested;
   std::multimap<int32_t, const core::v1::ContainerPort*> host_ports;  // By number.
 };
