@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "storage/zero_filled_log.h"
+
 namespace skiff::storage {
 namespace {
 
@@ -61,6 +63,11 @@ IOStatus QuickDisk::NewWritableFile(const std::string& path, const rocksdb::File
   if (std::filesystem::path(path).filename().string().starts_with("OPTIONS-")) return IOStatus::NotSupported();
 #endif
   IOStatus status = target()->NewWritableFile(path, options, file, debug);
+  if (status.ok() && path.ends_with(".log")) {
+    std::unique_ptr<rocksdb::FSRandomRWFile> log;
+    status = target()->NewRandomRWFile(path, options, &log, debug);
+    if (status.ok()) *file = std::make_unique<ZeroFilledLog>(std::move(log), path);
+  }
   if (status.ok() && creating_) *file = std::make_unique<QuickFile>(std::move(*file), creating_);
   return status;
 }

@@ -10,7 +10,7 @@ namespace skiff::storage {
 
 // Spares RocksDB most of the work of opening a database, which would otherwise be the slowest part of starting skiff.
 // It writes no OPTIONS file, which nothing reads. And a database that holds nothing yet can be made again after a
-// crash, so the ten syncs that order the steps of its creation become two at the end.
+// crash, so the ten syncs that order the steps of its creation become two at the end. Its logs are ZeroFilledLogs.
 class QuickDisk final : public rocksdb::FileSystemWrapper {
  public:
   using FileSystemWrapper::FileSystemWrapper;

@@ -70,6 +70,9 @@ rocksdb::Options LogLikeOptions(rocksdb::Env* env) {
   options.info_log = std::make_shared<SilentLogger>();
   options.write_buffer_size = 8 << 20;
   options.max_write_buffer_number = 3;
+  // A level much larger than what is flushed into it would be rewritten for next to nothing, again and again.
+  options.max_bytes_for_level_base = 16 << 20;
+  options.target_file_size_base = 8 << 20;
   // Writes are appended, and sorted only when they are flushed.
   options.memtable_factory = std::make_shared<rocksdb::VectorRepFactory>();
   options.allow_concurrent_memtable_write = false;

@@ -105,6 +105,23 @@ TEST_F(RocksDbTest, ConcurrentWritesShareSyncs) {
   EXPECT_LE(disk->syncs, 4);  // Two create the database.
 }
 
+TEST_F(RocksDbTest, ALogThatWasNeverClosedOpensWholeWhereverItsZerosBegin) {
+  constexpr size_t kBlock = 32 << 10;  // RocksDB splits records at these, and pads the last bytes of each.
+  const std::filesystem::path copy = parent_.path() / "copy";
+  for (size_t size = kBlock - 96; size < kBlock - 48; size += 3) {
+    std::filesystem::remove_all(folder_);
+    std::filesystem::remove_all(copy);
+    const std::unique_ptr<Store> store = *Open();
+    store->Write({"key", 0, std::string(size, 'x')}).value();
+    std::filesystem::copy(folder_, copy);
+    for (const auto& [path, bytes] : Files()) EXPECT_TRUE(!path.ends_with(".log") || bytes.size() > 2 * kBlock);
+
+    const std::unique_ptr<Store> recovered = *Store::Open(*OpenRocksDb(copy, std::make_shared<FaultyDisk>()), {});
+    EXPECT_EQ(recovered->Get("key")->value.size(), size);
+    EXPECT_TRUE(recovered->Write({"next", 0, "1"}).ok());
+  }
+}
+
 TEST_F(RocksDbTest, AFullDiskRefusesWritesAndKeepsServingReads) {
   std::unique_ptr<Store> store = *Open();
   const Revision kept = store->Write({"kept", 0, "1"})->revision;

@@ -1,7 +1,10 @@
 #include "storage/testing/faulty_disk.h"
 
+#include <gtest/gtest.h>
+
 #include <filesystem>
 #include <utility>
+#include <vector>
 
 namespace skiff::storage {
 
@@ -28,13 +31,48 @@ class FaultyDisk::File final : public rocksdb::FSWritableFileOwnerWrapper {
   const std::string path_;
 };
 
+// It is overwritten, so cutting it back would undo nothing. Writes reach it only as they are synced, and a power cut
+// tears each of them.
+class FaultyDisk::Log final : public rocksdb::FSRandomRWFileOwnerWrapper {
+ public:
+  Log(std::unique_ptr<FSRandomRWFile> file, FaultyDisk& disk, std::string path)
+      : FSRandomRWFileOwnerWrapper(std::move(file)), disk_(disk), path_(std::move(path)) {}
+
+  IOStatus Write(uint64_t offset, const rocksdb::Slice& data, const IOOptions&, IODebugContext*) override {
+    unsynced_.emplace_back(offset, data.ToString());
+    if (!disk_.full) return disk_.Power();
+    WriteOut(/*torn=*/true);
+    return IOStatus::NoSpace(path_);
+  }
+  IOStatus Sync(const IOOptions&, IODebugContext*) override {
+    IOStatus status = disk_.CountSync();
+    if (!disk_.skips_log_syncs) WriteOut(/*torn=*/!status.ok());
+    return status;
+  }
+  IOStatus Close(const IOOptions&, IODebugContext*) override { return disk_.Power(); }
+
+ private:
+  void WriteOut(bool torn) {
+    for (const auto& [offset, data] : std::exchange(unsynced_, {}))
+      EXPECT_TRUE(target()->Write(offset, {data.data(), data.size() / (torn ? 2 : 1)}, {}, nullptr).ok());
+  }
+
+  FaultyDisk& disk_;
+  const std::string path_;
+  std::vector<std::pair<uint64_t, std::string>> unsynced_;
+};
+
 IOStatus FaultyDisk::Power() const { return syncs_left_ < 0 ? IOStatus::IOError("the power is off") : IOStatus::OK(); }
 
-IOStatus FaultyDisk::Sync(const std::string& path) {
+IOStatus FaultyDisk::CountSync() {
   ++syncs;
-  if (--syncs_left_ < 0) return Power();
+  return --syncs_left_ < 0 ? Power() : IOStatus::OK();
+}
+
+IOStatus FaultyDisk::Sync(const std::string& path) {
+  if (!CountSync().ok()) return Power();
   const std::lock_guard lock(mutex_);
-  if (!skips_log_syncs || !path.ends_with(".log")) synced_bytes_[path] = std::filesystem::file_size(path);
+  synced_bytes_[path] = std::filesystem::file_size(path);
   return IOStatus::OK();
 }
 
@@ -56,6 +94,16 @@ IOStatus FaultyDisk::ReopenWritableFile(const std::string& path, const rocksdb::
                                         std::unique_ptr<rocksdb::FSWritableFile>* file, IODebugContext* debug) {
   IOStatus status = Power().ok() ? target()->ReopenWritableFile(path, options, file, debug) : Power();
   if (status.ok()) *file = std::make_unique<File>(std::move(*file), *this, path);
+  return status;
+}
+
+IOStatus FaultyDisk::NewRandomRWFile(const std::string& path, const rocksdb::FileOptions& options,
+                                     std::unique_ptr<rocksdb::FSRandomRWFile>* file, IODebugContext* debug) {
+  IOStatus status = Power().ok() ? target()->NewRandomRWFile(path, options, file, debug) : Power();
+  if (!status.ok()) return status;
+  *file = std::make_unique<Log>(std::move(*file), *this, path);
+  const std::lock_guard lock(mutex_);
+  synced_bytes_.erase(path);
   return status;
 }
 

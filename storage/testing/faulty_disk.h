@@ -33,6 +33,9 @@ class FaultyDisk final : public rocksdb::FileSystemWrapper {
   rocksdb::IOStatus ReopenWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                                        std::unique_ptr<rocksdb::FSWritableFile>* file,
                                        rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus NewRandomRWFile(const std::string& path, const rocksdb::FileOptions& options,
+                                    std::unique_ptr<rocksdb::FSRandomRWFile>* file,
+                                    rocksdb::IODebugContext* debug) override;
   rocksdb::IOStatus RenameFile(const std::string& from, const std::string& to, const rocksdb::IOOptions& options,
                                rocksdb::IODebugContext* debug) override;
   rocksdb::IOStatus DeleteFile(const std::string& path, const rocksdb::IOOptions& options,
@@ -40,8 +43,10 @@ class FaultyDisk final : public rocksdb::FileSystemWrapper {
 
  private:
   class File;
+  class Log;
 
   rocksdb::IOStatus Power() const;
+  rocksdb::IOStatus CountSync();
   rocksdb::IOStatus Sync(const std::string& path);
 
   std::atomic<int> syncs_left_ = INT32_MAX;
