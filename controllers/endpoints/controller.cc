@@ -15,7 +15,6 @@
 #include "controllers/endpoints/endpoints_plan.h"
 #include "controllers/endpoints/mirroring.h"
 #include "controllers/endpoints/pod_slices.h"
-#include "controllers/runner/pods_by_node.h"
 #include "controllers/selection/selector_index.h"
 #include "proto/core/v1/node.pb.h"
 
@@ -50,7 +49,7 @@ class EndpointsController final : public Controller {
     } else if (object.Is<Endpoints>()) {
       NoticeEndpoints(delta);
     } else if (object.Is<core::v1::Node>() && ZoneLabelOf(delta.before) != ZoneLabelOf(delta.after)) {
-      NoticeZone(object.name);
+      if (!delta.in_initial_list) NoticeZone(object.name);
     }
   }
 
@@ -78,14 +77,13 @@ class EndpointsController final : public Controller {
   bool IsApiServer(const Key& key) const { return key.path == kApiServerServicePath && options_.api_server_port != 0; }
 
   void NoticePod(const Delta& delta) {
-    pods_.Notice(delta);
     selectors_.NoticePod(delta);
     if (!ChangesBackend(delta)) return;
     for (const Key& service : selectors_.Selecting(delta)) QueueBoth(service.path);
   }
 
   void NoticeZone(std::string_view node) {
-    for (const Object* pod : pods_.On(node)) {
+    for (const Object* pod : cache_.PodsOn(node)) {
       for (const Key& service : selectors_.Selecting({.after = pod})) QueueInBatch(service);
     }
   }
@@ -203,7 +201,6 @@ class EndpointsController final : public Controller {
   const ManagerOptions& options_;
   WorkQueue& queue_;
   const Duties duties_;
-  PodsByNode pods_;
   SelectorIndex selectors_;
   // By the Service's path.
   std::map<std::string, Cache::Objects> slices_;

@@ -16,7 +16,6 @@
 #include "controllers/node/load_balancers.h"
 #include "controllers/node/node_status.h"
 #include "controllers/node/plan.h"
-#include "controllers/runner/pods_by_node.h"
 #include "proto/core/v1/config.pb.h"
 #include "proto/core/v1/namespace.pb.h"
 #include "proto/core/v1/service.pb.h"
@@ -98,8 +97,8 @@ class SimulatedNodes final : public Controller {
   }
 
   void NoticePod(const Delta& delta) {
-    const std::string_view node = pods_.Notice(delta);
     const Object& pod = delta.object();
+    const std::string_view node = NodeNameOf(pod);
     pod_addresses_.Notice(PodAddressOf(delta.before), PodAddressOf(delta.after));
     RetryResizesOn(node);
     if (delta.after == nullptr) {
@@ -125,9 +124,9 @@ class SimulatedNodes final : public Controller {
     if (!simulated || api::IsNodeDown(node.metadata()) || address.empty() ||
         !api::Holds(node.status().conditions(), "Ready")) {
       up_.erase(name);
-    } else if (up_.insert_or_assign(name, std::string(address)).second) {
+    } else if (up_.insert_or_assign(name, std::string(address)).second && !delta.in_initial_list) {
       // While it was not up, a pod that is ready may have been given another image.
-      for (const Object* pod : pods_.On(name)) queue_.Add(pod->key());
+      for (const Object* pod : cache_.PodsOn(name)) queue_.Add(pod->key());
     }
   }
 
@@ -157,7 +156,7 @@ class SimulatedNodes final : public Controller {
   kubelet::NodeRoom RoomFor(const Object& pod, const std::string& node) const {
     kubelet::NodeRoom room{
         api::ResourceList(DecodeNodeOrNone(cache_.Find(KeyFor<core::v1::Node>("", node))).status().allocatable())};
-    for (const Object* other : pods_.On(node)) {
+    for (const Object* other : cache_.PodsOn(node)) {
       if (other != &pod && other->pod.phase != Phase::kFinished)
         room.allocated_to_others += kubelet::AllocatedRequests(other->Decode<core::v1::Pod>());
     }
@@ -211,7 +210,6 @@ class SimulatedNodes final : public Controller {
   SimulatedLoadBalancers load_balancers_;
   AddressPool node_addresses_{kAddedNodeAddresses};
   AddressPool pod_addresses_{kPodAddresses};
-  PodsByNode pods_;
   std::map<std::string, std::string, std::less<>> up_;           // The nodes that run pods, and their addresses.
   std::map<std::string, api::StringMap, std::less<>> defaults_;  // Of the namespaces that have any.
   std::map<Key, PodMemory> memories_;                            // Of the pods that wait for something.

@@ -11,7 +11,6 @@
 #include "api/sim/nodes.h"
 #include "controllers/nodelifecycle/node_plan.h"
 #include "controllers/nodelifecycle/pod_plan.h"
-#include "controllers/runner/pods_by_node.h"
 #include "kubelet/container_node.h"
 #include "proto/coordination/v1/lease.pb.h"
 
@@ -70,7 +69,7 @@ class NodeLifecycleController final : public Controller {
  private:
   void NoticePod(const Delta& delta) {
     const Object& pod = delta.object();
-    const std::string_view node = pods_.Notice(delta);
+    const std::string_view node = NodeNameOf(pod);
     if (delta.after == nullptr) {
       if (histories_.erase(&pod) > 0) queue_.Schedule(pod.key(), std::nullopt);
     } else if (node.empty()) {
@@ -101,8 +100,8 @@ class NodeLifecycleController final : public Controller {
     const bool changed = trouble.gone != before.trouble.gone || trouble.not_ready != before.trouble.not_ready ||
                          trouble.out_of_service != before.trouble.out_of_service ||
                          (delta.before != nullptr && SpecBytes(*delta.before) != SpecBytes(node));
-    if (changed && (trouble.any() || before.trouble.any())) {
-      for (const Object* pod : pods_.On(node.name)) queue_.Add(pod->key());
+    if (changed && (trouble.any() || before.trouble.any()) && !delta.in_initial_list) {
+      for (const Object* pod : cache_.PodsOn(node.name)) queue_.Add(pod->key());
     }
     if (any_was_ready != (ready_nodes_ > 0)) {
       for (const auto& [name, record] : nodes_) queue_.Add(KeyFor<core::v1::Node>("", name));
@@ -144,7 +143,6 @@ class NodeLifecycleController final : public Controller {
   const bool nodes_are_simulated_;
   std::map<std::string, NodeRecord, std::less<>> nodes_;
   int ready_nodes_ = 0;
-  PodsByNode pods_;
   std::unordered_map<const Object*, PodHistory> histories_;  // Of the pods on troubled nodes.
 };
 

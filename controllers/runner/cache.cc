@@ -58,6 +58,14 @@ std::vector<const Object*> Cache::List(const api::Resource& resource, std::strin
   return listed;
 }
 
+std::vector<const Object*> Cache::PodsOn(std::string_view node) const {
+  const auto found = pods_by_node_.find(node);
+  if (found == pods_by_node_.end()) return {};
+  std::vector<const Object*> pods(found->second.begin(), found->second.end());
+  std::ranges::sort(pods, ByName());
+  return pods;
+}
+
 std::vector<const Object*> Cache::ContentsOf(std::string_view namespace_name) const {
   std::vector<const Object*> contents;
   for (const auto& [stored_as, collection] : collections_) {
@@ -143,7 +151,8 @@ void Cache::Replace(std::span<const client::WatchEvent> objects, int64_t revisio
 
 void Cache::Replay() const {
   for (const auto& [stored_as, collection] : collections_) {
-    for (const std::unique_ptr<Object>& object : collection.in_order) listener_({.after = object.get()});
+    for (const std::unique_ptr<Object>& object : collection.in_order)
+      listener_({.after = object.get(), .in_initial_list = true});
   }
 }
 
@@ -162,6 +171,7 @@ const Object& Cache::Put(Collection& collection, Object object) {
     if (!same_owners) Unlink(held);
     std::swap(held, object);
     if (!same_owners) Link(held);
+    MovePod(held, NodeNameOf(object), NodeNameOf(held));
     listener_({.before = &object, .after = &held});
     return held;
   }
@@ -180,6 +190,7 @@ const Object& Cache::Insert(Collection& collection, Object object) {
     by_uid_.insert(&added);
   }
   Link(added);
+  MovePod(added, "", NodeNameOf(added));
   return added;
 }
 
@@ -187,6 +198,7 @@ void Cache::Remove(Collection& collection, const Path& path) {
   if (collection.by_path.erase(path) == 0) return;
   const std::unique_ptr<Object> removed = std::move(collection.in_order.extract(path).value());
   Unlink(*removed);
+  MovePod(*removed, NodeNameOf(*removed), "");
   const auto by_uid = by_uid_.find(removed->uid);
   if (by_uid != by_uid_.end() && *by_uid == removed.get()) by_uid_.erase(by_uid);
   listener_({.before = removed.get()});
@@ -207,6 +219,16 @@ void Cache::Unlink(const Object& object) {
     found->second.erase(&object);
     if (found->second.empty()) dependents_.erase(found);
   }
+}
+
+void Cache::MovePod(const Object& pod, std::string_view from_node, std::string_view to_node) {
+  if (from_node == to_node) return;
+  if (!from_node.empty()) {
+    const auto from = pods_by_node_.find(from_node);
+    from->second.erase(&pod);
+    if (from->second.empty()) pods_by_node_.erase(from);
+  }
+  if (!to_node.empty()) pods_by_node_[std::string(to_node)].insert(&pod);
 }
 
 }  // namespace skiff::controllers

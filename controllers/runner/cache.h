@@ -25,6 +25,8 @@ namespace skiff::controllers {
 struct Delta {
   const Object* before = nullptr;  // Null for an addition.
   const Object* after = nullptr;   // Null for a removal.
+  // Every object is being reported, kind by kind in the order of their names: a node before the pods that it has.
+  bool in_initial_list = false;
 
   const Object& object() const { return after != nullptr ? *after : *before; }
 };
@@ -62,6 +64,8 @@ class Cache {
   std::vector<const Object*> List(const api::Resource& resource, std::string_view namespace_name) const;
   // The objects that name this UID as an owner.
   const Objects& DependentsOf(std::string_view uid) const;
+  // Those that are bound to it, whether it exists or not.
+  std::vector<const Object*> PodsOn(std::string_view node) const;
   // Of every kind.
   std::vector<const Object*> ContentsOf(std::string_view namespace_name) const;
   bool IsNamespaceTerminating(std::string_view namespace_name) const;
@@ -129,6 +133,7 @@ class Cache {
   void Remove(Collection& collection, const Path& path);
   void Link(const Object& object);
   void Unlink(const Object& object);
+  void MovePod(const Object& pod, std::string_view from_node, std::string_view to_node);
 
   Listener listener_;
   int64_t revision_ = 0;
@@ -136,6 +141,7 @@ class Cache {
   std::map<std::pair<std::string, std::string>, api::Resource> kinds_;  // By group and kind.
   boost::unordered_flat_set<const Object*, ByUid, ByUid> by_uid_;
   std::unordered_map<std::string, Objects, ByUid, ByUid> dependents_;
+  std::map<std::string, absl::btree_set<const Object*>, std::less<>> pods_by_node_;
   std::map<std::string, std::set<std::string, std::less<>>> api_versions_;  // That are served, by qualified resource.
 };
 

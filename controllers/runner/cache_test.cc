@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "base/random.h"
-#include "controllers/runner/pods_by_node.h"
 #include "controllers/testing/objects.h"
 #include "proto/core/v1/pod.pb.h"
 
@@ -48,8 +47,7 @@ TEST(CacheTest, TheFirstListIsWholeBeforeAnyOfItIsReported) {
 TEST(CacheTest, EveryIndexAgreesWithAMapOfPathsAfterRandomChanges) {
   constexpr std::array kNamespaces = {"a", "a-b", "ab", "b"};
   Random random(20);
-  PodsByNode by_node;
-  Cache cache([&](const Delta& delta) { by_node.Notice(delta); });
+  Cache cache;
   std::map<std::string, core::v1::Pod> model;
   for (int version = 1; version <= 3000; ++version) {
     core::v1::Pod pod;
@@ -88,7 +86,7 @@ TEST(CacheTest, EveryIndexAgreesWithAMapOfPathsAfterRandomChanges) {
   EXPECT_EQ(cache.DependentsOf("x"),
             by_name(where([](const auto& pod) { return pod.metadata().owner_references(0).uid() == "x"; })));
   EXPECT_THAT(
-      by_node.On("node"),
+      cache.PodsOn("node"),
       ::testing::ElementsAreArray(by_name(where([](const auto& pod) { return pod.spec().node_name() == "node"; }))));
 }
 

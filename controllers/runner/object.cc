@@ -143,4 +143,8 @@ const Owner* Object::controller() const {
 
 std::string_view SpecBytes(const Object& object) { return wire::Find(*object.bytes, Pod::kSpecFieldNumber).bytes; }
 
+std::string_view NodeNameOf(const Object& pod) {
+  return pod.pod.bound ? wire::Find(SpecBytes(pod), core::v1::PodSpec::kNodeNameFieldNumber).bytes : "";
+}
+
 }  // namespace skiff::controllers

@@ -102,4 +102,7 @@ inline bool IsActivePod(const Object& object) { return !object.terminating && ob
 // The bytes of the spec, for a kind that has one.
 std::string_view SpecBytes(const Object& object);
 
+// Empty unless it is a pod that is bound.
+std::string_view NodeNameOf(const Object& pod);
+
 }  // namespace skiff::controllers

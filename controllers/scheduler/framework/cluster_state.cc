@@ -39,6 +39,7 @@ void ClusterState::SetNode(core::v1::Node node) {
   if (std::exchange(info.exists, true)) Unlist(*entry);
   info.ready = api::Holds(node.status().conditions(), "Ready");
   info.allocatable = api::ResourceList(node.status().allocatable());
+  info.common_allocatable = CommonResources::Of(info.allocatable);
   node.clear_status();
   info.node = std::move(node);
   existing_nodes_.emplace(entry->first, &info);
@@ -94,7 +95,7 @@ void ClusterState::AddPod(PlacedPod pod) {
   }
   Tally(placed, node, 1);
   node.pods.emplace(info.priority, &placed);
-  node.requested += info.requests;
+  node.common_requested = CommonResources::Of(node.requested += info.requests);
   for (const core::v1::ContainerPort& port : info.host_ports) node.host_ports.emplace(port.host_port(), &port);
 }
 
@@ -112,7 +113,7 @@ std::optional<PlacedPod> ClusterState::RemovePod(const Object& pod) {
       const auto [first, last] = node.host_ports.equal_range(port.host_port());
       node.host_ports.erase(std::find_if(first, last, [&](const auto& used) { return used.second == &port; }));
     }
-    node.requested -= info.requests;
+    node.common_requested = CommonResources::Of(node.requested -= info.requests);
     node.pods.erase({info.priority, &placed});
     Tally(placed, node, -1);
     if (!by_info_.contains(&info)) {

@@ -25,6 +25,17 @@ struct PlacedPod {
   bool operator==(const PlacedPod&) const = default;
 };
 
+// What nearly every pod asks for. Each pod is weighed against a hundred nodes, so these are kept at hand.
+struct CommonResources {
+  static CommonResources Of(const api::ResourceList& all) {
+    return {all.Get("cpu"), all.Get("memory"), all.Get("pods")};
+  }
+
+  api::ResourceQuantity cpu;
+  api::ResourceQuantity memory;
+  api::ResourceQuantity pods;
+};
+
 // A node, and the running totals of its pods.
 struct NodeInfo {
   const std::string& name() const { return node.metadata().name(); }
@@ -39,10 +50,12 @@ struct NodeInfo {
   core::v1::Node node;
   bool ready = false;
   api::ResourceList allocatable;
+  CommonResources common_allocatable;
 
   absl::btree_set<std::pair<int32_t, const PlacedPod*>> pods;  // By priority.
   std::set<const PlacedPod*> nominated;                        // They are in none of the totals.
   api::ResourceList requested;
+  CommonResources common_requested;
   std::multimap<int32_t, const core::v1::ContainerPort*> host_ports;  // By number.
 };
 

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "controllers/scheduler/framework/plugins/registry.h"
 
@@ -7,9 +9,15 @@ namespace {
 
 class NodeResources final : public Filter {
  public:
-  explicit NodeResources(const PodInfo& info) : requests_(info.requests) {}
+  explicit NodeResources(const PodInfo& info)
+      : requests_(info.requests),
+        common_(CommonResources::Of(requests_)),
+        only_common_(std::ranges::all_of(requests_, [](const auto& request) {
+          return request.first == "cpu" || request.first == "memory" || request.first == "pods";
+        })) {}
 
   std::optional<Rejection> CheckNode(const NodeInfo& node) const override {
+    if (only_common_ && supposed_.empty() && HasCommonRoom(node)) return std::nullopt;
     Rejection rejection{.blocker = kRoomOnNode, .resolvable = true};
     for (const auto& [name, wanted] : requests_) {
       const api::ResourceQuantity allocatable = node.allocatable.Get(name);
@@ -32,15 +40,27 @@ class NodeResources final : public Filter {
   }
 
  private:
+  bool HasCommonRoom(const NodeInfo& node) const {
+    const CommonResources& used = node.common_requested;
+    const CommonResources& all = node.common_allocatable;
+    return used.cpu + common_.cpu <= all.cpu && used.memory + common_.memory <= all.memory &&
+           used.pods + common_.pods <= all.pods;
+  }
+
   const api::ResourceList& requests_;
+  const CommonResources common_;
+  const bool only_common_;
   api::ResourceList supposed_;
 };
 
-// How much of the node's resource would be requested with the pod there, from 0 to 1.
-double RequestedShare(const PodInfo& pod, const NodeInfo& node, std::string_view resource) {
-  const double allocatable = node.allocatable.Get(resource).Approximate();
-  const double requested = (node.requested.Get(resource) + pod.requests.Get(resource)).Approximate();
-  return requested < allocatable ? requested / allocatable : 1;
+// How much of the node's CPU and memory would be requested with the pod there, each from 0 to 1.
+std::pair<double, double> RequestedShares(const CommonResources& pod, const NodeInfo& node) {
+  const auto share = [&](api::ResourceQuantity CommonResources::* resource) {
+    const double allocatable = (node.common_allocatable.*resource).Approximate();
+    const double requested = (node.common_requested.*resource + pod.*resource).Approximate();
+    return requested < allocatable ? requested / allocatable : 1;
+  };
+  return {share(&CommonResources::cpu), share(&CommonResources::memory)};
 }
 
 }  // namespace
@@ -51,21 +71,23 @@ std::unique_ptr<Filter> NodeResourcesFilter(const IncomingPod& incoming, const C
 
 // Rounded to the nearest, so that a node with room for anything scores the same with a few small pods as with none.
 Scores LeastAllocatedScores(const IncomingPod& incoming, const ClusterState& /*state*/, NodeList nodes) {
+  const CommonResources pod = CommonResources::Of(incoming.info.requests);
   Scores scores;
   for (const NodeInfo* node : nodes) {
-    const double shares = RequestedShare(incoming.info, *node, "cpu") + RequestedShare(incoming.info, *node, "memory");
-    scores.push_back(std::llround((1 - shares / 2) * kMaxNodeScore));
+    const auto [cpu, memory] = RequestedShares(pod, *node);
+    scores.push_back(std::llround((1 - (cpu + memory) / 2) * kMaxNodeScore));
   }
   return scores;
 }
 
 // With 75% of the CPU and 25% of the memory requested, each is 25 points from their mean, and the score is 75.
 Scores BalancedAllocationScores(const IncomingPod& incoming, const ClusterState& /*state*/, NodeList nodes) {
-  if (incoming.info.requests.Get("cpu").zero() && incoming.info.requests.Get("memory").zero()) return {};
+  const CommonResources pod = CommonResources::Of(incoming.info.requests);
+  if (pod.cpu.zero() && pod.memory.zero()) return {};
   Scores scores;
   for (const NodeInfo* node : nodes) {
-    const double gap = RequestedShare(incoming.info, *node, "cpu") - RequestedShare(incoming.info, *node, "memory");
-    scores.push_back(std::llround((1 - std::abs(gap) / 2) * kMaxNodeScore));
+    const auto [cpu, memory] = RequestedShares(pod, *node);
+    scores.push_back(std::llround((1 - std::abs(cpu - memory) / 2) * kMaxNodeScore));
   }
   return scores;
 }
