@@ -3,8 +3,6 @@
 #include <random>
 #include <string_view>
 
-#include <fmt/format.h>
-
 namespace skiff {
 
 Random::Random() {
@@ -23,8 +21,17 @@ uint64_t Random::Next() {
 std::string Random::Uid() {
   const uint64_t high = Next();
   const uint64_t low = Next();
-  return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", high >> 32, high >> 16 & 0xffff, high & 0xfff,
-                     0x8000 | low >> 50, low & 0xffffffffffff);
+  std::string uid = "00000000-0000-4000-0000-000000000000";
+  // Every creation needs one, and fmt is slow to pad.
+  const auto put = [&](size_t start, size_t digits, uint64_t number) {
+    for (size_t at = start + digits; at > start; number >>= 4) uid[--at] = "0123456789abcdef"[number & 0xf];
+  };
+  put(0, 8, high >> 32);
+  put(9, 4, high >> 16);
+  put(15, 3, high);
+  put(19, 4, 0x8000 | low >> 50);
+  put(24, 12, low);
+  return uid;
 }
 
 std::string Random::Suffix(int length) {
