@@ -68,6 +68,11 @@ std::string WithResourceVersion(std::string_view object, int64_t revision) {
                            revision == 0 ? "" : std::to_string(revision));
 }
 
+std::string WithIdentity(std::string_view object, std::string_view uid, Time created) {
+  return WithMetadataField(WithMetadataField(object, ObjectMeta::kUidFieldNumber, uid),
+                           ObjectMeta::kCreationTimestampFieldNumber, Timestamp(created).SerializeAsString());
+}
+
 std::string WithoutManagedFields(std::string_view object) {
   return WithMetadataField(object, ObjectMeta::kManagedFieldsFieldNumber, "");
 }

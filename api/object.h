@@ -39,6 +39,8 @@ meta::v1::ObjectMeta& MutableMetadataOf(Message& object);
 std::string WithMetadata(std::string_view object, const meta::v1::ObjectMeta& metadata);
 // Revision 0 removes the resourceVersion.
 std::string WithResourceVersion(std::string_view object, int64_t revision);
+// As if it had been created at that time, with that UID. An empty UID and the epoch remove them.
+std::string WithIdentity(std::string_view object, std::string_view uid, Time created);
 std::string WithoutManagedFields(std::string_view object);
 // The object with the status of `source`, or with none if that is empty.
 std::string WithStatusOf(const Type& type, std::string_view object, std::string_view source);

@@ -108,6 +108,13 @@ storage::v1::StorageClass InitialStorageClass(const Registry& registry) {
   return standard;
 }
 
+InitialObjects DefaultFlowControlObjects() {
+  InitialObjects objects;
+  for (const auto& level : DefaultPriorityLevels()) AddInitial(objects, level);
+  for (const auto& schema : DefaultFlowSchemas()) AddInitial(objects, schema);
+  return objects;
+}
+
 // With Kubernetes' priorities. Neither the APIServices' own group nor that of metrics has one there.
 void AddBuiltinApiServices(InitialObjects& objects, Time now) {
   struct Priorities {
@@ -184,7 +191,9 @@ std::optional<std::string> WithCurrentRange(const api::Resource& resource, std::
 
 // These go straight into the store: they are known to be valid, and start-up has no time for the whole pipeline.
 Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range, StandardStorageClass standard) {
-  static const auto* const kAccessObjects = new InitialObjects(DefaultAccessObjects());  // A test suite starts many.
+  // A test suite starts many clusters.
+  static const auto* const kAccessObjects = new InitialObjects(DefaultAccessObjects());
+  static const auto* const kFlowControlObjects = new InitialObjects(DefaultFlowControlObjects());
   InitialObjects objects = *kAccessObjects;
   for (const char* name : {"default", "kube-node-lease", "kube-public", "kube-system"})
     AddInitialNamespace(objects, name);
@@ -192,8 +201,7 @@ Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range
   AddInitial(objects, ApiService(address));
   for (const SystemPriorityClass& system : kSystemPriorityClasses) AddInitial(objects, InitialPriorityClass(system));
   if (standard == StandardStorageClass::kCreate) AddInitial(objects, InitialStorageClass(registry));
-  for (const auto& level : DefaultPriorityLevels()) AddInitial(objects, level);
-  for (const auto& schema : DefaultFlowSchemas()) AddInitial(objects, schema);
+  objects.insert(objects.end(), kFlowControlObjects->begin(), kFlowControlObjects->end());
   const Time now = registry.clock().Now();
   AddBuiltinApiServices(objects, now);
   AddInitial(objects, AuthenticationReaderRole());
@@ -211,10 +219,7 @@ Result<> Bootstrap(Registry& registry, std::string_view service_cluster_ip_range
       if (updated) missing.push_back({std::move(key), stored->revision, std::move(updated), audit});
       continue;
     }
-    meta::v1::ObjectMeta metadata = view.Decode();
-    metadata.set_uid(registry.random().Uid());
-    *metadata.mutable_creation_timestamp() = api::Timestamp(now);
-    missing.push_back({std::move(key), 0, api::WithMetadata(object, metadata), audit});
+    missing.push_back({std::move(key), 0, api::WithIdentity(object, registry.random().Uid(), now), audit});
   }
 
   Result<> outcome;

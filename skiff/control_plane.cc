@@ -172,11 +172,18 @@ class WiredControlPlane : public ControlPlane {
   Result<> Bootstrap() {
     Result<> created;
     Result<> published;
-    // Side by side, they share a sync.
-    Loop().Spawn([&] {
-      Loop::Current()->Spawn([&] { published = PublishAuthenticationFor(options_, credentials_, *registry_); });
-      created = BootstrapFor(options_, *registry_);
-    });
+    const auto create = [&] { created = BootstrapFor(options_, *registry_); };
+    const auto publish = [&] { published = PublishAuthenticationFor(options_, credentials_, *registry_); };
+    if (options_.storage == StorageKind::kMemory) {
+      create();
+      publish();
+    } else {
+      // Side by side on a loop, their writes share a sync.
+      Loop().Spawn([&] {
+        Loop::Current()->Spawn(publish);
+        create();
+      });
+    }
     SKIFF_TRY(created);
     // Over etcd's quota a server is still needed, for the deletions that make room.
     if (published.ok() || options_.storage != StorageKind::kEtcd || store_->Health().ok()) return published;

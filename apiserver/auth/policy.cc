@@ -104,6 +104,13 @@ PolicyRules EffectiveRules(const rbac::v1::ClusterRole& role, const std::vector<
   return AggregatedRules(role, each);
 }
 
+RbacPolicy& RbacPolicy::operator=(const RbacPolicy& other) {
+  if (this == &other) return *this;
+  grants_.clear();
+  state_ = other.state_;
+  return *this;
+}
+
 const PolicyRules* RbacPolicy::RulesAt(std::string_view key) const {
   const auto* found = state_.rules.Find(key);
   return found != nullptr ? found->get() : nullptr;

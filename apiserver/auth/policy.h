@@ -40,6 +40,7 @@ class RbacPolicy {
   RbacPolicy() = default;
   explicit RbacPolicy(const RbacObjects& objects) { Replace({}, objects); }
   RbacPolicy(const RbacPolicy& other) : state_(other.state_) {}
+  RbacPolicy& operator=(const RbacPolicy& other);
 
   // An object that has changed is in both.
   void Replace(const RbacObjects& removed, RbacObjects added);

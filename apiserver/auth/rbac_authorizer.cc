@@ -1,8 +1,12 @@
 #include "apiserver/auth/rbac_authorizer.h"
 
+#include <mutex>
+
 #include "api/status.h"
+#include "api/wire.h"
 #include "apiserver/registry/keys.h"
 #include "apiserver/request/identities.h"
+#include "net/tls/crypto.h"
 
 namespace skiff::apiserver {
 namespace {
@@ -35,6 +39,39 @@ void UpdateRbacPolicy(RbacPolicy& policy, std::span<const storage::Event> change
   policy.Replace(removed, std::move(added));
 }
 
+// A test suite starts many clusters, and most with the same roles and bindings. So the last such policy is kept.
+RbacPolicy FirstRbacPolicy(std::span<const storage::Event> creations) {
+  struct Kept {
+    std::mutex mutex;
+    std::string digest;
+    RbacPolicy policy;
+  };
+  static auto* const kept = new Kept;
+  std::string contents;
+  for (const storage::Event& creation : creations) {
+    api::wire::AppendDelimited(contents, 1, creation.key());
+    api::wire::AppendDelimited(contents, 2,
+                               api::WithResourceVersion(api::WithIdentity(creation.after->value, "", {}), 0));
+  }
+  std::string digest = net::Sha256(contents);
+  const std::lock_guard lock(kept->mutex);
+  if (digest != kept->digest) {
+    RbacPolicy policy;
+    UpdateRbacPolicy(policy, creations);
+    kept->policy = policy;
+    kept->digest = std::move(digest);
+  }
+  return kept->policy;
+}
+
+IncrementalView<RbacPolicy>::Update RbacPolicyUpdater() {
+  return [first = true](RbacPolicy& policy, std::span<const storage::Event> changes) mutable {
+    if (!first) return UpdateRbacPolicy(policy, changes);
+    policy = FirstRbacPolicy(changes);
+    first = false;
+  };
+}
+
 Error AccessRefusal(const client::Identity& user, const AuthorizerAttributes& attributes) {
   if (!attributes.path.empty()) {
     return Fail(Reason::kForbidden, "forbidden: User {:?} cannot {} path {:?}", user.name, attributes.verb,
@@ -53,7 +90,7 @@ Error AccessRefusal(const client::Identity& user, const AuthorizerAttributes& at
 }  // namespace
 
 RbacAuthorizer::RbacAuthorizer(Registry& registry)
-    : store_(registry.store()), policy_(store_, RbacPrefixes(), UpdateRbacPolicy) {}
+    : store_(registry.store()), policy_(store_, RbacPrefixes(), RbacPolicyUpdater()) {}
 
 Result<> RbacAuthorizer::Authorize(const client::Identity& user, const AuthorizerAttributes& attributes) {
   if (IsAdministrator(user) || policy()->Allows(user, attributes)) return {};
