@@ -67,7 +67,7 @@ std::string NameByContent(const Occurrence& occurrence) {
 
 std::optional<EventCorrelator::Match> EventCorrelator::Correlate(const Occurrence& occurrence, int64_t revision) {
   ForgetQuietSeries(occurrence.time);
-  Series& series = series_[occurrence.subject.uid() + occurrence.subject.field_path() + occurrence.reason];
+  Series& series = series_[Fingerprint(occurrence.subject.uid() + occurrence.subject.field_path() + occurrence.reason)];
   if (!series.spam_filter.Take(occurrence.time, kEventBurst, kEventInterval)) return std::nullopt;
   const int64_t stamp = StampFor(series, occurrence, revision);
   return Match{StampedName(occurrence.subject.name(), stamp), stamp, stamp == series.combined_stamp};
@@ -81,7 +81,10 @@ int64_t EventCorrelator::StampFor(Series& series, const Occurrence& occurrence, 
     if (known == fingerprint) return stamp;
   }
   last_stamp_ = std::max(last_stamp_ + 1, now.time_since_epoch().count() + revision * kEventBurst);
-  if (series.stamps.size() < kMaxDistinctMessages) return series.stamps.emplace_back(fingerprint, last_stamp_).second;
+  if (series.stamps.size() < kMaxDistinctMessages) {
+    series.stamps.reserve(series.stamps.size() + 1);  // Doubling would leave nearly half of it unused.
+    return series.stamps.emplace_back(fingerprint, last_stamp_).second;
+  }
   if (series.combined_stamp == 0) series.combined_stamp = last_stamp_;
   return series.combined_stamp;
 }

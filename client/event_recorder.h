@@ -61,7 +61,7 @@ class EventCorrelator {
   int64_t StampFor(Series& series, const Occurrence& occurrence, int64_t revision);
   void ForgetQuietSeries(Time now);
 
-  std::map<std::string, Series> series_;
+  std::map<uint64_t, Series> series_;  // By the fingerprint of the subject and the reason.
   int64_t last_stamp_ = 0;
   size_t sweep_at_ = 0;
 };
