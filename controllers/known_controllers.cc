@@ -31,6 +31,9 @@
 namespace skiff::controllers {
 
 std::span<const ControllerDescriptor> KnownControllers() {
+  // One pass of a workload creates many pods at once. Those who take them one by one must keep up, or waiting pods
+  // pile up and leave the heap full of holes.
+  constexpr size_t kPodWorkers = 256;
   static const std::vector<ControllerDescriptor> known = {
       {"deployment", "deployment-controller", MakeDeploymentController},
       {"replicaset", "replicaset-controller", MakeReplicaSetController},
@@ -41,9 +44,9 @@ std::span<const ControllerDescriptor> KnownControllers() {
       {"daemonset", "daemonset-controller", MakeDaemonSetController},
       {"garbage-collector", "garbage-collector-controller", MakeGarbageCollector},
       {"namespace", "namespace-controller", MakeNamespaceController},
-      {"node", "kubelet", MakeSimulatedNode},
+      {.name = "node", .component = "kubelet", .make = MakeSimulatedNode, .workers = kPodWorkers},
       {"node-lifecycle", "node-controller", MakeNodeLifecycleController},
-      {"scheduler", "default-scheduler", MakeScheduler},
+      {.name = "scheduler", .component = "default-scheduler", .make = MakeScheduler, .workers = kPodWorkers},
       {"volumes", "persistentvolume-controller", MakeVolumesController},
       {"endpoints", "endpoint-controller", MakeEndpointsController},
       {"service-cidr", "service-cidr-controller", MakeServiceCidrController},

@@ -158,7 +158,6 @@ class LoopManager final : public Manager {
 
  private:
   static constexpr size_t kSpareFibers = 128;
-  static constexpr size_t kMaxConcurrentReconciles = 96;
   static constexpr std::chrono::seconds kCatchUpTimeout{10};
   static constexpr std::chrono::milliseconds kShutdownGrace{500};
 
@@ -229,7 +228,7 @@ class LoopManager final : public Manager {
     WorkQueue& queue = runner.queue();
     ExpireTimers(runner);
     bool started = false;
-    for (size_t left = queue.due(); left > 0 && queue.taken() < kMaxConcurrentReconciles && MayAct(runner); --left) {
+    for (size_t left = queue.due(); left > 0 && queue.taken() < runner.descriptor().workers && MayAct(runner); --left) {
       std::optional<WorkQueue::Item> item = queue.Take();
       if (!item) break;
       started = true;

@@ -60,13 +60,12 @@ class ReplicaSetController final : public Controller {
 
     const bool may_resize = !object->terminating && !cache_.IsNamespaceTerminating(object->namespace_name);
     Plan plan = PlanReplicas(set, memory.tally, may_resize, now, max_replicas_);
-    const bool at_rest = plan.stages.empty() && set.status().available_replicas() == set.spec().replicas();
-    if (at_rest && cache_.DependentsOf(object->uid).size() <= kMaxPodsToRecount) memories_.erase(slot);
+    if (cache_.DependentsOf(object->uid).size() <= kMaxPodsToRecount) memories_.erase(slot);
     return plan;
   }
 
  private:
-  // Counting so few again costs less than a write, so a small set keeps no memory while it is at rest.
+  // Counting so few again costs less than a write, so a small set keeps no memory.
   static constexpr size_t kMaxPodsToRecount = 32;
 
   // A pod is claimed and counted when it changes, and not in every pass.

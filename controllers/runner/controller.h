@@ -52,6 +52,7 @@ struct ControllerDescriptor {
   // As in client::EventRecorder::Options.
   std::string host;
   client::EventNamer name_event;
+  size_t workers = 96;  // How many keys it may reconcile at once.
 };
 
 }  // namespace skiff::controllers

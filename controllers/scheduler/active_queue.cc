@@ -34,7 +34,7 @@ bool ActiveQueue::Take(const Object& pod) {
 
 void ActiveQueue::Offer() {
   // More than the runner takes at once, so that bindings share syncs.
-  constexpr size_t kMaxOffered = 256;
+  constexpr size_t kMaxOffered = 512;
   while (!held_back_.empty() && offered_.size() < kMaxOffered &&
          !HasHigherPriority(offered_, held_back_.begin()->first)) {
     work_.Add(held_back_.begin()->second->key());

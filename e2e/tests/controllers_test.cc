@@ -139,7 +139,7 @@ TEST_F(ControllersTest, EachEventGoesAnHourAfterItLastOccurred) {
   EXPECT_THAT(EventMessages(cluster_, "Test"), IsEmpty());
 }
 
-TEST_F(ControllersTest, ASetAtRestAdoptsItsNamespacesFirstOrphanAndLaterOnes) {
+TEST_F(ControllersTest, ASetAdoptsItsNamespacesFirstOrphanAndLaterOnes) {
   ReleaseInTurn(cluster_, DeploymentOf("web", 2));
   for (const char* name : {"first-stray", "second-stray"}) {
     core::v1::Pod stray = cluster_.pods().List()->at(0);
