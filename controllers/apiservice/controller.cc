@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "api/local_api_service.h"
+#include "api/wire.h"
 #include "base/text.h"
 #include "controllers/apiservice/plan.h"
 
@@ -31,6 +32,18 @@ std::vector<Key> RegistrationsOfDefinition(const Object& definition) {
         "", api::ApiServiceName(api::TextAt(json, "spec.group"), api::TextAt(version, "name"))));
   }
   return keys;
+}
+
+// Every cluster has a score of these, and they need no pass.
+bool IsBuiltinAndAvailable(const Object& registration) {
+  using namespace apiregistration::v1;
+  const std::string_view condition =
+      api::wire::Dig(*registration.bytes, {APIService::kStatusFieldNumber, APIServiceStatus::kConditionsFieldNumber});
+  const api::ConditionUpdate local = api::LocalAvailability();
+  return registration.meta().Label(api::kAutoManagedLabel) == "onstart" &&
+         api::wire::Find(SpecBytes(registration), APIServiceSpec::kServiceFieldNumber).number == 0 &&
+         api::wire::Dig(condition, {APIServiceCondition::kStatusFieldNumber}) == local.status &&
+         api::wire::Dig(condition, {APIServiceCondition::kReasonFieldNumber}) == local.reason;
 }
 
 class ApiServiceController final : public Controller {
@@ -91,6 +104,7 @@ class ApiServiceController final : public Controller {
   }
 
   void NoticeRegistration(const Delta& delta) {
+    if (delta.in_initial_list && IsBuiltinAndAvailable(*delta.after)) return;
     const Key key = delta.object().key();
     if (delta.before != nullptr) {
       const Key service = ServiceOf(delta.before->Decode<Registration>());
