@@ -122,6 +122,17 @@ TEST_F(RocksDbTest, ALogThatWasNeverClosedOpensWholeWhereverItsZerosBegin) {
   }
 }
 
+TEST_F(RocksDbTest, AWriteNeedsRoomOnlyForItself) {
+  std::unique_ptr<Store> store = *Open();
+  disk_->room_for_log = 1000;
+  EXPECT_TRUE(store->Write({"small", 0, "1"}).ok());
+  EXPECT_FALSE(store->Write({"large", 0, std::string(1000, 'x')}).ok());
+  store.reset();
+  store = *Open();
+  EXPECT_NE(store->Get("small"), nullptr);
+  EXPECT_EQ(store->Get("large"), nullptr);
+}
+
 TEST_F(RocksDbTest, AFullDiskRefusesWritesAndKeepsServingReads) {
   std::unique_ptr<Store> store = *Open();
   const Revision kept = store->Write({"kept", 0, "1"})->revision;

@@ -16,7 +16,9 @@ rocksdb::IOStatus ZeroFilledLog::Append(const rocksdb::Slice& data, const rocksd
   // Ahead of large records, the zeros would cost more than they save.
   if (size_ <= filled_ || data.size() > kStep / 4) return status;
   filled_ = (size_ / kStep + 1) * kStep;
-  return file_->Write(size_, {zeros.data(), filled_ - size_}, options, debug);
+  // The record stands even if the disk has no room for all the zeros.
+  file_->Write(size_, {zeros.data(), filled_ - size_}, options, debug).PermitUncheckedError();
+  return status;
 }
 
 rocksdb::IOStatus ZeroFilledLog::Close(const rocksdb::IOOptions& options, rocksdb::IODebugContext* debug) {

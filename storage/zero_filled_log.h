@@ -10,7 +10,7 @@
 namespace skiff::storage {
 
 // A write-ahead log that writes zeros ahead of its records. Most syncs then change neither the file's size nor which
-// blocks it has, and so skip the file system's metadata, which is half of their cost. RocksDB reads zeros as padding.
+// blocks it has, and so skip the file system's metadata, which is much of their cost. RocksDB reads zeros as padding.
 class ZeroFilledLog final : public rocksdb::FSWritableFile {
  public:
   // The file must be empty.

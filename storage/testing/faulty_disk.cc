@@ -39,6 +39,7 @@ class FaultyDisk::Log final : public rocksdb::FSRandomRWFileOwnerWrapper {
       : FSRandomRWFileOwnerWrapper(std::move(file)), disk_(disk), path_(std::move(path)) {}
 
   IOStatus Write(uint64_t offset, const rocksdb::Slice& data, const IOOptions&, IODebugContext*) override {
+    if (offset + data.size() > disk_.room_for_log) return IOStatus::NoSpace(path_);
     unsynced_.emplace_back(offset, data.ToString());
     if (!disk_.full) return disk_.Power();
     WriteOut(/*torn=*/true);

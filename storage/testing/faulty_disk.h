@@ -22,6 +22,8 @@ class FaultyDisk final : public rocksdb::FileSystemWrapper {
   void DropUnsyncedData();
 
   std::atomic<bool> full = false;
+  // The log cannot grow beyond this.
+  std::atomic<uint64_t> room_for_log = UINT64_MAX;
   // A fault to plant: syncs of the log report success and do nothing.
   std::atomic<bool> skips_log_syncs = false;
   std::atomic<int> syncs = 0;
