@@ -165,25 +165,31 @@ void ChangeSomePod(TotalsScene& scene, Random& random) {
   scene.Put(pod);
 }
 
+void ExpectPlansOfANewController(const TotalsCase& owner, int least_size) {
+  Random random(1);
+  TotalsScene scene(owner, least_size + 4);
+  for (int step = 0; step < 400; ++step) {
+    if (random.Below(30) == 0) scene.Resize(least_size + static_cast<int>(random.Below(7)), step / 100);
+    for (uint64_t changes = random.Below(4); changes > 0; --changes) ChangeSomePod(scene, random);
+    scene.now += std::chrono::seconds(random.Below(4));
+    const Plan plan = scene.Pass();
+    ASSERT_EQ(WritesInFull(plan), WritesInFull(scene.PassOfNewController())) << owner.spec << " at step " << step;
+    if (random.Below(5) > 0) scene.CarryOut(plan);
+  }
+}
+
 TEST(RunningTotalsTest, AControllerThatFollowedEachChangePlansAsANewOneDoes) {
   for (const TotalsCase& owner : TotalsCases()) {
-    Random random(1);
-    TotalsScene scene(owner, 4);
-    for (int step = 0; step < 400; ++step) {
-      if (random.Below(30) == 0) scene.Resize(static_cast<int>(random.Below(7)), step / 100);
-      for (uint64_t changes = random.Below(4); changes > 0; --changes) ChangeSomePod(scene, random);
-      scene.now += std::chrono::seconds(random.Below(4));
-      const Plan plan = scene.Pass();
-      ASSERT_EQ(WritesInFull(plan), WritesInFull(scene.PassOfNewController())) << owner.spec << " at step " << step;
-      if (random.Below(5) > 0) scene.CarryOut(plan);
-    }
+    ExpectPlansOfANewController(owner, 0);
+    ExpectPlansOfANewController(owner, 28);  // About where a ReplicaSet begins to keep totals.
   }
 }
 
 TEST(RunningTotalsTest, APassReadsOnlyThePodsThatChanged) {
+  constexpr int kPods = 33;  // A ReplicaSet of fewer keeps no totals.
   for (const TotalsCase& owner : TotalsCases()) {
-    TotalsScene scene(owner, 5);
-    for (int round = 0; round < 14; ++round, scene.now += std::chrono::seconds(10)) {
+    TotalsScene scene(owner, kPods);
+    for (int round = 0; round < 2 * kPods + 4; ++round, scene.now += std::chrono::seconds(10)) {
       for (const Object* object : scene.Pods()) {
         auto pod = object->Decode<core::v1::Pod>();
         scene.Start(pod, true);
@@ -191,7 +197,7 @@ TEST(RunningTotalsTest, APassReadsOnlyThePodsThatChanged) {
       }
       scene.CarryOut(scene.Pass());
     }
-    ASSERT_THAT(scene.Pods(), ::testing::SizeIs(5)) << owner.spec;
+    ASSERT_THAT(scene.Pods(), ::testing::SizeIs(kPods)) << owner.spec;
     auto changed = scene.Pods().back()->Decode<core::v1::Pod>();
     scene.Start(changed, false);
     scene.Put(changed);
