@@ -56,8 +56,8 @@ void PinToNode(core::v1::PodSpec& pod, std::string_view node) {
 
 std::string_view TargetNodeOf(const Object& pod) {
   using Requirement = core::v1::NodeSelectorRequirement;
+  if (pod.pod.bound) return NodeNameOf(pod);
   const std::string_view spec = SpecBytes(pod);
-  if (pod.pod.bound) return api::wire::Find(spec, core::v1::PodSpec::kNodeNameFieldNumber).bytes;
   const std::string_view field =
       api::wire::Dig(spec, {core::v1::PodSpec::kAffinityFieldNumber, core::v1::Affinity::kNodeAffinityFieldNumber,
                             core::v1::NodeAffinity::kRequiredDuringSchedulingIgnoredDuringExecutionFieldNumber,

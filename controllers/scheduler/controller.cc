@@ -94,8 +94,7 @@ class Scheduler final : public Controller {
     }
     active_.Remove(pod);
     if (!HoldsRoom(delta.after)) return Move(pod, std::nullopt);
-    const std::string_view node = SpecField(pod, core::v1::PodSpec::kNodeNameFieldNumber);
-    Move(pod, PlacedPod{&pod, state_.InfoOf(pod), std::string(node), pod.terminating});
+    Move(pod, PlacedPod{&pod, state_.InfoOf(pod), std::string(NodeNameOf(pod)), pod.terminating});
   }
 
   void NoticeNode(const Delta& delta) {
