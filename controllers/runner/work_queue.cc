@@ -94,8 +94,9 @@ std::vector<Key> WorkQueue::Busy(size_t limit) const {
   for (const auto& [key, entry] : entries_) {
     if (entry.wanted || entry.taken) keys.push_back(key);
   }
-  std::sort(keys.begin(), keys.end());
-  keys.resize(std::min(limit, keys.size()));
+  const auto last = keys.begin() + static_cast<std::ptrdiff_t>(std::min(limit, keys.size()));
+  std::partial_sort(keys.begin(), last, keys.end());
+  keys.erase(last, keys.end());
   return keys;
 }
 
